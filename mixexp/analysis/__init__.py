@@ -1,0 +1,1 @@
+"""What is computed from posterior draws, written once for every engine."""

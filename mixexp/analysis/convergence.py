@@ -1,0 +1,57 @@
+"""The stopping rule. Experts swap labels, so it judges predictions and derivatives only."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..protocol import Array, Draws, Rows, row_blocks
+from .chain_statistics import rhat_and_ess
+
+MAX_RHAT, MIN_ESS, SHARE = 1.02, 200, 0.95
+
+
+@dataclass(frozen=True)
+class Mixing:
+    """How well the chains agree on a set of series."""
+
+    rhat: float  # 95th percentile
+    bulk_ess: float  # 5th percentile
+    tail_ess: float  # 5th percentile
+    passing: float  # the share with R-hat at most MAX_RHAT and both ESS at least MIN_ESS
+
+
+@dataclass(frozen=True)
+class Convergence:
+    predictions: Mixing
+    derivatives: Mixing
+
+    @property
+    def converged(self) -> bool:
+        return min(self.predictions.passing, self.derivatives.passing) >= SHARE
+
+
+def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -> Convergence:
+    """Judge every row's mean and derivatives. `check` is called between blocks, and may raise."""
+    chains, length = draws.shape
+    predictions, derivatives = [], []
+    for block in row_blocks(len(rows), chains * length * rows.inputs.shape[1]):
+        check()
+        predictions.append(rhat_and_ess(draws.mean(rows[block])))
+        derivatives.append(rhat_and_ess(draws.gradient(rows[block])).reshape(3, -1))
+    return Convergence(_summarise(np.hstack(predictions)), _summarise(np.hstack(derivatives)))
+
+
+def _summarise(statistics: Array) -> Mixing:
+    # A series that is stuck or not finite has no statistics, and counts as failing.
+    rhat = np.where(np.isnan(statistics[0]), np.inf, statistics[0])
+    ess = np.nan_to_num(statistics[1:])
+    bulk_ess, tail_ess = np.quantile(ess, 1 - SHARE, axis=1, method="lower")
+    return Mixing(
+        rhat=float(np.quantile(rhat, SHARE, method="higher")),
+        bulk_ess=float(bulk_ess),
+        tail_ess=float(tail_ess),
+        passing=float(np.mean((rhat <= MAX_RHAT) & (ess.min(axis=0) >= MIN_ESS))),
+    )
