@@ -14,8 +14,9 @@ from scipy import fft, special
 from ..protocol import Array, row_blocks
 
 TAIL = 0.05
-CACHE_VALUES = 60_000  # a block's working arrays then stay in the processor's cache
-TIED_SHARE = 0.01  # fewer ties than this come from rounding, and their order does not matter
+CACHE_VALUES = 120_000  # a block's working arrays then stay in the processor's cache
+TIED_SHARE = 0.01  # the order within a shorter run of equal values does not matter
+FIRST_LAGS = 40  # enough for a series that mixes well; others are done again with every lag
 
 
 def rhat_and_ess(draws: Array) -> Array:
@@ -46,40 +47,48 @@ def _block_statistics(values: Array, halves: int) -> Array:
     values[~finite] = 0
     split = (count, halves, -1)
 
-    scores, ordered = _normal_scores(values)
-    median = ordered[:, total // 2 - 1 : total // 2 + 1].mean(axis=1, keepdims=True)
-    folded, _ = _normal_scores(np.abs(values - median))
+    scores, order = _normal_scores(values)
+    ranks = [total // 2 - 1, total // 2, int(TAIL * (total - 1)), int((1 - TAIL) * (total - 1))]
+    below, above, *tails = _order_statistics(values, order, ranks)
+    folded, _ = _normal_scores(np.abs(values - (below + above) / 2))
     rhat = np.fmax(_rhat(scores.reshape(split)), _rhat(folded.reshape(split)))
 
-    judged = np.empty((3, count, total), np.float32)
-    judged[0] = scores
-    for indicator, level in zip(judged[1:], (TAIL, 1 - TAIL)):
-        indicator[:] = values <= ordered[:, int(level * (total - 1)), None]
-    bulk, low, high = _ess(judged.reshape(3 * count, halves, -1)).reshape(3, count)
+    bulk = _ess(scores.reshape(split))
+    low, high = (_ess((values <= tail).astype(np.float32).reshape(split)) for tail in tails)
     return np.where(finite, [rhat, bulk, np.minimum(low, high)], np.nan)
 
 
 def _normal_scores(values: Array) -> tuple[Array, Array]:
-    """The normal score of each value's rank in its series, and the sorted series."""
+    """The normal score of each value's rank in its series, and the flat positions by rank.
+
+    Each value's lowest bits are replaced by its position, so that a plain sort, at a third of
+    argsort's cost, gives the order. Neighbours that agree to about four digits may swap ranks.
+    """
     count, total = values.shape
-    # Widening to double precision frees 29 low bits. They carry each value's position through
-    # a plain sort, which is several times faster than argsort.
-    keys = values.astype(np.float64)
-    bits = keys.view(np.int64)
-    bits |= np.arange(count * total).reshape(count, total)
+    position_bits = np.int32(2 ** (total - 1).bit_length() - 1)
+    bits = values.view(np.int32)
+    keys = bits ^ ((bits >> 31) & np.int32(2**31 - 1))  # integers in the order of the floats
+    keys &= ~position_bits
+    keys |= np.arange(total, dtype=np.int32)
     keys.sort(axis=1)
-    positions = bits & (2**28 - 1)
-    ordered = keys.astype(np.float32)
+    order = (keys & position_bits) + np.arange(0, count * total, total)[:, None]
+    keys &= ~position_bits
 
     table = _score_table(total)
     scores = np.empty(count * total, np.float32)
-    by_rank = np.tile(table[::2], (count, 1))
-    repeats = ordered[:, 1:] == ordered[:, :-1]
-    if np.count_nonzero(repeats) > TIED_SHARE * total:
-        tied = repeats.sum(axis=1) > TIED_SHARE * total
-        by_rank[tied] = table[_doubled_mid_ranks(repeats[tied])]
-    scores[positions.ravel()] = by_rank.ravel()
-    return scores.reshape(count, total), ordered
+    scores[order] = table[::2].copy()
+    run = max(1, int(TIED_SHARE * total))
+    tied = (keys[:, run:] == keys[:, :-run]).any(axis=1)
+    if tied.any():
+        scores[order[tied]] = table[_doubled_mid_ranks(keys[tied, 1:] == keys[tied, :-1])]
+    return scores.reshape(count, total), order
+
+
+def _order_statistics(values: Array, order: Array, ranks: list[int]) -> Array:
+    """The values at `ranks`, as (rank, series, 1), with any swapped neighbours put right."""
+    reach = 4
+    near = np.add.outer(ranks, np.arange(-reach, reach + 1)).clip(0, values.shape[1] - 1)
+    return np.sort(values.ravel()[order[:, near]])[:, :, reach].T[:, :, None]
 
 
 @lru_cache(maxsize=4)
@@ -108,17 +117,18 @@ def _rhat(values: Array) -> Array:
     return np.asarray(np.sqrt((length - 1) / length + means.var(axis=1, ddof=1) / within))
 
 
-def _ess(values: Array) -> Array:
+def _ess(values: Array, lags: int = FIRST_LAGS) -> Array:
     """`values` is (series, half-chain, draw). Geyer's initial monotone sequence ends the sum."""
     count, halves, length = values.shape
     total = halves * length
     means = np.einsum("shd->sh", values) / length
-    size = fft.next_fast_len(2 * length, real=True)
+    size = fft.next_fast_len(length + min(length, lags), real=True)
     padded = np.zeros((count, halves, size), np.float32)
     np.subtract(values, means[:, :, None], out=padded[:, :, :length])
     parts = fft.rfft(padded).view(np.float32)
     power = np.einsum("shf,shf->sf", parts, parts)
-    last_pair = max(0, (length - 3) // 2)
+    every_pair = max(0, (length - 3) // 2)
+    last_pair = min(every_pair, (size - length - 1) // 2)
     covariance = fft.irfft(power[:, ::2] + power[:, 1::2], size)[:, : 2 * last_pair + 2] / total
 
     within = covariance[:, :1] * length / (length - 1)
@@ -132,7 +142,11 @@ def _ess(values: Array) -> Array:
     extra = correlation[series, 2 * stop]
     extra = np.where((extra > 0) | (pairs[series, stop] >= 0), extra, 0)
     time = 2 * np.maximum(monotone, 0).sum(axis=1) - 1 + extra
-    return np.where(pooled[:, 0] > 0, total / np.maximum(time, 1 / np.log10(total)), total)
+    ess = np.where(pooled[:, 0] > 0, total / np.maximum(time, 1 / np.log10(total)), total)
+    unfinished = stop == last_pair
+    if last_pair < every_pair and unfinished.any():
+        ess[unfinished] = _ess(values[unfinished], length)
+    return ess
 
 
 def geweke_z(draws: Array) -> Array:

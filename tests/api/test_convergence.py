@@ -44,7 +44,8 @@ def test_rhat_and_ess_agree_with_arviz(chains, length):
     expected = arviz.ess(arviz.convert_to_dataset(even), method="tail").x
     np.testing.assert_allclose(tail[:-4], expected[:-4], rtol=2e-3)
     if chains > 1:
-        np.testing.assert_allclose(rhat, arviz.rhat(dataset).x, rtol=2e-3 if length < 50 else 1e-4)
+        # Folding ties the two middle draws, and rounding decides how either program ranks them.
+        np.testing.assert_allclose(rhat, arviz.rhat(dataset).x, rtol=0.5 / (chains * length))
 
 
 def test_one_chain_is_judged_by_its_halves():
