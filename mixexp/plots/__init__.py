@@ -1,0 +1,1 @@
+"""Figures for dialogs, reports and notebooks. They use neither Qt nor pyplot."""

@@ -1,0 +1,162 @@
+"""One area's derivatives as boxplots, after figure 4 of Paaß and Kindermann."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from ..analysis.area import CLEAR, Area
+from ..protocol import Array
+from .theme import LIGHT, Theme, wrapped
+
+KEY = "Box: quartiles and median. Whiskers: 10% and 90%."
+LABEL_WIDTH = 38  # characters
+
+
+def area_figure(
+    area: Area, title: str = "", *, per_sd: bool = False, theme: Theme = LIGHT
+) -> Figure:
+    """The boxplots under their title, values, sentence and caveat, ready to stand alone."""
+    paragraphs = [
+        (wrapped(title, 64), {**theme.plain(13), "weight": "bold"}),
+        (wrapped(area.caveat, 84), {**theme.plain(10), "weight": "bold", "color": theme.warning}),
+        (wrapped(values_sentence(area), 96), theme.plain(10)),
+        (wrapped(area.sentence, 96), theme.plain(10)),
+    ]
+    paragraphs = [(text, style) for text, style in paragraphs if text]
+    heights = [
+        0.1 + (text.count("\n") + 1) * style["fontsize"] * 1.25 / 72 for text, style in paragraphs
+    ]
+    tops = 0.15 + np.cumsum([0, *heights])
+    height = tops[-1] + max(2.6, 1.15 * least_height(area))
+    figure = Figure(figsize=(8, height))
+    draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
+    figure.set_layout_engine("constrained", rect=(0.01, 0.01, 0.97, 0.99 - tops[-1] / height))
+    for (text, style), top in zip(paragraphs, tops):
+        figure.text(0.025, 1 - top / height, text, va="top", **style)
+    return figure
+
+
+def values_sentence(area: Area) -> str:
+    width = area.pred_hi - area.pred_lo
+    # Two figures of the interval's width are all that the model can tell apart.
+    decimals = int(np.clip(1 - np.floor(np.log10(width)), 0, 15)) if width > 0 else 2
+    observed = f"{area.observed:,.{decimals}f}" if np.isfinite(area.observed) else "missing"
+    return (
+        f"{area.target}: observed {observed}, predicted {area.pred_mean:,.{decimals}f} "
+        f"(90% interval of the mean {area.pred_lo:,.{decimals}f} to {area.pred_hi:,.{decimals}f})"
+    )
+
+
+def scaled_quantiles(area: Area, per_sd: bool) -> Array:
+    return area.quantiles * area.input_sd[:, None] if per_sd else area.quantiles
+
+
+def least_height(area: Area) -> float:
+    """The height in inches below which the inputs' names would touch."""
+    lines = max(label.count("\n") + 1 for label in _labels(area))
+    return 1.2 + len(area.effects) * (0.08 + 0.15 * lines)
+
+
+def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> None:
+    figure.set_facecolor(theme.background)
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
+    axes = figure.add_subplot()
+    theme.dress(axes)
+    _draw_boxes(axes, scaled_quantiles(area, per_sd), area.probability_positive, theme)
+    count = len(area.effects)
+    axes.set_yticks(range(count), _labels(area), **theme.plain())
+    axes.set_ylim(count - 0.5, -0.5)
+    axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    # A long chart scrolls, and its scale must be in view from either end.
+    axes.tick_params(labeltop=count > 15)
+    step = "standard deviation" if per_sd else "unit"
+    label = f"Change in predicted {area.target} per {step} of the input"
+    if area.is_contrast.any():
+        label += ", or between two levels of a category"
+    axes.set_xlabel(wrapped(label, 60), **theme.plain())
+    _draw_key(axes, theme)
+
+
+def _labels(area: Area) -> list[str]:
+    return [wrapped(name, LABEL_WIDTH) for name in area.effects]
+
+
+def _draw_boxes(axes: Axes, quantiles: Array, positive: Array, theme: Theme) -> None:
+    known = np.isfinite(quantiles).all(axis=1)
+    rows = np.flatnonzero(known).tolist()
+    low, first, median, third, high = quantiles[known].T
+    signs = [positive[known] >= CLEAR, 1 - positive[known] >= CLEAR]
+    colours = np.select(signs, [theme.positive, theme.negative], theme.unclear)
+    stripes = range(0, len(quantiles), 2)
+    axes.add_collection(
+        PolyCollection(
+            [_rectangle(0, 1, row, 0.5) for row in stripes],
+            transform=axes.get_yaxis_transform(),
+            facecolors=theme.faint,
+            zorder=0,
+        ),
+        autolim=False,
+    )
+    axes.axvline(0, color=theme.text, linewidth=0.9, linestyle=(0, (4, 2)), zorder=1, gid="zero")
+    line = {"colors": theme.text, "linewidths": 0.9, "zorder": 2}
+    axes.hlines(rows, low, high, gid="whiskers", **line)  # type: ignore[arg-type]
+    ends = np.tile(rows, 2)
+    axes.vlines(np.r_[low, high], ends - 0.12, ends + 0.12, **line)  # type: ignore[arg-type]
+    axes.add_collection(
+        PolyCollection(
+            [_rectangle(left, right, row, 0.29) for left, right, row in zip(first, third, rows)],
+            facecolors=colours.tolist(),
+            edgecolors=theme.text,
+            linewidths=0.7,
+            zorder=3,
+            gid="boxes",
+        )
+    )
+    axes.vlines(
+        median,
+        np.subtract(rows, 0.29),
+        np.add(rows, 0.29),
+        theme.text,
+        lw=1.8,
+        zorder=4,
+        gid="medians",
+    )
+    for row in np.flatnonzero(~known).tolist():
+        axes.text(0.01, row, "not used in the fit", transform=axes.get_yaxis_transform(),
+                  va="center", style="italic", **theme.plain(8))  # fmt: skip
+    left, right = low.min(initial=0), high.max(initial=0)
+    margin = 0.05 * (right - left) or 1
+    axes.set_xlim(left - margin, right + margin)
+
+
+def _rectangle(left: float, right: float, row: float, half: float) -> list[tuple[float, float]]:
+    return [(left, row - half), (right, row - half), (right, row + half), (left, row + half)]
+
+
+def _draw_key(axes: Axes, theme: Theme) -> None:
+    meanings = {
+        f"negative ({CLEAR:.0%} sure)": theme.negative,
+        "unclear": theme.unclear,
+        f"positive ({CLEAR:.0%} sure)": theme.positive,
+    }
+    # matplotlib 3.6 cannot lay out a legend outside the axes, so a blank label holds its place.
+    figure = axes.figure
+    figure.supxlabel(" \n ", fontsize=10)
+    key = figure.legend(
+        handles=[Patch(color=colour, label=meaning) for meaning, colour in meanings.items()],
+        title=KEY,
+        loc="lower center",
+        ncols=3,
+        frameon=False,
+        fontsize=8,
+        title_fontsize=8,
+        labelcolor=theme.text,
+        handlelength=1.2,
+        borderaxespad=0.2,
+    )
+    key.get_title().set_color(theme.text)

@@ -1,0 +1,45 @@
+"""Colours and text, set on each figure so that matplotlib's global settings stay the user's."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Theme:
+    background: str
+    text: str
+    faint: str  # grid lines and stripes
+    positive: str
+    negative: str
+    unclear: str
+    warning: str
+
+    def plain(self, size: float = 9) -> dict[str, Any]:
+        """Keywords for text that shows a user's `$` as typed."""
+        return {"color": self.text, "fontsize": size, "parse_math": False}
+
+    def dress(self, axes: Axes) -> None:
+        axes.set_facecolor(self.background)
+        axes.set_axisbelow(True)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.spines["bottom"].set_color(self.unclear)
+        axes.tick_params(color=self.unclear, labelcolor=self.text, labelsize=9)
+        axes.tick_params(axis="y", length=0)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.get_offset_text().set_color(self.text)
+
+
+LIGHT = Theme("#ffffff", "#22262b", "#f1f3f5", "#e8894a", "#5b9bd0", "#b9bfc6", "#a33b00")
+DARK = Theme("#2b2d30", "#e8eaed", "#36393d", "#d9772f", "#4a8cc4", "#757c84", "#ffb066")
+
+
+def wrapped(text: str, width: int) -> str:
+    """Break long text into lines, after a space or an underscore where there is one."""
+    pieces = textwrap.wrap(text.replace("_", "_\t"), width, expand_tabs=False,
+                           replace_whitespace=False)  # fmt: skip
+    return "\n".join(pieces).replace("_\t", "_")

@@ -1,0 +1,15 @@
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+# `make test` runs the plugin's tests separately, in QGIS's own Python.
+collect_ignore = [] if find_spec("qgis") else ["plugin"]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference layers are not in ../shared/data")
+    return folder
