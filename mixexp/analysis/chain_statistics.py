@@ -27,10 +27,8 @@ def rhat_and_ess(draws: Array) -> Array:
     """
     chains, length = draws.shape[:2]
     half = length // 2
-    series = draws.reshape(chains, length, -1)
-    if length % 2:
-        series = np.delete(series, half, axis=1)
-    series = series.reshape(2 * chains * half, -1)
+    even = np.delete(draws, half, axis=1) if length % 2 else draws
+    series = even.reshape(2 * chains * half, -1)
     result = np.empty((3, series.shape[1]))
     with np.errstate(divide="ignore", invalid="ignore"):
         for block in row_blocks(series.shape[1], len(series), CACHE_VALUES):

@@ -1,0 +1,59 @@
+"""Draws for other programs: ArviZ in Python and coda in R."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..protocol import Array
+
+
+@dataclass(frozen=True)
+class Export:
+    traces: dict[str, Array]  # each (chain, draw)
+    means: Array  # (chain, draw, row)
+    derivatives: Array  # (chain, draw, row, effect)
+    rows: Array  # positions in the data
+    effects: list[str]
+
+    def to_arviz(self) -> Any:
+        import arviz
+
+        return arviz.from_dict(
+            posterior={**self.traces, "mean": self.means, "derivative": self.derivatives},
+            coords={"row": self.rows, "effect": self.effects},
+            dims={"mean": ["row"], "derivative": ["row", "effect"]},
+        )
+
+    def to_coda(self, folder: Path) -> list[Path]:
+        """CODA has no way to write a missing value, so series of NaN are left out."""
+        named = [(name, draws) for name, draws in self._series() if np.isfinite(draws).all()]
+        chains, length = self.means.shape[:2]
+        folder.mkdir(parents=True, exist_ok=True)
+        index = (
+            f"{name} {number * length + 1} {(number + 1) * length}\n"
+            for number, (name, _) in enumerate(named)
+        )
+        index_path = folder / "CODAindex.txt"
+        index_path.write_text("".join(index), encoding="utf-8")
+        chain_paths = [folder / f"CODAchain{chain + 1}.txt" for chain in range(chains)]
+        for chain, path in enumerate(chain_paths):
+            with path.open("w", encoding="utf-8") as file:
+                for _, draws in named:
+                    lines = enumerate(draws[chain].tolist(), 1)
+                    file.writelines(f"{draw} {value!r}\n" for draw, value in lines)
+        return [index_path, *chain_paths]
+
+    def _series(self) -> Iterator[tuple[str, Array]]:
+        yield from self.traces.items()
+        # R splits the index at spaces and stops at quotes and "#". The number keeps names apart.
+        names = [f"{n}_" + re.sub(r"\W+", "_", name) for n, name in enumerate(self.effects)]
+        for index, row in enumerate(self.rows):
+            yield f"mean[{row}]", self.means[:, :, index]
+            for slot, name in enumerate(names):
+                yield f"derivative[{row},{name}]", self.derivatives[:, :, index, slot]

@@ -1,0 +1,82 @@
+"""Draws of means, derivatives and densities, in the user's units and the user's row order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from ..data.encoding import Encoding
+from ..data.schema import Values
+from ..protocol import Array, Draws, Rows, row_blocks
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Rows that cannot be predicted get NaN."""
+
+    draws: Draws
+    encoding: Encoding
+
+    def blocks(
+        self, values: Values, width: int = 1, check: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[Array, Rows]]:
+        """The predictable rows and their positions, for `width` results per draw and row."""
+        positions = np.flatnonzero(values.predictable)
+        rows = self.encoding.rows(values[positions])
+        chains, length = self.draws.shape
+        for block in row_blocks(len(rows), chains * length * width):
+            check()
+            yield positions[block], rows[block]
+
+    def mean(self, rows: Rows) -> Array:
+        return self.encoding.target.restore(self.draws.mean(rows))
+
+    def mean_draws(self, values: Values) -> Array:
+        """(chain, draw, row)."""
+        result = np.full((*self.draws.shape, len(values)), np.nan)
+        for positions, rows in self.blocks(values):
+            result[:, :, positions] = self.mean(rows)
+        return result
+
+    def derivative_draws(self, values: Values) -> Array:
+        """(chain, draw, row, effect)."""
+        width = len(self.encoding.effects)
+        result = np.full((*self.draws.shape, len(values), width), np.nan)
+        for positions, rows in self.blocks(values, width):
+            result[:, :, positions] = np.stack(list(self._effects(rows)), axis=-1)
+        return result
+
+    def _effects(self, rows: Rows) -> Iterator[Array]:
+        encoding = self.encoding
+        gradient = np.asarray(self.draws.gradient(rows), float)
+        references: dict[str, Array] = {}
+
+        def mean_at(field: str, level: str | None) -> Array:
+            return np.asarray(self.draws.mean(encoding.at_level(rows, field, level)), float)
+
+        for effect in encoding.effects:
+            if effect.column is None:
+                yield np.full(gradient.shape[:3], np.nan)
+            elif effect.level is None:
+                units = encoding.target.spread / encoding.columns[effect.column].spread
+                yield gradient[..., effect.column] * units
+            else:
+                # No area lies between two categories, so a slope there would mean nothing.
+                if effect.field not in references:
+                    references[effect.field] = mean_at(effect.field, effect.reference)
+                change = mean_at(effect.field, effect.level) - references[effect.field]
+                yield change * encoding.target.spread
+
+    def log_density(self, values: Values) -> Array:
+        """Of each row's target, averaged over the draws: (row,)."""
+        scale = self.encoding.target
+        observed = np.flatnonzero(np.isfinite(values.target))
+        target = scale.standardise(values.target[observed])
+        result = np.full(len(values), np.nan)
+        for positions, rows in self.blocks(values[observed]):
+            densities = np.asarray(self.draws.log_density(rows, target[positions]), float)
+            result[observed[positions]] = logsumexp(densities, axis=(0, 1))
+        return np.asarray(result - np.log(np.prod(self.draws.shape)) - np.log(scale.spread))

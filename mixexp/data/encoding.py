@@ -1,0 +1,97 @@
+"""Values in the user's units become the standardised Rows that an engine sees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..protocol import Array, Rows
+from .fields import CategoryField
+from .scaling import Projection, Scale
+from .schema import Schema, Values
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One slot of the derivatives: a number's slope, or a level's difference from the reference."""
+
+    field: str
+    column: int | None  # of Rows.inputs; None for a dropped input
+    level: str | None = None
+    reference: str | None = None
+
+    @property
+    def label(self) -> str:
+        if self.level is None:
+            return self.field
+        return f"{self.field}: {self.level} vs {self.reference}"
+
+
+def list_effects(schema: Schema) -> list[Effect]:
+    effects, column = [], 0
+    for field in schema.inputs:
+        if field.name in schema.dropped:
+            effects.append(Effect(field.name, None))
+        elif isinstance(field, CategoryField):
+            for level in field.levels[1:]:
+                effects.append(Effect(field.name, column, level, field.levels[0]))
+                column += 1
+        else:
+            effects.append(Effect(field.name, column))
+            column += 1
+    return effects
+
+
+def _expand(schema: Schema, values: Values) -> list[Array]:
+    """A column for each number, and a 0/1 column for each level but the reference."""
+    columns = []
+    for field, column in zip(schema.inputs, values.inputs.T):
+        if field.name in schema.dropped:
+            continue
+        if isinstance(field, CategoryField):
+            columns += [(column == code).astype(float) for code in range(1, len(field.levels))]
+        else:
+            columns.append(column)
+    return columns
+
+
+@dataclass(frozen=True)
+class Encoding:
+    schema: Schema
+    columns: tuple[Scale, ...]
+    target: Scale
+    typical_weight: float
+    projection: Projection | None
+
+    @classmethod
+    def of(cls, schema: Schema, training: Values) -> Encoding:
+        return cls(
+            schema,
+            tuple(Scale.of(column) for column in _expand(schema, training)),
+            Scale.of(training.target),
+            float(np.median(training.weights)) if schema.weights else 1.0,
+            Projection.of(training.coordinates, schema.geographic) if schema.spatial else None,
+        )
+
+    @property
+    def effects(self) -> list[Effect]:
+        return list_effects(self.schema)
+
+    def rows(self, values: Values) -> Rows:
+        """Every row must be predictable. One without a weight is of the typical size."""
+        pairs = zip(self.columns, _expand(self.schema, values))
+        return Rows(
+            np.column_stack([scale.standardise(column) for scale, column in pairs]),
+            self.projection.places(values.coordinates) if self.projection else values.coordinates,
+            np.nan_to_num(values.weights / self.typical_weight, nan=1.0),
+        )
+
+    def at_level(self, rows: Rows, field: str, level: str | None) -> Rows:
+        """The same rows with one category set to `level` throughout."""
+        inputs = rows.inputs.copy()
+        for effect in self.effects:
+            if effect.field == field and effect.column is not None:
+                indicator = np.array(float(effect.level == level))
+                inputs[:, effect.column] = self.columns[effect.column].standardise(indicator)
+        return Rows(inputs, rows.places, rows.sizes)

@@ -1,0 +1,78 @@
+"""What a reader hands over: raw columns, centroids and a CRS."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..protocol import Array
+
+Column = Any  # a list, tuple or one-dimensional array of raw values
+
+
+class Categories(list[Any]):
+    """A column declared to hold categories, even if they are written as numbers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows as they were read, before any checking."""
+
+    columns: Mapping[str, Column]  # None is NULL
+    coordinates: Array | None = None  # (row, 2): x or longitude first; NaN for no geometry
+    crs: str | None = None  # WKT or "EPSG:n"
+    geographic: bool = False  # whether the coordinates are degrees
+    labels: Sequence[str] | None = None  # how messages name each row, such as "feature 12"
+    locale_decimal: str | None = None  # the user's decimal mark, if not that of Python's locale
+
+    def __post_init__(self) -> None:
+        parts: dict[str, Any] = {f"“{name}”": column for name, column in self.columns.items()}
+        if self.coordinates is not None:
+            coordinates = np.asarray(self.coordinates, float)
+            if coordinates.size and coordinates.shape[1:] != (2,):
+                raise InputError("Give the coordinates as one x and one y for each row.")
+            parts["the coordinates"] = coordinates.reshape(-1, 2)
+            object.__setattr__(self, "coordinates", parts["the coordinates"])
+        if self.labels is not None:
+            parts["the labels"] = self.labels
+        for name, part in parts.items():
+            if len(part) != len(self):
+                raise InputError(
+                    f"There are {len(part)} values in {name} but {len(self)} in "
+                    f"{next(iter(parts))}. Give every column one value for each row."
+                )
+
+    def __len__(self) -> int:
+        for column in self.columns.values():
+            return len(column)
+        return 0 if self.coordinates is None else len(self.coordinates)
+
+    def column(self, name: str) -> Column:
+        require_fields([name], list(self.columns))
+        return self.columns[name]
+
+    def label(self, row: int) -> str:
+        return f"row {row}" if self.labels is None else self.labels[row]
+
+
+def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
+    for name in names:
+        if name not in available:
+            folded = {field.casefold(): field for field in available}
+            close = get_close_matches(name.casefold(), folded, n=1)
+            hint = f"Did you mean “{folded[close[0]]}”?" if close else ""
+            known = f"The fields are {listed(available, 12)}." if available else "There are none."
+            raise InputError(f"There is no field called “{name}”. {hint or known}")
+
+
+def listed(items: Sequence[object], most: int = 5, *, quoted: bool = True) -> str:
+    """For messages: “a”, “b” and 3 more."""
+    shown = [f"“{item}”" if quoted else str(item) for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"{len(items) - most} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

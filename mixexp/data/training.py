@@ -1,0 +1,200 @@
+"""Choose the rows and inputs that a fit can use, or say why there can be no fit."""
+
+from __future__ import annotations
+
+import locale
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..protocol import Array, Rows
+from . import doubts
+from .encoding import Encoding, list_effects
+from .fields import CategoryField, Field, NumberField
+from .frames import read_columns, with_crs, with_geometry
+from .recognition import category_field, recognise, recognise_numbers
+from .request import Request
+from .scaling import is_constant
+from .schema import Schema, Values
+from .table import Table, listed
+
+MIN_ROWS = 10
+SPARE_ROWS = 3  # beyond one for each column, so that something is left to show the noise
+MAX_COLUMNS = 100  # an engine's cost grows with their square
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A row that the fit did not use."""
+
+    row: int  # its position, from 0
+    label: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Training:
+    encoding: Encoding
+    values: Values  # of the rows used
+    left_out: tuple[LeftOut, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def rows(self) -> Rows:
+        return self.encoding.rows(self.values)
+
+    @property
+    def target(self) -> Array:
+        return self.encoding.target.standardise(self.values.target)
+
+    @property
+    def positions(self) -> Array:
+        """Where the rows used were in the data."""
+        everything = np.arange(len(self.values) + len(self.left_out))
+        return np.delete(everything, np.array([entry.row for entry in self.left_out], int))
+
+
+def prepare(data: Any, request: Request) -> Training:
+    table = read_columns(data, request.fields)
+    if not request.coords:
+        table = with_geometry(table, data)
+    if request.crs is not None:
+        declared = with_crs(table, request.crs)
+        if not request.coords and table.crs not in (None, declared.crs):
+            raise InputError("The layer already has a different CRS. Leave crs unset.")
+        table = declared
+    _require_rows(len(table), MIN_ROWS, ())
+
+    asked = _recognise(table, request)
+    schema = _without_blanks(table, asked)
+    values = schema.read(table)
+    usable = values.predictable & np.isfinite(values.target)
+    if schema.weights:
+        usable &= np.isfinite(values.weights)
+    used = np.flatnonzero(usable)
+    left_out = tuple(
+        LeftOut(row, table.label(row), "; ".join(_faults(schema, table, values, row)))
+        for row in np.flatnonzero(~usable).tolist()
+    )
+    _require_rows(len(used), MIN_ROWS, left_out)
+
+    schema = _settle(schema, values[used])
+    values = schema.read(table)[used]
+    _require_something_to_fit(schema, values, left_out)
+    encoding = Encoding.of(schema, values)
+    warnings = [
+        *doubts.about_places(schema, had_places=asked.spatial),
+        *doubts.about_text(schema, table),
+        *doubts.about_values(encoding, values, [table.label(row) for row in used.tolist()]),
+    ]
+    return Training(encoding, values, left_out, tuple(warnings))
+
+
+def _recognise(table: Table, request: Request) -> Schema:
+    missing = request.missing
+    mark = request.decimal or table.locale_decimal or locale.localeconv()["decimal_point"]
+
+    def default(name: str) -> NumberField:
+        return NumberField(name, "," if mark == "," else ".", request.decimal is not None)
+
+    def numbers(name: str, role: str) -> NumberField:
+        return recognise_numbers(default(name), role, table.column(name), missing)
+
+    return Schema(
+        target=numbers(request.target, "target"),
+        inputs=tuple(recognise(default(n), table.column(n), missing) for n in request.inputs),
+        dropped=(),
+        weights=numbers(request.weights, "weight") if request.weights else None,
+        coords=tuple(numbers(name, "coordinate") for name in request.coords),
+        spatial=bool(request.coords) or table.coordinates is not None,
+        crs=table.crs or None,
+        geographic=bool(table.geographic),
+        missing=missing,
+    )
+
+
+def _without_blanks(table: Table, schema: Schema) -> Schema:
+    """Refuse an empty field, which would leave out every row. Do without an empty geometry."""
+    for field in filter(None, [schema.target, *schema.inputs, schema.weights, *schema.coords]):
+        if np.isnan(field.read(table.column(field.name), schema.missing)).all():
+            raise InputError(f"The field “{field.name}” has no values. Fill it or choose another.")
+    return schema if np.isfinite(schema.coordinates(table)).any() else _without_places(schema)
+
+
+def _without_places(schema: Schema) -> Schema:
+    return replace(schema, spatial=False, coords=(), crs=None, geographic=False)
+
+
+def _faults(schema: Schema, table: Table, values: Values, row: int) -> list[str]:
+    faults = schema.faults(table, values, row)
+    if np.isnan(values.target[row]):
+        faults.append(schema.target.fault(table.column(schema.target.name)[row], schema.missing))
+    if schema.weights and np.isnan(values.weights[row]):
+        raw = table.column(schema.weights.name)[row]
+        (weight,) = schema.weights.read([raw], schema.missing)
+        too_small = f"“{schema.weights.name}” is {weight:g}, and a weight must be above zero"
+        faults.append(schema.weights.fault(raw, schema.missing) if np.isnan(weight) else too_small)
+    return list(dict.fromkeys(faults))
+
+
+def _settle(schema: Schema, used: Values) -> Schema:
+    """Keep only the levels, inputs and places that vary over the rows used."""
+    inputs: list[Field] = []
+    dropped = []
+    for field, column in zip(schema.inputs, used.inputs.T):
+        if is_constant(column):
+            dropped.append(field.name)
+        if isinstance(field, CategoryField):
+            inputs.append(category_field(field.name, [field.levels[int(c)] for c in column]))
+        else:
+            inputs.append(field)
+    schema = replace(schema, inputs=tuple(inputs), dropped=tuple(dropped))
+    return (
+        schema if schema.spatial and not is_constant(used.coordinates) else _without_places(schema)
+    )
+
+
+def _require_rows(count: int, least: int, left_out: tuple[LeftOut, ...]) -> None:
+    if count < least:
+        raise InputError(
+            f"There are too few rows: {count} can be used, and this fit needs at least {least}. "
+            f"{describe_left_out(left_out)}{' ' * bool(left_out)}"
+            "Use more rows, or fewer inputs."
+        )
+
+
+def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[LeftOut, ...]) -> None:
+    if is_constant(used.target):
+        raise InputError(
+            f"The target “{schema.target.name}” is constant: it is {used.target[0]:g} in every "
+            "row that can be used. Choose a field that varies."
+        )
+    if not schema.used_inputs:
+        raise InputError(
+            f"Every input is constant ({listed(schema.dropped)}). Choose a field that varies."
+        )
+    for field in schema.used_inputs:
+        if isinstance(field, CategoryField) and len(field.levels) > min(MAX_COLUMNS, len(used) / 2):
+            raise InputError(
+                f"The input “{field.name}” has {len(field.levels)} categories, such as "
+                f"{listed(field.levels[:3])}, which is too many for a fit to {len(used)} rows. "
+                "Remove it, or group its values into fewer categories."
+            )
+    columns = sum(effect.column is not None for effect in list_effects(schema))
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"The inputs make {columns} columns, counting categories, and the limit is "
+            f"{MAX_COLUMNS}. Remove some inputs, or group their categories."
+        )
+    _require_rows(len(used), columns + SPARE_ROWS, left_out)
+    schema.require_degrees(used.coordinates)
+
+
+def describe_left_out(left_out: tuple[LeftOut, ...]) -> str:
+    if not left_out:
+        return ""
+    count = "1 row is" if len(left_out) == 1 else f"{len(left_out)} rows are"
+    entries = [f"{entry.label} ({entry.reason})" for entry in left_out]
+    return f"{count} left out of the fit: {listed(entries, quoted=False)}."

@@ -1,0 +1,117 @@
+"""Save and load a model, and say plainly why a file cannot be used."""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from ..data.schema import Values
+from ..data.training import Training
+from ..errors import InputError
+from ..rjmcmc import Run
+from ..settings import Settings
+from .archive import HEADER, read_arrays, read_header, write_archive
+from .header import describe_training, rebuild_training
+
+FORMAT = "mixexp-model"
+VERSION = 1
+ENGINE, FAMILY = "rjmcmc", "continuous"
+MAX_BYTES = 4 * 2**30  # unpacked
+# What zipfile, json, NumPy and the constructors raise when the bytes are not what was written.
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+class _Unusable(Exception):
+    """The rest of a sentence that begins with the file's name."""
+
+
+def write_model(path: Path, training: Training, settings: Settings, run: Run) -> None:
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        "engine": ENGINE,
+        "family": FAMILY,
+        "settings": asdict(settings),
+        **describe_training(training),
+    }
+    arrays = {f"training/{name}": array for name, array in vars(training.values).items()}
+    arrays.update({f"run/{name}": array for name, array in run.to_arrays().items()})
+    try:
+        write_archive(path, header, arrays)
+    except OSError as error:
+        raise InputError(
+            f"The model could not be saved as “{path}”: {error.strerror}. "
+            "Choose a folder that exists, has room and can be written to."
+        ) from error
+
+
+def read_model(path: Path) -> tuple[Training, Settings, Run]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(
+            f"The model file “{path}” could not be opened: {error.strerror}. Check its path."
+        ) from error
+    with file:
+        try:
+            return _read(file)
+        except _Unusable as error:
+            raise InputError(f"“{path}” {error}") from None
+        except DAMAGE as error:
+            raise InputError(
+                f"The model file “{path}” is damaged. Use another copy, or fit the model again."
+            ) from error
+
+
+def _read(file: BinaryIO) -> tuple[Training, Settings, Run]:
+    foreign = _Unusable("is not a model file. Choose the .mixexp file that a fit saved.")
+    # A model that was cut short has lost the ZIP's index, but still names its header first.
+    if not zipfile.is_zipfile(file):
+        file.seek(0)
+        if HEADER.encode() not in file.read(64):
+            raise foreign
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise _Unusable(f"unpacks to more than {MAX_BYTES // 2**30} GB, too much for a model.")
+        header = read_header(archive)
+        if not isinstance(header, dict) or header.get("format") != FORMAT:
+            raise foreign
+        if header["version"] > VERSION or (header["engine"], header["family"]) != (ENGINE, FAMILY):
+            raise _Unusable(
+                "was saved by a newer version. Update Spatial What-If or mixexp to open it."
+            )
+        training = rebuild_training(header, Values(**read_arrays(archive, "training")))
+        run = Run.from_arrays(read_arrays(archive, "run"))
+    settings = Settings(**header["settings"])
+    _check_parts_agree(training, settings, run)
+    return training, settings, run
+
+
+def _check_parts_agree(training: Training, settings: Settings, run: Run) -> None:
+    encoding, values = training.encoding, training.values
+    count, axes = len(values), 2 * encoding.schema.spatial
+    shapes = [array.shape for array in vars(values).values()]
+    if (
+        shapes != [(count, len(encoding.schema.inputs)), (count, axes), (count,), (count,)]
+        or len(encoding.columns) != sum(effect.column is not None for effect in encoding.effects)
+        or len(training.positions) != count
+        or run.draws.shape[0] != settings.chains
+        or not np.isfinite(run.draws.mean(training.rows[:1])).all()
+    ):
+        raise ValueError("the parts of the file do not agree")

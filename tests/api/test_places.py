@@ -1,0 +1,97 @@
+"""Geometries and coordinate systems, with no fit."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from mixexp import InputError, Table
+from mixexp.data.new_rows import read_rows
+from tests.api.samples import COUNT, columns, prepared, same_rows
+
+geopandas = pytest.importorskip("geopandas")
+pyproj = pytest.importorskip("pyproj")
+shapely = pytest.importorskip("shapely")
+
+GEOMETRY = {"coords": None, "crs": None}
+
+
+def layer(crs="EPSG:27700"):
+    data = columns()
+    squares = shapely.buffer(shapely.points(data["east"], data["north"]), 50, cap_style="square")
+    return geopandas.GeoDataFrame(data, geometry=squares, crs=crs)
+
+
+def test_geometry_coords_and_table_agree():
+    expected = prepared(columns())
+    table = Table(columns(), np.column_stack([columns()["east"], columns()["north"]]), "EPSG:27700")
+    for data in (layer(), layer().rename_geometry("shape"), table):
+        training = prepared(data, **GEOMETRY)
+        assert same_rows(training, expected)
+        assert training.encoding.schema.crs == "EPSG:27700" and training.warnings == ()
+    np.testing.assert_allclose(expected.rows.places.mean(axis=0), 0, atol=1e-12)
+    assert np.mean(expected.rows.places**2) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("longitude", "latitude"), [(-2, 53), (180, -17), (30, 86)])
+def test_degrees_keep_their_distances(longitude, latitude):
+    random = np.random.default_rng(0)
+    east = (longitude + random.uniform(-5, 5, COUNT) + 180) % 360 - 180
+    north = latitude + random.uniform(-3, 3, COUNT)
+    places = prepared({**columns(), "east": east, "north": north}, crs=4326).rows.places
+    i, j = np.triu_indices(COUNT, 1)
+    ratio = pdist(places) / pyproj.Geod(ellps="WGS84").inv(east[i], north[i], east[j], north[j])[2]
+    assert ratio.max() / ratio.min() < 1.01
+
+
+def test_a_shape_cut_by_the_date_line_stays_there():
+    data = layer().to_crs(4326)
+    halves = [shapely.box(178, 0, 180, 1), shapely.box(-180, 0, -179, 1)]
+    data.loc[0, "geometry"] = shapely.MultiPolygon(halves)
+    before = data.geometry.to_wkt().tolist()
+    np.testing.assert_allclose(prepared(data, **GEOMETRY).values.coordinates[0], [179.5, 0.5])
+    assert data.geometry.to_wkt().tolist() == before
+
+
+def test_a_layer_in_another_crs_is_moved_to_the_models():
+    training = prepared(layer(), **GEOMETRY)
+    for crs in (4326, 3857):
+        values, doubts = read_rows(training.encoding.schema, layer().to_crs(crs))
+        np.testing.assert_allclose(
+            values.coordinates, training.values.coordinates, rtol=0, atol=0.1
+        )
+        assert doubts == []
+
+
+def test_no_crs_is_planar_with_a_warning():
+    training = prepared(layer(None), **GEOMETRY)
+    assert same_rows(training, prepared(columns())) and "no CRS" in training.warnings[0]
+    assert prepared(layer(None), coords=None, crs=27700).warnings == ()
+    assert "no CRS" in read_rows(prepared(layer(), **GEOMETRY).encoding.schema, layer(None))[1][0]
+    with pytest.raises(InputError, match="different CRS"):
+        prepared(layer(), coords=None, crs=3857)
+
+
+def test_rows_without_geometry_are_listed_and_a_bow_tie_is_used():
+    data = layer()
+    data.loc[3, "geometry"], data.loc[4, "geometry"] = None, shapely.Polygon()
+    data.loc[7, "geometry"] = shapely.Polygon([(0, 0), (10, 10), (10, 0), (0, 10.01)])
+    training = prepared(data, **GEOMETRY)
+    assert [(entry.row, entry.reason) for entry in training.left_out] == [
+        (3, "it has no geometry"),
+        (4, "it has no geometry"),
+    ]
+    np.testing.assert_allclose(training.values.coordinates[5], [5, 5], atol=0.1)
+
+
+@pytest.mark.parametrize("shape", [None, shapely.Point(3, 4)])
+def test_places_that_say_nothing_give_a_model_without_them(shape):
+    training = prepared(layer().set_geometry([shape] * COUNT, crs=27700), **GEOMETRY)
+    assert training.rows.places.shape == (COUNT, 0) and "not spatial" in training.warnings[0]
+
+
+def test_a_spatial_model_needs_places():
+    schema = prepared(columns()).encoding.schema
+    with pytest.raises(InputError, match="geometry or the fields “east” and “north”"):
+        read_rows(schema, {"a": [1], "b": [1]})
+    values, _ = read_rows(schema, layer().drop(columns=["east", "north"]))
+    np.testing.assert_allclose(values.coordinates[:, 0], columns()["east"])
