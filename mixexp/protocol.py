@@ -43,13 +43,10 @@ class Draws(Protocol):
         """The log density of one target value per row: (chain, draw, row)."""
 
     def quantiles(self, rows: Rows, levels: Array) -> Array:
-        """A new observation's quantiles at levels (repeat, chain, draw), with a last axis of rows."""
+        """A new observation's quantiles at levels (repeat, chain, draw), with rows last."""
 
     def shares(self, rows: Rows) -> Array:
         """Each expert's share: (chain, draw, row, expert). Labels mean nothing across draws."""
-
-    def to_arrays(self) -> dict[str, Array]:
-        """Plain numeric arrays from which the engine can rebuild these draws."""
 
 
 def row_blocks(count: int, values_per_row: int, limit: int = 2_000_000) -> list[slice]:

@@ -1,0 +1,1 @@
+"""The blended mixture of experts: its gates, noise, spatial field, priors and draws."""

@@ -1,0 +1,69 @@
+"""The spatial field: leading eigenfunctions of an exponential kernel, by Nyström's method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..protocol import Array, row_blocks
+
+MAX_SITES = 600
+MAX_FUNCTIONS = 150
+
+
+@dataclass(frozen=True)
+class FieldBasis:
+    sites: Array  # (site, 2)
+    loadings: Array  # (site, function): kernel values to function values
+    offsets: Array  # (function,): centres each function, so the field has no intercept
+    log_eigenvalues: Array  # (function,), relative to the first
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    @classmethod
+    def empty(cls) -> FieldBasis:
+        return cls(np.zeros((0, 2)), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
+
+    @classmethod
+    def covering(cls, places: Array) -> FieldBasis:
+        """A basis that is finest where places are densest, whatever their order."""
+        sites = _spread_sites(np.unique(places, axis=0), MAX_SITES) if places.size else places[:0]
+        if len(sites) < 3:
+            return cls.empty()
+        kernel = np.exp(-cdist(sites, sites))
+        means = kernel.mean(axis=0)
+        values, vectors = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
+        # Sites that all but coincide leave eigenvalues of rounding error.
+        leading = np.flatnonzero(values > 1e-8 * values[-1])[::-1][:MAX_FUNCTIONS]
+        loadings = vectors[:, leading] * (np.sqrt(len(sites)) / values[leading])
+        return cls(sites, loadings, means @ loadings, np.log(values[leading] / values[-1]))
+
+    def at(self, places: Array) -> Array:
+        """The functions' values: (function, row). Each has variance 1 over the sites."""
+        values = np.empty((len(self), len(places)))
+        if len(self):
+            for block in row_blocks(len(places), len(self.sites)):
+                values[:, block] = self.loadings.T @ np.exp(-cdist(self.sites, places[block]))
+        return values - self.offsets[:, None]
+
+    def scales(self, log_amplitude: float, decay: float) -> Array:
+        """Each coefficient's prior sd. A decay of ½ gives the kernel's own spectrum."""
+        spectrum = np.exp(decay * self.log_eigenvalues)
+        return spectrum * (np.exp(log_amplitude) / np.linalg.norm(spectrum))
+
+
+def _spread_sites(places: Array, count: int) -> Array:
+    """At most `count` sites, each the centre of a cell holding an equal share of the places."""
+    if len(places) <= count:
+        return places
+    if count == 1:
+        return places.mean(axis=0, keepdims=True)
+    ordered = places[np.argsort(places[:, np.ptp(places, axis=0).argmax()], kind="stable")]
+    half = count // 2
+    cut = len(places) * half // count
+    return np.vstack(
+        [_spread_sites(ordered[:cut], half), _spread_sites(ordered[cut:], count - half)]
+    )

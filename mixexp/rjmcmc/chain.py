@@ -1,0 +1,76 @@
+"""One chain, advanced a stretch at a time. A stretch is a pure function, so it can run anywhere."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..blas import single_threaded_blas
+from ..protocol import Array
+from .metropolis import Referee
+from .problem import Problem
+from .state import State, log_likelihood, starting_state
+from .sweep import sweep
+from .tuning import Tuning
+
+Record = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Chain:
+    state: State
+    tuning: Tuning
+    proposed: Counter[str] = field(default_factory=Counter)
+    accepted: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    seed: int
+    sweeps: range  # counted from the start of warm-up
+    adapt: bool
+    recorded: range  # the sweeps to keep
+
+
+def generator(seed: int, number: int, step: int) -> np.random.Generator:
+    """Each sweep has its own stream, so draws do not depend on how a run is cut into stretches."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number, step)))
+
+
+def start_chain(problem: Problem, seed: int, number: int) -> Chain:
+    return Chain(starting_state(problem, generator(seed, number, 0)), Tuning.guess(problem))
+
+
+def advance(
+    problem: Problem,
+    chain: Chain,
+    number: int,
+    stretch: Stretch,
+    check: Callable[[], None] = lambda: None,
+    on_sweep: Callable[[], None] = lambda: None,
+) -> tuple[Chain, list[Record]]:
+    state, tuning, records = chain.state, chain.tuning, []
+    proposed, accepted = chain.proposed.copy(), chain.accepted.copy()
+    with single_threaded_blas():
+        for step in stretch.sweeps:
+            referee = Referee(generator(stretch.seed, number, step + 1), proposed, accepted)
+            state, trajectory = sweep(problem, state, tuning, referee, check)
+            if stretch.adapt:
+                tuning = tuning.adapted(
+                    step, trajectory.acceptance, trajectory.kinds, trajectory.force
+                )
+            if step in stretch.recorded:
+                records.append(_record(problem, state))
+            on_sweep()
+    return replace(chain, state=state, tuning=tuning, proposed=proposed, accepted=accepted), records
+
+
+def _record(problem: Problem, state: State) -> Record:
+    values = {**vars(state.structure), **vars(state)}
+    del values["structure"], values["tail_weights"]
+    values["log_likelihood"] = log_likelihood(problem, state)
+    # Single precision halves the model file, and errs far less than Monte Carlo does.
+    return {name: np.asarray(value, dtype=np.float32) for name, value in values.items()}

@@ -1,0 +1,140 @@
+"""Warm up, then sample until the chains agree or the budget is spent."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ..analysis.convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, assess
+from ..blas import single_threaded_blas
+from ..control import Control
+from ..model.draws import BlendDraws
+from ..model.field import FieldBasis
+from ..model.priors import Priors
+from ..protocol import Array, Rows
+from ..settings import Settings
+from .chain import Record, Stretch, start_chain
+from .forecast import Forecast
+from .problem import Problem
+from .records import pack, unpack
+from .run import Run
+from .workers import advance_all
+
+PREVIEW_SWEEPS = 40
+WARM_UP_SWEEPS = 200
+FIRST_CHECK = 200
+TYPICAL_SWEEPS = 600
+MAX_DRAWS = 600  # per chain; beyond it every other draw is dropped
+SCREENED_ROWS = 100
+
+
+def sample(
+    rows: Rows, target: Array, settings: Settings, control: Control, previous: Run | None = None
+) -> Run:
+    """Fits standardised rows, or takes `previous` up to `settings.max_sweeps` further."""
+    control.report("Preparing", 0.0)
+    with single_threaded_blas():
+        sampler = _Sampler(rows, target, settings, control, previous)
+        run = sampler.preview() if settings.preview else sampler.converge()
+    control.report("Done", 1.0, 0.0)
+    return run
+
+
+class _Sampler:
+    def __init__(
+        self, rows: Rows, target: Array, settings: Settings, control: Control, previous: Run | None
+    ) -> None:
+        self.rows, self.settings, self.control = rows, settings, control
+        self.records: list[list[Record]] = [[] for _ in range(settings.chains)]
+        if previous is None:
+            spatial = settings.spatial_field
+            basis = FieldBasis.covering(rows.places) if spatial else FieldBasis.empty()
+            self.problem = Problem(rows, target, basis, Priors())
+            self.chains = [
+                start_chain(self.problem, settings.seed, n) for n in range(settings.chains)
+            ]
+            self.warm_up, self.sweeps, self.stride = 0, 0, 1
+        else:
+            self.problem = Problem(rows, target, previous.basis, Priors())
+            self.chains = list(previous.chains)
+            self.warm_up, self.sweeps = previous.warm_up, previous.sweeps
+            self.stride = previous.stride
+            if not previous.preview:
+                self.records = unpack(previous.recorded)
+        self.budget = self.sweeps + settings.max_sweeps
+        expected = WARM_UP_SWEEPS + min(self.budget, self.sweeps + TYPICAL_SWEEPS)
+        self.forecast = Forecast(control, self.warm_up + self.sweeps, expected)
+
+    def preview(self) -> Run:
+        """The start of warm-up, so that continuing it gives the same draws as a full fit."""
+        self.forecast.expected = self.warm_up = PREVIEW_SWEEPS
+        kept = range(PREVIEW_SWEEPS // 2, PREVIEW_SWEEPS)
+        self._advance("Previewing", range(PREVIEW_SWEEPS), adapt=True, recorded=kept)
+        return self._run(self._assess(self.rows))
+
+    def converge(self) -> Run:
+        if self.sweeps == 0:
+            self._advance("Warming up", range(self.warm_up, WARM_UP_SWEEPS), True, range(0))
+            self.warm_up = WARM_UP_SWEEPS
+            self.chains = [replace(c, proposed=Counter(), accepted=Counter()) for c in self.chains]
+        screened = self.rows[
+            np.unique(np.linspace(0, len(self.rows) - 1, SCREENED_ROWS, dtype=int))
+        ]
+        goal = max(FIRST_CHECK, math.ceil(1.2 * self.sweeps))
+        while True:
+            self._sample_to(min(goal, self.budget))
+            # A few rows show cheaply that it is too early to judge them all.
+            convergence = self._assess(screened)
+            spent = self.sweeps == self.budget
+            if spent or _passing(convergence) >= SHARE - 0.005:
+                convergence = self._assess(self.rows)
+                if spent or convergence.converged:
+                    return self._run(convergence)
+            growth = _shortfall(convergence)
+            goal = math.ceil(self.sweeps * min(1.5, max(1.1, growth)))
+            expected = min(self.budget, max(goal, self.sweeps * growth))
+            self.forecast.expected = self.warm_up + int(expected)
+
+    def _sample_to(self, sweeps: int) -> None:
+        while sweeps // self.stride > MAX_DRAWS:
+            self.records = [records[1::2] for records in self.records]
+            self.stride *= 2
+        end = self.warm_up + sweeps
+        recorded = range(self.warm_up + self.stride - 1, end, self.stride)
+        self._advance("Sampling", range(self.warm_up + self.sweeps, end), False, recorded)
+        self.sweeps = sweeps
+
+    def _advance(self, stage: str, sweeps: range, adapt: bool, recorded: range) -> None:
+        outcomes = advance_all(
+            self.problem,
+            self.chains,
+            Stretch(self.settings.seed, sweeps, adapt, recorded),
+            lambda done: self.forecast.report(stage, sweeps.start + done),
+            self.control.executor,
+        )
+        self.chains = [chain for chain, _ in outcomes]
+        self.records = [old + new for old, (_, new) in zip(self.records, outcomes)]
+
+    def _assess(self, rows: Rows) -> Convergence:
+        self.forecast.report("Checking convergence", self.warm_up + self.sweeps)
+        return assess(BlendDraws(pack(self.records), self.problem.basis), rows, self.control.check)
+
+    def _run(self, convergence: Convergence) -> Run:
+        recorded, chains = pack(self.records), tuple(self.chains)
+        basis = self.problem.basis
+        return Run(recorded, basis, chains, convergence, self.warm_up, self.sweeps, self.stride)
+
+
+def _passing(convergence: Convergence) -> float:
+    return min(convergence.predictions.passing, convergence.derivatives.passing)
+
+
+def _shortfall(convergence: Convergence) -> float:
+    """How many times longer the run must be: ESS grows, and R-hat - 1 shrinks, in proportion."""
+    return max(
+        max((each.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / max(1.0, min(each.bulk_ess, each.tail_ess)))
+        for each in (convergence.predictions, convergence.derivatives)
+    )

@@ -1,0 +1,71 @@
+"""Where a chain stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.gates import gate_shares
+from ..model.noise import log_size_factor, student_log_density
+from ..model.parameters import Parameters, Structure
+from ..protocol import Array
+from .problem import Problem
+
+STARTING_EXPERTS = 8
+
+
+@dataclass(frozen=True)
+class State(Parameters):
+    # The t is a scale mixture of normals: given these precision multipliers, the model is linear.
+    tail_weights: Array  # (row,)
+
+
+def starting_state(problem: Problem, rng: np.random.Generator) -> State:
+    """Random gates, with experts to spare: an idle expert dies sooner than a needed one is born."""
+    priors, terms = problem.priors, len(problem.terms)
+    experts = min(STARTING_EXPERTS, priors.max_experts)
+    structure = Structure(
+        centres=rng.standard_normal((experts, len(problem.gate_variables))),
+        levels=np.zeros(experts),
+        sharpness=rng.normal(0, 0.7 * priors.sharpness_scales(terms - 1, problem.widths)),
+        spreads=np.full(terms, priors.spread / 2),
+        log_variance=-1.0,
+    )
+    return State(
+        structure=structure,
+        coefficients=np.zeros((experts, terms)),
+        field=np.zeros(len(problem.basis)),
+        log_amplitude=-2.5,
+        decay=priors.decay_mean,
+        degrees=10.0,
+        size_share=0.5,
+        tail_weights=np.ones(len(problem)),
+    )
+
+
+def shares_of(problem: Problem, structure: Structure) -> Array:
+    """(expert, row)"""
+    precisions = problem.precisions(structure.sharpness)
+    return gate_shares(structure.centres, precisions, problem.gate_variables)
+
+
+def errors_of(problem: Problem, state: Parameters, shares: Array) -> Array:
+    blend = np.einsum("kn,kn->n", shares, state.coefficients @ problem.terms)
+    return problem.target - blend - state.field @ problem.functions
+
+
+def log_variances_of(problem: Problem, state: Parameters, shares: Array) -> Array:
+    log_variances = state.structure.levels @ shares + state.structure.log_variance
+    if problem.weighted:
+        log_variances += log_size_factor(state.size_share, problem.sizes)
+    return log_variances
+
+
+def log_likelihood(problem: Problem, state: Parameters) -> float:
+    shares = shares_of(problem, state.structure)
+    errors, log_variances = (
+        errors_of(problem, state, shares),
+        log_variances_of(problem, state, shares),
+    )
+    return float(student_log_density(errors**2, log_variances, state.degrees).sum())

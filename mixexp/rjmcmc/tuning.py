@@ -1,0 +1,48 @@
+"""The Hamiltonian step's size and masses, which warm-up learns and sampling leaves alone."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..protocol import Array
+from .problem import Problem
+
+TARGET_ACCEPTANCE = 0.75
+
+
+@dataclass(frozen=True)
+class Tuning:
+    step_size: float
+    # The mean squared force on each kind of coordinate. That estimates the posterior's curvature,
+    # which unlike its variance is not upset by experts swapping labels or signs flipping.
+    masses: Array
+
+    @classmethod
+    def guess(cls, problem: Problem) -> Tuning:
+        rows = len(problem)
+        masses = [
+            np.full(len(problem.gate_variables), 4.0),
+            [2 + rows / 20],
+            np.full(problem.widths, 10 + rows / 50),
+            np.full(len(problem.terms), 2.0),
+            [rows / 2],
+        ]
+        return cls(0.05, np.concatenate(masses))
+
+    def steps(self, kinds: Array) -> Array:
+        return self.step_size / np.sqrt(self.masses[kinds])
+
+    def adapted(self, sweep: int, acceptance: float, kinds: Array, force: Array) -> Tuning:
+        """One Robbins-Monro update."""
+        gain = max(0.05, 1 / math.sqrt(sweep + 4))
+        step_size = self.step_size * math.exp(gain * (acceptance - TARGET_ACCEPTANCE))
+        if sweep < 10:
+            # The first forces show how far off the start is, not the posterior's shape.
+            return Tuning(step_size, self.masses)
+        squares = np.bincount(kinds, force**2) / np.bincount(kinds)
+        rate = max(0.02, 2 / (sweep + 10))
+        masses = self.masses + rate * (np.minimum(squares, 20 * self.masses) - self.masses)
+        return Tuning(step_size, masses)
