@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +13,7 @@ from ..protocol import Array, Draws, Rows, row_blocks
 from .chain_statistics import rhat_and_ess
 
 MAX_RHAT, MIN_ESS, SHARE = 1.02, 200, 0.95
+MAX_THREADS = 4  # each holds a block of derivatives
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,21 @@ class Convergence:
 def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -> Convergence:
     """Judge every row's mean and derivatives. `check` is called between blocks, and may raise."""
     chains, length = draws.shape
+    blocks = row_blocks(len(rows), chains * length * (rows.inputs.shape[1] + 1))
+
+    def judge(block: slice) -> tuple[Array, Array]:
+        means = rhat_and_ess(draws.mean(rows[block]))
+        return means, rhat_and_ess(draws.gradient(rows[block])).reshape(3, -1)
+
     predictions, derivatives = [], []
-    for block in row_blocks(len(rows), chains * length * rows.inputs.shape[1]):
-        check()
-        predictions.append(rhat_and_ess(draws.mean(rows[block])))
-        derivatives.append(rhat_and_ess(draws.gradient(rows[block])).reshape(3, -1))
+    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1), "mixexp")
+    try:
+        for of_means, of_gradients in pool.map(judge, blocks):
+            check()
+            predictions.append(of_means)
+            derivatives.append(of_gradients)
+    finally:
+        pool.shutdown(cancel_futures=True)
     return Convergence(_summarise(np.hstack(predictions)), _summarise(np.hstack(derivatives)))
 
 

@@ -24,8 +24,13 @@ class Export:
     def to_arviz(self) -> Any:
         import arviz
 
+        # To ArviZ, "log_likelihood" is one value for each observation, and ours is their sum.
+        traces = {
+            f"total_{name}" if name == "log_likelihood" else name: trace
+            for name, trace in self.traces.items()
+        }
         return arviz.from_dict(
-            posterior={**self.traces, "mean": self.means, "derivative": self.derivatives},
+            posterior={**traces, "mean": self.means, "derivative": self.derivatives},
             coords={"row": self.rows, "effect": self.effects},
             dims={"mean": ["row"], "derivative": ["row", "effect"]},
         )

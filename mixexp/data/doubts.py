@@ -57,6 +57,11 @@ def about_values(encoding: Encoding, values: Values, labels: Sequence[str]) -> I
         yield from _missing_codes(schema.weights.name, values.weights, labels)
     for axis, column in zip(schema.coords, values.coordinates.T):
         yield from _missing_codes(axis.name, column, labels)
+    if len(np.unique(values.target)) == 2:
+        yield (
+            f"The target “{schema.target.name}” has only two values. The model is for continuous "
+            "targets, so its results will be unreliable. Use a rate or a measurement."
+        )
     target = encoding.target.standardise(values.target)
     numbers = {}
     for field, column in zip(schema.inputs, values.inputs.T):

@@ -15,6 +15,8 @@ from .fields import BOOLEAN_LEVELS, CategoryField, Field, NumberField
 from .table import Categories, Column, listed
 
 MOST_CODES = 20  # more zero-padded values than this are padded numbers, not codes
+# Among numbers these mean "no value". Among words they may be real categories.
+NO_NUMBER = re.compile(r"(?i)[-–—x]+|na|n\.a\.|none|-?inf|#.+[!?]")
 
 
 def recognise(default: NumberField, column: Column, missing: Sequence[str]) -> Field:
@@ -73,7 +75,8 @@ def _are_numbers(present: Sequence[object]) -> bool:
     """A few words among numbers mark suppressed values; "1", "2" and "3+" are categories."""
     words = _words(present)
     numbers = len({cells.name(value) for value in present}) - len(words)
-    return sum(words.values()) <= 0.05 * len(present) or numbers > 5 * len(words)
+    others = [count for word, count in words.items() if not (numbers and NO_NUMBER.fullmatch(word))]
+    return sum(others) <= 0.05 * len(present) or numbers > 5 * len(others)
 
 
 def _are_codes(present: Sequence[object]) -> bool:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_ind
 
 import mixexp
-from mixexp.analysis.chain_statistics import rhat_and_ess
 from mixexp.analysis.convergence import Mixing
 from tests.api.samples import COUNT, PLACES, columns
 
@@ -152,7 +152,6 @@ def test_prediction_can_be_cancelled(model, data):
         model.predict(data, cancelled=lambda: True)
 
 
-@pytest.mark.filterwarnings("ignore:The fit has not converged")
 def test_row_order_units_and_origin_do_not_matter():
     data = columns()
     data["y"] = data["y"] + (data["east"] - 390_000) / 5000
@@ -163,15 +162,20 @@ def test_row_order_units_and_origin_do_not_matter():
         return {**table, **moved, "a": table["a"] * 1e6 + 7, "y": 3 - table["y"] / 1000}
 
     first, second = (
-        mixexp.fit(table, "y", ["a", "b"], chains=2, max_sweeps=400, **PLACES)
+        mixexp.fit(table, "y", ["a", "b"], chains=8, preview=True, **PLACES)
         for table in (data, convert(other))
     )
     means = first.mean_draws(data), (3 - second.mean_draws(convert(data))) * 1000
     slopes = first.derivative_draws(data), second.derivative_draws(convert(data)) * [-1e9, -1e3]
+
+    def differ(ours, theirs):
+        # Chains are independent, so their spread gives the error whether or not they have mixed.
+        chances = ttest_ind(ours.mean(axis=1), theirs.mean(axis=1)).pvalue
+        return chances.min() * chances.size < 0.001
+
     for ours, theirs in (means, slopes):
-        variance = sum(d.var(axis=(0, 1)) / rhat_and_ess(d)[1] for d in (ours, theirs))
-        z = (ours.mean(axis=(0, 1)) - theirs.mean(axis=(0, 1))) / np.sqrt(variance)
-        assert np.abs(z).max() < 4.5
+        assert not differ(ours, theirs)
+        assert differ(ours, theirs + theirs.std(axis=(0, 1)))
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

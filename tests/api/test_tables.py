@@ -120,6 +120,16 @@ def test_an_undeclared_missing_code_is_named(name, code):
     assert declared.warnings == () and [entry.row for entry in declared.left_out] == [3]
 
 
+def test_a_yes_or_no_target_is_doubted():
+    (warning,) = prepared({**columns(), "y": [True, False] * 30}).warnings
+    assert "“y” has only two values" in warning
+
+
+def test_levels_that_differ_only_in_capitals_are_doubted():
+    (warning,) = prepared({**columns(), "a": ["North", "north", "south"] * 20}).warnings
+    assert "“North” and “north”" in warning
+
+
 def test_an_ordinary_99_is_not_a_missing_code():
     assert prepared(changed("a", {3: 99, 4: 70})).warnings == ()
 
@@ -166,6 +176,8 @@ def test_doubtful_inputs_are_named(extra, expected):
         (["1", "2", "2", "3+"], ["c: 1 vs 2", "c: 3+ vs 2"]),
         (["01", "02", "02", "10"], ["c: 01 vs 02", "c: 10 vs 02"]),
         (["1", "2", "2", "3"], ["c"]),
+        (["0", "1", "NA", "#DIV/0!"], ["c"]),
+        (["EU", "EU", "NA", "AS"], ["c: AS vs EU", "c: NA vs EU"]),
     ],
 )
 def test_categories_become_contrasts_with_the_commonest_level(pattern, labels):
