@@ -1,0 +1,1 @@
+"""Scripts that run in QGIS's Python, where the plugin is `spatial_whatif`."""

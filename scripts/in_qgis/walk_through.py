@@ -1,0 +1,169 @@
+"""Run by desktop QGIS: does the main job with real mouse clicks, and records what it sees."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pyplugin_installer
+from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QToolBar, QWidget
+from qgis.utils import iface, plugins
+
+PLAN = json.loads(os.environ["PLAN"])
+FOLDER = Path(PLAN["folder"])
+PATIENCE = 1200  # seconds
+
+Steps = Iterator[None]  # each yield lets QGIS's event loop run
+seen: dict[str, Any] = {}
+window, canvas, project = iface.mainWindow(), iface.mapCanvas(), QgsProject.instance()
+
+
+def until(condition: Callable[[], object], patience: float = 60) -> Steps:
+    deadline = time.monotonic() + patience
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError("QGIS never reached the expected state.")
+        yield
+
+
+def settle(seconds: float = 0.3) -> Steps:
+    end = time.monotonic() + seconds
+    yield from until(lambda: time.monotonic() > end and not canvas.isDrawing())
+
+
+def click(widget: QWidget, point: QPoint | None = None) -> Steps:
+    spot = widget.mapToGlobal(widget.rect().center() if point is None else point)
+    subprocess.run(["xdotool", "mousemove", str(spot.x()), str(spot.y()), "click", "1"], check=True)
+    yield from settle(0.15)
+
+
+def picture(name: str, widget: QWidget = window) -> Steps:
+    subprocess.run(["xdotool", "mousemove", "0", "0"], check=True)
+    yield from settle(0.6)
+    frame = widget.frameGeometry()
+    QApplication.primaryScreen().grabWindow(0, *frame.getRect()).save(str(FOLDER / name))
+
+
+def arrange() -> Steps:
+    window.showNormal()
+    window.setGeometry(QApplication.primaryScreen().geometry().adjusted(1, 20, -1, -5))
+    kept = ("mFileToolBar", "mMapNavToolBar", "mAttributesToolBar", "SpatialWhatIfToolbar")
+    for toolbar in window.findChildren(QToolBar):
+        if toolbar.parent() is window and toolbar.objectName() not in kept:
+            toolbar.hide()
+    for dock in window.findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() == "Layers")
+    layer = project.addMapLayer(QgsVectorLayer(PLAN["data"], Path(PLAN["data"]).stem, "ogr"))
+    yield from settle(1)
+    project.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))  # on purpose not the layer's
+    project.write(str(FOLDER / "example.qgz"))
+    yield from settle()
+    # The map goes on the left, to leave room for the dialogs.
+    extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+    extent.scale(1.04)
+    extent.setXMaximum(extent.xMinimum() + extent.width() * canvas.width() / (canvas.width() - 610))
+    canvas.setExtent(extent)
+    canvas.refresh()
+    iface.messageBar().clearWidgets()
+    yield from settle()
+
+
+def fit(desktop: Any) -> Steps:
+    yield from click(desktop.toolbar.widgetForAction(desktop.fit_action))
+    yield from until(lambda: desktop.fit_dialog)
+    dialog = desktop.fit_dialog
+    dialog.setGeometry(window.geometry().right() - 540, 150, 500, 640)
+    yield from settle()
+    dialog.form.target.setField(PLAN["target"])
+    fields = dialog.form.inputs.list
+    for name in PLAN["inputs"]:
+        [item] = fields.findItems(name, Qt.MatchFlag.MatchExactly)
+        fields.scrollToItem(item)
+        row = fields.visualItemRect(item)
+        yield from click(fields.viewport(), QPoint(row.left() + 10, row.center().y()))
+    seen["inputs"] = dialog.form.inputs.ticked()
+    started = time.monotonic()
+    yield from click(getattr(dialog, PLAN["button"]))
+    yield from picture("running.png")
+    yield from until(lambda: dialog.outcome.isVisible() or dialog.message.isVisible(), PATIENCE)
+    seen["fit_seconds"] = round(time.monotonic() - started, 1)
+    seen["message"] = dialog.message.text()
+    seen["verdict"] = dialog.outcome.verdict.text()
+    seen["summary"] = dialog.outcome.summary.text()
+    seen["layer"] = iface.activeLayer().name()
+    yield from picture("fit.png")
+    dialog.close()
+
+
+def explain(desktop: Any) -> Steps:
+    layer, dialog = iface.activeLayer(), desktop.tool.dialog
+    middle = layer.extent().center()
+    features = sorted(layer.getFeatures(), key=lambda feature: -feature.geometry().area())[:60]
+    features.sort(key=lambda feature: middle.distance(feature.geometry().centroid().asPoint()))
+    seen["clicks"] = []
+    for feature in (features[1], features[0]):
+        inside = feature.geometry().poleOfInaccessibility(1)[0].asPoint()
+        place = canvas.mapSettings().layerToMapCoordinates(layer, inside)
+        pixel = canvas.getCoordinateTransform().transform(place)
+        before = dialog.area
+        yield from click(canvas.viewport(), QPoint(round(pixel.x()), round(pixel.y())))
+        yield from until(lambda before=before: dialog.area is not before)  # type: ignore[misc]
+        seen["clicks"].append(
+            {
+                "visible": dialog.isVisible(),
+                "heading": dialog.heading.text(),
+                "sentence": dialog.sentence.text(),
+                "shown": dialog.area.pred_mean,
+                "mapped": feature["pred_mean"],
+            }
+        )
+    yield from picture("boxplots.png")
+    dialog.close()
+
+
+def walk() -> Steps:
+    yield from settle(1)
+    seen["installed"] = pyplugin_installer.instance().installFromZipFile(PLAN["zip"])
+    desktop = plugins["spatial_whatif"].desktop
+    yield from arrange()
+    yield from fit(desktop)
+    yield from explain(desktop)
+    yield from click(desktop.toolbar.widgetForAction(desktop.diagnostics_action))
+    yield from until(desktop.diagnostics.isVisible)
+    yield from picture("diagnostics.png", desktop.diagnostics)
+    seen["threadpoolctl"] = [name for name in sys.modules if name.endswith("threadpoolctl")]
+    # QGIS is left to quit in the middle of a fit.
+    desktop.open_fit().run_button.click()
+    yield from until(desktop.fit_dialog.progress.value)
+    seen["fitting_at_exit"] = desktop.fit_dialog.worker.isRunning()
+
+
+def advance(steps: Steps) -> None:
+    try:
+        next(steps)
+    except StopIteration:
+        finish()
+    except Exception:
+        seen["failure"] = traceback.format_exc()
+        QApplication.primaryScreen().grabWindow(0).save(str(FOLDER / "failure.png"))
+        finish()
+    else:
+        QTimer.singleShot(30, lambda: advance(steps))
+
+
+def finish() -> None:
+    (FOLDER / "seen.json").write_text(json.dumps(seen), encoding="utf-8")
+    project.setDirty(False)
+    iface.actionExit().trigger()
+
+
+advance(walk())

@@ -1,0 +1,50 @@
+"""The ZIP that QGIS installs."""
+
+from __future__ import annotations
+
+import configparser
+import zipfile
+from pathlib import Path
+
+from . import tools
+from .machine import ROOT
+
+FOLDER = "spatial_whatif"
+THREADPOOLCTL = "threadpoolctl==3.6.0"  # a release that runs on Python 3.9
+CONTENTS = (
+    "__init__.py", "plugin.py", "metadata.txt", "LICENSE",
+    "mixexp/**/*.py", "ui/**/*.py", "resources/icons/*.svg",
+    "resources/sample/*.gpkg", "resources/sample/*.md",
+)  # fmt: skip
+
+
+def build_zip(folder: Path = ROOT / "dist") -> Path:
+    metadata = configparser.ConfigParser()
+    metadata.read(ROOT / "metadata.txt", encoding="utf-8")
+    files = {
+        path.relative_to(ROOT).as_posix(): path.read_bytes()
+        for pattern in CONTENTS
+        for path in ROOT.glob(pattern)
+    }
+    files.update(_threadpoolctl())
+    folder.mkdir(exist_ok=True)
+    target = folder / f"{FOLDER}-{metadata['general']['version']}.zip"
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(f"{FOLDER}/{name}")  # undated, so that builds are identical
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return target
+
+
+def _threadpoolctl() -> dict[str, bytes]:
+    folder = tools.packages_in("vendor", [THREADPOOLCTL])
+    source = (folder / "threadpoolctl.py").read_bytes()
+    library = source[: source.index(b"\n\ndef _main():")]
+    note = b"# Changed for Spatial What-If: the command-line entry point was removed.\n"
+    [licence] = folder.glob("*.dist-info/**/LICENSE")
+    return {
+        "mixexp/_vendor/__init__.py": b"",
+        "mixexp/_vendor/threadpoolctl.py": note + library,
+        "mixexp/_vendor/LICENSE.threadpoolctl": licence.read_bytes(),
+    }

@@ -1,0 +1,122 @@
+"""The plugin's toolbar and menu, and the windows that they open."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsVectorLayer
+from qgis.gui import QgisInterface, QgsMapTool
+from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtWidgets import QAction, QDialog
+
+from ..mixexp.errors import InputError
+from .branding import NAME, icon
+from .dialogs.diagnostics import DiagnosticsDialog
+from .dialogs.fit import FitDialog
+from .dialogs.map_tool import ExplainTool, result_layers
+from .layers.link import forget_models, link_of, model_of
+
+
+class Desktop(QObject):
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__(iface.mainWindow())
+        self._iface = iface
+        self.toolbar = iface.addToolBar(NAME)
+        self.toolbar.setObjectName("SpatialWhatIfToolbar")
+        self.fit_action = self._add_action("fit", "Fit a Model…", self.open_fit)
+        self.explain_action = self._add_action("explain", "Explain an Area", self.start_tool)
+        self.explain_action.setCheckable(True)
+        self.diagnostics_action = self._add_action("diagnostics", "Diagnostics…", self._diagnose)
+
+        self.tool = ExplainTool(iface)
+        self.tool.setAction(self.explain_action)
+        self.tool.missed.connect(self._tell)
+        self.diagnostics = DiagnosticsDialog(iface.mainWindow())
+        self.diagnostics.continue_wanted.connect(self._continue)
+        self.fit_dialog: FitDialog | None = None
+        QgsApplication.instance().aboutToQuit.connect(self._stop)
+
+    def remove(self) -> None:
+        QgsApplication.instance().aboutToQuit.disconnect(self._stop)
+        self._stop()
+        self.tool.clear_highlight()
+        self._iface.mapCanvas().unsetMapTool(self.tool)
+        for action in self.toolbar.actions():
+            self._iface.removePluginMenu(NAME, action)
+        self._iface.mainWindow().removeToolBar(self.toolbar)
+        windows: list[QDialog] = [self.fit_dialog, self.diagnostics, self.tool.dialog]
+        for window in filter(None, windows):
+            window.hide()
+            window.deleteLater()
+        for part in (self.tool, self.toolbar, self):
+            part.deleteLater()
+        forget_models()
+
+    def open_fit(self) -> FitDialog:
+        if self.fit_dialog is None:
+            # Made late, so that the remembered layer is looked for in the user's open project.
+            self.fit_dialog = FitDialog(self._iface.mainWindow())
+            self.fit_dialog.fitted.connect(self._present)
+            self.fit_dialog.failed.connect(self._tell_if_dialog_closed)
+            self.fit_dialog.outcome.diagnostics_wanted.connect(self.open_diagnostics)
+        self.fit_dialog.form.refresh()
+        _bring_up(self.fit_dialog)
+        return self.fit_dialog
+
+    def start_tool(self) -> None:
+        self._iface.mapCanvas().setMapTool(self.tool)
+        self.explain_action.setChecked(True)
+
+    def open_diagnostics(self, layer: QgsMapLayer) -> None:
+        try:
+            self.diagnostics.show_model(model_of(layer), layer)
+        except (InputError, OSError) as error:
+            self._tell(str(error))
+        else:
+            _bring_up(self.diagnostics)
+
+    def _add_action(self, name: str, label: str, respond: Callable[[], object]) -> QAction:
+        action = QAction(icon(name), label, self)
+        action.setObjectName(f"spatial_whatif_{name}")
+        action.triggered.connect(lambda: respond())
+        self.toolbar.addAction(action)
+        self._iface.addPluginToMenu(NAME, action)
+        return action
+
+    def _diagnose(self) -> None:
+        active = self._iface.activeLayer()
+        layers = [active] if link_of(active) else result_layers(self._iface)
+        if layers:
+            self.open_diagnostics(layers[0])
+        else:
+            self._tell("Select a result layer in the Layers panel, or fit a model first.")
+
+    def _continue(self, layer: QgsVectorLayer) -> None:
+        self.open_fit().continue_layer(layer)
+
+    def _present(self, layer: QgsVectorLayer) -> None:
+        # Someone who has gone on to digitise during the fit keeps their tool and their layer.
+        busy = self._iface.mapCanvas().mapTool()
+        if busy is None or not busy.flags() & QgsMapTool.Flag.EditTool:
+            self._iface.setActiveLayer(layer)
+            self.start_tool()
+        self._tell_if_dialog_closed(model_of(layer).diagnostics.verdict)
+
+    def _tell_if_dialog_closed(self, text: str) -> None:
+        if self.fit_dialog is not None and not self.fit_dialog.isVisible():
+            self._tell(text, seconds=0)
+
+    def _tell(self, text: str, seconds: int = 6) -> None:
+        bar = self._iface.messageBar()
+        bar.pushMessage(NAME, html.escape(text, False), Qgis.MessageLevel.Info, seconds)
+
+    def _stop(self) -> None:
+        if self.fit_dialog is not None:
+            self.fit_dialog.stop()
+
+
+def _bring_up(dialog: QDialog) -> None:
+    dialog.show()
+    dialog.raise_()
+    dialog.activateWindow()

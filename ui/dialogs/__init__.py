@@ -1,0 +1,1 @@
+"""The desktop's windows, its map tool and its worker thread."""

@@ -1,0 +1,65 @@
+"""A layer's fields as a list to tick."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from qgis.core import QgsFields, QgsVectorLayer
+from qgis.gui import QgsFilterLineEdit
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+NAME = Qt.ItemDataRole.UserRole
+
+
+class FieldList(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.search = QgsFilterLineEdit()
+        self.search.setShowSearchIcon(True)
+        self.search.setPlaceholderText("Find a field")
+        self.search.textChanged.connect(self._filter)
+        self.list = QListWidget()
+        self.list.setMinimumHeight(120)
+        self.count = QLabel()
+        self.list.itemChanged.connect(self._count)
+        self.setFocusProxy(self.list)
+        top = QHBoxLayout()
+        top.addWidget(self.search)
+        top.addWidget(self.count)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        layout.addWidget(self.list)
+
+    def show_fields(self, layer: QgsVectorLayer | None, ticked: Collection[str]) -> None:
+        self.list.clear()
+        fields = layer.fields() if layer is not None else QgsFields()
+        for index, field in enumerate(fields):
+            item = QListWidgetItem(fields.iconForField(index), field.displayNameWithAlias())
+            item.setData(NAME, field.name())
+            item.setCheckState(TICKED if field.name() in ticked else CLEAR)
+            self.list.addItem(item)
+        self._filter()
+        self._count()
+
+    def ticked(self) -> list[str]:
+        return [item.data(NAME) for item in self._items() if item.checkState() == TICKED]
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.list.item(row) for row in range(self.list.count())]
+
+    def _filter(self) -> None:
+        for item in self._items():
+            item.setHidden(self.search.text().casefold() not in item.text().casefold())
+
+    def _count(self) -> None:
+        self.count.setText(f"{len(self.ticked())} ticked")

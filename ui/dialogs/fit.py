@@ -1,0 +1,161 @@
+"""The fit dialog: starts a job, shows its progress, and adds its result to the project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qgis.core import QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QProgressBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ... import mixexp
+from ...mixexp.control import Control, Progress
+from .. import jobs
+from ..branding import NAME
+from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, prepare_folder, safe_name, unused_paths
+from ..layers.link import model_of
+from ..layers.read import Source
+from ..layers.result import Result
+from ..wording import progress_text
+from .fit_form import FitForm
+from .outcome import Outcome
+from .widgets import Banner, Text, add_button
+from .worker import Worker
+
+Job = Callable[[Control], Result]
+
+
+class FitDialog(QDialog):
+    fitted = pyqtSignal(QgsVectorLayer)
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, windowTitle=f"Fit a Model – {NAME}")
+        self.worker: Worker | None = None
+        self.form = FitForm()
+        self.form.saved_model.clicked.connect(self._continue_saved_model)
+        self.message = Banner()
+        self.outcome = Outcome()
+        self.outcome.continue_wanted.connect(self.continue_layer)
+        self.status = Text()
+        self.progress = QProgressBar()
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        self.preview_button = add_button(buttons, "&Quick preview", lambda: self._fit(True))
+        self.preview_button.setToolTip("A rough first map, which can be continued to a full fit")
+        self.run_button = add_button(buttons, "&Run", lambda: self._fit(False))
+        self.run_button.setDefault(True)
+        self.cancel_button = add_button(buttons, "Cancel", self._cancel)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.form, 1)
+        for widget in (self.message, self.outcome, self.status, self.progress, buttons):
+            layout.addWidget(widget)
+        self._show_running(False)
+        self.resize(470, 560)
+
+    def continue_layer(self, layer: QgsVectorLayer) -> None:
+        self._start(lambda: self._continuation(layer, model_of(layer)))
+
+    def stop(self) -> None:
+        """Abandon any fit, and wait for its thread."""
+        worker, self.worker = self.worker, None
+        if worker is not None:
+            worker.stop()
+
+    def _fit(self, preview: bool) -> None:
+        def prepare() -> tuple[Job, str]:
+            source = Source(self.form.chosen_layer())
+            choices = self.form.choices(preview)
+            self.form.remember(choices)
+            return (lambda control: jobs.fit(source, choices, control)), choices.target
+
+        self._start(prepare)
+
+    def _continue_saved_model(self) -> None:
+        folder = str(self.form.results_folder())
+        path, _ = QFileDialog.getOpenFileName(self, "Continue a Saved Model", folder, MODEL_FILTER)
+        if path:
+            self._start(lambda: self._continuation(self.form.chosen_layer(), mixexp.load(path)))
+
+    def _continuation(self, layer: QgsVectorLayer, model: mixexp.Model) -> tuple[Job, str]:
+        source, max_sweeps = Source(layer), self.form.max_sweeps.value()
+        return (lambda control: jobs.resume(source, model, max_sweeps, control)), model.target
+
+    def _start(self, prepare: Callable[[], tuple[Job, str]]) -> None:
+        if self.worker is not None:
+            self.message.say("A fit is running. Wait for it to end, or cancel it.")
+            return
+        try:
+            job, target = prepare()
+            folder = self.form.results_folder()
+            prepare_folder(folder)
+        except (mixexp.InputError, OSError) as error:
+            self.outcome.hide()
+            self.message.fail(error)
+            return
+        stem = f"predicted_{safe_name(target)}"
+        self.worker = Worker(lambda control: _save(job(control), folder, stem), self)
+        self.worker.progressed.connect(self._show_progress)
+        self.worker.finished.connect(self._finish)
+        self.message.say("")
+        self.outcome.hide()
+        self._show_running(True)
+        self.worker.start()
+
+    def _cancel(self) -> None:
+        if self.worker is not None:
+            self.worker.cancel()
+            self.status.setText("Cancelling…")
+
+    def _show_progress(self, progress: Progress) -> None:
+        if self.worker is not None and not self.worker.cancelled:
+            self.progress.setValue(round(100 * progress.fraction))
+            self.status.setText(progress_text(progress))
+
+    def _show_running(self, running: bool) -> None:
+        self.form.setEnabled(not running)
+        self.progress.setValue(0)
+        for widget in (self.status, self.progress, self.cancel_button):
+            widget.setVisible(running)
+        for widget in (self.run_button, self.preview_button):
+            widget.setVisible(not running)
+
+    def _finish(self) -> None:
+        worker, self.worker = self.worker, None
+        if worker is None:  # stopped, with this signal already on its way
+            return
+        worker.wait()
+        worker.deleteLater()
+        self._show_running(False)
+        self.message.say("")
+        if worker.error is not None:
+            self.message.fail(worker.error)
+            self.failed.emit(self.message.text())
+        elif worker.value is None:
+            self.message.say("Cancelled. Nothing was saved.")
+        else:
+            self._add_result(*worker.value)
+
+    def _add_result(self, result: Result, layer_file: Path, model_file: Path) -> None:
+        layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
+        result.dress(layer, model_file)
+        project = QgsProject.instance()
+        project.addMapLayer(layer, False)
+        project.layerTreeRoot().insertLayer(0, layer)
+        self.outcome.show_result(result, layer, layer_file)
+        self.fitted.emit(layer)
+
+
+def _save(result: Result, folder: Path, stem: str) -> tuple[Result, Path, Path]:
+    layer_file, model_file = unused_paths(folder, stem, [".gpkg", MODEL_SUFFIX])
+    result.model.save(model_file)
+    result.write_geopackage(layer_file)
+    return result, layer_file, model_file

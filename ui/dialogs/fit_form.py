@@ -1,0 +1,166 @@
+"""The fit dialog's choices, remembered from one run to the next."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsSettings, QgsVectorLayer
+from qgis.gui import (
+    QgsCollapsibleGroupBoxBasic,
+    QgsFieldComboBox,
+    QgsFileWidget,
+    QgsMapLayerComboBox,
+    QgsSpinBox,
+)
+from qgis.PyQt.QtCore import QStandardPaths
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...mixexp.errors import InputError
+from ..branding import NAME
+from ..jobs import DECIMAL_MARKS, Choices, missing_codes
+from .field_list import FieldList
+
+SETTING = "spatial_whatif/fit"
+
+
+class FitForm(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer = QgsMapLayerComboBox()
+        self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
+        self.target = _field_box()
+        self.inputs = FieldList()
+        main = QFormLayout()
+        _add_row(main, "&Layer", self.layer, "The areas or points to learn from")
+        _add_row(main, "&Target", self.target, "The number to predict, such as a rate of illness")
+        _add_row(main, "&Inputs", self.inputs, "The numbers or categories to predict it from")
+        self.advanced = QgsCollapsibleGroupBoxBasic("Advanced")
+        self._fill_advanced(QFormLayout(self.advanced))
+        self.advanced.setCollapsed(True)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(main, 1)
+        layout.addWidget(self.advanced)
+        self._restore()
+        self.layer.layerChanged.connect(self.show_fields)
+
+    def _fill_advanced(self, form: QFormLayout) -> None:
+        self.weights = _field_box()
+        self.spatial_field = QCheckBox("Allow for smooth differences between places")
+        self.missing = QLineEdit(placeholderText="For example -9999; -1")
+        self.decimal = QComboBox()
+        for label, mark in DECIMAL_MARKS.items():
+            self.decimal.addItem(label, mark or "")
+        self.seed = _number_box(0, 2**31 - 1, Choices.seed)
+        self.chains = _number_box(1, 32, Choices.chains)
+        self.max_sweeps = _number_box(20, 10**7, Choices.max_sweeps)
+        self.folder = QgsFileWidget()
+        self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+        self.folder.lineEdit().setPlaceholderText("The project's folder, or else Documents")
+        self.saved_model = QPushButton("Continue a saved model…", autoDefault=False)
+        for label, widget, tip in (
+            ("&Population", self.weights, "Lets areas with few people be noisier"),
+            ("Spatial &field", self.spatial_field, "For what the inputs leave unexplained"),
+            ("Codes for &missing", self.missing, "Values that stand for no data"),
+            ("Decimal mar&k", self.decimal, "For numbers that are held as text"),
+            ("&Seed", self.seed, "The same seed gives the same result"),
+            ("C&hains", self.chains, "Independent runs, which must agree for a fit to converge"),
+            ("Most s&weeps", self.max_sweeps, "A fit that has not converged by then stops"),
+            ("Sa&ve in", self.folder, "Each fit gets new files; none is ever replaced"),
+            ("", self.saved_model, "Sample further, and predict for the layer chosen above"),
+        ):
+            _add_row(form, label, widget, tip)
+
+    def chosen_layer(self) -> QgsVectorLayer:
+        layer = self.layer.currentLayer()
+        if layer is None:
+            raise InputError("There is no layer to fit. Add a vector layer to the project.")
+        if not layer.isValid():
+            raise InputError(f"“{layer.name()}” cannot be read. Repair its data source.")
+        return layer
+
+    def choices(self, preview: bool) -> Choices:
+        if not self.target.currentField():
+            raise InputError("Choose a target: the field that you want to predict.")
+        if not self.inputs.ticked():
+            raise InputError("Tick at least one field under Inputs.")
+        return Choices(
+            target=self.target.currentField(),
+            inputs=self.inputs.ticked(),
+            weights=self.weights.currentField() or None,
+            seed=self.seed.value(),
+            chains=self.chains.value(),
+            spatial_field=self.spatial_field.isChecked(),
+            max_sweeps=self.max_sweeps.value(),
+            preview=preview,
+            missing=missing_codes(self.missing.text()),
+            decimal=self.decimal.currentData() or None,
+        )
+
+    def results_folder(self) -> Path:
+        documents = QStandardPaths.writableLocation(
+            QStandardPaths.StandardLocation.DocumentsLocation
+        )
+        home = Path(QgsProject.instance().homePath() or Path(documents, NAME))
+        return home / Path(self.folder.filePath()).expanduser()
+
+    def remember(self, choices: Choices) -> None:
+        self._last = choices
+        stored = {"layer": self.chosen_layer().name(), "folder": self.folder.filePath()}
+        QgsSettings().setValue(SETTING, json.dumps({**stored, "choices": asdict(choices)}))
+
+    def show_fields(self) -> None:
+        """List the layer's fields, and choose those that were chosen last, where it has them."""
+        layer = self.layer.currentLayer()
+        for box, name in ((self.target, self._last.target), (self.weights, self._last.weights)):
+            box.setLayer(layer)
+            box.setField(name or "")
+        self.inputs.show_fields(layer, self._last.inputs)
+
+    def refresh(self) -> None:
+        """Pick up fields that were added while the dialog was closed."""
+        self.inputs.show_fields(self.layer.currentLayer(), self.inputs.ticked())
+
+    def _restore(self) -> None:
+        stored = json.loads(QgsSettings().value(SETTING, "{}"))
+        last = self._last = Choices(**stored.get("choices", {"target": "", "inputs": []}))
+        for layer in QgsProject.instance().mapLayersByName(stored.get("layer", "")):
+            self.layer.setLayer(layer)
+        self.show_fields()
+        self.spatial_field.setChecked(last.spatial_field)
+        self.missing.setText("; ".join(last.missing))
+        self.decimal.setCurrentIndex(self.decimal.findData(last.decimal or ""))
+        self.seed.setValue(last.seed)
+        self.chains.setValue(last.chains)
+        self.max_sweeps.setValue(last.max_sweeps)
+        self.folder.setFilePath(stored.get("folder", ""))
+
+
+def _add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> None:
+    widget.setToolTip(tip)
+    form.addRow(label, widget)
+
+
+def _field_box() -> QgsFieldComboBox:
+    # Fields of any type, since numbers often arrive as text.
+    box = QgsFieldComboBox()
+    box.setAllowEmptyFieldName(True)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def _number_box(least: int, most: int, default: int) -> QgsSpinBox:
+    box = QgsSpinBox()
+    box.setRange(least, most)
+    box.setClearValue(default)
+    return box

@@ -1,0 +1,54 @@
+"""The part of the fit dialog that says how a fit went and what can be done next."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
+from qgis.PyQt.QtWidgets import QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+
+from ..layers.result import Result
+from .widgets import DOUBT, GOOD, Banner, Text, add_button
+
+
+class Outcome(QWidget):
+    continue_wanted = pyqtSignal(QgsVectorLayer)
+    diagnostics_wanted = pyqtSignal(QgsVectorLayer)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layer_id = ""
+        self.verdict = Banner()
+        self.summary = Text()
+        self.notes = QPlainTextEdit(readOnly=True, maximumHeight=90, tabChangesFocus=True)
+        buttons = QDialogButtonBox()
+        self.continue_button = add_button(
+            buttons, "C&ontinue this fit", lambda: self._ask(self.continue_wanted)
+        )
+        self.diagnostics_button = add_button(
+            buttons, "&Diagnostics…", lambda: self._ask(self.diagnostics_wanted)
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.verdict, self.summary, self.notes, buttons):
+            layout.addWidget(widget)
+        self.hide()
+
+    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path) -> None:
+        self._layer_id = layer.id()
+        layer.willBeDeleted.connect(self._forget_removed_layer)
+        self.verdict.say(result.model.diagnostics.verdict, DOUBT if result.flag else GOOD)
+        hint = " Click an area on the map to see its boxplots." if layer.isSpatial() else ""
+        self.summary.setText(f"{result.summary}{hint}\nSaved as {file.name} in {file.parent}")
+        self.notes.setPlainText("\n".join(result.notes))
+        self.notes.setVisible(bool(result.notes))
+        self.continue_button.setVisible(bool(result.flag))
+        self.show()
+
+    def _forget_removed_layer(self) -> None:
+        if self.sender().id() == self._layer_id:
+            self.hide()
+
+    def _ask(self, signal: pyqtBoundSignal) -> None:
+        signal.emit(QgsProject.instance().mapLayer(self._layer_id))

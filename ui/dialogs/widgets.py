@@ -1,0 +1,85 @@
+"""Small parts that the dialogs share."""
+
+from __future__ import annotations
+
+import html
+import traceback
+from collections.abc import Callable
+from dataclasses import replace
+
+from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
+from matplotlib.figure import Figure
+from qgis.core import Qgis, QgsMessageLog
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QPalette
+from qgis.PyQt.QtWidgets import QDialogButtonBox, QLabel, QPushButton, QSizePolicy, QWidget
+
+from ...mixexp.errors import InputError
+from ...mixexp.plots.theme import DARK, LIGHT, Theme
+from ..branding import NAME
+
+GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
+
+
+class Text(QLabel):
+    """Wrapped text that can be copied, and in which a user's `<b>` stays as typed."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setText(text)
+
+
+class Banner(Text):
+    """A tinted message, hidden while it has nothing to say."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hide()
+
+    def say(self, text: str, tint: str = DOUBT) -> None:
+        self.setStyleSheet(
+            f"QLabel {{ background: rgba({tint}, 15%); border-left: 4px solid rgb({tint});"
+            " padding: 7px; }"
+        )
+        self.setText(text)
+        self.setVisible(bool(text))
+
+    def fail(self, error: Exception) -> None:
+        self.say(explanation(error), BAD)
+
+
+class Chart(FigureCanvasQTAgg):
+    def __init__(self) -> None:
+        super().__init__(Figure())
+
+    def show_drawing(self, draw: Callable[[Figure, Theme], None]) -> None:
+        self.figure.clear()
+        draw(self.figure, theme_of(self.window()))
+        self.draw_idle()
+
+
+def theme_of(widget: QWidget) -> Theme:
+    widget.ensurePolished()  # QGIS's own themes are style sheets, which reach the palette late
+    palette = widget.palette()
+    window = palette.color(QPalette.ColorRole.Window)
+    return replace(DARK, background=window.name()) if window.lightness() < 128 else LIGHT
+
+
+def add_button(box: QDialogButtonBox, label: str, action: Callable[[], object]) -> QPushButton:
+    button = box.addButton(label, QDialogButtonBox.ButtonRole.ActionRole)
+    button.setAutoDefault(False)
+    button.clicked.connect(lambda: action())
+    return button
+
+
+def explanation(error: Exception) -> str:
+    """An expected failure explains itself. A bug goes to the log with its traceback."""
+    if isinstance(error, (InputError, OSError)):
+        return str(error)
+    lines = traceback.format_exception(type(error), error, error.__traceback__)
+    QgsMessageLog.logMessage(html.escape("".join(lines), False), NAME, Qgis.MessageLevel.Critical)
+    return f"Unexpected failure: {error!r}. The details are in the Log Messages panel."

@@ -1,0 +1,86 @@
+"""From a layer to a fitted result: the one path behind both the dialog and Processing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from qgis.core import QgsFeature
+
+from .. import mixexp
+from ..mixexp.control import Control, Progress
+from ..mixexp.settings import DEFAULT_MAX_SWEEPS
+from .layers.read import Source
+from .layers.result import Result, columns_of
+
+SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
+DECIMAL_MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The arguments of `mixexp.fit` that a QGIS user can set."""
+
+    target: str
+    inputs: Sequence[str]
+    weights: str | None = None
+    seed: int = 1
+    chains: int = 4
+    spatial_field: bool = True
+    max_sweeps: int = DEFAULT_MAX_SWEEPS
+    preview: bool = False
+    missing: Sequence[str] = ()
+    decimal: str | None = None
+
+
+def missing_codes(text: str) -> list[str]:
+    """Semicolons part the codes, because a comma may be a decimal mark."""
+    return [code.strip() for code in text.split(";") if code.strip()]
+
+
+def fit(source: Source, choices: Choices, control: Control) -> Result:
+    control.report("Reading the layer", 0)
+    features = source.read(control)
+    # With every field at hand, a message about a misspelt name can offer the right one.
+    table = source.table(features, source.fields.names())
+    model = mixexp.fit(
+        table,
+        **asdict(choices),
+        progress=lambda progress: _relay(progress, control),
+        cancelled=control.cancelled,
+    )
+    return _predict(source, features, table, model, control)
+
+
+def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Control) -> Result:
+    control.report("Reading the layer", 0)
+    features = source.read(control)
+    if not features:
+        raise mixexp.InputError(f"“{source.name}” has no features. Choose the fitted layer.")
+    # A missing field should be reported now, and not after the sampling.
+    model.predict(source.table(features[:1], columns_of(model), model.crs))
+    table = source.table(features, columns_of(model), model.crs)
+    model = model.resume(
+        max_sweeps=max_sweeps,
+        progress=lambda progress: _relay(progress, control),
+        cancelled=control.cancelled,
+    )
+    return _predict(source, features, table, model, control)
+
+
+def _relay(progress: Progress, control: Control) -> None:
+    control.report(progress.stage, SAMPLING_SHARE * progress.fraction, progress.seconds_left)
+
+
+def _predict(
+    source: Source,
+    features: Sequence[QgsFeature],
+    table: mixexp.Table,
+    model: mixexp.Model,
+    control: Control,
+) -> Result:
+    control.report("Predicting", SAMPLING_SHARE)
+    values = dict(model.predict(table, cancelled=control.cancelled))
+    values["residual"] = model.observed(table) - values["pred_mean"]
+    control.report("Saving", 0.99)
+    return Result(source, features, model, values)

@@ -1,0 +1,36 @@
+"""Where results go."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ... import mixexp
+
+MODEL_SUFFIX = ".mixexp"
+MODEL_FILTER = f"Spatial What-If models (*{MODEL_SUFFIX})"
+
+
+def safe_name(text: str) -> str:
+    return re.sub(r"\W+", "_", text).strip("_")[:60] or "result"
+
+
+def unused_paths(folder: Path, stem: str, suffixes: Sequence[str]) -> list[Path]:
+    """One path for each suffix, all with the same name, and none of them an existing file."""
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
+    candidates = ([folder / f"{name}{suffix}" for suffix in suffixes] for name in names)
+    return next(paths for paths in candidates if not any(path.exists() for path in paths))
+
+
+def prepare_folder(folder: Path) -> None:
+    """Find out before a long fit that its result could not be kept."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise mixexp.InputError(
+            f"Results cannot be saved in {folder} ({error.strerror}). Choose another folder."
+        ) from error

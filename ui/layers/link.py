@@ -1,0 +1,80 @@
+"""How a result layer remembers its model, in a form that survives moving their folder."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from qgis.core import QgsMapLayer, QgsProviderRegistry
+
+from ... import mixexp
+
+PROPERTY = "spatial_whatif/link"
+
+
+@dataclass(frozen=True)
+class Link:
+    model: str  # the model file, relative to the layer's folder where there is such a path
+    digest: str  # of that file, so that a later model of the same name is not taken for it
+    columns: dict[str, str]  # the layer's field for each column that the model reads
+    results: dict[str, str]  # the layer's field for each result
+
+
+def layer_file(layer: QgsMapLayer) -> Path | None:
+    return source_file(layer.providerType(), layer.source())
+
+
+def source_file(provider: str, source: str) -> Path | None:
+    path = QgsProviderRegistry.instance().decodeUri(provider, source).get("path")
+    return Path(path).resolve() if path else None
+
+
+def attach(
+    layer: QgsMapLayer, model_file: Path, columns: dict[str, str], results: dict[str, str]
+) -> None:
+    model_file = model_file.resolve()
+    file = layer_file(layer)
+    same_drive = file is not None and file.anchor == model_file.anchor
+    stored = Path(os.path.relpath(model_file, file.parent)) if file and same_drive else model_file
+    link = Link(stored.as_posix(), _digest(model_file), columns, results)
+    layer.setCustomProperty(PROPERTY, json.dumps(asdict(link)))
+
+
+def link_of(layer: QgsMapLayer | None) -> Link | None:
+    stored = layer.customProperty(PROPERTY) if layer is not None else None
+    return Link(**json.loads(stored)) if stored else None
+
+
+def model_of(layer: QgsMapLayer) -> mixexp.Model:
+    link = link_of(layer)
+    if link is None:
+        raise mixexp.InputError(f"“{layer.name()}” is not a result layer. Fit a model first.")
+    file = layer_file(layer)
+    path = Path(os.path.normpath(file.parent / link.model)) if file else Path(link.model)
+    if not path.is_file():
+        raise mixexp.InputError(
+            f"The model of “{layer.name()}” is missing. Put it back at {path}, or fit again."
+        )
+    return _load(path, link.digest)
+
+
+def forget_models() -> None:
+    _load.cache_clear()
+
+
+@lru_cache(maxsize=3)
+def _load(path: Path, digest: str) -> mixexp.Model:
+    if _digest(path) != digest:
+        raise mixexp.InputError(
+            f"{path} has changed since this layer was made from it. "
+            "Put the earlier file back, or fit again."
+        )
+    return mixexp.load(path)
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

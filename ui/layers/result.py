@@ -1,0 +1,78 @@
+"""A fitted model with its predictions, and how they become a layer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from qgis.core import QgsFeature, QgsVectorFileWriter, QgsVectorLayer
+
+from ... import mixexp
+from ...mixexp.protocol import Array
+from . import link, style
+from .read import Source
+from .write import ResultTable
+
+
+def columns_of(model: mixexp.Model) -> list[str]:
+    return [model.target, *model.inputs, *([model.weights] if model.weights else [])]
+
+
+class Result:
+    def __init__(
+        self,
+        source: Source,
+        features: Sequence[QgsFeature],
+        model: mixexp.Model,
+        values: Mapping[str, Array],
+    ) -> None:
+        self.source = source
+        self.model = model
+        self.table = ResultTable(source, features, values)
+        self._values = values
+        # Worked out here, in the worker, because R² takes a pass over every row.
+        left_out = f", {len(model.left_out):,} left out" if model.left_out else ""
+        self.summary = (
+            f"{model.rows_used:,} rows used{left_out}. In-sample R² is {model.r_squared:.3f}."
+        )
+
+    @property
+    def flag(self) -> str:
+        """Why the result should not be relied on, in a word or two; empty if it can be."""
+        if self.model.diagnostics.preview:
+            return "preview"
+        return "" if self.model.diagnostics.converged else "not converged"
+
+    @property
+    def name(self) -> str:
+        # The flag comes first because the Layers panel cuts long names short.
+        name = f"Predicted {self.model.target}"
+        return f"[{self.flag}] {name}" if self.flag else name
+
+    @property
+    def notes(self) -> list[str]:
+        left_out = [f"Left out {row.label}: {row.reason}" for row in self.model.left_out]
+        return [*self.model.warnings, *left_out]
+
+    def write_geopackage(self, path: Path) -> None:
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName = "GPKG"
+        options.layerName = "result"
+        source = self.source
+        writer = QgsVectorFileWriter.create(
+            str(path), self.table.fields, source.wkb_type, source.crs, source.transforms, options
+        )
+        if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+            raise OSError(f"{path} could not be written: {writer.errorMessage()}")
+        self.table.write(writer)
+
+    def dress(self, layer: QgsVectorLayer, model_file: Path) -> None:
+        """Link the written layer to its model and style it. Call this on the layer's thread."""
+        columns = columns_of(self.model)
+        copies = self.table.copies_in(layer, map(self.source.field_for, columns))
+        results = self.table.results_in(layer)
+        # Each style keeps its own copy of the layer's properties, so the link must come first.
+        link.attach(layer, model_file, dict(zip(columns, copies)), results)
+        style.add_styles(layer, self._values, results, self.flag)
+        if link.layer_file(layer) is not None:
+            style.store_styles(layer)

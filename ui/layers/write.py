@@ -1,0 +1,89 @@
+"""A copy of the user's features with the results beside them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
+from qgis.PyQt.QtCore import QMetaType, QVariant
+
+from ...mixexp.protocol import Array
+from .read import Source
+
+
+class ResultTable:
+    """The source's fields and then the results, under names that a GeoPackage accepts."""
+
+    def __init__(
+        self, source: Source, features: Sequence[QgsFeature], results: Mapping[str, Array]
+    ) -> None:
+        self._features = features
+        self._results = results
+        # An earlier fit's results are replaced; a field of the user's own never is.
+        stale = source.link.results.values() if source.link else ()
+        self._kept = [i for i, field in enumerate(source.fields) if field.name() not in stale]
+        self.fields = QgsFields()
+        self._copy_of: dict[str, str] = {}
+        own = {name.lower() for name in source.fields.names()}
+        for index in self._kept:
+            field = QgsField(source.fields.at(index))
+            name = field.name()
+            if self._clashes(name, index):
+                field.setName(_unused(name, own | self._taken()))
+            self._copy_of[name] = field.name()
+            self.fields.append(field)
+        self._result_field = {name: _unused(name, self._taken()) for name in results}
+        for name in self._result_field.values():
+            self.fields.append(_double_field(name))
+
+    def write(self, sink: QgsFeatureSink) -> None:
+        rows = zip(*(column.tolist() for column in self._results.values()))
+        for original, row in zip(self._features, rows):
+            attributes = original.attributes()
+            feature = QgsFeature(self.fields)
+            feature.setGeometry(original.geometry())
+            feature.setAttributes(
+                [attributes[index] for index in self._kept]
+                + [value if math.isfinite(value) else None for value in row]
+            )
+            if not sink.addFeature(feature):
+                raise OSError(f"Feature {original.id()} could not be written: {sink.lastError()}")
+        if not sink.flushBuffer():
+            raise OSError(f"The result could not be written: {sink.lastError()}")
+
+    def copies_in(self, layer: QgsVectorLayer, names: Iterable[str]) -> list[str]:
+        """What the written layer calls these fields of the source."""
+        return [self._written(layer, self._copy_of.get(name, name)) for name in names]
+
+    def results_in(self, layer: QgsVectorLayer) -> dict[str, str]:
+        return {key: self._written(layer, name) for key, name in self._result_field.items()}
+
+    def _written(self, layer: QgsVectorLayer, name: str) -> str:
+        # Formats shorten names, and add a key in front, but keep the order.
+        written, index = layer.fields().names(), self.fields.indexOf(name)
+        return name if name in written or index < 0 else written[index - self.fields.count()]
+
+    def _taken(self) -> set[str]:
+        return {name.lower() for name in self.fields.names()}
+
+    def _clashes(self, name: str, index: int) -> bool:
+        if name.lower() != "fid" or "fid" in self._taken():
+            return name.lower() in {"geom", *self._taken()}
+        # A GeoPackage takes `fid` as its key, and drops the rows in which it repeats.
+        keys = [feature.attribute(index) for feature in self._features]
+        return not all(type(key) is int and key >= 0 for key in keys) or len(set(keys)) < len(keys)
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    candidate, number = name, 1
+    while candidate.lower() in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate
+
+
+def _double_field(name: str) -> QgsField:
+    if Qgis.QGIS_VERSION_INT >= 33800:
+        return QgsField(name, QMetaType.Type.Double)
+    return QgsField(name, QVariant.Double)

@@ -1,0 +1,109 @@
+"""What every algorithm shares: its identity, its input layer, progress, cancelling and errors."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFeatureSource,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ...mixexp.control import Control, Progress
+from ...mixexp.errors import Cancelled, InputError
+from ..branding import icon
+from ..layers.read import Source
+from ..wording import progress_text
+
+Values = dict[str, Any]
+LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """Subclasses set the three texts, and implement `initAlgorithm` and `work`."""
+
+    ID: ClassVar[str]
+    TITLE: ClassVar[str]
+    HELP: ClassVar[str]
+
+    def work(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        """Runs in a worker thread, where `self.source` stands for the input layer."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.ID
+
+    def displayName(self) -> str:
+        return self.TITLE
+
+    def shortHelpString(self) -> str:
+        return self.HELP
+
+    def icon(self) -> QIcon:
+        return icon("fit")
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def add_input_layer(self) -> None:
+        any_table = [QgsProcessing.SourceType.TypeVector]
+        self.addParameter(QgsProcessingParameterFeatureSource("INPUT", "Layer", any_table))
+
+    def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
+        parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(parameter)
+
+    def prepareAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        chosen = self.parameterAsSource(parameters, "INPUT", context)
+        if chosen is None:
+            raise QgsProcessingException(self.invalidSourceError(parameters, "INPUT"))
+        value = parameters["INPUT"]
+        whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        layer = self.parameterAsVectorLayer({"INPUT": whole}, "INPUT", context)
+        # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
+        as_they_are = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+        self.source = Source(layer, lambda: chosen.getFeatures(QgsFeatureRequest(), as_they_are))
+        return True
+
+    def processAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        try:
+            return self.work(parameters, context, feedback, _control(feedback))
+        except Cancelled:
+            return {}
+        except (InputError, OSError) as error:
+            message = str(error)
+        # Raised outside the handler so that QGIS has no chained traceback to print.
+        raise QgsProcessingException(message)
+
+
+def _control(feedback: QgsProcessingFeedback) -> Control:
+    logged: dict[str, float] = {}
+
+    def show(progress: Progress) -> None:
+        feedback.setProgress(100 * progress.fraction)
+        now = time.monotonic()
+        if progress.stage not in logged or now - max(logged.values()) > LOG_EVERY:
+            logged[progress.stage] = now
+            feedback.setProgressText(progress_text(progress))
+
+    return Control(show, feedback.isCanceled)
