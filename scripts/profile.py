@@ -34,12 +34,12 @@ processing=true
 """
 
 
-def create(home: Path, extra_settings: str = "") -> Path:
+def create(home: Path) -> Path:
     """An empty profile that makes no network requests, for `qgis --profiles-path home`."""
     profile = home / "profiles" / "default"
     (profile / "QGIS").mkdir(parents=True, exist_ok=True)
     for version in (3, 4):
-        (profile / "QGIS" / f"QGIS{version}.ini").write_text(OFFLINE + extra_settings)
+        (profile / "QGIS" / f"QGIS{version}.ini").write_text(OFFLINE)
     return profile
 
 

@@ -54,6 +54,7 @@ def _draw_trace(axes: Axes, trace: Array) -> None:
     axes.set_prop_cycle(color=CHAIN_COLOURS)
     axes.plot(trace.T, linewidth=0.6, alpha=0.85)
     axes.margins(x=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(3, integer=bool(np.all(trace == np.round(trace)))))
 
 

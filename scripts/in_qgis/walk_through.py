@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Any
 
 import pyplugin_installer
-from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QToolBar, QWidget
 from qgis.utils import iface, plugins
 
 PLAN = json.loads(os.environ["PLAN"])
 FOLDER = Path(PLAN["folder"])
-PATIENCE = 1200  # seconds
+PATIENCE = 600  # seconds
 
 Steps = Iterator[None]  # each yield lets QGIS's event loop run
 seen: dict[str, Any] = {}
 window, canvas, project = iface.mainWindow(), iface.mapCanvas(), QgsProject.instance()
 
 
-def until(condition: Callable[[], object], patience: float = 60) -> Steps:
+def until(condition: Callable[[], object], patience: float = 30) -> Steps:
     deadline = time.monotonic() + patience
     while not condition():
         if time.monotonic() > deadline:
@@ -64,13 +64,13 @@ def arrange() -> Steps:
         dock.setVisible(dock.objectName() == "Layers")
     layer = project.addMapLayer(QgsVectorLayer(PLAN["data"], Path(PLAN["data"]).stem, "ogr"))
     yield from settle(1)
-    project.setCrs(QgsCoordinateReferenceSystem("EPSG:3857"))  # on purpose not the layer's
+    project.setCrs(QgsCoordinateReferenceSystem(PLAN["crs"]))
     project.write(str(FOLDER / "example.qgz"))
     yield from settle()
     # The map goes on the left, to leave room for the dialogs.
     extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
     extent.scale(1.04)
-    extent.setXMaximum(extent.xMinimum() + extent.width() * canvas.width() / (canvas.width() - 610))
+    extent.setXMaximum(extent.xMinimum() + extent.width() * canvas.width() / (canvas.width() - 630))
     canvas.setExtent(extent)
     canvas.refresh()
     iface.messageBar().clearWidgets()
@@ -81,7 +81,7 @@ def fit(desktop: Any) -> Steps:
     yield from click(desktop.toolbar.widgetForAction(desktop.fit_action))
     yield from until(lambda: desktop.fit_dialog)
     dialog = desktop.fit_dialog
-    dialog.setGeometry(window.geometry().right() - 540, 150, 500, 640)
+    dialog.setGeometry(window.geometry().right() - 570, 160, 530, 680)
     yield from settle()
     dialog.form.target.setField(PLAN["target"])
     fields = dialog.form.inputs.list
@@ -89,11 +89,11 @@ def fit(desktop: Any) -> Steps:
         [item] = fields.findItems(name, Qt.MatchFlag.MatchExactly)
         fields.scrollToItem(item)
         row = fields.visualItemRect(item)
-        yield from click(fields.viewport(), QPoint(row.left() + 10, row.center().y()))
+        yield from click(fields.viewport(), row.center())
     seen["inputs"] = dialog.form.inputs.ticked()
     started = time.monotonic()
     yield from click(getattr(dialog, PLAN["button"]))
-    yield from picture("running.png")
+    yield from until(lambda: dialog.worker or dialog.outcome.isVisible())
     yield from until(lambda: dialog.outcome.isVisible() or dialog.message.isVisible(), PATIENCE)
     seen["fit_seconds"] = round(time.monotonic() - started, 1)
     seen["message"] = dialog.message.text()
@@ -107,7 +107,7 @@ def fit(desktop: Any) -> Steps:
 def explain(desktop: Any) -> Steps:
     layer, dialog = iface.activeLayer(), desktop.tool.dialog
     middle = layer.extent().center()
-    features = sorted(layer.getFeatures(), key=lambda feature: -feature.geometry().area())[:60]
+    features = sorted(layer.getFeatures(), key=lambda feature: -feature.geometry().area())[:14]
     features.sort(key=lambda feature: middle.distance(feature.geometry().centroid().asPoint()))
     seen["clicks"] = []
     for feature in (features[1], features[0]):
@@ -132,7 +132,7 @@ def explain(desktop: Any) -> Steps:
 
 def walk() -> Steps:
     yield from settle(1)
-    seen["installed"] = pyplugin_installer.instance().installFromZipFile(PLAN["zip"])
+    pyplugin_installer.instance().installFromZipFile(PLAN["zip"])
     desktop = plugins["spatial_whatif"].desktop
     yield from arrange()
     yield from fit(desktop)
@@ -163,6 +163,7 @@ def advance(steps: Steps) -> None:
 def finish() -> None:
     (FOLDER / "seen.json").write_text(json.dumps(seen), encoding="utf-8")
     project.setDirty(False)
+    QgsSettings().setValue("app/askToSaveMemoryLayers", False)  # asked of files under /tmp too
     iface.actionExit().trigger()
 
 

@@ -39,7 +39,7 @@ class DiagnosticsDialog(QDialog):
         layout.addWidget(self.chart, 1)
         layout.addWidget(self.message)
         layout.addWidget(buttons)
-        self.resize(920, 700)
+        self.resize(980, 720)
 
     def show_model(self, model: mixexp.Model, layer: QgsVectorLayer) -> None:
         self._model, self._layer_id = model, layer.id()

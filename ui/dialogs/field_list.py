@@ -7,11 +7,13 @@ from collections.abc import Collection
 from qgis.core import QgsFields, QgsVectorLayer
 from qgis.gui import QgsFilterLineEdit
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QListWidget,
     QListWidgetItem,
+    QShortcut,
     QVBoxLayout,
     QWidget,
 )
@@ -29,6 +31,11 @@ class FieldList(QWidget):
         self.search.textChanged.connect(self._filter)
         self.list = QListWidget()
         self.list.setMinimumHeight(120)
+        # The whole row is the tick box, so Qt's own handling of the box is off.
+        self.list.itemClicked.connect(_toggle)
+        space = QShortcut(QKeySequence("Space"), self.list)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(lambda: _toggle(self.list.currentItem()))
         self.count = QLabel()
         self.list.itemChanged.connect(self._count)
         self.setFocusProxy(self.list)
@@ -45,6 +52,7 @@ class FieldList(QWidget):
         fields = layer.fields() if layer is not None else QgsFields()
         for index, field in enumerate(fields):
             item = QListWidgetItem(fields.iconForField(index), field.displayNameWithAlias())
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             item.setData(NAME, field.name())
             item.setCheckState(TICKED if field.name() in ticked else CLEAR)
             self.list.addItem(item)
@@ -63,3 +71,8 @@ class FieldList(QWidget):
 
     def _count(self) -> None:
         self.count.setText(f"{len(self.ticked())} ticked")
+
+
+def _toggle(item: QListWidgetItem | None) -> None:
+    if item is not None:
+        item.setCheckState(CLEAR if item.checkState() == TICKED else TICKED)

@@ -11,7 +11,9 @@ from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
+    QHBoxLayout,
     QProgressBar,
+    QPushButton,
     QVBoxLayout,
     QWidget,
 )
@@ -53,11 +55,17 @@ class FitDialog(QDialog):
         self.preview_button.setToolTip("A rough first map, which can be continued to a full fit")
         self.run_button = add_button(buttons, "&Run", lambda: self._fit(False))
         self.run_button.setDefault(True)
-        self.cancel_button = add_button(buttons, "Cancel", self._cancel)
+        self.cancel_button = QPushButton("Cancel", autoDefault=False)
+        self.cancel_button.clicked.connect(self._cancel)
+        progress_row = QHBoxLayout()
+        progress_row.addWidget(self.progress)
+        progress_row.addWidget(self.cancel_button)
         layout = QVBoxLayout(self)
         layout.addWidget(self.form, 1)
-        for widget in (self.message, self.outcome, self.status, self.progress, buttons):
+        for widget in (self.message, self.outcome, self.status):
             layout.addWidget(widget)
+        layout.addLayout(progress_row)
+        layout.addWidget(buttons)
         self._show_running(False)
         self.resize(470, 560)
 
@@ -121,12 +129,11 @@ class FitDialog(QDialog):
             self.status.setText(progress_text(progress))
 
     def _show_running(self, running: bool) -> None:
-        self.form.setEnabled(not running)
         self.progress.setValue(0)
         for widget in (self.status, self.progress, self.cancel_button):
             widget.setVisible(running)
-        for widget in (self.run_button, self.preview_button):
-            widget.setVisible(not running)
+        for widget in (self.form, self.run_button, self.preview_button):
+            widget.setEnabled(not running)
 
     def _finish(self) -> None:
         worker, self.worker = self.worker, None

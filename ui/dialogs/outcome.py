@@ -40,7 +40,9 @@ class Outcome(QWidget):
         layer.willBeDeleted.connect(self._forget_removed_layer)
         self.verdict.say(result.model.diagnostics.verdict, DOUBT if result.flag else GOOD)
         hint = " Click an area on the map to see its boxplots." if layer.isSpatial() else ""
-        self.summary.setText(f"{result.summary}{hint}\nSaved as {file.name} in {file.parent}")
+        with_project = file.parent == Path(QgsProject.instance().homePath())
+        folder = "the project's folder" if with_project else file.parent
+        self.summary.setText(f"{result.summary}{hint}\nSaved as {file.name} in {folder}.")
         self.notes.setPlainText("\n".join(result.notes))
         self.notes.setVisible(bool(result.notes))
         self.continue_button.setVisible(bool(result.flag))

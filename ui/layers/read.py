@@ -39,6 +39,7 @@ class Source:
         self.wkb_type = layer.wkbType()
         self.crs = layer.crs()
         self.link = link_of(layer)
+        self.display_field: str = layer.displayField()
         self.transforms = layer.transformContext()
         # A feature source outlives its layer, so removing the layer cannot disturb a fit.
         self._copy = QgsVectorLayerFeatureSource(layer)

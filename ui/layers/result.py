@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from qgis.core import QgsFeature, QgsVectorFileWriter, QgsVectorLayer
+from qgis.core import QgsExpression, QgsFeature, QgsVectorFileWriter, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp.protocol import Array
@@ -30,6 +30,7 @@ class Result:
         self.model = model
         self.table = ResultTable(source, features, values)
         self._values = values
+        self._naming_field = self.table.naming_field(columns_of(model))
         # Worked out here, in the worker, because R² takes a pass over every row.
         left_out = f", {len(model.left_out):,} left out" if model.left_out else ""
         self.summary = (
@@ -73,6 +74,13 @@ class Result:
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.
         link.attach(layer, model_file, dict(zip(columns, copies)), results)
+        layer.setDisplayExpression(self._display_name(layer))
         style.add_styles(layer, self._values, results, self.flag)
         if link.layer_file(layer) is not None:
             style.store_styles(layer)
+
+    def _display_name(self, layer: QgsVectorLayer) -> str:
+        if self._naming_field is None:
+            return "'Feature ' || $id"
+        [field] = self.table.copies_in(layer, [self._naming_field])
+        return QgsExpression.quotedColumnRef(field)

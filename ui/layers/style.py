@@ -56,13 +56,14 @@ def add_styles(
 def store_styles(layer: QgsVectorLayer) -> None:
     """Keep the styles, and with them the link to the model, for whoever opens the file later."""
     if layer.dataProvider().storageType() != "GPKG":
-        layer.saveDefaultStyle()
+        layer.saveNamedStyle(layer.styleURI())
         return
     manager = layer.styleManager()
     current = manager.currentStyle()
+    save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)  # renamed in 3.44
     for name in sorted(manager.styles(), key=lambda name: name == current):
         manager.setCurrentStyle(name)
-        layer.saveStyleToDatabase(name, "", name == current, "")
+        save(name, "", name == current, "")
 
 
 def _quantile_breaks(values: Array) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType, QVariant
@@ -18,6 +18,7 @@ class ResultTable:
     def __init__(
         self, source: Source, features: Sequence[QgsFeature], results: Mapping[str, Array]
     ) -> None:
+        self._source = source
         self._features = features
         self._results = results
         # An earlier fit's results are replaced; a field of the user's own never is.
@@ -29,6 +30,9 @@ class ResultTable:
         for index in self._kept:
             field = QgsField(source.fields.at(index))
             name = field.name()
+            if field.precision():  # the writer would round the values to it
+                field.setLength(0)
+                field.setPrecision(0)
             if self._clashes(name, index):
                 field.setName(_unused(name, own | self._taken()))
             self._copy_of[name] = field.name()
@@ -58,6 +62,19 @@ class ResultTable:
 
     def results_in(self, layer: QgsVectorLayer) -> dict[str, str]:
         return {key: self._written(layer, name) for key, name in self._result_field.items()}
+
+    def naming_field(self, measures: Collection[str]) -> str | None:
+        """The source's field that best tells its features apart for a reader."""
+
+        def distinct(index: int, kind: type) -> bool:
+            values = (feature.attribute(index) for feature in self._features)
+            return len({v for v in values if type(v) is kind}) > 0.9 * len(self._features)
+
+        # QGIS's own guess leads, but may be any field: "pct_born_abroad" contains "road".
+        fields, guess = self._source.fields, self._source.display_field
+        order = sorted(self._kept, key=lambda index: fields.at(index).name() != guess)
+        found = (fields.at(i).name() for kind in (str, int) for i in order if distinct(i, kind))
+        return next((name for name in found if name not in ("fid", *measures)), None)
 
     def _written(self, layer: QgsVectorLayer, name: str) -> str:
         # Formats shorten names, and add a key in front, but keep the order.

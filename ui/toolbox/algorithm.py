@@ -22,6 +22,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...mixexp.control import Control, Progress
 from ...mixexp.errors import Cancelled, InputError
 from ..branding import icon
+from ..layers.link import link_of
 from ..layers.read import Source
 from ..wording import progress_text
 
@@ -78,6 +79,9 @@ class Algorithm(QgsProcessingAlgorithm):
         value = parameters["INPUT"]
         whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
         layer = self.parameterAsVectorLayer({"INPUT": whole}, "INPUT", context)
+        if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
+            # Processing opens a file without its style, where a result keeps its link.
+            layer.loadDefaultStyle()
         # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
         as_they_are = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
         self.source = Source(layer, lambda: chosen.getFeatures(QgsFeatureRequest(), as_they_are))

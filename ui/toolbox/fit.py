@@ -50,9 +50,10 @@ class Fit(SamplingAlgorithm):
 
     def sample(self, parameters: Values, context: QgsProcessingContext, control: Control) -> Result:
         marks = list(DECIMAL_MARKS.values())
+        names = getattr(self, "parameterAsStrings", None) or self.parameterAsFields  # before 3.32
         choices = Choices(
             target=self.parameterAsString(parameters, "TARGET", context),
-            inputs=self.parameterAsFields(parameters, "INPUTS", context),
+            inputs=names(parameters, "INPUTS", context),
             weights=self.parameterAsString(parameters, "WEIGHTS", context) or None,
             seed=self.parameterAsInt(parameters, "SEED", context),
             chains=self.parameterAsInt(parameters, "CHAINS", context),
