@@ -9,6 +9,7 @@ from qgis.core import QgsFeature
 
 from .. import mixexp
 from ..mixexp.control import Control, Progress
+from ..mixexp.data.table import require_fields
 from ..mixexp.settings import DEFAULT_MAX_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
@@ -39,10 +40,11 @@ def missing_codes(text: str) -> list[str]:
 
 
 def fit(source: Source, choices: Choices, control: Control) -> Result:
+    columns = list(filter(None, [choices.target, *choices.inputs, choices.weights]))
+    require_fields(columns, source.fields.names())
     control.report("Reading the layer", 0)
     features = source.read(control)
-    # With every field at hand, a message about a misspelt name can offer the right one.
-    table = source.table(features, source.fields.names())
+    table = source.table(features, columns)
     model = mixexp.fit(
         table,
         **asdict(choices),
@@ -69,7 +71,8 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
 
 
 def _relay(progress: Progress, control: Control) -> None:
-    control.report(progress.stage, SAMPLING_SHARE * progress.fraction, progress.seconds_left)
+    if progress.fraction < 1:  # the sampler's last word is "Done", but the job is not
+        control.report(progress.stage, SAMPLING_SHARE * progress.fraction, progress.seconds_left)
 
 
 def _predict(

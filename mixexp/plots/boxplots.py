@@ -8,13 +8,17 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import blended_transform_factory
 
 from ..analysis.area import CLEAR, Area
 from ..protocol import Array
+from .margins import Margins, text_width
 from .theme import LIGHT, Theme, wrapped
 
 KEY = "Box: quartiles and median. Whiskers: 10% and 90%."
+KEY_HEIGHT = 0.52  # inches
 LABEL_WIDTH = 38  # characters
+LONG = 15  # with more inputs the chart scrolls, so its scale is repeated at the top
 
 
 def area_figure(
@@ -35,7 +39,7 @@ def area_figure(
     height = tops[-1] + max(2.6, 1.15 * least_height(area))
     figure = Figure(figsize=(8, height))
     draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
-    figure.set_layout_engine("constrained", rect=(0.01, 0.01, 0.97, 0.99 - tops[-1] / height))
+    figure.set_layout_engine(_margins(area, per_sd, header=tops[-1]))
     for (text, style), top in zip(paragraphs, tops):
         figure.text(0.025, 1 - top / height, text, va="top", **style)
     return figure
@@ -59,12 +63,12 @@ def scaled_quantiles(area: Area, per_sd: bool) -> Array:
 def least_height(area: Area) -> float:
     """The height in inches below which the inputs' names would touch."""
     lines = max(label.count("\n") + 1 for label in _labels(area))
-    return 1.2 + len(area.effects) * (0.08 + 0.15 * lines)
+    return 1.5 + len(area.effects) * (0.06 + 0.15 * lines)
 
 
 def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> None:
     figure.set_facecolor(theme.background)
-    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
+    figure.set_layout_engine(_margins(area, per_sd))
     axes = figure.add_subplot()
     theme.dress(axes)
     _draw_boxes(axes, scaled_quantiles(area, per_sd), area.probability_positive, theme)
@@ -72,14 +76,25 @@ def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> 
     axes.set_yticks(range(count), _labels(area), **theme.plain())
     axes.set_ylim(count - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    # A long chart scrolls, and its scale must be in view from either end.
-    axes.tick_params(labeltop=count > 15)
+    axes.tick_params(labeltop=count > LONG)
+    _draw_key(axes, _axis_label(area, per_sd), theme)
+
+
+def _axis_label(area: Area, per_sd: bool) -> str:
     step = "standard deviation" if per_sd else "unit"
     label = f"Change in predicted {area.target} per {step} of the input"
     if area.is_contrast.any():
         label += ", or between two levels of a category"
-    axes.set_xlabel(wrapped(label, 60), **theme.plain())
-    _draw_key(axes, theme)
+    return wrapped(label, 76)
+
+
+def _margins(area: Area, per_sd: bool, header: float = 0) -> Margins:
+    return Margins(
+        left=0.2 + max(text_width(label, 9) for label in _labels(area)),
+        bottom=KEY_HEIGHT + 0.5 + 0.16 * _axis_label(area, per_sd).count("\n"),
+        right=0.25,
+        top=header + (0.35 if len(area.effects) > LONG else 0.1),
+    )
 
 
 def _labels(area: Area) -> list[str]:
@@ -138,15 +153,17 @@ def _rectangle(left: float, right: float, row: float, half: float) -> list[tuple
     return [(left, row - half), (right, row - half), (right, row + half), (left, row + half)]
 
 
-def _draw_key(axes: Axes, theme: Theme) -> None:
+def _draw_key(axes: Axes, axis_label: str, theme: Theme) -> None:
     meanings = {
         f"negative ({CLEAR:.0%} sure)": theme.negative,
         "unclear": theme.unclear,
         f"positive ({CLEAR:.0%} sure)": theme.positive,
     }
-    # matplotlib 3.6 cannot lay out a legend outside the axes, so a blank label holds its place.
     figure = axes.figure
-    figure.supxlabel(" \n ", fontsize=10)
+    # Centred on the figure, because long names can leave the axes narrower than this label.
+    place = blended_transform_factory(figure.transSubfigure, figure.dpi_scale_trans)
+    axes.set_xlabel(axis_label, va="bottom", **theme.plain())
+    axes.xaxis.set_label_coords(0.5, KEY_HEIGHT, place)
     key = figure.legend(
         handles=[Patch(color=colour, label=meaning) for meaning, colour in meanings.items()],
         title=KEY,

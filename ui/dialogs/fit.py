@@ -6,11 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import QgsProject, QgsVectorLayer
+from qgis.gui import QgsScrollArea
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
+    QFrame,
     QHBoxLayout,
     QProgressBar,
     QPushButton,
@@ -44,6 +46,7 @@ class FitDialog(QDialog):
         self.worker: Worker | None = None
         self.form = FitForm()
         self.form.saved_model.clicked.connect(self._continue_saved_model)
+        self.form.advanced.collapsedStateChanged.connect(self._make_room)
         self.message = Banner()
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
@@ -61,13 +64,15 @@ class FitDialog(QDialog):
         progress_row.addWidget(self.progress)
         progress_row.addWidget(self.cancel_button)
         layout = QVBoxLayout(self)
-        layout.addWidget(self.form, 1)
+        scroll_area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll_area.setWidget(self.form)
+        layout.addWidget(scroll_area, 1)
         for widget in (self.message, self.outcome, self.status):
             layout.addWidget(widget)
         layout.addLayout(progress_row)
         layout.addWidget(buttons)
         self._show_running(False)
-        self.resize(470, 560)
+        self.resize(500, 580)
 
     def continue_layer(self, layer: QgsVectorLayer) -> None:
         self._start(lambda: self._continuation(layer, model_of(layer)))
@@ -77,6 +82,11 @@ class FitDialog(QDialog):
         worker, self.worker = self.worker, None
         if worker is not None:
             worker.stop()
+
+    def _make_room(self, collapsed: bool) -> None:
+        if not collapsed:
+            tallest = self.screen().availableGeometry().bottom() - self.geometry().top()
+            self.resize(self.width(), max(self.height(), min(780, tallest)))
 
     def _fit(self, preview: bool) -> None:
         def prepare() -> tuple[Job, str]:
@@ -152,6 +162,7 @@ class FitDialog(QDialog):
             self._add_result(*worker.value)
 
     def _add_result(self, result: Result, layer_file: Path, model_file: Path) -> None:
+        result.dress_file(str(layer_file), model_file)
         layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
         result.dress(layer, model_file)
         project = QgsProject.instance()

@@ -57,6 +57,8 @@ class Chart(FigureCanvasQTAgg):
         super().__init__(Figure())
 
     def show_drawing(self, draw: Callable[[Figure, Theme], None]) -> None:
+        for axes in self.figure.axes:  # clear() would first rebuild each, slowly
+            self.figure.delaxes(axes)
         self.figure.clear()
         draw(self.figure, theme_of(self.window()))
         self.draw_idle()

@@ -76,7 +76,16 @@ class Result:
         link.attach(layer, model_file, dict(zip(columns, copies)), results)
         layer.setDisplayExpression(self._display_name(layer))
         style.add_styles(layer, self._values, results, self.flag)
-        if link.layer_file(layer) is not None:
+
+    def dress_file(self, uri: str, model_file: Path) -> None:
+        """Store the link and styles with the file, for whoever opens it later.
+
+        Call this before opening the layer to show: QGIS reads a GeoPackage without locks, and its
+        queries can fail once the file has been written to.
+        """
+        layer = QgsVectorLayer(uri, self.name, "ogr")
+        if layer.isValid():  # QGIS writes some formats that it cannot read
+            self.dress(layer, model_file)
             style.store_styles(layer)
 
     def _display_name(self, layer: QgsVectorLayer) -> str:

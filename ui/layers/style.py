@@ -54,7 +54,6 @@ def add_styles(
 
 
 def store_styles(layer: QgsVectorLayer) -> None:
-    """Keep the styles, and with them the link to the model, for whoever opens the file later."""
     if layer.dataProvider().storageType() != "GPKG":
         layer.saveNamedStyle(layer.styleURI())
         return

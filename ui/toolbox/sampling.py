@@ -90,6 +90,9 @@ class SamplingAlgorithm(Algorithm):
     ) -> Values:
         if self._written is not None:
             result, destination, model_file = self._written
+            file = source_file("ogr", destination)
+            if file is not None and file.is_file():
+                result.dress_file(destination, model_file)
             # The context keeps this layer, and it is the one that Processing adds to the project.
             layer = QgsProcessingUtils.mapLayerFromString(destination, context)
             if layer is not None:

@@ -1,0 +1,75 @@
+"""The built ZIP in QGIS's own programs."""
+
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsVectorLayer
+from qgis.PyQt.QtGui import QImage
+
+from scripts import demo, package, profile, qgis_install
+from scripts.screenshots import walk_through
+from tests.plugin.support import RESULTS, column, make_layer, save_layer
+
+pytestmark = pytest.mark.usefixtures("host")
+
+
+@pytest.mark.skipif(
+    not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
+)
+def test_from_zip_to_boxplots_with_the_mouse(tmp_path):
+    georgia, inputs = Path(demo.SAMPLE[0]), ["PctFB", "PctRural", "PctPov"]
+    seen = walk_through(
+        tmp_path, georgia, "PctBach", inputs, crs="EPSG:4269", button="preview_button"
+    )
+    assert seen["inputs"] == inputs and seen["layer"] == "[preview] Predicted PctBach"
+    assert "159 rows used" in seen["summary"]
+    assert len({click["heading"] for click in seen["clicks"]}) == 2
+    for click in seen["clicks"]:
+        assert click["visible"] and click["shown"] == pytest.approx(click["mapped"])
+    assert "spatial_whatif.mixexp._vendor.threadpoolctl" in seen["threadpoolctl"]
+    assert seen["fitting_at_exit"]  # and walk_through fails unless QGIS then ends cleanly
+
+
+def test_qgis_process_writes_a_styled_layer_and_its_model(tmp_path):
+    qgis = qgis_install.find()
+    profile.install(package.build_zip(tmp_path), profile.create(tmp_path))
+    source = save_layer(make_layer(), tmp_path / "areas.gpkg")
+    env = {**qgis.env, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)}
+    command = [qgis.process, "--json", "run", "whatif:fit", "--", f"INPUT={source}"]
+    command += ["TARGET=illness", "INPUTS=poverty", "INPUTS=greenery"]
+    command += ["PREVIEW=true", f"OUTPUT={tmp_path / 'out.gpkg'}"]
+    results = json.loads(subprocess.check_output(command, env=env))["results"]
+    layer = QgsVectorLayer(results["OUTPUT"])
+    assert layer.fields().names()[-7:] == RESULTS and None not in column(layer, "pred_mean")
+    assert layer.renderer().classAttribute() == "pred_mean"
+    assert results["R_SQUARED"] > 0.95 and results["MODEL"] == str(tmp_path / "out.mixexp")
+
+
+def test_the_demo_without_a_display_on_a_users_layer(tmp_path, monkeypatch, capfd):
+    source = save_layer(make_layer(), tmp_path / "my areas.gpkg")
+    plain = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    request = {"DATA": source, "TARGET": "illness", "INPUTS": "poverty, greenery"}
+    monkeypatch.setattr(os, "environ", {**plain, **request})
+    monkeypatch.setattr("sys.platform", "linux")
+    demo.main(tmp_path / "demo")
+    assert "no display" in capfd.readouterr().out
+    assert QgsVectorLayer(str(tmp_path / "demo" / "result.gpkg")).featureCount() == 49
+    for picture in ("map.png", "boxplots.png"):
+        assert QImage(str(tmp_path / "demo" / picture)).width() > 1000
+
+
+def test_the_zip_holds_the_plugin_and_nothing_else(tmp_path):
+    with zipfile.ZipFile(package.build_zip(tmp_path)) as archive:
+        names = archive.namelist()
+        bundled = archive.read("spatial_whatif/mixexp/_vendor/threadpoolctl.py")
+    assert {name.split("/")[0] for name in names} == {"spatial_whatif"}
+    assert {name.split("/")[1] for name in names} == {
+        *("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "mixexp", "ui", "resources")
+    }
+    assert b"class ThreadpoolController" in bundled and b"exec(" not in bundled
+    assert "spatial_whatif/mixexp/_vendor/LICENSE.threadpoolctl" in names
