@@ -1,9 +1,25 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
+from .analysis.scenario import Change, Scenario
 from .control import Progress
 from .data.table import Table
 from .errors import Cancelled, InputError, InputWarning
 from .fitted import Model, load
 from .fitting import fit
+from .validation.result import Validation
+from .validation.run import validate
 
-__all__ = ["Cancelled", "InputError", "InputWarning", "Model", "Progress", "Table", "fit", "load"]
+__all__ = [
+    "Cancelled",
+    "Change",
+    "InputError",
+    "InputWarning",
+    "Model",
+    "Progress",
+    "Scenario",
+    "Table",
+    "Validation",
+    "fit",
+    "load",
+    "validate",
+]

@@ -2,34 +2,47 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
 from .analysis import area, prediction
+from .analysis.derivatives import summarise
 from .analysis.diagnostics import Diagnostics
 from .analysis.export import Export
 from .analysis.posterior import Posterior
+from .analysis.regimes import Regimes, find
+from .analysis.response import Goal, Response, respond, seek
+from .analysis.scenario import Scenario, altered_columns, apply
+from .analysis.support import Support, spaced
+from .analysis.totals import Measure, ScenarioEffect
+from .analysis.what_if import answer, read_question
 from .control import Control, Progress
+from .data.extras import read_mask
+from .data.fields import CategoryField
 from .data.frames import field_names
-from .data.new_rows import read_row, read_rows, read_target
+from .data.new_rows import read_row, read_table, read_target
+from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, require_fields
 from .data.training import LeftOut, Training
-from .errors import InputWarning
+from .errors import InputError, InputWarning
 from .protocol import Array
 from .rjmcmc import Run, sample
 from .settings import DEFAULT_MAX_SWEEPS, Settings
 from .storage.model_file import read_model, write_model
 
 EXPORTED_ROWS = 100
+Watcher = Optional[Callable[[Progress], None]]
+Stopper = Optional[Callable[[], bool]]
 
 
 class Model:
@@ -77,6 +90,16 @@ class Model:
         return [effect.label for effect in self._training.encoding.effects]
 
     @property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """Of each category input. The first is the reference."""
+        return {f.name: f.levels for f in self._schema.inputs if isinstance(f, CategoryField)}
+
+    @property
+    def wholes(self) -> list[tuple[str, ...]]:
+        """The groups of inputs that add up to 100, or to 1, in the fitted data."""
+        return list(self._support.wholes)
+
+    @property
     def left_out(self) -> tuple[LeftOut, ...]:
         """The rows that the fit did not use, and why."""
         return self._training.left_out
@@ -108,11 +131,20 @@ class Model:
         )
 
     def predict(
-        self, data: Any, *, cancelled: Callable[[], bool] | None = None
+        self,
+        data: Any,
+        *,
+        threshold: float | None = None,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
     ) -> dict[str, Array]:
-        """pred_mean, pred_sd, and 90% intervals: pred_lo, pred_hi (mean); obs_lo, obs_hi (new)."""
-        check = Control(cancelled=cancelled).check
-        return prediction.predict(self._posterior, self._read(data), check)
+        """pred_mean, pred_sd, and 90% intervals: pred_lo, pred_hi (mean); obs_lo, obs_hi (new).
+
+        With a threshold, also the probabilities of exceeding it: p_mean_above, p_obs_above.
+        """
+        level = None if threshold is None else finite(threshold, "threshold")
+        control = Control(progress, cancelled)
+        return prediction.predict(self._posterior, self._read(data), level, control)
 
     def mean_draws(self, data: Any) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
@@ -136,12 +168,80 @@ class Model:
         values = read_row(self._schema, data, row)
         return area.explain(self._posterior, values, self.diagnostics.caveat)
 
+    def explain_group(
+        self, data: Any, *, where: Any = None, progress: Watcher = None, cancelled: Stopper = None
+    ) -> area.Area:
+        """As `explain`, for the average of the chosen rows that can be predicted."""
+        values = self._read(data)
+        values = values[read_mask(where, len(values)) & values.predictable]
+        if not len(values):
+            raise InputError("None of the chosen areas has a prediction. Choose other areas.")
+        control = Control(progress, cancelled)
+        return area.explain(self._posterior, values, self.diagnostics.caveat, control)
+
+    def derivatives(
+        self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None
+    ) -> dict[str, Array]:
+        """median, lo, hi (90%) and p_positive, each (row, effect)."""
+        return summarise(self._posterior, self._read(data), Control(progress, cancelled))
+
+    def regimes(self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None) -> Regimes:
+        """Each row's regime: a group of areas whose associations differ from the others'."""
+        fitted, control = self._training.values, Control(progress, cancelled)
+        return find(self._posterior, fitted, self._read(data), self.diagnostics.caveat, control)
+
+    def response(self, data: Any, input: str, row: int = 0) -> Response:
+        """One row's mean as `input` moves across the range seen."""
+        fitted, values = self._training.values, read_row(self._schema, data, row)
+        return respond(self._posterior, fitted, values, input, self.diagnostics.caveat)
+
+    def goal_seek(
+        self, data: Any, input: str, goal: float, row: int = 0, *, from_observed: bool = True
+    ) -> Goal:
+        """How far `input` must move, within the range seen, for one row to reach `goal`."""
+        fitted, values = self._training.values, read_row(self._schema, data, row)
+        if not from_observed:
+            values = replace(values, target=np.array([np.nan]))
+        caveat = self.diagnostics.caveat
+        return seek(self._posterior, fitted, values, input, finite(goal, "goal"), caveat)
+
+    def apply(self, scenario: Scenario, data: Any, *, where: Any = None) -> dict[str, Array]:
+        """The columns that the scenario alters, with their new values."""
+        before = self._read(data)
+        after, doubts = apply(scenario, self._schema, data, before, read_mask(where, len(before)))
+        _warn(data, doubts, stacklevel=3)
+        return altered_columns(scenario, self._schema, after)
+
+    def what_if(
+        self,
+        data: Any,
+        changed: Any,
+        *,
+        where: Any = None,
+        weights: str | None = None,
+        per: float = 1,
+        by: str | None = None,
+        unit: str = "people",
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> ScenarioEffect:
+        """The change of the mean in each row, and in total: Σ weight × change / per.
+
+        `changed` is a Scenario, or the same rows with other input values.
+        """
+        per, caveat = finite(per, "per", positive=True), self.diagnostics.caveat
+        measure = Measure(self.target, weights, per, self._fingerprint, unit, caveat)
+        question = read_question(self._schema, data, changed, where, weights, by)
+        _warn(data, question.doubts, stacklevel=3)
+        control = Control(progress, cancelled)
+        return answer(self._posterior, self._support, question, measure, control)
+
     def resume(
         self,
         *,
         max_sweeps: int = DEFAULT_MAX_SWEEPS,
-        progress: Callable[[Progress], None] | None = None,
-        cancelled: Callable[[], bool] | None = None,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
         executor: Executor | None = None,
     ) -> Model:
         """A new model, from up to `max_sweeps` more sweeps. A preview becomes a full fit."""
@@ -165,8 +265,7 @@ class Model:
 
     def _export(self, values: Values | None) -> Export:
         if values is None:
-            spaced = np.linspace(0, self.rows_used - 1, EXPORTED_ROWS)
-            chosen = np.unique(spaced.round().astype(int))
+            chosen = spaced(self.rows_used, EXPORTED_ROWS)
             values, rows = self._training.values[chosen], self._training.positions[chosen]
         else:
             rows = np.arange(len(values))
@@ -175,11 +274,25 @@ class Model:
         return Export(self.diagnostics.traces, means, derivatives, rows, self.effects)
 
     def _read(self, data: Any) -> Values:
-        values, doubts = read_rows(self._schema, data)
-        if not isinstance(data, Table):
-            for doubt in doubts:
-                warnings.warn(doubt, InputWarning, stacklevel=3)
+        _, values, doubts = read_table(self._schema, data)
+        _warn(data, doubts, stacklevel=4)
         return values
+
+    @cached_property
+    def _support(self) -> Support:
+        return Support(self._training)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """The same for a saved copy, and different for any other draws."""
+        traces = [trace.tobytes() for _, trace in sorted(self._run.traces.items())]
+        return hashlib.sha256(b"".join(traces)).hexdigest()
+
+
+def _warn(data: Any, doubts: Iterable[str], stacklevel: int) -> None:
+    if not isinstance(data, Table):
+        for doubt in doubts:
+            warnings.warn(doubt, InputWarning, stacklevel=stacklevel)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -10,7 +10,7 @@ from typing import Any
 from .control import Control, Progress
 from .data.request import Request
 from .data.table import Table
-from .data.training import describe_left_out, prepare
+from .data.training import Training, describe_left_out, prepare
 from .errors import InputWarning
 from .fitted import Model
 from .rjmcmc import sample
@@ -63,14 +63,18 @@ def fit(
     request = Request.checked(
         target, inputs, weights=weights, coords=coords, crs=crs, missing=missing, decimal=decimal
     )
-    training = prepare(data, request)
-    # A Table comes from a program, which shows these itself and may be in a worker thread.
-    direct = not isinstance(data, Table)
-    if direct:
-        for message in filter(None, [describe_left_out(training.left_out), *training.warnings]):
-            warnings.warn(message, InputWarning, stacklevel=2)
+    training = prepare_aloud(data, request)
     control = Control(progress, cancelled, executor)
     model = Model(training, settings, sample(training.rows, training.target, settings, control))
-    if direct and not preview and not model.diagnostics.converged:
+    if not isinstance(data, Table) and not preview and not model.diagnostics.converged:
         warnings.warn(model.diagnostics.verdict, UserWarning, stacklevel=2)
     return model
+
+
+def prepare_aloud(data: Any, request: Request) -> Training:
+    training = prepare(data, request)
+    # A Table comes from a program, which shows these itself and may be in a worker thread.
+    if not isinstance(data, Table):
+        for message in filter(None, [describe_left_out(training.left_out), *training.warnings]):
+            warnings.warn(message, InputWarning, stacklevel=3)
+    return training

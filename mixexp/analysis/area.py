@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..control import Control
 from ..data.encoding import Effect
 from ..data.schema import Values
 from ..protocol import Array
-from .posterior import Posterior
+from .derivatives import group_sums
+from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL
+from .wording import rounded
 
 BOX_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 CLEAR = 0.95  # the probability of one sign from which an association is put into words
@@ -24,7 +27,7 @@ class Area:
     input_sd: Array  # (effect,): over the training rows; 1 for a contrast; NaN if dropped
     quantiles: Array  # (effect, 5): at BOX_LEVELS, per unit of the input; NaN if dropped
     probability_positive: Array  # (effect,)
-    observed: float  # NaN if there is none
+    observed: float  # NaN if there is none, or if any area of a group has none
     pred_mean: float
     pred_lo: float
     pred_hi: float
@@ -32,17 +35,18 @@ class Area:
     caveat: str  # empty, unless the fit is a preview or has not converged
 
 
-def explain(posterior: Posterior, row: Values, caveat: str) -> Area:
+def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
+    """Of one predictable row, or of the average of several within each draw."""
     encoding = posterior.encoding
-    effects, target = encoding.effects, encoding.schema.target.name
-    means = posterior.mean_draws(row)
+    effects, target, count = encoding.effects, encoding.schema.target.name, len(rows)
+    blocks = posterior.blocks(rows, control=Control(cancelled=control.cancelled))
+    means = np.sum([posterior.mean(block).sum(axis=-1) for _, block in blocks], axis=0) / count
     low, high = np.quantile(means, INTERVAL)
-    draws = posterior.derivative_draws(row).reshape(-1, len(effects))
+    shares = np.full((count, 1), 1 / count)
+    draws = group_sums(posterior, rows, shares, control, "Averaging the areas")[:, 0]
     kept = np.array([effect.column is not None for effect in effects])
     is_contrast = np.array([effect.level is not None for effect in effects])
-    input_sd = np.full(len(effects), np.nan)
-    input_sd[kept] = [scale.spread for scale in encoding.columns]
-    input_sd[is_contrast] = 1
+    input_sd = encoding.effect_steps
     quantiles = np.quantile(draws, BOX_LEVELS, axis=0).T
     positive = np.where(kept, np.mean(draws > 0, axis=0), np.nan)
 
@@ -51,9 +55,13 @@ def explain(posterior: Posterior, row: Values, caveat: str) -> Area:
         # Probabilities tie at 1, so the clearest is the furthest from zero for its own spread.
         spread = (quantiles[clear, 4] - quantiles[clear, 0]) / np.abs(quantiles[clear, 2])
         best = clear[np.argmin(spread)]
-        sentence = _sentence(target, effects[best], quantiles[best, 2], input_sd[best])
+        place = "In areas like this one" if count == 1 else f"On average over these {count:,} areas"
+        sentence = (
+            f"{place}, {association(target, effects[best], quantiles[best, 2], input_sd[best])}."
+        )
     else:
-        sentence = f"In this area, no input has a clear association with {target}."
+        place = "In this area" if count == 1 else f"On average over these {count:,} areas"
+        sentence = f"{place}, no input has a clear association with {target}."
     return Area(
         target=target,
         effects=[effect.label for effect in effects],
@@ -61,7 +69,7 @@ def explain(posterior: Posterior, row: Values, caveat: str) -> Area:
         input_sd=input_sd,
         quantiles=quantiles,
         probability_positive=positive,
-        observed=float(row.target[0]),
+        observed=float(rows.target.mean()),
         pred_mean=float(means.mean()),
         pred_lo=float(low),
         pred_hi=float(high),
@@ -70,19 +78,15 @@ def explain(posterior: Posterior, row: Values, caveat: str) -> Area:
     )
 
 
-def _sentence(target: str, effect: Effect, median: float, input_sd: float) -> str:
+def association(target: str, effect: Effect, median: float, input_sd: float) -> str:
     direction = "higher" if median > 0 else "lower"
     # A round step of the input's own size: one more pound of income would say nothing.
     step = 10 ** np.floor(np.log10(input_sd))
     if effect.level is None:
-        where = f"{effect.field} is {_rounded(step)} higher"
+        where = f"{effect.field} is {rounded(step)} higher"
     else:
         where = f"{effect.field} is {effect.level} rather than {effect.reference}"
     return (
-        f"In areas like this one, {target} tends to be about {_rounded(abs(median) * step)} "
-        f"{direction} where {where} and the other inputs are the same."
+        f"{target} tends to be about {rounded(abs(median) * step)} "
+        f"{direction} where {where} and the other inputs are the same"
     )
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.2g}'):,.10g}"

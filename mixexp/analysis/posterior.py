@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp
 
+from ..control import Control
 from ..data.encoding import Encoding
 from ..data.schema import Values
 from ..protocol import Array, Draws, Rows, row_blocks
+
+UNWATCHED = Control()
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,14 @@ class Posterior:
     encoding: Encoding
 
     def blocks(
-        self, values: Values, width: int = 1, check: Callable[[], None] = lambda: None
+        self, values: Values, width: int = 1, control: Control = UNWATCHED, stage: str = ""
     ) -> Iterator[tuple[Array, Rows]]:
         """The predictable rows and their positions, for `width` results per draw and row."""
         positions = np.flatnonzero(values.predictable)
         rows = self.encoding.rows(values[positions])
         chains, length = self.draws.shape
         for block in row_blocks(len(rows), chains * length * width):
-            check()
+            control.report(stage, block.start / len(rows))
             yield positions[block], rows[block]
 
     def mean(self, rows: Rows) -> Array:
@@ -46,10 +49,11 @@ class Posterior:
         width = len(self.encoding.effects)
         result = np.full((*self.draws.shape, len(values), width), np.nan)
         for positions, rows in self.blocks(values, width):
-            result[:, :, positions] = np.stack(list(self._effects(rows)), axis=-1)
+            result[:, :, positions] = np.stack(list(self.effects(rows)), axis=-1)
         return result
 
-    def _effects(self, rows: Rows) -> Iterator[Array]:
+    def effects(self, rows: Rows) -> Iterator[Array]:
+        """Each effect in turn: (chain, draw, row)."""
         encoding = self.encoding
         gradient = np.asarray(self.draws.gradient(rows), float)
         references: dict[str, Array] = {}

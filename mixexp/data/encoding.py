@@ -78,6 +78,15 @@ class Encoding:
     def effects(self) -> list[Effect]:
         return list_effects(self.schema)
 
+    @property
+    def effect_steps(self) -> Array:
+        """Steps that make effects comparable: an input's sd, 1 for a contrast, NaN if dropped."""
+        steps = np.full(len(self.effects), np.nan)
+        for index, effect in enumerate(self.effects):
+            if effect.column is not None:
+                steps[index] = self.columns[effect.column].spread if effect.level is None else 1
+        return steps
+
     def rows(self, values: Values) -> Rows:
         """Every row must be predictable. One without a weight is of the typical size."""
         pairs = zip(self.columns, _expand(self.schema, values))

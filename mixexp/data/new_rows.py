@@ -16,12 +16,12 @@ from .schema import Schema, Values
 from .table import Table, listed
 
 
-def read_rows(schema: Schema, data: Any) -> tuple[Values, list[str]]:
-    """The values, and the doubts about them."""
+def read_table(schema: Schema, data: Any) -> tuple[Table, Values, list[str]]:
+    """The raw columns, their values, and the doubts about them."""
     table = _table(schema, data)
     values = schema.read(table)
     schema.require_degrees(values.coordinates)
-    return values, [*_doubts(schema, table, values), *doubts.about_text(schema, table)]
+    return table, values, [*_doubts(schema, table, values), *doubts.about_text(schema, table)]
 
 
 def read_row(schema: Schema, data: Any, row: int) -> Values:

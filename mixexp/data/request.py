@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from ..errors import InputError
@@ -61,6 +63,12 @@ class Request:
     @property
     def fields(self) -> list[str]:
         return [self.target, *self.inputs, *filter(None, [self.weights]), *self.coords]
+
+
+def finite(value: Any, name: str, *, positive: bool = False) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value) or (positive and value <= 0):
+        raise InputError(f"Set {name} to a number{' above zero' * positive}, not {value!r}.")
+    return float(value)
 
 
 def _several(given: Any) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array
 from .fields import Field, NumberField
-from .table import Table
+from .table import Table, listed
 
 MOST_DEGREES = (360.001, 90.001)
 
@@ -51,6 +51,20 @@ class Schema:
     @property
     def used_inputs(self) -> list[Field]:
         return [field for field in self.inputs if field.name not in self.dropped]
+
+    def position(self, name: str) -> int:
+        """Of an input that a question would change."""
+        if name in self.dropped:
+            raise InputError(
+                f"“{name}” was constant in the fit, so the model knows nothing of changing it. "
+                "Choose another input."
+            )
+        names = [field.name for field in self.inputs]
+        if name not in names:
+            raise InputError(
+                f"“{name}” is not an input of this model. Its inputs are {listed(names, 12)}."
+            )
+        return names.index(name)
 
     def read(self, table: Table) -> Values:
         """The target and the weights are NaN if the table lacks them."""

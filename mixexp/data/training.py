@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import locale
 from dataclasses import dataclass, replace
 from typing import Any
@@ -54,6 +55,27 @@ class Training:
         """Where the rows used were in the data."""
         everything = np.arange(len(self.values) + len(self.left_out))
         return np.delete(everything, np.array([entry.row for entry in self.left_out], int))
+
+    def fingerprint(self, spatial_field: bool) -> str:
+        """Tells one set of fitted values from another, whatever the order of rows and inputs.
+
+        Places are left out, since QGIS and shapely need not agree on a centroid's last digits.
+        """
+        schema, values = self.encoding.schema, self.values
+        names = [field.name for field in schema.inputs]
+        table = np.column_stack(
+            [values.target, values.weights, values.inputs[:, np.argsort(names)]]
+        )
+        table = np.nan_to_num(table).astype("<f4") + 0
+        kind = [
+            schema.target.name,
+            *sorted(names),
+            schema.spatial,
+            schema.spatial and spatial_field,
+        ]
+        return hashlib.sha256(
+            ascii(kind).encode() + table[np.lexsort(table.T)].tobytes()
+        ).hexdigest()
 
 
 def prepare(data: Any, request: Request) -> Training:

@@ -1,0 +1,121 @@
+"""Groups of areas that share a leading expert and whose derivatives really differ.
+
+Only whether two areas share an expert within a draw is used, so the labels may switch freely.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from ..control import Control
+from ..data.schema import Values
+from ..protocol import Array
+from .derivatives import group_sums
+from .posterior import Posterior
+from .support import spaced
+from .wording import with_caveat
+
+MAX_ANCHORS = 400  # the training rows that are clustered
+MAX_DRAWS = 200
+MAX_REGIMES = 8
+LEAST_SHARE = 0.03  # of the anchors
+SURE = 0.99  # higher than for one association, as many pairs and inputs are tried
+LEAST_GAP = 0.1  # standard deviations of the target, for one of the input
+
+
+@dataclass(frozen=True, eq=False)
+class Regimes:
+    count: int
+    regime: Array  # (row,): from 1; NaN where a row cannot be predicted
+    certainty: Array  # (row,)
+    slopes: Array  # (regime, effect): the median of the regime's average derivative
+    sentence: str
+
+
+def find(
+    posterior: Posterior, fitted: Values, values: Values, caveat: str, control: Control
+) -> Regimes:
+    """The regimes come from the fitted rows alone, so they are the same for any `values`."""
+    quiet = Control(cancelled=control.cancelled)
+    # Sorted, so that the choice does not depend on the order of the rows.
+    order = np.lexsort(np.hstack([fitted.inputs, fitted.coordinates]).T)
+    anchors = fitted[order[spaced(len(fitted), MAX_ANCHORS)]]
+    leaders = np.hstack([block for _, block in _leaders(posterior, anchors, quiet)])
+    members = _clusters(leaders)
+    sums = group_sums(posterior, anchors, members, quiet, "")
+    units = posterior.encoding.effect_steps / posterior.encoding.target.spread
+    members, sums = _merge_alike(members, sums, units)
+    largest_first = np.argsort(-members.sum(axis=0), kind="stable")
+    members, sums = members[:, largest_first], sums[:, largest_first]
+    count = members.shape[1]
+
+    regime = np.where(values.predictable, 1.0, np.nan)
+    certainty = regime.copy()
+    if count > 1:
+        for positions, block in _leaders(posterior, values, control):
+            votes = _votes(block, leaders, members)
+            regime[positions], certainty[positions] = votes.argmax(axis=1) + 1, votes.max(axis=1)
+    slopes = np.median(sums, axis=0) / members.sum(axis=0)[:, None]
+    sentence = "The model finds no clear regimes: no group of areas has associations of its own."
+    if count > 1:
+        widest = posterior.encoding.effects[np.nanargmax(np.ptp(slopes * units, axis=0))]
+        sentence = (
+            f"The model finds {count} regimes: groups of areas where the inputs go with "
+            f"{posterior.encoding.schema.target.name} in different ways. "
+            f"They differ most in {widest.label}."
+        )
+    return Regimes(count, regime, certainty, slopes, with_caveat(sentence, caveat))
+
+
+def _leaders(
+    posterior: Posterior, values: Values, control: Control
+) -> Iterator[tuple[Array, Array]]:
+    """Blocks of positions, with their leading experts: (draw, row)."""
+    kept = spaced(int(np.prod(posterior.draws.shape)), MAX_DRAWS)
+    for positions, rows in posterior.blocks(values, 10, control, "Finding regimes"):
+        shares = posterior.draws.shares(rows)
+        yield positions, shares.reshape(-1, *shares.shape[2:])[kept].argmax(axis=-1)
+
+
+def _clusters(leaders: Array) -> Array:
+    """(anchor, cluster), 0 or 1. Anchors that mostly share an expert are never parted."""
+    tree = linkage(leaders.T, "average", metric="hamming")
+    labels = fcluster(tree, 0.5, "distance")
+    if labels.max() > MAX_REGIMES:
+        labels = fcluster(tree, MAX_REGIMES, "maxclust")
+    return (labels[:, None] == np.unique(labels)).astype(float)
+
+
+def _merge_alike(members: Array, sums: Array, units: Array) -> tuple[Array, Array]:
+    while members.shape[1] > 1:
+        sizes = members.sum(axis=0)
+        slopes = np.nan_to_num(sums / sizes[:, None] * units)
+        candidates = []
+        for first, second in combinations(range(len(sizes)), 2):
+            gaps = slopes[:, first] - slopes[:, second]
+            size = np.abs(np.median(gaps, axis=0))
+            sure = np.maximum(np.mean(gaps > 0, axis=0), np.mean(gaps < 0, axis=0))
+            distinct = np.any((sure >= SURE) & (size >= LEAST_GAP))
+            if not distinct or min(sizes[first], sizes[second]) < LEAST_SHARE * len(members):
+                candidates.append((np.linalg.norm(size), first, second))
+        if not candidates:
+            break
+        _, first, second = min(candidates)
+        for table in (members, sums):
+            table[:, first] += table[:, second]
+        members, sums = np.delete(members, second, axis=1), np.delete(sums, second, axis=1)
+    return members, sums
+
+
+def _votes(leaders: Array, anchor_leaders: Array, members: Array) -> Array:
+    """(row, regime): the regimes of the anchors that share the row's expert, over the draws."""
+    experts = np.arange(max(leaders.max(), anchor_leaders.max()) + 1)
+    # An expert that leads no anchor votes as the whole map does.
+    tally = (anchor_leaders[:, None] == experts[:, None]) @ members + 1e-6 * members.mean(axis=0)
+    tally /= tally.sum(axis=-1, keepdims=True)
+    return tally[np.arange(len(leaders))[:, None], leaders].mean(axis=0)

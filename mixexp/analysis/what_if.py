@@ -1,0 +1,162 @@
+"""The finite change of the mean under each draw, summed within draws as the rows go by."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from ..control import Control
+from ..data.extras import read_mask, read_names, read_numbers
+from ..data.new_rows import read_table
+from ..data.schema import Schema, Values
+from ..data.table import Table, listed
+from ..data.training import LeftOut
+from ..errors import InputError
+from ..protocol import Array
+from .posterior import Posterior
+from .prediction import INTERVAL, by_row
+from .scenario import Scenario, apply
+from .support import FLAGS, Support
+from .totals import Measure, ScenarioEffect, Total
+
+MAX_GROUPS = 2000  # each keeps its draws
+
+
+@dataclass(frozen=True)
+class Question:
+    """The caller's data and choices, read and checked."""
+
+    name: str
+    description: str
+    before: Values
+    after: Values
+    altered: Array  # (row,): chosen, and with some input that differs
+    weights: Array  # (row,): NaN if the row cannot be counted
+    groups: list[str] | None
+    left_out: tuple[LeftOut, ...]
+    doubts: tuple[str, ...]
+
+
+def read_question(
+    schema: Schema, data: Any, changed: Any, where: Any, weights: str | None, by: str | None
+) -> Question:
+    table, before, doubts = read_table(schema, data)
+    chosen = read_mask(where, len(before))
+    if isinstance(changed, Scenario):
+        name, description = changed.name, changed.description
+        after, more = apply(changed, schema, data, before, chosen)
+    else:
+        _, after, more = read_table(schema, changed)
+        _require_same_rows(schema, before, after)
+    differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
+    differs &= chosen[:, None]
+    if not isinstance(changed, Scenario):
+        moved = [field.name for field, any_ in zip(schema.inputs, differs.any(axis=0)) if any_]
+        name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
+    doubts += more
+    sizes = np.ones(len(before))
+    if weights is not None:
+        sizes, more = read_numbers(schema, data, weights, "weight")
+        doubts += more
+    usable = before.predictable & (after.predictable | ~chosen) & (sizes >= 0)
+    left_out = tuple(
+        LeftOut(row, table.label(row), _reason(schema, table, (before, after), row, weights, sizes))
+        for row in np.flatnonzero(chosen & ~usable).tolist()
+    )
+    groups = None if by is None else read_names(data, by)
+    if groups and len(set(groups)) > MAX_GROUPS:
+        raise InputError(
+            f"“{by}” has {len(set(groups)):,} values, and totals can be given for {MAX_GROUPS:,}. "
+            "Group by a field with fewer. Each area's own result is given anyway."
+        )
+    sizes = np.where(usable, sizes, np.nan)
+    altered, unique = differs.any(axis=1), tuple(dict.fromkeys(doubts))
+    return Question(name, description, before, after, altered, sizes, groups, left_out, unique)
+
+
+def answer(
+    posterior: Posterior, support: Support, question: Question, measure: Measure, control: Control
+) -> ScenarioEffect:
+    before, after, count = question.before, question.after, len(question.before)
+    known = before.predictable & (after.predictable | ~question.altered)
+    moving = np.flatnonzero(question.altered & known)
+    names, codes = np.unique(np.array(question.groups or [""] * count, object), return_inverse=True)
+    factors = question.weights / measure.per
+
+    summary = np.where(known, 0.0, np.full((4, count), np.nan))
+    means = np.empty((2, len(moving)))
+    sums = np.zeros((len(names), np.prod(posterior.draws.shape)))
+    for block, rows in posterior.blocks(before[moving], 2, control, "Working out the scenario"):
+        positions = moving[block]
+        old = by_row(posterior.mean(rows))
+        changes = by_row(posterior.mean(posterior.encoding.rows(after[positions]))) - old
+        summary[0, positions] = changes.mean(axis=1)
+        summary[1:3, positions] = np.quantile(changes, INTERVAL, axis=1)
+        summary[3, positions] = np.mean(changes < 0, axis=1)
+        means[:, block] = old.mean(axis=1) + np.outer([0, 1], summary[0, positions])
+        entries = np.nan_to_num(factors[positions]), (codes[positions], np.arange(len(block)))
+        sums += csr_matrix(entries, shape=(len(names), len(block))) @ changes
+
+    flags = {flag: np.zeros(count, bool) for flag in FLAGS}
+    if len(moving):
+        for flag, raised in support.flags(
+            before[moving], after[moving], means, control.check
+        ).items():
+            flags[flag][moving] = raised
+    counted = np.bincount(codes[question.altered & np.isfinite(factors)], minlength=len(names))
+    lost = np.bincount(codes[[entry.row for entry in question.left_out]], minlength=len(names))
+    # Where only rows that are left out could have changed, zero would be a guess.
+    total_draws = sums.sum(axis=0) + (np.nan if lost.any() and not counted.any() else 0)
+    sums[(lost > 0) & (counted == 0)] = np.nan
+    groups = zip(names, sums, counted) if question.groups else ()
+    areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
+    control.report("Done", 1.0, 0.0)
+    return ScenarioEffect(
+        question.name,
+        question.description,
+        total_draws.reshape(posterior.draws.shape),
+        {name: Total.of(draws, rows) for name, draws, rows in groups},
+        {**areas, "contribution": summary[0] * factors},
+        flags,
+        question.altered,
+        question.left_out,
+        measure,
+        question.doubts,
+    )
+
+
+def _require_same_rows(schema: Schema, before: Values, after: Values) -> None:
+    if len(before) != len(after):
+        raise InputError(
+            f"The data has {len(before):,} rows but the changed data has {len(after):,}. "
+            "Give the same rows in the same order."
+        )
+    may_move = any(axis in schema.inputs for axis in schema.coords)
+    # Close enough for a change of CRS and back, and not for the area next door.
+    same = np.isclose(before.coordinates, after.coordinates, rtol=1e-7, equal_nan=True)
+    if not may_move and not same.all():
+        raise InputError(
+            "The changed data's rows are in other places than the data's. "
+            "Give the same rows in the same order."
+        )
+
+
+def _reason(
+    schema: Schema,
+    table: Table,
+    states: tuple[Values, Values],
+    row: int,
+    weights: str | None,
+    sizes: Array,
+) -> str:
+    before, after = states
+    faults = schema.faults(table, before, row)
+    for field, old, new in zip(schema.inputs, before.inputs[row], after.inputs[row]):
+        if np.isnan(new) and not np.isnan(old):
+            faults.append(f"the change leaves “{field.name}” with no value that the model can use")
+    if not sizes[row] >= 0:
+        faults.append(f"“{weights}” {'is negative' if sizes[row] < 0 else 'has no value'}")
+    return "; ".join(dict.fromkeys(faults))

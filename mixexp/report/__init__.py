@@ -1,0 +1,1 @@
+"""Results as files for other people: an HTML report, and tables for a spreadsheet."""

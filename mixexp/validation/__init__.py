@@ -1,0 +1,1 @@
+"""Cross-validation beside ordinary least squares, with a verdict."""

@@ -1,0 +1,143 @@
+"""The scores of a cross-validation, and what they amount to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..analysis.wording import rounded, with_caveat
+from ..data.training import LeftOut
+from ..storage.documents import read_document, write_document
+
+if TYPE_CHECKING:
+    from ..fitted import Model
+
+VERSION = 1
+METHODS = ("mixture", "ols")
+SETTINGS = {"random": "For areas held out at random", "spatial": "For whole districts held out"}
+CLEAR_ERRORS = 2  # standard errors
+NOMINAL, TOLERANCE = 0.9, 0.05  # of coverage
+NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant
+
+
+@dataclass(frozen=True)
+class Score:
+    scheme: str
+    method: str
+    rmse: float
+    log_score: float
+    coverage: float
+    morans_i: float  # NaN without places
+    morans_p: float
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mixture's mean advantage over OLS on the same rows. Above zero favours the mixture."""
+
+    scheme: str
+    squared_error: float
+    squared_error_se: float
+    log_score: float
+    log_score_se: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    target: str
+    inputs: tuple[str, ...]
+    rows: int
+    folds: int
+    scores: tuple[Score, ...]
+    gains: tuple[Gain, ...]
+    left_out: tuple[LeftOut, ...]
+    warnings: tuple[str, ...]
+    preview: bool
+    fingerprint: str  # of the data and the kind of model
+
+    @property
+    def verdict(self) -> str:
+        sentences = [self._accuracy(gain) for gain in self.gains]
+        sentences += self._honesty()
+        return with_caveat(" ".join(sentences), "Preview: rough results" * self.preview)
+
+    def matches(self, model: Model) -> bool:
+        return self.fingerprint == model._training.fingerprint(model._settings.spatial_field)
+
+    def to_json(self) -> str:
+        content = asdict(self)
+        for score in content["scores"]:
+            score.update(
+                {k: None for k, v in score.items() if isinstance(v, float) and math.isnan(v)}
+            )
+        return write_document("validation", VERSION, content)
+
+    @classmethod
+    def from_json(cls, text: str) -> Validation:
+        def numbers(entry: Any) -> dict[str, Any]:
+            return {
+                key: value
+                if key in ("scheme", "method")
+                else float("nan" if value is None else value)
+                for key, value in entry.items()
+            }
+
+        def build(content: Any) -> Validation:
+            content.update(
+                inputs=tuple(content["inputs"]),
+                warnings=tuple(content["warnings"]),
+                scores=tuple(Score(**numbers(score)) for score in content["scores"]),
+                gains=tuple(Gain(**numbers(gain)) for gain in content["gains"]),
+                left_out=tuple(LeftOut(**entry) for entry in content["left_out"]),
+            )
+            validation = cls(**content)
+            if not validation.verdict:
+                raise ValueError("there are no scores")
+            return validation
+
+        return read_document(text, "validation", VERSION, build)
+
+    def _pair(self, scheme: str) -> list[Score]:
+        scores = {score.method: score for score in self.scores if score.scheme == scheme}
+        return [scores[method] for method in METHODS]
+
+    def _accuracy(self, gain: Gain) -> str:
+        ours, line = (rounded(score.rmse, 3) for score in self._pair(gain.scheme))
+        errors = f"(typical error {ours}, against the line's {line})"
+        closer = _side(gain.squared_error, gain.squared_error_se)
+        likelier = _side(gain.log_score, gain.log_score_se)
+        finding = {
+            1: f"this model predicts better than a straight line {errors}",
+            0: f"a straight line predicts as well as this model {errors}",
+            -1: f"this model predicts worse than a straight line {errors}",
+        }[closer]
+        if likelier and likelier != closer:
+            finding += f", though {'this model' if likelier > 0 else 'the line'} is the better "
+            finding += "judge of its own uncertainty"
+        return f"{SETTINGS[gain.scheme]}, {finding}."
+
+    def _honesty(self) -> Iterator[str]:
+        scores = [self._pair(gain.scheme)[0] for gain in self.gains]
+        luck = CLEAR_ERRORS * math.sqrt(NOMINAL * (1 - NOMINAL) / self.rows)
+        margin = max(TOLERANCE, luck)
+        held = " and ".join(dict.fromkeys(f"{score.coverage:.0%}" for score in scores))
+        judgement = "which is about right"
+        if min(score.coverage for score in scores) < NOMINAL - margin:
+            judgement = "so they can be too narrow"
+        elif max(score.coverage for score in scores) > NOMINAL + margin:
+            judgement = "so they are on the wide side"
+        yield f"The model's 90% intervals held {held} of those areas, {judgement}."
+        random = scores[0]
+        if random.morans_i > NOTABLE_MORAN and random.morans_p < 0.05:
+            yield (
+                f"Neighbouring areas have similar errors (Moran's I {random.morans_i:.2f}), "
+                "so something local is missing from the model and totals may look too certain."
+            )
+        elif not math.isnan(random.morans_i):
+            yield "Its errors show little or no clustering on the map."
+
+
+def _side(gain: float, standard_error: float) -> int:
+    return int(gain > CLEAR_ERRORS * standard_error) - int(gain < -CLEAR_ERRORS * standard_error)
