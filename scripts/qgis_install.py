@@ -12,7 +12,8 @@ from pathlib import Path
 from .machine import SetupError, apt_install, say, succeeds
 
 CONDA_PACKAGES = ("qgis=3.44", "scipy", "matplotlib-base")
-APT_PACKAGES = ("qgis", "python3-qgis", "python3-scipy", "python3-matplotlib")
+# Without OpenBLAS, Debian's NumPy falls back on the slow reference BLAS.
+APT_PACKAGES = ("qgis", "python3-qgis", "python3-scipy", "python3-matplotlib", "libopenblas0")
 PROBE = "import scipy, matplotlib; from qgis.core import Qgis; exit(Qgis.QGIS_VERSION_INT < 32200)"
 ACTIVATE = """
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script" >&2; done
