@@ -39,6 +39,7 @@ from .protocol import Array
 from .rjmcmc import Run, sample
 from .settings import DEFAULT_MAX_SWEEPS, Settings
 from .storage.model_file import read_model, write_model
+from .validation.result import Validation
 
 EXPORTED_ROWS = 100
 Watcher = Optional[Callable[[Progress], None]]
@@ -235,6 +236,26 @@ class Model:
         _warn(data, question.doubts, stacklevel=3)
         control = Control(progress, cancelled)
         return answer(self._posterior, self._support, question, measure, control)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        data: Any,
+        *,
+        title: str | None = None,
+        scenarios: Iterable[ScenarioEffect] = (),
+        validation: Validation | None = None,
+        names: str | None = None,
+        credit: str = "",
+        shapes: Any = None,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> None:
+        """Write one self-contained HTML file. `scenarios` are results of `what_if` on `data`."""
+        from .report.page import Contents, write_report  # matplotlib is slow to import
+
+        contents = Contents(title, list(scenarios), validation, names, credit, shapes)
+        write_report(Path(path), self, data, contents, Control(progress, cancelled))
 
     def resume(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Area:
     pred_hi: float
     sentence: str
     caveat: str  # empty, unless the fit is a preview or has not converged
+    interval: Array = field(default_factory=lambda: np.empty((0, 2)))  # (effect, 2): 90%
 
 
 def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
@@ -75,6 +76,7 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         pred_hi=float(high),
         sentence=sentence,
         caveat=caveat,
+        interval=np.quantile(draws, INTERVAL, axis=0).T,
     )
 
 

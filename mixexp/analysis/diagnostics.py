@@ -9,6 +9,8 @@ from ..protocol import Array
 from .chain_statistics import geweke_z
 from .convergence import SHARE, Convergence, Mixing
 
+PREVIEW = "Preview: rough results"
+
 
 @dataclass(frozen=True, eq=False)
 class Diagnostics:
@@ -32,7 +34,7 @@ class Diagnostics:
     def caveat(self) -> str:
         """A label for anything that shows this fit's results; empty if none is needed."""
         if self.preview:
-            return "Preview: rough results"
+            return PREVIEW
         return "" if self.converged else "Not converged: provisional results"
 
     @property

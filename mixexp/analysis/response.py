@@ -112,9 +112,9 @@ def seek(
             sentence += f" The chance that it is within reach is {chance(probability)}."
     else:
         sentence = (
-            f"Taking {journey} is out of reach through {name} alone: the chance that moving it within "
-            f"the range seen ({rounded(seen.min(), 4)} to {rounded(seen.max(), 4)}) would be "
-            f"enough is {chance(probability)}."
+            f"Taking {journey} is out of reach through {name} alone. Going by how similar areas "
+            f"differ, the chance that a value in the range seen ({rounded(seen.min(), 4)} to "
+            f"{rounded(seen.max(), 4)}) would be enough is {chance(probability)}."
         )
     low, high = sorted([sign * near, sign * far])
     move = sign * median if reachable else np.nan

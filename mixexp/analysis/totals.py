@@ -15,7 +15,7 @@ from ..protocol import Array
 from ..report.spreadsheet import write_csv
 from .area import CLEAR
 from .prediction import INTERVAL
-from .wording import chance, counted, rounded, with_caveat, within
+from .wording import chance, counted, with_caveat, within
 
 FLAG_NOTES = {
     "outside_range": "an input goes beyond the range that the model has seen",
@@ -69,9 +69,9 @@ class Measure:
         over = "on average" if averaged else "summed over the areas"
         return f"{self.target} to be {size} {over} (90% interval: {interval})"
 
-    def figures(self, total: Total, factor: float = 1) -> list[str]:
-        """The mean and the ends of its interval, signed and rounded alike."""
-        width = (total.hi - total.lo) * factor
+    def figures(self, total: Total, factor: float = 1, width: float | None = None) -> list[str]:
+        """The mean and the ends of its interval, signed and rounded to suit its `width`."""
+        width = (total.hi - total.lo) * factor if width is None else width
         if self.weights and width >= 2:
             width = max(width, 30)  # whole people
         return [
@@ -93,6 +93,7 @@ class ScenarioEffect:
     name: str
     description: str
     total_draws: Array  # (chain, draw)
+    by: str | None
     groups: dict[str, Total]
     areas: dict[str, Array]
     flags: dict[str, Array]

@@ -35,6 +35,7 @@ class Question:
     after: Values
     altered: Array  # (row,): chosen, and with some input that differs
     weights: Array  # (row,): NaN if the row cannot be counted
+    by: str | None
     groups: list[str] | None
     left_out: tuple[LeftOut, ...]
     doubts: tuple[str, ...]
@@ -74,7 +75,7 @@ def read_question(
         )
     sizes = np.where(usable, sizes, np.nan)
     altered, unique = differs.any(axis=1), tuple(dict.fromkeys(doubts))
-    return Question(name, description, before, after, altered, sizes, groups, left_out, unique)
+    return Question(name, description, before, after, altered, sizes, by, groups, left_out, unique)
 
 
 def answer(
@@ -118,6 +119,7 @@ def answer(
         question.name,
         question.description,
         total_draws.reshape(posterior.draws.shape),
+        question.by,
         {name: Total.of(draws, rows) for name, draws, rows in groups},
         {**areas, "contribution": summary[0] * factors},
         flags,

@@ -53,13 +53,19 @@ def one_row(data: Any, names: Sequence[str], row: int) -> Any:
     )
 
 
-def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
-    """Add a GeoDataFrame's centroids, moved into `crs` if both systems are known."""
+def geometry_in(data: Any, crs: str | None) -> Any:
+    """A GeoDataFrame's geometry, moved into `crs` if both systems are known; otherwise None."""
     if not _is_frame(data) or not hasattr(type(data), "geometry") or not hasattr(data, "geometry"):
-        return table
+        return None
     geometry = data.geometry
-    if geometry.crs is not None and crs is not None:
-        geometry = geometry.to_crs(_parsed(crs))
+    return geometry if geometry.crs is None or crs is None else geometry.to_crs(_parsed(crs))
+
+
+def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
+    """Add a GeoDataFrame's centroids, in `crs` if both systems are known."""
+    geometry = geometry_in(data, crs)
+    if geometry is None:
+        return table
     system = geometry.crs or crs
     if system is not None:
         table = with_crs(table, system)

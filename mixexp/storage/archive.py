@@ -6,8 +6,10 @@ import json
 import os
 import uuid
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -17,23 +19,31 @@ HEADER = "model.json"
 SUFFIX = ".npy"
 
 
-def write_archive(path: Path, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """The file at `path` is replaced only once the new one is whole and on the disk."""
     path = path.resolve()
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                with archive.open(HEADER, "w") as member:
-                    member.write(json.dumps(header, indent=1, allow_nan=False).encode())
-                for name, array in arrays.items():
-                    with archive.open(name + SUFFIX, "w", force_zip64=True) as member:
-                        np.save(member, array, allow_pickle=False)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_archive(path: Path, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    with (
+        replacing(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        with archive.open(HEADER, "w") as member:
+            member.write(json.dumps(header, indent=1, allow_nan=False).encode())
+        for name, array in arrays.items():
+            with archive.open(name + SUFFIX, "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def read_header(archive: zipfile.ZipFile) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..analysis.diagnostics import PREVIEW
 from ..analysis.wording import rounded, with_caveat
 from ..data.training import LeftOut
 from ..storage.documents import read_document, write_document
@@ -59,9 +60,13 @@ class Validation:
 
     @property
     def verdict(self) -> str:
-        sentences = [self._accuracy(gain) for gain in self.gains]
-        sentences += self._honesty()
-        return with_caveat(" ".join(sentences), "Preview: rough results" * self.preview)
+        sentences = [*map(self._accuracy, self.gains), *self._honesty()]
+        return with_caveat(" ".join(sentences), PREVIEW * self.preview)
+
+    @property
+    def headline(self) -> str:
+        """The verdict's first sentence."""
+        return with_caveat(self._accuracy(self.gains[0]), PREVIEW * self.preview)
 
     def matches(self, model: Model) -> bool:
         return self.fingerprint == model._training.fingerprint(model._settings.spatial_field)

@@ -1,0 +1,95 @@
+"""What goes with the target: on average, from place to place, and in regimes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis.area import CLEAR, Area
+from ..analysis.regimes import Regimes
+from ..analysis.wording import rounded, within
+from ..plots.maps import CLASS_COLOURS, Basemap
+from ..protocol import Array
+from .markup import Html, interval_bar, picture, table, tag
+
+MAPPED = 3
+REGIME_INPUTS = 6
+
+
+def _strongest_first(average: Area) -> Array:
+    """The effects that were fitted, by their size over a typical step."""
+    sizes = np.abs(average.quantiles[:, 2] * average.input_sd)
+    return np.argsort(-sizes, kind="stable")[: np.isfinite(sizes).sum()]
+
+
+def associations(average: Area, local: dict[str, Array], basemap: Basemap) -> Html:
+    order, steps = _strongest_first(average), average.input_sd
+    middle, (low, high) = average.quantiles[:, 2] * steps, average.interval.T * steps
+    span = min(0, low[order].min()), max(0, high[order].max())
+    positive = local["p_positive"][np.isfinite(local["p_positive"]).any(axis=1)]
+    width = float(np.median((high - low)[order]))
+    rows = [
+        (
+            average.effects[i],
+            "category" if average.is_contrast[i] else f"+{rounded(steps[i])}",
+            within(middle[i], width, signed=True),
+            " to ".join(within(end[i], width, signed=True) for end in (low, high)),
+            interval_bar(middle[i], low[i], high[i], average.probability_positive[i], span),
+            f"{np.mean(1 - positive[:, i] >= CLEAR):.0%}",
+            f"{np.mean(positive[:, i] >= CLEAR):.0%}",
+        )
+        for i in order
+    ]
+    header = ("Input", "Step", "Difference", "90% interval", "", "Areas clearly lower",
+              "Areas clearly higher")  # fmt: skip
+    clear = np.maximum(local["p_positive"], 1 - local["p_positive"]) >= CLEAR
+    mapped = [i for i in order if clear[:, i].any()][:MAPPED] if basemap else []
+    sizes = local["median"] * steps
+    maps = [
+        picture(
+            basemap.changes(sizes[:, i], ~clear[:, i], sizes[:, mapped]),
+            average.effects[i],
+            "Difference for one step. Grey is unclear.",
+        )
+        for i in mapped
+    ]
+    return tag(
+        "section",
+        tag("h2", f"What goes with {average.target}"),
+        tag(
+            "p",
+            f"Each row shows how {average.target} differs, on average, where one input is a step "
+            "higher and the others are the same. A step is a typical difference between areas "
+            "(one standard deviation), so the rows can be compared. Colour marks a direction "
+            f"that is at least {CLEAR:.0%} likely.",
+        ),
+        table(header, rows),
+        tag("h3", "Where the strongest associations hold") if maps else "",
+        tag("div.maps", *maps),
+    )
+
+
+def regimes_section(regimes: Regimes, average: Area, basemap: Basemap) -> Html:
+    heading = tag("h3", "Do the same associations hold everywhere?"), tag("p", regimes.sentence)
+    if regimes.count == 1:
+        return tag("section", *heading)
+    slopes = regimes.slopes * average.input_sd
+    gaps = np.ptp(slopes, axis=0)
+    shown = np.argsort(-gaps)[: min(REGIME_INPUTS, np.isfinite(gaps).sum())]
+    numbers = range(1, regimes.count + 1)
+    header = [
+        tag("span", tag("i.swatch", style=f"background:{colour}"), str(number))
+        for number, colour in zip(numbers, CLASS_COLOURS)
+    ]
+    rows = [("Areas", *(f"{np.sum(regimes.regime == number):,}" for number in numbers))] + [
+        (average.effects[i], *(within(s, gaps[shown[0]] / 3, signed=True) for s in slopes[:, i]))
+        for i in shown
+    ]
+    return tag(
+        "section",
+        *heading,
+        tag(
+            "div.split",
+            picture(basemap.classes(regimes.regime), "Regimes") if basemap else "",
+            tag("div", tag("h4", "What one step goes with"), table(["Regime", *header], rows)),
+        ),
+    )

@@ -1,0 +1,124 @@
+"""Each scenario's total, map and leading areas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..analysis.totals import ScenarioEffect, Total
+from ..analysis.wording import chance, counted, within, without_caveat
+from ..plots.maps import Basemap
+from .markup import Html, bullets, interval_bar, picture, table, tag
+
+LISTED_AREAS = 10
+OPEN_GROUPS = 30  # a longer table is folded away
+
+
+def card(effect: ScenarioEffect) -> Html:
+    measure, total = effect._measure, effect.total
+    if not total.rows:
+        return tag("div.card", tag("b", effect.name), tag("span", effect.sentence))
+    mean, low, high = measure.figures(total, 1 if measure.weights else measure.per / total.rows)
+    what = f"{measure.unit} counted in" if measure.weights else "average change in"
+    flagged = int(np.any(list(effect.flags.values()), axis=0).sum())
+    return tag(
+        "div.card",
+        tag("b", effect.name),
+        tag("strong", mean),
+        tag("span", f"{what} {measure.target}"),
+        tag("span", f"90% interval {low} to {high}"),
+        tag("span", f"{counted(total.rows)} changed" + f", {flagged:,} flagged" * bool(flagged)),
+    )
+
+
+def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
+    """Of each scenario with the first, where both count the same thing."""
+    return [
+        without_caveat(effect.compare(effects[0]).sentence, effect._measure.caveat)
+        for effect in effects[1:]
+        if effect._measure == effects[0]._measure
+    ]
+
+
+def scenarios_section(
+    effects: Sequence[ScenarioEffect], names: Sequence[str], basemap: Basemap
+) -> Html:
+    if not effects:
+        return Html()
+    compared = [tag("p", sentence) for sentence in comparisons(effects)]
+    return tag(
+        "section",
+        tag("h2", "Scenarios"),
+        *(_scenario(effect, names, basemap) for effect in effects),
+        tag("h3", "How they compare") if compared else "",
+        *compared,
+    )
+
+
+def _scenario(effect: ScenarioEffect, names: Sequence[str], basemap: Basemap) -> Html:
+    measure = effect._measure
+    parts = [
+        tag("h3", effect.name),
+        tag("p", without_caveat(effect.sentence, measure.caveat)),
+        bullets(effect.notes, "notes"),
+    ]
+    if effect.total.rows:
+        caption = "Grey areas are not changed." * (not effect.altered.all())
+        values, altered = effect.areas["change"], effect.altered
+        change = basemap.changes(values, ~altered, values[altered]) if basemap else None
+        figure = picture(change, f"Expected change in {measure.target}", caption) if change else ""
+        parts += [tag("div.split", figure, _leading_areas(effect, names)), _groups(effect)]
+    if measure.weights:
+        formula = f"{measure.weights} × the change in {measure.target}"
+        formula += f" ÷ {measure.per:,.10g}" * (measure.per != 1)
+        parts.append(tag("small.soft", f"{measure.unit.capitalize()} are counted as {formula}."))
+    return tag("div", *parts)
+
+
+def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
+    areas, measure, falls = effect.areas, effect._measure, effect.total.mean <= 0
+    rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
+    width = float(np.median(areas["change_hi"][rows] - areas["change_lo"][rows]))
+    largest = float(np.abs(areas["contribution"][rows]).max())
+    flagged = np.any(list(effect.flags.values()), axis=0)
+    entries = [
+        [
+            names[row] + " †" * bool(flagged[row]),
+            within(areas["change"][row], width, signed=True),
+            " to ".join(
+                within(areas[e][row], width, signed=True) for e in ("change_lo", "change_hi")
+            ),
+            within(areas["contribution"][row], largest, signed=True),
+        ]
+        for row in rows
+    ]
+    columns = 4 if measure.weights else 3
+    header = ["Area", "Change", "90% interval", measure.unit.capitalize()]
+    return tag(
+        "div",
+        tag("h4", f"Areas that add most to the {'fall' if falls else 'rise'}"),
+        table(header[:columns], [entry[:columns] for entry in entries]),
+        tag("small.soft", "† Flagged, as noted above.") if flagged[rows].any() else "",
+    )
+
+
+def _groups(effect: ScenarioEffect) -> Html:
+    measure = effect._measure
+    groups = sorted((g for g in effect.groups.items() if g[1].rows), key=lambda g: g[1].mean)
+    if len(groups) < 2:
+        return Html()
+    span = min(0, *(t.lo for _, t in groups)), max(0, *(t.hi for _, t in groups))
+    width = float(np.median([total.hi - total.lo for _, total in groups]))
+
+    def cells(total: Total) -> tuple[str, ...]:
+        mean, low, high = measure.figures(total, width=width)
+        p_rise = 1 - total.p_fall if total.hi > 0 else 0
+        bar = interval_bar(total.mean, total.lo, total.hi, p_rise, span)
+        return f"{total.rows:,}", mean, f"{low} to {high}", bar, chance(total.p_fall)
+
+    amount = measure.unit.capitalize() if measure.weights else "Sum of changes"
+    header = (str(effect.by), "Areas changed", amount, "90% interval", "", "Chance of a fall")
+    listing = table(header, [(name, *cells(total)) for name, total in groups])
+    return tag("details", tag("summary", f"Totals by {effect.by}"), listing,
+                  **({"open": ""} if len(groups) <= OPEN_GROUPS else {}))  # fmt: skip

@@ -1,0 +1,103 @@
+"""How far the model can be trusted, and what it was made from."""
+
+from __future__ import annotations
+
+import math
+
+from ..analysis.convergence import MAX_RHAT, MIN_ESS
+from ..analysis.diagnostics import Diagnostics
+from ..analysis.wording import counted, within
+from ..data.training import Training
+from ..plots.diagnostics import diagnostics_figure
+from ..settings import Settings
+from ..validation.result import Validation
+from .markup import Html, bullets, picture, table, tag
+
+NOT_VALIDATED = "The model has not been tested on areas that it did not see."
+LISTED_ROWS = 20
+SCHEMES = {"random": "Random areas", "spatial": "Whole districts"}
+METHODS = {"mixture": "this model", "ols": "straight line"}
+
+
+def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Html:
+    mixing = [
+        (name, f"{m.passing:.1%}", f"{m.rhat:.3f}", f"{m.bulk_ess:,.0f}", f"{m.tail_ess:,.0f}")
+        for name, m in (
+            ("Predictions", diagnostics.predictions),
+            ("Derivatives", diagnostics.derivatives),
+        )
+    ]
+    header = ("", "Settled", "R-hat, 95th percentile", "Bulk ESS, 5th", "Tail ESS, 5th")
+    rule = (
+        f"A quantity has settled when its R-hat is at most {MAX_RHAT} and both its effective "
+        f"sample sizes (ESS) are at least {MIN_ESS}."
+    )
+    return tag(
+        "section",
+        tag("h2", "How far to trust it"),
+        tag("h3", "Does it predict areas that it has not seen?"),
+        _validation(validation) if validation else tag("p", NOT_VALIDATED),
+        tag("h3", "Did the fit settle?"),
+        tag("p", diagnostics.verdict),
+        table(header, mixing),
+        tag("small.soft", rule),
+        tag(
+            "details",
+            tag("summary", "Charts for a statistician"),
+            picture(diagnostics_figure(diagnostics), "The sampler's chains"),
+        ),
+    )
+
+
+def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
+    schema, left_out = training.encoding.schema, training.left_out
+    places = "Not used"
+    if schema.spatial:
+        places = "Used, with" + "out" * (not settings.spatial_field) + " a smooth spatial surface"
+    facts = {
+        "Target": schema.target.name,
+        "Inputs": ", ".join(field.name for field in schema.inputs),
+        "Weights in the fit": schema.weights.name if schema.weights else "None",
+        "Areas": f"{len(training.values):,} used, {len(left_out):,} left out",
+        "Locations": places,
+        "CRS": _crs_name(schema.crs) if schema.crs else "",
+        "Declared missing": ", ".join(schema.missing),
+        "Model": "Bayesian mixture of linear experts, fitted by reversible-jump MCMC",
+        "Sampling": f"{counted(settings.chains, 'chain')}, seed {settings.seed}, "
+        + (f"{sweeps:,} sweeps each after warm-up" if sweeps else "preview only"),
+    }
+    notes = [f"Left out: {entry.label} ({entry.reason})." for entry in left_out[:LISTED_ROWS]]
+    if len(left_out) > LISTED_ROWS:
+        notes.append(f"Left out: {len(left_out) - LISTED_ROWS:,} more.")
+    pairs = ((tag("dt", name), tag("dd", fact)) for name, fact in facts.items() if fact)
+    return tag(
+        "section",
+        tag("h2", "Data and settings"),
+        tag("dl", *(part for pair in pairs for part in pair)),
+        bullets([*training.warnings, *notes], "notes"),
+    )
+
+
+def _crs_name(crs: str) -> str:
+    """WKT gives its name first, in quotes."""
+    return crs.split('"')[1] if '"' in crs else crs
+
+
+def _validation(validation: Validation) -> Html:
+    width = min(score.rmse for score in validation.scores) / 10
+    rows = [
+        (
+            f"{SCHEMES[score.scheme]}: {METHODS[score.method]}",
+            within(score.rmse, width),
+            within(score.log_score, 0.1),
+            f"{score.coverage:.0%}",
+            "–" if math.isnan(score.morans_i) else within(score.morans_i, 0.1),
+        )
+        for score in validation.scores
+    ]
+    key = (
+        f"{validation.folds}-fold cross-validation, beside ordinary least squares. A lower error, "
+        "a higher log score and a Moran's I near zero are better."
+    )
+    header = ("Held out", "Typical error (RMSE)", "Log score", "In the 90% interval", "Moran's I")
+    return tag("div", tag("p", validation.verdict), table(header, rows), tag("small.soft", key))
