@@ -1,0 +1,21 @@
+"""Each method is a module with `predict(train, test)`, `derivatives(layer)`, or both."""
+
+from importlib import import_module
+from types import ModuleType
+
+LABELS = {
+    "ols": "OLS",
+    "gwr": "GWR",
+    "mgwr": "MGWR",
+    "kriging": "Kriging",
+    "gpsvc": "GP-SVC",
+    "bart": "BART",
+    "forest": "Forest",
+    "ours": "Ours",
+}
+NAMES = tuple(LABELS)
+
+
+def load(name: str) -> ModuleType:
+    """Imported on demand, so that no method's libraries count towards another's memory."""
+    return import_module(f"{__name__}.{name}")

@@ -1,0 +1,44 @@
+"""mixexp, through its public API and with its default settings."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+
+import mixexp
+
+from ..layers import Array, Layer
+from .estimates import Derivatives, Prediction, from_draws
+
+
+def fit(layer: Layer, population: Array | None = None) -> mixexp.Model:
+    data = layer.columns()
+    if population is not None:
+        data["population"] = population
+    with warnings.catch_warnings():
+        # The tables report convergence, and every layer here is known to be planar.
+        warnings.simplefilter("ignore", UserWarning)
+        return mixexp.fit(
+            data,
+            "target",
+            list(layer.names),
+            coords=("east", "north"),
+            weights=None if population is None else "population",
+        )
+
+
+def predict(train: Layer, test: Layer) -> Prediction:
+    model = fit(train)
+    data = test.columns()
+    mean = model.predict(data)["pred_mean"]
+    return Prediction(mean, model.log_density(data), model.diagnostics.converged)
+
+
+def derivatives(layer: Layer) -> Derivatives:
+    return derivatives_of(fit(layer), layer)
+
+
+def derivatives_of(model: mixexp.Model, layer: Layer) -> Derivatives:
+    draws = np.concatenate(model.derivative_draws(layer.columns()))
+    return from_draws(draws, model.diagnostics.converged)

@@ -1,0 +1,138 @@
+"""Time to convergence, memory and responsiveness. Every ratio comes from one run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from . import layers, report, timing, workers
+from .methods import LABELS
+from .options import Options
+from .report import Record
+
+Results = dict[str, dict[str, Record]]  # by method, then layer
+
+ORDER = (
+    ("stockport", "ours"),
+    ("stockport", "mgwr"),
+    ("stockport", "gpsvc"),
+    ("greater_manchester", "ours"),
+    ("north_west", "ours"),
+)
+LIMITS = {"greater_manchester": (15, 1.5), "north_west": (50, 2.0)}  # × Stockport's time; GB
+
+
+def run(options: Options) -> None:
+    present = layers.available(layers.TIMED, options.layers)
+    started = report.now()
+    results: Results = {method: {} for _, method in ORDER}
+    text = "Skipping speed: none of its layers and methods is both chosen and present."
+    for name, method in ORDER:
+        if name not in present or method not in options.methods:
+            continue
+        # MGWR's many small solves are fastest in one thread. The others may use every core.
+        task = (name, method, options.output)
+        (record,) = workers.each(timing.measure, [task], jobs=1, one_thread=method == "mgwr")
+        results[method][name] = record
+        print(f"speed, {name}, {LABELS[method]}: {record['seconds']:.1f} s", flush=True)
+        paragraphs = _paragraphs(results)
+        text = report.publish(options.output, "speed", paragraphs, results)
+        # Runs are never merged, so a dated copy saves a full one from a later partial one.
+        report.publish(options.output / "speed", started, paragraphs, results)
+    print(f"\n{text}")
+
+
+def _paragraphs(results: Results) -> list[str]:
+    machine = report.machine()
+    versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
+    return [
+        "## Speed",
+        f"{machine['cpu']}, {machine['cores']} cores, {machine['system']}. {versions}.",
+        _cost_table(results),
+        "R-hat is the 95th percentile and ESS the 5th, for predictions / derivatives.",
+        _model_table(results["ours"]),
+        "\n".join(_verdicts(results)),
+    ]
+
+
+def _cost_table(results: Results) -> str:
+    base = results["ours"].get("stockport")
+    rows = [
+        [
+            name,
+            LABELS[method],
+            f"{record['rows']:,}",
+            f"{record['seconds']:.1f} s",
+            f"{record['seconds'] / base['seconds']:.1f}×" if base else report.ABSENT,
+            f"{record['cpu_seconds']:.1f} s",
+            f"{record['peak_gb']:.2f} GB",
+        ]
+        for name, method in ORDER
+        if (record := results[method].get(name))
+    ]
+    header = ["", "Method", "Rows", "Time", "To ours on stockport", "CPU time", "Peak memory"]
+    return report.table(header, rows)
+
+
+def _model_table(ours: dict[str, Record]) -> str:
+    def both(record: Record, figure: str, form: str) -> str:
+        return " / ".join(format(record[k][figure], form) for k in ("predictions", "derivatives"))
+
+    rows = [
+        [
+            name,
+            report.yes_or_no(record["converged"]),
+            f"{record['sweeps']:,}",
+            both(record, "rhat", ".3f"),
+            both(record, "bulk_ess", ".0f"),
+            both(record, "tail_ess", ".0f"),
+            both(record, "passing", ".1%"),
+            f"{record['r_squared']:.3f}",
+            f"{record['click_seconds']:.2f} s ({record['first_click_seconds']:.2f})",
+            f"{record['file_mb']:.1f} MB",
+        ]
+        for name, record in ours.items()
+    ]
+    mixing = ["Converged", "Sweeps", "R-hat", "Bulk ESS", "Tail ESS", "Passing"]
+    return report.table(["", *mixing, "R²", "Median click (first)", "Model file"], rows)
+
+
+def _verdicts(results: Results) -> Iterator[str]:
+    ours = results["ours"]
+    base = ours.get("stockport")
+    for peer, factor, words in (("mgwr", 10, "at least 10× faster"), ("gpsvc", 1, "faster")):
+        target = f"stockport, converged {words} than {LABELS[peer]}"
+        theirs = results[peer].get("stockport")
+        if base and theirs:
+            ratio = theirs["seconds"] / base["seconds"]
+            met = base["converged"] and ratio >= factor
+            yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base)}")
+        else:
+            yield report.unmeasured(target)
+    for name, (factor, memory) in LIMITS.items():
+        target = f"{name}, converged in at most {factor}× stockport's time"
+        if base and name in ours:
+            ratio = ours[name]["seconds"] / base["seconds"]
+            met = base["converged"] and ours[name]["converged"] and ratio <= factor
+            yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base, ours[name])}")
+        else:
+            yield report.unmeasured(target)
+        yield _under(f"{name}, peak memory", ours.get(name), "peak_gb", memory, "GB")
+    for name in layers.TIMED:
+        yield _under(f"{name}, click to boxplots", ours.get(name), "click_seconds", 0.2, "s")
+    yield _under("stockport, model file", base, "file_mb", 10, "MB")
+    target = "stockport, in-sample R² above 0.84"
+    if base:
+        yield report.verdict(target, base["r_squared"] > 0.84, f"{base['r_squared']:.3f}")
+    else:
+        yield report.unmeasured(target)
+
+
+def _caveat(*records: Record) -> str:
+    return "" if all(record["converged"] for record in records) else ", from an unconverged fit"
+
+
+def _under(subject: str, record: Record | None, figure: str, limit: float, unit: str) -> str:
+    target = f"{subject} under {limit:g} {unit}"
+    if record is None:
+        return report.unmeasured(target)
+    return report.verdict(target, record[figure] < limit, f"{record[figure]:.2f} {unit}")

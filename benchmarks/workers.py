@@ -1,0 +1,33 @@
+"""Runs fits in fresh processes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+Result = TypeVar("Result")
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def each(
+    work: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    jobs: int,
+    *,
+    one_thread: bool = True,
+) -> Iterator[Result]:
+    """Yields `work(*task)` for each task, in order. `one_thread` holds BLAS and OpenMP to one."""
+    pool = ProcessPoolExecutor(jobs, get_context("spawn"))
+    try:
+        # Workers start on submission, and libraries read these variables as they load.
+        with patch.dict(os.environ, ONE_THREAD if one_thread else {}):
+            futures = [pool.submit(work, *task) for task in tasks]
+        for future in futures:
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
