@@ -37,7 +37,7 @@ from .data.training import LeftOut, Training
 from .errors import InputError, InputWarning
 from .protocol import Array
 from .rjmcmc import Run, sample
-from .settings import DEFAULT_MAX_SWEEPS, Settings
+from .settings import Settings
 from .storage.model_file import read_model, write_model
 from .validation.result import Validation
 
@@ -260,7 +260,7 @@ class Model:
     def resume(
         self,
         *,
-        max_sweeps: int = DEFAULT_MAX_SWEEPS,
+        max_sweeps: int | None = None,
         progress: Watcher = None,
         cancelled: Stopper = None,
         executor: Executor | None = None,

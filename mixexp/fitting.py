@@ -14,7 +14,7 @@ from .data.training import Training, describe_left_out, prepare
 from .errors import InputWarning
 from .fitted import Model
 from .rjmcmc import sample
-from .settings import DEFAULT_MAX_SWEEPS, Settings
+from .settings import Settings
 
 
 def fit(
@@ -30,7 +30,7 @@ def fit(
     seed: int = 1,
     chains: int = 4,
     spatial_field: bool = True,
-    max_sweeps: int = DEFAULT_MAX_SWEEPS,
+    max_sweeps: int | None = None,
     preview: bool = False,
     progress: Callable[[Progress], None] | None = None,
     cancelled: Callable[[], bool] | None = None,
@@ -51,6 +51,7 @@ def fit(
         chains: The number of independent chains.
         spatial_field: Whether a smooth surface absorbs what the inputs leave unexplained.
         max_sweeps: The most sweeps of each chain after warm-up. A converged fit stops sooner.
+            By default it suits the number of rows.
         preview: Whether to stop after a short run, for a first look.
         progress: Called from time to time with a Progress.
         cancelled: Polled often. Once it returns true, Cancelled is raised.

@@ -10,7 +10,6 @@ from qgis.core import QgsFeature
 from .. import mixexp
 from ..mixexp.control import Control, Progress
 from ..mixexp.data.table import require_fields
-from ..mixexp.settings import DEFAULT_MAX_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
 
@@ -28,7 +27,7 @@ class Choices:
     seed: int = 1
     chains: int = 4
     spatial_field: bool = True
-    max_sweeps: int = DEFAULT_MAX_SWEEPS
+    max_sweeps: int = 0  # for a budget that suits the layer
     preview: bool = False
     missing: Sequence[str] = ()
     decimal: str | None = None
@@ -47,7 +46,7 @@ def fit(source: Source, choices: Choices, control: Control) -> Result:
     table = source.table(features, columns)
     model = mixexp.fit(
         table,
-        **asdict(choices),
+        **{**asdict(choices), "max_sweeps": choices.max_sweeps or None},
         progress=lambda progress: _relay(progress, control),
         cancelled=control.cancelled,
     )
@@ -63,7 +62,7 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
     model.predict(source.table(features[:1], columns_of(model), model.crs))
     table = source.table(features, columns_of(model), model.crs)
     model = model.resume(
-        max_sweeps=max_sweeps,
+        max_sweeps=max_sweeps or None,
         progress=lambda progress: _relay(progress, control),
         cancelled=control.cancelled,
     )

@@ -14,7 +14,7 @@ from .noise import log_size_factor, student_log_density
 
 # These hold every draw's experts end to end; all other arrays start with (chain, draw).
 PER_EXPERT = ("centres", "levels", "coefficients")
-_PER_DRAW = ("sharpness", "log_variance", "field", "degrees", "size_share")
+_PER_DRAW = ("sharpness", "noise_trend", "log_variance", "field", "degrees", "size_share")
 
 
 class BlendDraws:
@@ -96,6 +96,7 @@ class BlendDraws:
     def _log_variances(self, rows: Rows) -> Array:
         result = log_size_factor(self._flat["size_share"][:, None], rows.sizes)
         result += self._flat["log_variance"][:, None]
+        result += self._flat["noise_trend"] @ gate_variables(rows)
         for draws, experts, _, shares in self._gated(rows):
             result[draws] += np.einsum("sk,skn->sn", experts["levels"], shares)
         return self._by_chain(result)

@@ -39,6 +39,8 @@ def gate_shares(centres: Array, precisions: Array, variables: Array) -> Array:
     shares = pulls @ variables
     shares -= 0.5 * (pulls * centres).sum(axis=-1, keepdims=True)
     shares -= shares.max(axis=-2, keepdims=True)
+    # The floor keeps products of shares out of the subnormal range, where arithmetic is slow.
+    np.maximum(shares, -18 if shares.dtype == np.float32 else -140, out=shares)
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=-2, keepdims=True)
     return shares

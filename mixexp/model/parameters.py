@@ -21,6 +21,7 @@ class Structure:
     levels: Array  # (expert,): each expert's log noise variance, less log_variance
     sharpness: Array  # (width,): the square root of each gate precision
     spreads: Array  # (term,): the sd of the experts' coefficients about their common mean
+    noise_trend: Array  # (gate variable,): slopes of the log noise variance
     log_variance: float
 
     @property

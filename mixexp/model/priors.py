@@ -17,10 +17,12 @@ MIN_DEGREES = 2.0  # the noise always has a variance
 class Priors:
     expert_ratio: float = 5 / 6  # the odds of one more expert
     max_experts: int = 30
-    input_precision: float = 1.0  # gate precisions are Gamma(½) with these scales
-    place_precision: float = 8.0
+    input_sharpness: float = 0.45  # half-t scales of the root of each gate precision
+    place_sharpness: float = 1.0
+    sharpness_degrees: float = 3.0  # heavy tails: gates are soft unless the data insist
     spread: float = 0.2  # half-Cauchy scale
-    level: float = 0.7  # sd
+    level: float = 0.3  # sd
+    noise_trend: float = 1.0  # sd of the trend's total contribution to a row's log variance
     noise_shape: float = 0.5  # Gamma on the noise precision (equation 10)
     noise_rate: float = 0.001
     degrees_rate: float = 0.1  # Gamma(2) on the degrees of freedom above MIN_DEGREES
@@ -29,9 +31,7 @@ class Priors:
     decay_sd: float = 0.3
 
     def sharpness_scales(self, columns: int, widths: int) -> Array:
-        """A precision is Gamma(½, scale) when its signed root is normal with variance scale / 2."""
-        scales = np.where(np.arange(widths) < columns, self.input_precision, self.place_precision)
-        return np.sqrt(scales / 2)
+        return np.where(np.arange(widths) < columns, self.input_sharpness, self.place_sharpness)
 
     def unit_scales(self, gate_variables: int) -> Array:
         """The sd of an expert's centre and level, laid out as in `Structure.units`."""
@@ -41,25 +41,33 @@ class Priors:
         """Normalised in each expert's parameters, as comparing numbers of experts requires."""
         if not 1 <= structure.experts <= self.max_experts:
             return -math.inf
-        sharpness, spreads = structure.sharpness, structure.spreads
+        degrees, trend = self.sharpness_degrees, structure.noise_trend
+        sharpness = structure.sharpness**2 / self._sharpness_knees(structure)
         return (
             structure.experts * math.log(self.expert_ratio)
             + normal_log_density(structure.centres, 1.0)
             + normal_log_density(structure.levels, self.level)
-            + normal_log_density(sharpness, self.sharpness_scales(len(spreads) - 1, len(sharpness)))
-            - float(np.log1p((spreads / self.spread) ** 2).sum())
+            - 0.5 * (degrees + 1) * float(np.log1p(sharpness).sum())
+            - float(np.log1p((structure.spreads / self.spread) ** 2).sum())
+            - 0.5 * len(trend) * float(trend @ trend) / self.noise_trend**2
             + self.log_noise(structure.log_variance)
         )
 
     def structure_gradient(self, structure: Structure) -> Structure:
-        sharpness, spreads = structure.sharpness, structure.spreads
+        sharpness, spreads, trend = structure.sharpness, structure.spreads, structure.noise_trend
+        knees = self._sharpness_knees(structure)
         return Structure(
             centres=-structure.centres,
-            levels=-structure.levels / self.level**2,
-            sharpness=-sharpness / self.sharpness_scales(len(spreads) - 1, len(sharpness)) ** 2,
+            levels=structure.levels * (-1 / self.level**2),
+            sharpness=-(self.sharpness_degrees + 1) * sharpness / (knees + sharpness**2),
             spreads=-2 * spreads / (self.spread**2 + spreads**2),
+            noise_trend=trend * (-len(trend) / self.noise_trend**2),
             log_variance=self.noise_rate * math.exp(-structure.log_variance) - self.noise_shape,
         )
+
+    def _sharpness_knees(self, structure: Structure) -> Array:
+        scales = self.sharpness_scales(len(structure.spreads) - 1, len(structure.sharpness))
+        return self.sharpness_degrees * scales**2
 
     def log_noise(self, log_variance: float) -> float:
         return -self.noise_shape * log_variance - self.noise_rate * math.exp(-log_variance)

@@ -31,7 +31,7 @@ class Chain:
 class Stretch:
     seed: int
     sweeps: range  # counted from the start of warm-up
-    adapt: bool
+    adapt_from: int | None  # the sweep at which tuning began afresh; None once it is fixed
     recorded: range  # the sweeps to keep
 
 
@@ -41,7 +41,14 @@ def generator(seed: int, number: int, step: int) -> np.random.Generator:
 
 
 def start_chain(problem: Problem, seed: int, number: int) -> Chain:
-    return Chain(starting_state(problem, generator(seed, number, 0)), Tuning.guess(problem))
+    """Short trajectories serve while a chain is only finding the posterior."""
+    tuning = replace(Tuning.guess(problem), leaps=8)
+    return Chain(starting_state(problem, generator(seed, number, 0)), tuning)
+
+
+def carried_over(chain: Chain, problem: Problem) -> Chain:
+    """A chain that started on some of the rows, ready for all of them."""
+    return Chain(replace(chain.state, tail_weights=np.ones(len(problem))), Tuning.guess(problem))
 
 
 def advance(
@@ -58,9 +65,12 @@ def advance(
         for step in stretch.sweeps:
             referee = Referee(generator(stretch.seed, number, step + 1), proposed, accepted)
             state, trajectory = sweep(problem, state, tuning, referee, check)
-            if stretch.adapt:
+            if stretch.adapt_from is not None:
                 tuning = tuning.adapted(
-                    step, trajectory.acceptance, trajectory.kinds, trajectory.force
+                    step - stretch.adapt_from,
+                    trajectory.acceptance,
+                    trajectory.kinds,
+                    trajectory.force,
                 )
             if step in stretch.recorded:
                 records.append(_record(problem, state))

@@ -24,14 +24,15 @@ class Coordinates:
         self._problem, self._experts = problem, experts
         self._information = INFORMATION_PER_ROW * len(problem)
         variables = len(problem.gate_variables)
-        edges = np.cumsum([0, experts * variables, experts, problem.widths, len(problem.terms)])
+        sizes = [experts * variables, experts, problem.widths, len(problem.terms), variables]
+        edges = np.cumsum([0, *sizes])
         self._blocks = [slice(a, b) for a, b in zip(edges, edges[1:])]
         # Coordinates of one kind share a mass, which so outlives any birth or death.
         self.kinds = np.concatenate(
             [
                 np.tile(np.arange(variables), experts),
                 np.full(experts, variables),
-                variables + 1 + np.arange(problem.widths + len(problem.terms) + 1),
+                variables + 1 + np.arange(sum(sizes[2:]) + 1),
             ]
         )
 
@@ -42,18 +43,20 @@ class Coordinates:
                 structure.levels,
                 np.arcsinh(structure.sharpness / SHARPNESS_KNEE),
                 np.arcsinh(structure.spreads / SPREAD_KNEE),
+                structure.noise_trend,
                 [structure.log_variance + structure.levels.mean()],
             ]
         )
 
     def structure(self, position: Array) -> Structure:
-        centres, levels, widths, spreads = (position[block] for block in self._blocks)
+        centres, levels, widths, spreads, trend = (position[block] for block in self._blocks)
         sharpness = SHARPNESS_KNEE * np.sinh(widths)
         return Structure(
             centres=centres.reshape(self._experts, -1) / self._stretch(sharpness),
             levels=levels,
             sharpness=sharpness,
             spreads=SPREAD_KNEE * np.sinh(spreads),
+            noise_trend=trend,
             log_variance=float(position[-1] - levels.sum() / self._experts),
         )
 
@@ -81,6 +84,7 @@ class Coordinates:
                 gradient.levels - gradient.log_variance / self._experts,
                 by_sharpness * width_slopes + sharpness / width_slopes,
                 gradient.spreads * spread_slopes + spreads / spread_slopes,
+                gradient.noise_trend,
                 [gradient.log_variance],
             ]
         )

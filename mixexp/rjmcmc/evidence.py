@@ -8,18 +8,23 @@ share pairs with the precomputed term pairs, so the design is never built.
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
 
+from ..model.gates import gate_shares
 from ..model.noise import log_size_factor
 from ..model.parameters import Structure
 from ..protocol import Array
 from .linear import Gaussian
-from .problem import Problem
-from .state import State, shares_of
+from .problem import Design, Problem
+from .state import State
+
+# Single precision is good to about one part in this, which the Gram matrix must not exceed.
+SINGLE_RANGE = 1e6
 
 
 class _Layout(NamedTuple):
@@ -57,26 +62,48 @@ class Regression:
     """The linear model that one structure makes of a response."""
 
     def __init__(
-        self, problem: Problem, structure: Structure, response: Array, base_precisions: Array
+        self,
+        problem: Problem,
+        structure: Structure,
+        design: Design,
+        response: Array,
+        base_precisions: Array,
     ) -> None:
-        self.problem, self.structure, self.response = problem, structure, response
-        self.layout = layout = _layout(structure.experts, len(problem.terms))
-        self.shares = shares_of(problem, structure)
-        log_variances = structure.levels @ self.shares + structure.log_variance
+        """Works over rows in the precision of `design`, which the row arrays must share."""
+        self.problem, self.structure = problem, structure
+        self.design, self.response = design, response
+        self.layout = layout = _layout(structure.experts, len(design.terms))
+        kind = response.dtype
+        self.rotation, self.levels = layout.rotation.astype(kind), structure.levels.astype(kind)
+        self.gate_precisions = problem.precisions(structure.sharpness)
+        self.shares = gate_shares(
+            structure.centres.astype(kind), self.gate_precisions.astype(kind), design.gate_variables
+        )
+        log_variances = self.levels @ self.shares
+        log_variances += structure.noise_trend.astype(kind) @ design.gate_variables
+        log_variances += structure.log_variance
         self.precisions = base_precisions * np.exp(-log_variances)
-        self.rotated = layout.rotation @ self.shares
+        self.rotated = self.rotation @ self.shares
         self.weighted = self.rotated * self.precisions
 
         scales = np.empty((structure.experts, len(problem.terms)))
         scales[0] = np.sqrt(1 + structure.spreads**2 / structure.experts)
         scales[1:] = structure.spreads
-        pairs = self.weighted[layout.first]
-        pairs *= self.rotated[layout.second]
-        gram = (pairs @ problem.term_products.T).ravel()[layout.packed_of]
-        moments = (self.weighted * response) @ problem.terms.T
+        packed = np.zeros((len(layout.first), len(design.term_products)))
+        for block in self._blocks():
+            pairs = self.weighted[layout.first, block]
+            pairs *= self.rotated[layout.second, block]
+            packed += pairs @ design.term_products[:, block].T
+        gram = packed.ravel()[layout.packed_of]
+        moments = (self.weighted * response) @ design.terms.T
         self.posterior = Gaussian(gram, moments.ravel(), scales.ravel())
         misfit = (self.precisions * response) @ response + log_variances.sum()
         self.log_evidence = self.posterior.log_gain - 0.5 * float(misfit)
+
+    def _blocks(self) -> list[slice]:
+        """Runs of rows whose share pairs stay in the processor's cache."""
+        size = 120_000 // len(self.layout.first)
+        return [slice(start, start + size) for start in range(0, len(self.response), size)]
 
     def coefficients(self, rotated: Array) -> Array:
         """Each expert's coefficients, from those of the rotated design."""
@@ -85,35 +112,38 @@ class Regression:
     def gradient(self) -> Structure:
         """The gradient of `log_evidence`."""
         problem, structure, layout = self.problem, self.structure, self.layout
-        shape = structure.experts, len(problem.terms)
+        design, kind = self.design, self.response.dtype
+        shape = structure.experts, len(design.terms)
         mean, covariance, by_scale = self.posterior.moments()
 
-        outputs = mean.reshape(shape) @ problem.terms
+        outputs = mean.reshape(shape).astype(kind) @ design.terms
         errors = self.response - np.einsum("kn,kn->n", outputs, self.rotated)
         packed = np.bincount(layout.packed_of.ravel(), covariance.ravel())
-        packed = packed.reshape(len(layout.first), -1) * layout.once
+        packed = (packed.reshape(len(layout.first), -1) * layout.once).astype(kind)
         # The posterior covariance of each rotated expert's output with the fitted value.
-        doubt = np.einsum(
-            "kln,ln->kn", (packed @ problem.term_products)[layout.pair_of], self.rotated
-        )
+        doubt = np.empty_like(outputs)
+        for block in self._blocks():
+            covariances = (packed @ design.term_products[:, block])[layout.pair_of]
+            np.einsum("kln,ln->kn", covariances, self.rotated[:, block], out=doubt[:, block])
         leverages = np.einsum("kn,kn->n", doubt, self.rotated)
 
         # Shares move both the design and each row's noise.
         by_log_variance = 0.5 * (self.precisions * (errors * errors + leverages) - 1)
-        by_share = layout.rotation.T @ ((outputs * errors - doubt) * self.precisions)
-        by_share += structure.levels[:, None] * by_log_variance
+        by_share = self.rotation.T @ ((outputs * errors - doubt) * self.precisions)
+        by_share += self.levels[:, None] * by_log_variance
         by_logit = self.shares * (by_share - np.einsum("kn,kn->n", by_share, self.shares))
-        by_pull = by_logit @ problem.gate_variables.T
+        by_pull = by_logit @ design.gate_variables.T
         offsets = by_logit.sum(axis=1, keepdims=True) * structure.centres
         by_precision = (structure.centres * (by_pull - 0.5 * offsets)).sum(axis=0)
 
         by_scale = by_scale.reshape(shape)
         common = structure.spreads / (structure.experts * self.posterior.scales[: shape[1]])
         return Structure(
-            centres=problem.precisions(structure.sharpness) * (by_pull - offsets),
+            centres=self.gate_precisions * (by_pull - offsets),
             levels=self.shares @ by_log_variance,
             sharpness=2 * structure.sharpness * problem.by_width(by_precision),
             spreads=by_scale[0] * common + by_scale[1:].sum(axis=0),
+            noise_trend=design.gate_variables @ by_log_variance,
             log_variance=float(by_log_variance.sum()),
         )
 
@@ -123,14 +153,20 @@ class Evidence:
 
     def __init__(self, problem: Problem, state: State) -> None:
         self.problem = problem
-        self.response = problem.target - state.field @ problem.functions
-        self.base_precisions = base_precisions(problem, state)
-
-    def regression(self, structure: Structure) -> Regression:
-        return Regression(self.problem, structure, self.response, self.base_precisions)
+        response = problem.target - state.field @ problem.functions
+        precisions = base_precisions(problem, state)
+        self._double = problem.double, response, precisions
+        self._single = problem.single, response.astype(np.float32), precisions.astype(np.float32)
 
     def log_value(self, structure: Structure) -> float:
-        return self.regression(structure).log_evidence
+        return Regression(self.problem, structure, *self._double).log_evidence
+
+    def gradient(self, structure: Structure) -> Structure:
+        """In single precision where that serves: its rounding can only lower an acceptance rate."""
+        signal = len(self.problem) * (1 + structure.spreads @ structure.spreads)
+        rough = signal < SINGLE_RANGE * math.exp(structure.log_variance)
+        arrays = self._single if rough else self._double
+        return Regression(self.problem, structure, *arrays).gradient()
 
 
 def base_precisions(problem: Problem, state: State) -> Array:

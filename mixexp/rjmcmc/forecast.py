@@ -13,6 +13,10 @@ class Forecast:
         self._control, self._first, self._started = control, first, time.monotonic()
         self._sweep, self._fraction = float(first), 0.0
 
+    def restart_clock(self) -> None:
+        """For when the sweeps to come cost more than those so far."""
+        self._first, self._started = int(self._sweep), time.monotonic()
+
     def report(self, stage: str, sweep: float) -> None:
         left = max(self.expected - sweep, 1.0)
         # Each sweep takes its share of what remains of the bar, so a longer forecast slows the
@@ -21,5 +25,5 @@ class Forecast:
         self._fraction += (1 - self._fraction) * gained / (gained + left)
         self._sweep = sweep
         done = sweep - self._first
-        seconds = (time.monotonic() - self._started) * left / done if done >= 5 else None
+        seconds = (time.monotonic() - self._started) * left / done if done >= 2 else None
         self._control.report(stage, self._fraction, seconds)

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..model.field import FieldBasis
 from ..model.gates import expert_terms, gate_variables, width_owners
 from ..model.priors import Priors
 from ..protocol import Array, Rows
+
+
+class Design(NamedTuple):
+    terms: Array  # (term, row)
+    term_products: Array  # (pair of terms, row)
+    gate_variables: Array  # (variable, row)
 
 
 class Problem:
@@ -21,8 +29,10 @@ class Problem:
         self.weighted = bool(np.any(rows.sizes != 1))
         self.terms = expert_terms(rows)  # (term, row)
         first, second = np.triu_indices(len(self.terms))
-        self.term_products = self.terms[first] * self.terms[second]  # (pair of terms, row)
         self.gate_variables = gate_variables(rows)  # (variable, row)
+        products = self.terms[first] * self.terms[second]
+        self.double = Design(self.terms, products, self.gate_variables)
+        self.single = Design(*(values.astype(np.float32) for values in self.double))
         self.width_owners = width_owners(rows)  # (variable,)
         self.widths = int(self.width_owners[-1]) + 1
         self.functions = basis.at(rows.places)  # (function, row)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,17 +14,19 @@ from ..model.field import FieldBasis
 from ..model.priors import Priors
 from ..protocol import Array, Rows
 from ..settings import Settings
-from .chain import Record, Stretch, start_chain
+from .chain import Chain, Record, Stretch, carried_over, start_chain
 from .forecast import Forecast
 from .problem import Problem
 from .records import pack, unpack
 from .run import Run
+from .tuning import Tuning
 from .workers import advance_all
 
+PREVIEW_ROWS = 1000
 PREVIEW_SWEEPS = 40
-WARM_UP_SWEEPS = 200
-FIRST_CHECK = 200
-TYPICAL_SWEEPS = 600
+WARM_UP_SWEEPS = 120  # the preview's included
+FIRST_CHECK = 150
+TYPICAL_SWEEPS = 400
 MAX_DRAWS = 600  # per chain; beyond it every other draw is dropped
 SCREENED_ROWS = 100
 
@@ -49,45 +49,41 @@ class _Sampler:
     ) -> None:
         self.rows, self.settings, self.control = rows, settings, control
         self.records: list[list[Record]] = [[] for _ in range(settings.chains)]
+        self.target = target
+        self.screened = rows[np.unique(np.linspace(0, len(rows) - 1, SCREENED_ROWS, dtype=int))]
+        self.chains: list[Chain] = []
+        self.warm_up, self.sweeps, self.stride = 0, 0, 1
         if previous is None:
             spatial = settings.spatial_field
-            basis = FieldBasis.covering(rows.places) if spatial else FieldBasis.empty()
-            self.problem = Problem(rows, target, basis, Priors())
-            self.chains = [
-                start_chain(self.problem, settings.seed, n) for n in range(settings.chains)
-            ]
-            self.warm_up, self.sweeps, self.stride = 0, 0, 1
+            self.basis = FieldBasis.covering(rows.places) if spatial else FieldBasis.empty()
         else:
-            self.problem = Problem(rows, target, previous.basis, Priors())
-            self.chains = list(previous.chains)
+            self.basis, self.chains = previous.basis, list(previous.chains)
             self.warm_up, self.sweeps = previous.warm_up, previous.sweeps
             self.stride = previous.stride
             if not previous.preview:
                 self.records = unpack(previous.recorded)
-        self.budget = self.sweeps + settings.max_sweeps
+        self.budget = self.sweeps + (settings.max_sweeps or default_budget(len(rows)))
         expected = WARM_UP_SWEEPS + min(self.budget, self.sweeps + TYPICAL_SWEEPS)
         self.forecast = Forecast(control, self.warm_up + self.sweeps, expected)
 
     def preview(self) -> Run:
         """The start of warm-up, so that continuing it gives the same draws as a full fit."""
-        self.forecast.expected = self.warm_up = PREVIEW_SWEEPS
-        kept = range(PREVIEW_SWEEPS // 2, PREVIEW_SWEEPS)
-        self._advance("Previewing", range(PREVIEW_SWEEPS), adapt=True, recorded=kept)
-        return self._run(self._assess(self.rows))
+        self.forecast.expected = PREVIEW_SWEEPS
+        self._start("Previewing", recorded=range(PREVIEW_SWEEPS // 2, PREVIEW_SWEEPS))
+        return self._run(self._assess(self.screened))
 
     def converge(self) -> Run:
+        if not self.chains:
+            self._start("Warming up", recorded=range(0))
+            self.forecast.restart_clock()
+        problem = Problem(self.rows, self.target, self.basis, Priors())
         if self.sweeps == 0:
-            self._advance("Warming up", range(self.warm_up, WARM_UP_SWEEPS), True, range(0))
-            self.warm_up = WARM_UP_SWEEPS
-            self.chains = [replace(c, proposed=Counter(), accepted=Counter()) for c in self.chains]
-        screened = self.rows[
-            np.unique(np.linspace(0, len(self.rows) - 1, SCREENED_ROWS, dtype=int))
-        ]
+            self._warm_up(problem)
         goal = max(FIRST_CHECK, math.ceil(1.2 * self.sweeps))
         while True:
-            self._sample_to(min(goal, self.budget))
+            self._sample_to(problem, min(goal, self.budget))
             # A few rows show cheaply that it is too early to judge them all.
-            convergence = self._assess(screened)
+            convergence = self._assess(self.screened)
             spent = self.sweeps == self.budget
             if spent or _passing(convergence) >= SHARE - 0.005:
                 convergence = self._assess(self.rows)
@@ -98,20 +94,40 @@ class _Sampler:
             expected = min(self.budget, max(goal, self.sweeps * growth))
             self.forecast.expected = self.warm_up + int(expected)
 
-    def _sample_to(self, sweeps: int) -> None:
+    def _start(self, stage: str, recorded: range) -> None:
+        """Finds the broad structure on a sample of the rows, where gates still move freely."""
+        seed = self.settings.seed
+        chosen = np.sort(np.random.default_rng(seed).permutation(len(self.rows))[:PREVIEW_ROWS])
+        problem = Problem(self.rows[chosen], self.target[chosen], self.basis, Priors())
+        self.chains = [start_chain(problem, seed, number) for number in range(self.settings.chains)]
+        self._advance(problem, stage, range(PREVIEW_SWEEPS), recorded, adapt=True)
+        self.warm_up = PREVIEW_SWEEPS
+
+    def _warm_up(self, problem: Problem) -> None:
+        self.chains = [carried_over(chain, problem) for chain in self.chains]
+        sweeps = range(self.warm_up, WARM_UP_SWEEPS)
+        self._advance(problem, "Warming up", sweeps, range(0), adapt=True)
+        tuning = Tuning.pooled([chain.tuning for chain in self.chains])
+        self.chains = [Chain(chain.state, tuning) for chain in self.chains]
+        self.warm_up = WARM_UP_SWEEPS
+
+    def _sample_to(self, problem: Problem, sweeps: int) -> None:
         while sweeps // self.stride > MAX_DRAWS:
             self.records = [records[1::2] for records in self.records]
             self.stride *= 2
         end = self.warm_up + sweeps
         recorded = range(self.warm_up + self.stride - 1, end, self.stride)
-        self._advance("Sampling", range(self.warm_up + self.sweeps, end), False, recorded)
+        todo = range(self.warm_up + self.sweeps, end)
+        self._advance(problem, "Sampling", todo, recorded, adapt=False)
         self.sweeps = sweeps
 
-    def _advance(self, stage: str, sweeps: range, adapt: bool, recorded: range) -> None:
+    def _advance(
+        self, problem: Problem, stage: str, sweeps: range, recorded: range, adapt: bool
+    ) -> None:
         outcomes = advance_all(
-            self.problem,
+            problem,
             self.chains,
-            Stretch(self.settings.seed, sweeps, adapt, recorded),
+            Stretch(self.settings.seed, sweeps, sweeps.start if adapt else None, recorded),
             lambda done: self.forecast.report(stage, sweeps.start + done),
             self.control.executor,
         )
@@ -120,12 +136,18 @@ class _Sampler:
 
     def _assess(self, rows: Rows) -> Convergence:
         self.forecast.report("Checking convergence", self.warm_up + self.sweeps)
-        return assess(BlendDraws(pack(self.records), self.problem.basis), rows, self.control.check)
+        return assess(BlendDraws(pack(self.records), self.basis), rows, self.control.check)
 
     def _run(self, convergence: Convergence) -> Run:
         recorded, chains = pack(self.records), tuple(self.chains)
-        basis = self.problem.basis
-        return Run(recorded, basis, chains, convergence, self.warm_up, self.sweeps, self.stride)
+        return Run(
+            recorded, self.basis, chains, convergence, self.warm_up, self.sweeps, self.stride
+        )
+
+
+def default_budget(rows: int) -> int:
+    """Sweeps after warm-up: fewer where each costs more, so that a fit ends within the hour."""
+    return min(3000, max(300, 10_000_000 // rows))
 
 
 def _passing(convergence: Convergence) -> float:

@@ -30,6 +30,7 @@ def starting_state(problem: Problem, rng: np.random.Generator) -> State:
         levels=np.zeros(experts),
         sharpness=rng.normal(0, 0.7 * priors.sharpness_scales(terms - 1, problem.widths)),
         spreads=np.full(terms, priors.spread / 2),
+        noise_trend=np.zeros(len(problem.gate_variables)),
         log_variance=-1.0,
     )
     return State(
@@ -56,7 +57,9 @@ def errors_of(problem: Problem, state: Parameters, shares: Array) -> Array:
 
 
 def log_variances_of(problem: Problem, state: Parameters, shares: Array) -> Array:
-    log_variances = state.structure.levels @ shares + state.structure.log_variance
+    structure = state.structure
+    log_variances = structure.levels @ shares + structure.noise_trend @ problem.gate_variables
+    log_variances += structure.log_variance
     if problem.weighted:
         log_variances += log_size_factor(state.size_share, problem.sizes)
     return log_variances

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ TARGET_ACCEPTANCE = 0.75
 
 @dataclass(frozen=True)
 class Tuning:
+    leaps: int  # in a trajectory
     step_size: float
     # The mean squared force on each kind of coordinate. That estimates the posterior's curvature,
     # which unlike its variance is not upset by experts swapping labels or signs flipping.
@@ -25,12 +27,21 @@ class Tuning:
         rows = len(problem)
         masses = [
             np.full(len(problem.gate_variables), 4.0),
-            [2 + rows / 20],
+            [10 + rows / 50],
             np.full(problem.widths, 10 + rows / 50),
             np.full(len(problem.terms), 2.0),
-            [rows / 2],
+            np.full(len(problem.gate_variables) + 1, 10 + rows / 2),
         ]
-        return cls(0.05, np.concatenate(masses))
+        # More rows make the posterior's ridges longer for their width.
+        leaps = round(min(48, max(16, 1.6 * rows ** (1 / 3))))
+        return cls(leaps, 0.1, np.concatenate(masses))
+
+    @classmethod
+    def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
+        """The chains' geometric mean, which rests on more of the posterior than any one saw."""
+        step_size = math.exp(np.log([tuning.step_size for tuning in tunings]).mean())
+        masses = np.exp(np.log([tuning.masses for tuning in tunings]).mean(axis=0))
+        return cls(tunings[0].leaps, step_size, masses)
 
     def steps(self, kinds: Array) -> Array:
         return self.step_size / np.sqrt(self.masses[kinds])
@@ -41,8 +52,8 @@ class Tuning:
         step_size = self.step_size * math.exp(gain * (acceptance - TARGET_ACCEPTANCE))
         if sweep < 10:
             # The first forces show how far off the start is, not the posterior's shape.
-            return Tuning(step_size, self.masses)
+            return Tuning(self.leaps, step_size, self.masses)
         squares = np.bincount(kinds, force**2) / np.bincount(kinds)
         rate = max(0.02, 2 / (sweep + 10))
         masses = self.masses + rate * (np.minimum(squares, 20 * self.masses) - self.masses)
-        return Tuning(step_size, masses)
+        return Tuning(self.leaps, step_size, masses)

@@ -19,7 +19,8 @@ SHAPE_TRIES = 2
 def redraw_coefficients(problem: Problem, state: State, referee: Referee) -> State:
     """Draws experts and field together, since either can stand in for the other's spatial trend."""
     rng = referee.rng
-    experts = Regression(problem, state.structure, problem.target, base_precisions(problem, state))
+    precisions = base_precisions(problem, state)
+    experts = Regression(problem, state.structure, problem.double, problem.target, precisions)
     if not len(problem.basis):
         return replace(state, coefficients=experts.coefficients(experts.posterior.draw(rng)))
 

@@ -1,4 +1,9 @@
-"""One Hamiltonian trajectory over the whole structure (Neal 2011), on the evidence."""
+"""One trajectory over the whole structure, on the evidence.
+
+The Hamiltonian is isokinetic: the force turns the velocity and never changes its length, so a
+sharp gate cannot fling the trajectory away. Each turn and drift is reversible, and the turns'
+Jacobians take the place of the kinetic energy in the acceptance ratio.
+"""
 
 from __future__ import annotations
 
@@ -15,16 +20,6 @@ from ..evidence import Evidence
 from ..metropolis import Referee
 from ..tuning import Tuning
 
-LEAPFROG_STEPS = 8
-# A trajectory whose energy strays over this range is dropped. Its reverse would be dropped too.
-DIVERGENCE = 200.0
-
-
-class Point(NamedTuple):
-    structure: Structure
-    log_density: float
-    force: Array
-
 
 class Trajectory(NamedTuple):
     structure: Structure  # where the chain goes on from
@@ -33,16 +28,26 @@ class Trajectory(NamedTuple):
     force: Array  # at the start
 
 
-def evaluate(evidence: Evidence, coordinates: Coordinates, position: Array) -> Point:
-    structure, priors = coordinates.structure(position), evidence.problem.priors
-    regression = evidence.regression(structure)
-    log_density = regression.log_evidence + priors.log_structure(structure)
-    gradient = regression.gradient() + priors.structure_gradient(structure)
-    return Point(
-        structure,
-        log_density + coordinates.log_jacobian(structure),
-        coordinates.force(structure, gradient),
-    )
+def log_density(evidence: Evidence, coordinates: Coordinates, position: Array) -> float:
+    structure = coordinates.structure(position)
+    log_prior = evidence.problem.priors.log_structure(structure)
+    return evidence.log_value(structure) + log_prior + coordinates.log_jacobian(structure)
+
+
+def force(evidence: Evidence, coordinates: Coordinates, position: Array) -> Array:
+    structure = coordinates.structure(position)
+    gradient = evidence.gradient(structure) + evidence.problem.priors.structure_gradient(structure)
+    return coordinates.force(structure, gradient)
+
+
+def turn(direction: Array, impulse: Array) -> tuple[Array, float]:
+    """Turns a unit vector towards the impulse. Also gives the log Jacobian on the sphere."""
+    freedom, strength = len(direction) - 1, math.sqrt(impulse @ impulse)
+    along, decay = float(direction @ impulse) / strength, math.exp(-strength / freedom)
+    pull = (1 - decay) * (1 + decay + along * (1 - decay)) / strength
+    turned = 2 * decay * direction + pull * impulse
+    norm = math.sqrt(turned @ turned)
+    return turned / norm, -strength - freedom * math.log(norm / 2)
 
 
 def hamiltonian_step(
@@ -53,25 +58,27 @@ def hamiltonian_step(
     check: Callable[[], None],
 ) -> Trajectory:
     rng, coordinates = referee.rng, Coordinates(evidence.problem, structure.experts)
-    # A random step size suits narrow and wide parts of the posterior in turn.
-    steps = tuning.steps(coordinates.kinds) * math.exp(rng.uniform(-0.5, 0.3))
-    position, momentum = coordinates.position(structure), rng.standard_normal(len(steps))
-    start = point = evaluate(evidence, coordinates, position)
-    energies = [0.5 * momentum @ momentum - start.log_density]
+    position = coordinates.position(structure)
+    # The occasional much shorter step gets a chain out of narrow places that warm-up never saw.
+    steps = tuning.steps(coordinates.kinds) * math.exp(0.35 * (1 - rng.standard_exponential()))
+    steps *= math.sqrt(len(position))
+    direction = rng.standard_normal(len(position))
+    direction /= np.linalg.norm(direction)
+    log_ratio = -log_density(evidence, coordinates, position)
+    first_force = force(evidence, coordinates, position)
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
-            for _ in range(LEAPFROG_STEPS):
+            impulse = 0.5 * steps * first_force
+            for _ in range(tuning.leaps):
                 check()
-                momentum += 0.5 * steps * point.force
-                position = position + steps * momentum
-                point = evaluate(evidence, coordinates, position)
-                momentum += 0.5 * steps * point.force
-                energies.append(0.5 * momentum @ momentum - point.log_density)
-                if not max(energies) - min(energies) < DIVERGENCE:
-                    raise FloatingPointError("The trajectory diverged.")
-        log_ratio = energies[0] - energies[-1]
+                direction, log_jacobian = turn(direction, impulse)
+                log_ratio += log_jacobian
+                position = position + steps * direction
+                impulse = steps * force(evidence, coordinates, position)
+            log_ratio += turn(direction, 0.5 * impulse)[1]
+            log_ratio += log_density(evidence, coordinates, position)
     except ArithmeticError:
         log_ratio = -math.inf
     if referee.accepts("hamiltonian", log_ratio):
-        structure = point.structure
-    return Trajectory(structure, math.exp(min(0.0, log_ratio)), coordinates.kinds, start.force)
+        structure = coordinates.structure(position)
+    return Trajectory(structure, math.exp(min(0.0, log_ratio)), coordinates.kinds, first_force)
