@@ -14,6 +14,7 @@ from ..analysis.convergence import Convergence, Mixing
 from ..model.draws import BlendDraws
 from ..model.field import FieldBasis
 from ..model.parameters import Structure
+from ..model.priors import Priors
 from ..protocol import Array
 from .chain import Chain
 from .state import State
@@ -24,6 +25,7 @@ from .tuning import Tuning
 class Run:
     recorded: Mapping[str, Array]
     basis: FieldBasis
+    priors: Priors
     chains: tuple[Chain, ...]
     convergence: Convergence
     warm_up: int  # sweeps, per chain
@@ -59,6 +61,7 @@ class Run:
             "convergence": np.array(astuple(self.convergence)),
             **_prefixed("draws", self.recorded),
             **_prefixed("basis", vars(self.basis)),
+            **_prefixed("priors", vars(self.priors)),
         }
         for number, chain in enumerate(self.chains):
             values = {**vars(chain.state.structure), **vars(chain.state), **vars(chain.tuning)}
@@ -74,6 +77,7 @@ class Run:
         run = cls(
             recorded=_under("draws", arrays),
             basis=FieldBasis(*_values(FieldBasis, _under("basis", arrays))),
+            priors=Priors(*(value.item() for value in _values(Priors, _under("priors", arrays)))),
             chains=tuple(_chain(_under(f"chain{number}", arrays)) for number in range(chains)),
             convergence=Convergence(*(Mixing(*row) for row in arrays["convergence"].tolist())),
             warm_up=warm_up,

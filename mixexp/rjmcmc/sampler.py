@@ -32,12 +32,17 @@ SCREENED_ROWS = 100
 
 
 def sample(
-    rows: Rows, target: Array, settings: Settings, control: Control, previous: Run | None = None
+    rows: Rows,
+    target: Array,
+    settings: Settings,
+    control: Control,
+    previous: Run | None = None,
+    priors: Priors | None = None,
 ) -> Run:
-    """Fits standardised rows, or takes `previous` up to `settings.max_sweeps` further."""
+    """Fits standardised rows, or takes `previous` further under the priors that it began with."""
     control.report("Preparing", 0.0)
     with single_threaded_blas():
-        sampler = _Sampler(rows, target, settings, control, previous)
+        sampler = _Sampler(rows, target, settings, control, previous, priors or Priors())
         run = sampler.preview() if settings.preview else sampler.converge()
     control.report("Done", 1.0, 0.0)
     return run
@@ -45,11 +50,17 @@ def sample(
 
 class _Sampler:
     def __init__(
-        self, rows: Rows, target: Array, settings: Settings, control: Control, previous: Run | None
+        self,
+        rows: Rows,
+        target: Array,
+        settings: Settings,
+        control: Control,
+        previous: Run | None,
+        priors: Priors,
     ) -> None:
         self.rows, self.settings, self.control = rows, settings, control
         self.records: list[list[Record]] = [[] for _ in range(settings.chains)]
-        self.target = target
+        self.target, self.priors = target, priors if previous is None else previous.priors
         self.screened = rows[np.unique(np.linspace(0, len(rows) - 1, SCREENED_ROWS, dtype=int))]
         self.chains: list[Chain] = []
         self.warm_up, self.sweeps, self.stride = 0, 0, 1
@@ -76,7 +87,7 @@ class _Sampler:
         if not self.chains:
             self._start("Warming up", recorded=range(0))
             self.forecast.restart_clock()
-        problem = Problem(self.rows, self.target, self.basis, Priors())
+        problem = Problem(self.rows, self.target, self.basis, self.priors)
         if self.sweeps == 0:
             self._warm_up(problem)
         goal = max(FIRST_CHECK, math.ceil(1.2 * self.sweeps))
@@ -98,7 +109,7 @@ class _Sampler:
         """Finds the broad structure on a sample of the rows, where gates still move freely."""
         seed = self.settings.seed
         chosen = np.sort(np.random.default_rng(seed).permutation(len(self.rows))[:PREVIEW_ROWS])
-        problem = Problem(self.rows[chosen], self.target[chosen], self.basis, Priors())
+        problem = Problem(self.rows[chosen], self.target[chosen], self.basis, self.priors)
         self.chains = [start_chain(problem, seed, number) for number in range(self.settings.chains)]
         self._advance(problem, stage, range(PREVIEW_SWEEPS), recorded, adapt=True)
         self.warm_up = PREVIEW_SWEEPS
@@ -141,7 +152,14 @@ class _Sampler:
     def _run(self, convergence: Convergence) -> Run:
         recorded, chains = pack(self.records), tuple(self.chains)
         return Run(
-            recorded, self.basis, chains, convergence, self.warm_up, self.sweeps, self.stride
+            recorded,
+            self.basis,
+            self.priors,
+            chains,
+            convergence,
+            self.warm_up,
+            self.sweeps,
+            self.stride,
         )
 
 
