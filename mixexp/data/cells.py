@@ -13,6 +13,8 @@ import numpy as np
 # What publishers and spreadsheets put in place of a value, whatever kind of field it is.
 PLACEHOLDERS = frozenset(["", ".", "..", "...", "…", "*", "?", ":", "n/a", "#n/a", "nan", "null"])
 OTHER_MARK = {".": ",", ",": "."}
+# The typographic minus, and the full-width characters of East Asian keyboards.
+PLAIN_FORMS = {0x2212: ord("-"), **{code + 0xFEE0: code for code in range(0x21, 0x7F)}}
 NUMBER_TYPES = (Real, Decimal, np.bool_)
 
 
@@ -29,7 +31,7 @@ PATTERNS = {mark: _number_pattern(mark) for mark in OTHER_MARK}
 
 def parse(text: str, mark: str) -> float | None:
     """The number that `text` spells with this decimal mark, if any. "24.8%" is 24.8."""
-    found = PATTERNS[mark].fullmatch(text.strip().replace("\u2212", "-"))
+    found = PATTERNS[mark].fullmatch(text.strip().translate(PLAIN_FORMS))
     if found is None or (found["sign"] and found["late_sign"]):
         return None
     sign = found["sign"] + found["late_sign"]

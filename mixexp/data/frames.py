@@ -20,7 +20,11 @@ def field_names(data: Any) -> list[str]:
             "The data must be a GeoDataFrame, a DataFrame or a dict of columns, "
             f"not a {type(data).__name__}."
         )
-    return [str(name) for name in (data if isinstance(data, Mapping) else data.columns)]
+    names = [str(name) for name in (data if isinstance(data, Mapping) else data.columns)]
+    if isinstance(data, Table):
+        return names
+    # A header such as "a, b" leaves spaces in the names, which nobody sees or types.
+    return names + [name.strip() for name in names if name.strip() not in names]
 
 
 def read_columns(data: Any, names: Sequence[str]) -> Table:
@@ -32,7 +36,7 @@ def read_columns(data: Any, names: Sequence[str]) -> Table:
     for name in names:
         if available.count(name) > 1:
             raise InputError(f"Several fields are called “{name}”. Rename all but one.")
-    keys = {str(key): key for key in data}
+    keys = {**{str(key).strip(): key for key in data}, **{str(key): key for key in data}}
     labels = [f"row {label}" for label in data.index] if _is_frame(data) else None
     return Table({name: _column(name, data[keys[name]]) for name in names}, labels=labels)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -67,7 +68,23 @@ def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
             close = get_close_matches(name.casefold(), folded, n=1)
             hint = f"Did you mean “{folded[close[0]]}”?" if close else ""
             known = f"The fields are {listed(available, 12)}." if available else "There are none."
-            raise InputError(f"There is no field called “{name}”. {hint or known}")
+            advice = _misread_file(name, available) or hint or known
+            raise InputError(f"There is no field called “{name}”. {advice}")
+
+
+def _misread_file(name: str, available: Sequence[str]) -> str:
+    for field in available:
+        if (
+            name in (part.strip(' "') for part in re.split(r"[;,\t|]", field))
+            and name != field.strip()
+        ):
+            return f"The columns have run together as “{field}”. Read the file with its separator."
+    if {"Unnamed: 1", "field_2"} & set(available):
+        return (
+            f"The fields are {listed(available)}, so the names may not be on the file's first "
+            "line. Skip the lines above them when you read it."
+        )
+    return ""
 
 
 def listed(items: Sequence[object], most: int = 5, *, quoted: bool = True) -> str:

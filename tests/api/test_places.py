@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from mixexp import InputError, Table
-from mixexp.data.new_rows import read_rows
+from mixexp.data.new_rows import read_table
 from tests.api.samples import COUNT, columns, prepared, same_rows
 
 geopandas = pytest.importorskip("geopandas")
@@ -55,7 +55,7 @@ def test_a_shape_cut_by_the_date_line_stays_there():
 def test_a_layer_in_another_crs_is_moved_to_the_models():
     training = prepared(layer(), **GEOMETRY)
     for crs in (4326, 3857):
-        values, doubts = read_rows(training.encoding.schema, layer().to_crs(crs))
+        _, values, doubts = read_table(training.encoding.schema, layer().to_crs(crs))
         np.testing.assert_allclose(
             values.coordinates, training.values.coordinates, rtol=0, atol=0.1
         )
@@ -66,7 +66,7 @@ def test_no_crs_is_planar_with_a_warning():
     training = prepared(layer(None), **GEOMETRY)
     assert same_rows(training, prepared(columns())) and "no CRS" in training.warnings[0]
     assert prepared(layer(None), coords=None, crs=27700).warnings == ()
-    assert "no CRS" in read_rows(prepared(layer(), **GEOMETRY).encoding.schema, layer(None))[1][0]
+    assert "no CRS" in read_table(prepared(layer(), **GEOMETRY).encoding.schema, layer(None))[2][0]
     with pytest.raises(InputError, match="different CRS"):
         prepared(layer(), coords=None, crs=3857)
 
@@ -92,6 +92,6 @@ def test_places_that_say_nothing_give_a_model_without_them(shape):
 def test_a_spatial_model_needs_places():
     schema = prepared(columns()).encoding.schema
     with pytest.raises(InputError, match="geometry or the fields “east” and “north”"):
-        read_rows(schema, {"a": [1], "b": [1]})
-    values, _ = read_rows(schema, layer().drop(columns=["east", "north"]))
+        read_table(schema, {"a": [1], "b": [1]})
+    _, values, _ = read_table(schema, layer().drop(columns=["east", "north"]))
     np.testing.assert_allclose(values.coordinates[:, 0], columns()["east"])

@@ -8,7 +8,7 @@ import pytest
 
 from mixexp import InputError, Table
 from mixexp.data import cells
-from mixexp.data.new_rows import read_rows
+from mixexp.data.new_rows import read_table
 from tests.api.samples import COUNT, columns, prepared, same_rows
 
 NAN = float("nan")
@@ -77,7 +77,7 @@ def test_ambiguous_text_follows_the_locale_and_says_so():
 def test_a_reading_is_kept_for_rows_that_do_not_show_it():
     data = {**columns(), "a": [f"{value:.2f}".replace(".", ",") for value in columns()["a"]]}
     schema = prepared(data).encoding.schema
-    values, doubts = read_rows(schema, {"a": ["3,615"], "b": [1], "east": [0], "north": [0]})
+    _, values, doubts = read_table(schema, {"a": ["3,615"], "b": [1], "east": [0], "north": [0]})
     assert values.inputs[0, 0] == 3.615 and doubts == []
 
 
@@ -190,7 +190,7 @@ def test_pandas_categories_may_be_numbers_and_match_plain_ones_later():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({**columns(), "c": pandas.Categorical([1, 2, 2] * 20, [1, 2, 3])})
     schema = prepared(frame, inputs=["c"], coords=None, crs=None).encoding.schema
-    values, doubts = read_rows(schema, {"c": [2.0, "1", 3, None]})
+    _, values, doubts = read_table(schema, {"c": [2.0, "1", 3, None]})
     np.testing.assert_equal(values.inputs[:, 0], [0, 1, NAN, NAN])
     assert "did not see “3” in “c”" in doubts[0]
 
@@ -246,3 +246,20 @@ def test_bad_input_names_its_cause(extra, options, message):
 def test_only_tables_are_data(data):
     with pytest.raises(InputError, match="must be a GeoDataFrame"):
         prepared(data)
+
+
+def test_spaces_in_a_header_and_full_width_numbers_change_nothing():
+    data = columns()
+    wide = {ord(character): ord(character) + 0xFEE0 for character in "-.0123456789"}
+    untidy = {f" {name}": column for name, column in data.items()}
+    untidy[" b"] = [str(value).translate(wide) for value in data["b"]]
+    assert same_rows(prepared(untidy), prepared(data))
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [(["a;b;y"], "separator"), (["a\tb\ty"], "separator"), (["Title", "Unnamed: 1"], "first line")],
+)
+def test_a_misread_file_is_named_as_the_cause(header, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared({name: [1, 2] for name in header})
