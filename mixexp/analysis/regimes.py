@@ -46,22 +46,29 @@ def find(
     order = np.lexsort(np.hstack([fitted.inputs, fitted.coordinates]).T)
     anchors = fitted[order[spaced(len(fitted), MAX_ANCHORS)]]
     leaders = np.hstack([block for _, block in _leaders(posterior, anchors, quiet)])
-    members = _clusters(leaders)
+    clusters = _clusters(leaders)
+    # Anchors are placed as any row would be, so that the evidence is about the areas as mapped.
+    placed = _votes(leaders, leaders, clusters).argmax(axis=1)
+    used = np.unique(placed)
+    members = (placed[:, None] == used).astype(float)
     sums = group_sums(posterior, anchors, members, quiet, "")
     units = posterior.encoding.effect_steps / posterior.encoding.target.spread
-    members, sums = _merge_alike(members, sums, units)
-    largest_first = np.argsort(-members.sum(axis=0), kind="stable")
-    members, sums = members[:, largest_first], sums[:, largest_first]
-    count = members.shape[1]
+    owners = _merge_alike(members.sum(axis=0), sums, units)
+    count = owners.shape[1]
 
     regime = np.where(values.predictable, 1.0, np.nan)
     certainty = regime.copy()
     if count > 1:
         for positions, block in _leaders(posterior, values, control):
-            votes = _votes(block, leaders, members)
-            regime[positions], certainty[positions] = votes.argmax(axis=1) + 1, votes.max(axis=1)
-    slopes = np.median(sums, axis=0) / members.sum(axis=0)[:, None]
-    sentence = "The model finds no clear regimes: no group of areas has associations of its own."
+            votes = _votes(block, leaders, clusters)[:, used]
+            chosen = owners[votes.argmax(axis=1)]
+            regime[positions] = chosen.argmax(axis=1) + 1
+            certainty[positions] = np.sum(votes @ owners * chosen, axis=1)
+    slopes = np.median(owners.T @ sums, axis=0) / (members.sum(axis=0) @ owners)[:, None]
+    sentence = (
+        "The model finds no clearly distinct regimes. "
+        "An association may still vary from one area to another."
+    )
     if count > 1:
         widest = posterior.encoding.effects[np.nanargmax(np.ptp(slopes * units, axis=0))]
         sentence = (
@@ -91,29 +98,29 @@ def _clusters(leaders: Array) -> Array:
     return (labels[:, None] == np.unique(labels)).astype(float)
 
 
-def _merge_alike(members: Array, sums: Array, units: Array) -> tuple[Array, Array]:
-    while members.shape[1] > 1:
-        sizes = members.sum(axis=0)
-        slopes = np.nan_to_num(sums / sizes[:, None] * units)
+def _merge_alike(counts: Array, sums: Array, units: Array) -> Array:
+    """Which regime owns each cluster: (cluster, regime), 0 or 1, with the largest first."""
+    owners = np.eye(len(counts))
+    while True:
+        sizes = counts @ owners
+        slopes = np.nan_to_num(owners.T @ sums / sizes[:, None] * units)
         candidates = []
         for first, second in combinations(range(len(sizes)), 2):
             gaps = slopes[:, first] - slopes[:, second]
             size = np.abs(np.median(gaps, axis=0))
             sure = np.maximum(np.mean(gaps > 0, axis=0), np.mean(gaps < 0, axis=0))
             distinct = np.any((sure >= SURE) & (size >= LEAST_GAP))
-            if not distinct or min(sizes[first], sizes[second]) < LEAST_SHARE * len(members):
+            if not distinct or min(sizes[first], sizes[second]) < LEAST_SHARE * sizes.sum():
                 candidates.append((np.linalg.norm(size), first, second))
         if not candidates:
-            break
+            return owners[:, np.argsort(-sizes, kind="stable")]
         _, first, second = min(candidates)
-        for table in (members, sums):
-            table[:, first] += table[:, second]
-        members, sums = np.delete(members, second, axis=1), np.delete(sums, second, axis=1)
-    return members, sums
+        owners[:, first] += owners[:, second]
+        owners = np.delete(owners, second, axis=1)
 
 
 def _votes(leaders: Array, anchor_leaders: Array, members: Array) -> Array:
-    """(row, regime): the regimes of the anchors that share the row's expert, over the draws."""
+    """(row, cluster): the clusters of the anchors that share the row's expert, over the draws."""
     experts = np.arange(max(leaders.max(), anchor_leaders.max()) + 1)
     # An expert that leads no anchor votes as the whole map does.
     tally = (anchor_leaders[:, None] == experts[:, None]) @ members + 1e-6 * members.mean(axis=0)

@@ -41,14 +41,14 @@ class Support:
         totals = {name: total for whole, total in self.wholes.items() for name in whole}
         self._seen = {name: (column.min(), column.max()) for name, column in columns.items()}
         self._possible = {n: possible_range(n, c, totals.get(n)) for n, c in columns.items()}
-        self._target_limits = possible_range(schema.target.name, values.target)
+        self.target_limits = possible_range(schema.target.name, values.target)
 
     def flags(
         self, before: Values, after: Values, means: Array, check: Callable[[], None]
     ) -> dict[str, Array]:
         """For predictable rows. `means` is the expected target before and after: (2, row)."""
         outside = np.zeros(len(before), bool)
-        old_excess, new_excess = _excess(means, self._target_limits)
+        old_excess, new_excess = _excess(means, self.target_limits)
         impossible = (new_excess > 0) & (old_excess == 0)
         pair = np.stack([before.inputs, after.inputs])
         for name, index in self._numbers.items():

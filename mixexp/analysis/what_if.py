@@ -114,6 +114,12 @@ def answer(
     sums[(lost > 0) & (counted == 0)] = np.nan
     groups = zip(names, sums, counted) if question.groups else ()
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
+    doubts = question.doubts
+    if measure.weights and measure.per == 1 and support.target_limits[1] == 100:
+        doubts += (
+            f"“{measure.target}” looks like a percentage. If it is, these totals are 100 times too "
+            "large: set per to 100.",
+        )
     control.report("Done", 1.0, 0.0)
     return ScenarioEffect(
         question.name,
@@ -126,7 +132,7 @@ def answer(
         question.altered,
         question.left_out,
         measure,
-        question.doubts,
+        doubts,
     )
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
-from scipy.special import logsumexp
+from scipy.special import logsumexp, stdtr
 
 from ..analysis.prediction import INTERVAL, by_row, stratified_levels
 from ..blas import single_threaded_blas
 from ..control import Control
 from ..data.scaling import Scale
+from ..model.noise import student_log_density
 from ..protocol import Array, Rows, row_blocks
 from ..rjmcmc import sample
 from ..settings import Settings
@@ -66,11 +66,10 @@ def least_squares(inputs: Array, target: Array, new_inputs: Array, truth: Array)
     variance = max(np.sum((target - design @ coefficients) ** 2) / degrees, np.finfo(float).eps)
     leverage = np.sum(new @ (inverse @ inverse.T) * new, axis=1)
     mean = new @ coefficients
-    predictive = stats.t(degrees, mean, np.sqrt(variance * (1 + leverage)))
-    level = predictive.cdf(truth)
-    return np.stack(
-        [mean, predictive.logpdf(truth), (INTERVAL[0] <= level) & (level <= INTERVAL[1])]
-    )
+    errors, variances = truth - mean, variance * (1 + leverage)
+    level = stdtr(degrees, errors / np.sqrt(variances))
+    covered = (INTERVAL[0] <= level) & (level <= INTERVAL[1])
+    return np.stack([mean, student_log_density(errors**2, np.log(variances), degrees), covered])
 
 
 def _mixture(

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..analysis.diagnostics import PREVIEW
-from ..analysis.wording import rounded, with_caveat
+from ..analysis.wording import with_caveat, within
 from ..data.training import LeftOut
 from ..storage.documents import read_document, write_document
 
@@ -109,7 +109,8 @@ class Validation:
         return [scores[method] for method in METHODS]
 
     def _accuracy(self, gain: Gain) -> str:
-        ours, line = (rounded(score.rmse, 3) for score in self._pair(gain.scheme))
+        pair = self._pair(gain.scheme)
+        ours, line = (within(score.rmse, pair[0].rmse / 10) for score in pair)
         errors = f"(typical error {ours}, against the line's {line})"
         closer = _side(gain.squared_error, gain.squared_error_se)
         likelier = _side(gain.log_score, gain.log_score_se)

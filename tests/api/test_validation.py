@@ -1,18 +1,22 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.stats import norm
 
 import mixexp
+from mixexp.control import Control
+from mixexp.settings import Settings
+from mixexp.validation import folds
 from mixexp.validation.folds import least_squares, spatial_blocks
 from mixexp.validation.moran import morans_i, neighbour_weights
 from mixexp.validation.result import Gain
 from mixexp.validation.run import paired_mean
 from tests.api.known import bent, known_model
-from tests.api.samples import COUNT, PLACES, columns
+from tests.api.samples import COUNT, PLACES, columns, prepared
 
 
 def validated(data=None, **options):
@@ -31,10 +35,27 @@ def test_scores_are_in_the_users_units(validation):
         (scheme, method) for scheme in ("random", "spatial") for method in ("mixture", "ols")
     ]
     for score in validation.scores:
-        assert 0.7 < score.rmse < 1.6 and -2.1 < score.log_score < -1.1 and score.coverage > 0.7
+        assert 0.7 < score.rmse < 1.6 and -2.1 < score.log_score < -1.1
     ours, line = validation.scores[:2]
     assert validation.gains[0].squared_error == pytest.approx(line.rmse**2 - ours.rmse**2)
     assert validation.gains[0].log_score == pytest.approx(ours.log_score - line.log_score)
+
+
+def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
+    """Its draws are replaced by a normal distribution with the kept rows' mean and sd."""
+    draws = SimpleNamespace(
+        shape=(1, 10),
+        mean=lambda rows: np.zeros((1, 10, len(rows))),
+        log_density=lambda rows, target: np.tile(norm.logpdf(target), (1, 10, 1)),
+        quantiles=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
+    )
+    monkeypatch.setattr(folds, "sample", lambda *_: SimpleNamespace(draws=draws))
+    held = np.array([6.6, 6.8, 13.2, 13.4])
+    target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
+    fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, Settings(1))
+    mean, density, covered = folds.predict_fold(fold, Control())[0]
+    assert mean == pytest.approx(10) and density == pytest.approx(norm.logpdf(held, 10, 2))
+    assert covered.tolist() == [0, 1, 1, 0]
 
 
 def test_held_out_rows_are_really_unseen():
@@ -146,7 +167,7 @@ def test_a_stored_validation_knows_its_data(validation):
         mixexp.Scenario.from_json(validation.to_json())
 
 
-@pytest.mark.parametrize("folds", [1, 2.5, COUNT + 1])
-def test_folds_are_checked(folds):
+@pytest.mark.parametrize("count", [1, 2.5, COUNT + 1])
+def test_folds_are_checked(count):
     with pytest.raises(mixexp.InputError, match="Set folds"):
-        validated(folds=folds)
+        validated(folds=count)

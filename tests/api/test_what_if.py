@@ -198,3 +198,10 @@ def test_text_stays_text_in_the_csv(known, areas, tmp_path):
     _, overall, group = csv.reader((tmp_path / "totals.csv").read_text("utf-8-sig").splitlines())
     assert overall[:2] == ["'@x", ""] and group[1] == "'=1+1"
     assert float(overall[2]) == pytest.approx(effect.total.mean)
+
+
+def test_a_percentage_without_per_is_doubted(areas):
+    areas["pct_ill"] = areas.y
+    known = known_model(areas, bent, target="pct_ill")
+    assert "set per to 100" in known.what_if(areas, LOWER, weights="people").notes[-1]
+    assert "set per" not in " ".join(known.what_if(areas, LOWER, **PEOPLE).notes)
