@@ -21,7 +21,7 @@ def main(folder: Path = BUILD / "demo") -> None:
     data, target, inputs = _request()
     qgis = qgis_install.find()
     home = folder / "qgis"
-    plugins = profile.install(package.build_zip(), profile.create(home)).parent
+    plugins = profile.create(home, package.build_zip()) / "python" / "plugins"
     path = os.pathsep.join(filter(None, [str(plugins), qgis.env.get("PYTHONPATH")]))
     headless = {
         "PYTHONPATH": path,

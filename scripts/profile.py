@@ -12,7 +12,7 @@ from pathlib import Path
 from .machine import SetupError, say
 from .package import FOLDER, build_zip
 
-OFFLINE = f"""
+OFFLINE = """
 [fonts]
 downloadMissingFonts=false
 
@@ -30,16 +30,19 @@ checkVersion=false
 
 [PythonPlugins]
 processing=true
-{FOLDER}=true
 """
 
 
-def create(home: Path) -> Path:
-    """An empty profile that makes no network requests, for `qgis --profiles-path home`."""
+def create(home: Path, archive: Path | None = None) -> Path:
+    """A profile for `qgis --profiles-path home`: offline, and empty but for `archive`, enabled."""
     profile = home / "profiles" / "default"
     (profile / "QGIS").mkdir(parents=True, exist_ok=True)
+    settings = OFFLINE
+    if archive is not None:
+        install(archive, profile)
+        settings += f"{FOLDER}=true\n"
     for version in (3, 4):
-        (profile / "QGIS" / f"QGIS{version}.ini").write_text(OFFLINE)
+        (profile / "QGIS" / f"QGIS{version}.ini").write_text(settings)
     return profile
 
 

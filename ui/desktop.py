@@ -56,7 +56,7 @@ class Desktop(QObject):
     def open_fit(self) -> FitDialog:
         if self.fit_dialog is None:
             # Made late, so that the remembered layer is looked for in the user's open project.
-            self.fit_dialog = FitDialog(self._iface.mainWindow())
+            self.fit_dialog = FitDialog(self._iface.mainWindow(), self._iface.activeLayer())
             self.fit_dialog.fitted.connect(self._present)
             self.fit_dialog.failed.connect(self._tell_if_dialog_closed)
             self.fit_dialog.outcome.diagnostics_wanted.connect(self.open_diagnostics)

@@ -12,6 +12,7 @@ from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtGui import QImage
 
 from scripts import demo, package, profile, qgis_install
+from scripts.machine import SetupError
 from scripts.screenshots import walk_through
 from tests.plugin.support import RESULTS, column, make_layer, save_layer
 
@@ -37,7 +38,7 @@ def test_from_zip_to_boxplots_with_the_mouse(tmp_path):
 
 def test_qgis_process_writes_a_styled_layer_and_its_model(tmp_path):
     qgis = qgis_install.find()
-    profile.install(package.build_zip(tmp_path), profile.create(tmp_path))
+    profile.create(tmp_path, package.build_zip(tmp_path))
     source = save_layer(make_layer(), tmp_path / "areas.gpkg")
     env = {**qgis.env, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)}
     command = [qgis.process, "--json", "run", "whatif:fit", "--", f"INPUT={source}"]
@@ -73,3 +74,25 @@ def test_the_zip_holds_the_plugin_and_nothing_else(tmp_path):
     }
     assert b"class ThreadpoolController" in bundled and b"exec(" not in bundled
     assert "spatial_whatif/mixexp/_vendor/LICENSE.threadpoolctl" in names
+
+
+def test_make_install_replaces_an_old_copy_but_never_a_checkout(tmp_path, monkeypatch):
+    monkeypatch.setenv("QGIS_CUSTOM_CONFIG_PATH", str(tmp_path))
+    monkeypatch.delenv("PROFILE", raising=False)
+    target = tmp_path / "profiles" / "work" / "python" / "plugins" / "spatial_whatif"
+    (target / ".git").mkdir(parents=True)
+    (tmp_path / "profiles" / "profiles.ini").write_text("[core]\ndefaultProfile=work\n")
+    with pytest.raises(SetupError, match="checkout"):
+        profile.install_for_user()
+    (target / ".git").rename(target / "old")
+    profile.install_for_user()
+    assert (target / "metadata.txt").exists() and not (target / "old").exists()
+
+
+def test_without_qgis_or_a_way_to_get_it_the_set_up_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    if any(Path("/Applications").glob("QGIS*.app")):
+        pytest.skip("macOS's QGIS is found without PATH")
+    with pytest.raises(SetupError, match="install micromamba"):
+        qgis_install.find()

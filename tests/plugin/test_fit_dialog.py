@@ -3,6 +3,8 @@ import threading
 import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsVectorLayer
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDialog, QToolBar
 
 from spatial_whatif import mixexp
@@ -180,3 +182,13 @@ def test_unloading_during_a_fit_leaves_nothing_behind(host, plugin, project, are
     assert host.window.findChildren((QToolBar, QDialog)) == [] and host.menu.actions() == []
     assert QgsApplication.processingRegistry().providerById("whatif") is None
     assert threading.active_count() <= threads
+
+
+def test_inputs_can_be_found_and_ticked_from_the_keyboard(desktop, areas):
+    dialog = desktop.open_fit()
+    inputs = dialog.form.inputs
+    QTest.qWaitForWindowActive(dialog)
+    QTest.keyClicks(inputs.search, "GREEN")
+    inputs.setFocus()
+    QTest.keyClick(inputs.list, Qt.Key.Key_Space)
+    assert inputs.ticked() == ["greenery"] and inputs.count.text() == "1 ticked"

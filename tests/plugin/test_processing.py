@@ -10,7 +10,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
-    QgsProcessingOutputLayerDefinition,
     QgsRenderContext,
     QgsVectorLayer,
 )
@@ -206,17 +205,29 @@ def test_an_area_is_titled_by_a_field_that_identifies_it(tmp_path, extra, title)
 def test_batch_mode_fits_each_row_and_loads_its_result(host, project, areas, tmp_path):
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("whatif:fit")
     dialog = BatchAlgorithmDialog(algorithm, host.window)
-    panel = dialog.mainWidget()
+    panel, context = dialog.mainWidget(), processing.createContext()
     panel.checkLoadLayersOnCompletion.setChecked(True)
+    panel.addRow()
     rows = [
         {**QUICK, "INPUT": areas.id(), "TARGET": target, "INPUTS": ["greenery", other]}
         for target, other in (("illness", "poverty"), ("poverty", "illness"))
     ]
-    for row in rows:
-        path = str(tmp_path / f"{row['TARGET']}.gpkg")
-        row["OUTPUT"] = QgsProcessingOutputLayerDefinition(path, project)
-    dialog.execute(rows)
+    for number, (row, wrappers) in enumerate(zip(rows, panel.wrappers), 1):
+        by_name = {wrapper.parameterDefinition().name(): wrapper for wrapper in wrappers if wrapper}
+        for name, value in row.items():
+            by_name[name].setParameterValue(value, context)
+        for name, suffix in (("OUTPUT", "gpkg"), ("MODEL", "mixexp")):
+            cell = panel.tblParameters.cellWidget(number, panel.parameter_to_column[name])
+            cell.setValue(str(tmp_path / f"{number}.{suffix}"))
+    dialog.runButton().click()
     wait_until(lambda: len(project.mapLayers()) == 3)
     for row in rows:
         [layer] = project.mapLayersByName(f"[preview] Predicted {row['TARGET']}")
         assert click_agrees_with_map(layer)
+
+
+def test_an_earlier_result_that_is_fitted_again_keeps_the_field_it_models(areas):
+    first = fit(areas)["OUTPUT"]
+    second = fit(first, TARGET="residual")["OUTPUT"]
+    assert column(second, "residual") == column(first, "residual")
+    assert click_agrees_with_map(second)

@@ -68,11 +68,13 @@ class FieldList(QWidget):
     def _filter(self) -> None:
         for item in self._items():
             item.setHidden(self.search.text().casefold() not in item.text().casefold())
+        # Space acts on the current row, which must be one that can be seen.
+        self.list.setCurrentItem(next((i for i in self._items() if not i.isHidden()), None))
 
     def _count(self) -> None:
         self.count.setText(f"{len(self.ticked())} ticked")
 
 
 def _toggle(item: QListWidgetItem | None) -> None:
-    if item is not None:
+    if item is not None and not item.isHidden():
         item.setCheckState(CLEAR if item.checkState() == TICKED else TICKED)

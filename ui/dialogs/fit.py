@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from qgis.core import QgsProject, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgsScrollArea
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
@@ -41,10 +41,10 @@ class FitDialog(QDialog):
     fitted = pyqtSignal(QgsVectorLayer)
     failed = pyqtSignal(str)
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, active_layer: QgsMapLayer | None) -> None:
         super().__init__(parent, windowTitle=f"Fit a Model – {NAME}")
         self.worker: Worker | None = None
-        self.form = FitForm()
+        self.form = FitForm(active_layer)
         self.form.saved_model.clicked.connect(self._continue_saved_model)
         self.form.advanced.collapsedStateChanged.connect(self._make_room)
         self.message = Banner()

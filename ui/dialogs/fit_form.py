@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from qgis.core import QgsMapLayerProxyModel, QgsProject, QgsSettings, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsMapLayerProxyModel, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.gui import (
     QgsCollapsibleGroupBoxBasic,
     QgsFieldComboBox,
@@ -34,10 +34,12 @@ SETTING = "spatial_whatif/fit"
 
 
 class FitForm(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
         self.layer = QgsMapLayerComboBox()
         self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
+        if isinstance(active_layer, QgsVectorLayer):
+            self.layer.setLayer(active_layer)
         self.target = _field_box()
         self.inputs = FieldList()
         main = QFormLayout()
@@ -63,7 +65,8 @@ class FitForm(QWidget):
             self.decimal.addItem(label, mark or "")
         self.seed = _number_box(0, 2**31 - 1, Choices.seed)
         self.chains = _number_box(1, 32, Choices.chains)
-        self.max_sweeps = _number_box(20, 10**7, Choices.max_sweeps)
+        self.max_sweeps = _number_box(0, 10**7, Choices.max_sweeps)
+        self.max_sweeps.setSpecialValueText("Automatic")
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.lineEdit().setPlaceholderText("The project's folder, or else Documents")

@@ -28,9 +28,9 @@ class Result:
     ) -> None:
         self.source = source
         self.model = model
-        self.table = ResultTable(source, features, values)
+        self.table = ResultTable(source, features, values, columns_of(model))
         self._values = values
-        self._naming_field = self.table.naming_field(columns_of(model))
+        self._naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
         left_out = f", {len(model.left_out):,} left out" if model.left_out else ""
         self.summary = (

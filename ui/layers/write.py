@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType, QVariant
@@ -16,13 +16,18 @@ class ResultTable:
     """The source's fields and then the results, under names that a GeoPackage accepts."""
 
     def __init__(
-        self, source: Source, features: Sequence[QgsFeature], results: Mapping[str, Array]
+        self,
+        source: Source,
+        features: Sequence[QgsFeature],
+        results: Mapping[str, Array],
+        columns: Collection[str],
     ) -> None:
         self._source = source
         self._features = features
         self._results = results
-        # An earlier fit's results are replaced; a field of the user's own never is.
-        stale = source.link.results.values() if source.link else ()
+        self._columns = {source.field_for(column) for column in columns}
+        # An earlier fit's results are replaced, unless this model reads them as `columns`.
+        stale = set(source.link.results.values() if source.link else ()) - self._columns
         self._kept = [i for i, field in enumerate(source.fields) if field.name() not in stale]
         self.fields = QgsFields()
         self._copy_of: dict[str, str] = {}
@@ -63,18 +68,19 @@ class ResultTable:
     def results_in(self, layer: QgsVectorLayer) -> dict[str, str]:
         return {key: self._written(layer, name) for key, name in self._result_field.items()}
 
-    def naming_field(self, measures: Collection[str]) -> str | None:
+    def naming_field(self) -> str | None:
         """The source's field that best tells its features apart for a reader."""
 
-        def distinct(index: int, kind: type) -> bool:
+        def distinct(index: int, suits: Callable[[object], bool]) -> bool:
             values = (feature.attribute(index) for feature in self._features)
-            return len({v for v in values if type(v) is kind}) > 0.9 * len(self._features)
+            return len({v for v in values if suits(v)}) > 0.9 * len(self._features)
 
         # QGIS's own guess leads, but may be any field: "pct_born_abroad" contains "road".
         fields, guess = self._source.fields, self._source.display_field
         order = sorted(self._kept, key=lambda index: fields.at(index).name() != guess)
-        found = (fields.at(i).name() for kind in (str, int) for i in order if distinct(i, kind))
-        return next((name for name in found if name not in ("fid", *measures)), None)
+        kinds = (_is_word, _is_code)
+        found = (fields.at(i).name() for kind in kinds for i in order if distinct(i, kind))
+        return next((name for name in found if name not in ("fid", *self._columns)), None)
 
     def _written(self, layer: QgsVectorLayer, name: str) -> str:
         # Formats shorten names, and add a key in front, but keep the order.
@@ -90,6 +96,14 @@ class ResultTable:
         # A GeoPackage takes `fid` as its key, and drops the rows in which it repeats.
         keys = [feature.attribute(index) for feature in self._features]
         return not all(type(key) is int and key >= 0 for key in keys) or len(set(keys)) < len(keys)
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str) and any(map(str.isalpha, value))
+
+
+def _is_code(value: object) -> bool:
+    return isinstance(value, (int, str)) and str(value).isdigit()
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -22,7 +22,6 @@ from qgis.core import (
 
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
-from ...mixexp.settings import DEFAULT_MAX_SWEEPS
 from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, prepare_folder, unused_paths
 from ..layers.link import source_file
 from ..layers.result import Result
@@ -42,17 +41,16 @@ class SamplingAlgorithm(Algorithm):
         raise NotImplementedError
 
     def add_budget_and_outputs(self) -> None:
-        self.add_advanced(whole_number("MAX_SWEEPS", "Most sweeps", DEFAULT_MAX_SWEEPS, 20))
-        temporary = QgsProcessing.TEMPORARY_OUTPUT
-        self.addParameter(
-            QgsProcessingParameterFeatureSink("OUTPUT", "Predictions", defaultValue=temporary)
-        )
+        self.add_advanced(whole_number("MAX_SWEEPS", "Most sweeps (0 for automatic)", 0, 0))
+        # Optional, because older QGIS ignores the default of a destination.
+        optional = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}
+        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", "Predictions", **optional))
+        label = "Model (by default beside the predictions)"
         self.addParameter(
             QgsProcessingParameterFileDestination(
-                self.MODEL_OUTPUT, "Model (by default beside the predictions)", MODEL_FILTER,
-                defaultValue=temporary,
+                self.MODEL_OUTPUT, label, MODEL_FILTER, **optional
             )
-        )  # fmt: skip
+        )
         self.addOutput(QgsProcessingOutputBoolean("CONVERGED", "Converged"))
         self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict"))
         self.addOutput(QgsProcessingOutputNumber("R_SQUARED", "In-sample R²"))
@@ -64,7 +62,8 @@ class SamplingAlgorithm(Algorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
-        parameters = {"OUTPUT": QgsProcessing.TEMPORARY_OUTPUT, **parameters}
+        unset = [name for name in ("OUTPUT", self.MODEL_OUTPUT) if not parameters.get(name)]
+        parameters = {**parameters, **dict.fromkeys(unset, QgsProcessing.TEMPORARY_OUTPUT)}
         model_file = self._check_destinations(parameters, context, feedback)
         result = self.sample(parameters, context, control)
         result.model.save(model_file)
