@@ -75,9 +75,7 @@ def draw_map(project: QgsProject, layer: QgsVectorLayer, path: Path) -> None:
     legend.attemptSetSceneRect(QRectF(177, 8, 70, 80))
     for item in (view, legend):
         layout.addLayoutItem(item)
-    settings = QgsLayoutExporter.ImageExportSettings()
-    settings.dpi = 130
-    if QgsLayoutExporter(layout).exportToImage(str(path), settings):
+    if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=130).save(str(path)):
         raise OSError(f"{path} could not be written.")
 
 
