@@ -17,6 +17,7 @@ OFFLINE = """
 downloadMissingFonts=false
 
 [core]
+httpsfeedqgisorg\\disabled=true
 NewsFeed\\httpsfeedqgisorg\\disabled=true
 
 [app]
