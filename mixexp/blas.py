@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 try:
-    from ._vendor.threadpoolctl import threadpool_limits  # type: ignore
+    from ._vendor.threadpoolctl import threadpool_limits
 except ImportError:
     from threadpoolctl import threadpool_limits
 

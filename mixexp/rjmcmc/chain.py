@@ -51,6 +51,15 @@ def carried_over(chain: Chain, problem: Problem) -> Chain:
     return Chain(replace(chain.state, tail_weights=np.ones(len(problem))), Tuning.guess(problem))
 
 
+def reviewed(chain: Chain, earlier: Chain) -> Chain:
+    """The chain, with a shorter step if too few of its trajectories since `earlier` were kept."""
+    proposed = chain.proposed["hamiltonian"] - earlier.proposed["hamiltonian"]
+    accepted = chain.accepted["hamiltonian"] - earlier.accepted["hamiltonian"]
+    return (
+        replace(chain, tuning=chain.tuning.eased(accepted / proposed)) if proposed >= 20 else chain
+    )
+
+
 def advance(
     problem: Problem,
     chain: Chain,

@@ -14,7 +14,7 @@ from ..model.field import FieldBasis
 from ..model.priors import Priors
 from ..protocol import Array, Rows
 from ..settings import Settings
-from .chain import Chain, Record, Stretch, carried_over, start_chain
+from .chain import Chain, Record, Stretch, carried_over, reviewed, start_chain
 from .forecast import Forecast
 from .problem import Problem
 from .records import pack, unpack
@@ -129,7 +129,9 @@ class _Sampler:
         end = self.warm_up + sweeps
         recorded = range(self.warm_up + self.stride - 1, end, self.stride)
         todo = range(self.warm_up + self.sweeps, end)
+        earlier = self.chains
         self._advance(problem, "Sampling", todo, recorded, adapt=False)
+        self.chains = [reviewed(*pair) for pair in zip(self.chains, earlier)]
         self.sweeps = sweeps
 
     def _advance(

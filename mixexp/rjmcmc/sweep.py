@@ -9,7 +9,7 @@ from .evidence import Evidence
 from .metropolis import Referee, StructureWalk
 from .moves.birth_death import birth_or_death
 from .moves.coefficients import redraw_coefficients, redraw_one_expert
-from .moves.gate import move_centre, move_width
+from .moves.gate import move_centre, move_width, sharpen
 from .moves.hamiltonian import Trajectory, hamiltonian_step
 from .moves.level import move_level
 from .moves.noise import update_noise
@@ -18,7 +18,14 @@ from .problem import Problem
 from .state import State
 from .tuning import Tuning
 
-STRUCTURE_MOVES = (*4 * [birth_or_death], split_or_merge, move_centre, move_width, move_level)
+STRUCTURE_MOVES = (
+    *4 * [birth_or_death],
+    split_or_merge,
+    move_centre,
+    move_width,
+    move_level,
+    sharpen,
+)
 
 
 def sweep(

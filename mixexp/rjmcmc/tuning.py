@@ -1,4 +1,4 @@
-"""The Hamiltonian step's size and masses, which warm-up learns and sampling leaves alone."""
+"""The Hamiltonian step's size and masses, which warm-up learns."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..protocol import Array
 from .problem import Problem
 
 TARGET_ACCEPTANCE = 0.75
+LEAST_ACCEPTANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Tuning:
     @classmethod
     def guess(cls, problem: Problem) -> Tuning:
         rows = len(problem)
-        masses = [
+        masses: list[ArrayLike] = [
             np.full(len(problem.gate_variables), 4.0),
             [10 + rows / 50],
             np.full(problem.widths, 10 + rows / 50),
@@ -38,10 +40,16 @@ class Tuning:
 
     @classmethod
     def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
-        """The chains' geometric mean, which rests on more of the posterior than any one saw."""
+        """The chains' average, which rests on more of the posterior than any one saw."""
         step_size = math.exp(np.log([tuning.step_size for tuning in tunings]).mean())
-        masses = np.exp(np.log([tuning.masses for tuning in tunings]).mean(axis=0))
+        masses = np.mean([tuning.masses for tuning in tunings], axis=0)
         return cls(tunings[0].leaps, step_size, masses)
+
+    def eased(self, acceptance: float) -> Tuning:
+        """Shortens a step that has stopped working. That can happen only a few times in a run."""
+        if acceptance >= LEAST_ACCEPTANCE:
+            return self
+        return Tuning(self.leaps, self.step_size * (0.45 + 0.6 * acceptance), self.masses)
 
     def steps(self, kinds: Array) -> Array:
         return self.step_size / np.sqrt(self.masses[kinds])

@@ -7,7 +7,7 @@ from mixexp.rjmcmc.evidence import Evidence
 from mixexp.rjmcmc.moves import hamiltonian, noise, split_merge
 from mixexp.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
-from mixexp.rjmcmc.moves.gate import move_centre, move_width
+from mixexp.rjmcmc.moves.gate import move_centre, move_width, sharpen
 from mixexp.rjmcmc.moves.level import move_level
 from mixexp.rjmcmc.sweep import sweep
 from mixexp.rjmcmc.tuning import Tuning
@@ -33,6 +33,7 @@ TRANSITIONS = {
     "split and merge": walking(split_merge.split_or_merge),
     "centre": walking(move_centre),
     "width": walking(move_width),
+    "sharpen": walking(sharpen),
     "variance": walking(move_level),
     "one expert": repeated(redraw_one_expert),
     "experts and field": repeated(redraw_coefficients),

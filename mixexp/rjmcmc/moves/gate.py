@@ -1,6 +1,6 @@
 """Move one gate's centre, or one variable's width (Paaß and Kindermann, section 4).
 
-The Hamiltonian step does the local work, so these mostly try long leaps.
+The Hamiltonian step does the local work, so these mostly try what it does slowly.
 """
 
 from __future__ import annotations
@@ -29,3 +29,10 @@ def move_width(problem: Problem, structure: Structure, rng: np.random.Generator)
     scale = problem.priors.sharpness_scales(len(problem.terms) - 1, problem.widths)[width]
     sharpness[width] += rng.normal(0, scale * rng.random())
     return Proposal("width", replace(structure, sharpness=sharpness), 0.0)
+
+
+def sharpen(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
+    """Scales all widths together, which hardens or softens every boundary and moves none."""
+    step = rng.normal(0, 0.3 * rng.random())
+    scaled = replace(structure, sharpness=structure.sharpness * math.exp(step))
+    return Proposal("sharpen", scaled, problem.widths * step)
