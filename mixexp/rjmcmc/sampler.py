@@ -24,7 +24,7 @@ from .workers import advance_all
 
 PREVIEW_ROWS = 1000
 PREVIEW_SWEEPS = 40
-WARM_UP_SWEEPS = 120  # the preview's included
+WARM_UP_SWEEPS = 100  # the preview's included
 FIRST_CHECK = 150
 TYPICAL_SWEEPS = 400
 MAX_DRAWS = 600  # per chain; beyond it every other draw is dropped

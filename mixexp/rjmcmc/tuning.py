@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..protocol import Array
 from .problem import Problem
 
-TARGET_ACCEPTANCE = 0.75
+TARGET_ACCEPTANCE = 0.7
 LEAST_ACCEPTANCE = 0.5
 
 

@@ -64,7 +64,7 @@ def _in_threads(
 
 def _threads(problem: Problem, chains: int) -> int:
     """On small arrays, threads spend longer passing the interpreter's lock than they save."""
-    return 1 if problem.double.term_products.size < 50_000 else min(chains, os.cpu_count() or 1)
+    return 1 if problem.double.term_products.size < 200_000 else min(chains, os.cpu_count() or 1)
 
 
 def _gather(futures: list[Future[Outcome]], poll: Callable[[], None]) -> list[Outcome]:
