@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import norm
 
 from mixexp.model.field import FieldBasis
 from mixexp.model.parameters import Structure
@@ -14,7 +15,7 @@ from mixexp.rjmcmc.state import State
 
 def draw_state(rows: Rows, basis: FieldBasis, priors: Priors, rng: np.random.Generator) -> State:
     columns, places = rows.inputs.shape[1], rows.places.shape[1]
-    odds = priors.expert_ratio ** np.arange(priors.max_experts)
+    odds = norm.pdf(1 + np.arange(priors.max_experts), scale=priors.experts)
     experts = 1 + rng.choice(priors.max_experts, p=odds / odds.sum())
     scales = np.array([priors.input_sharpness] * columns + [priors.place_sharpness] * (places > 0))
     structure = Structure(

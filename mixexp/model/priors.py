@@ -15,7 +15,7 @@ MIN_DEGREES = 2.0  # the noise always has a variance
 
 @dataclass(frozen=True)
 class Priors:
-    expert_ratio: float = 5 / 6  # the odds of one more expert
+    experts: float = 5.0  # half-normal scale. A heavier tail spends time on experts with no work
     max_experts: int = 30
     input_sharpness: float = 0.45  # half-t scales of the root of each gate precision
     place_sharpness: float = 1.0
@@ -44,7 +44,7 @@ class Priors:
         degrees, trend = self.sharpness_degrees, structure.noise_trend
         sharpness = structure.sharpness**2 / self._sharpness_knees(structure)
         return (
-            structure.experts * math.log(self.expert_ratio)
+            -0.5 * (structure.experts / self.experts) ** 2
             + normal_log_density(structure.centres, 1.0)
             + normal_log_density(structure.levels, self.level)
             - 0.5 * (degrees + 1) * float(np.log1p(sharpness).sum())

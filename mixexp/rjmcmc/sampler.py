@@ -25,8 +25,8 @@ from .workers import advance_all
 PREVIEW_ROWS = 1000
 PREVIEW_SWEEPS = 40
 WARM_UP_SWEEPS = 100  # the preview's included
-FIRST_CHECK = 150
-TYPICAL_SWEEPS = 400
+FIRST_CHECK = 130
+TYPICAL_SWEEPS = 250
 MAX_DRAWS = 600  # per chain; beyond it every other draw is dropped
 SCREENED_ROWS = 100
 
@@ -167,7 +167,7 @@ class _Sampler:
 
 def default_budget(rows: int) -> int:
     """Sweeps after warm-up: fewer where each costs more, so that a fit ends within the hour."""
-    return min(3000, max(300, 10_000_000 // rows))
+    return min(2000, max(200, 6_000_000 // rows))
 
 
 def _passing(convergence: Convergence) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..protocol import Array
 from .problem import Problem
 
-TARGET_ACCEPTANCE = 0.7
+TARGET_ACCEPTANCE = 0.75
 LEAST_ACCEPTANCE = 0.5
 
 
@@ -35,7 +35,7 @@ class Tuning:
             np.full(len(problem.gate_variables) + 1, 10 + rows / 2),
         ]
         # More rows make the posterior's ridges longer for their width.
-        leaps = round(min(48, max(16, 1.6 * rows ** (1 / 3))))
+        leaps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))
         return cls(leaps, 0.1, np.concatenate(masses))
 
     @classmethod

@@ -18,7 +18,9 @@ from mixexp.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.rjmcmc.problem import Problem
 
 # Few rows and much noise, so that moves are often accepted and faults have room to show.
-PRIORS = Priors(max_experts=5, noise_shape=4, noise_rate=1, spread=0.5, level=0.7, degrees_rate=0.5)
+PRIORS = Priors(
+    experts=3, max_experts=5, noise_shape=4, noise_rate=1, spread=0.5, level=0.7, degrees_rate=0.5
+)
 ROWS = draw_rows(8, 2, np.random.default_rng(0))
 BASIS = FieldBasis.covering(ROWS.places)
 FALSE_ALARMS = 0.001  # for each test, over all of its statistics

@@ -30,7 +30,7 @@ def assert_mean(values, expected, batches=25):
 
 @pytest.mark.parametrize("jump", [birth_or_death, split_or_merge])
 def test_without_a_likelihood_jumps_keep_the_prior_on_the_number_of_experts(jump):
-    rng, priors = np.random.default_rng(0), Priors(max_experts=5, expert_ratio=0.7)
+    rng, priors = np.random.default_rng(0), Priors(max_experts=5, experts=2.5)
     rows = draw_rows(5, 1, rng)
     problem = Problem(rows, np.zeros(5), FieldBasis.empty(), priors)
     switched_off = SimpleNamespace(problem=problem, log_value=lambda structure: 0.0)
@@ -40,7 +40,7 @@ def test_without_a_likelihood_jumps_keep_the_prior_on_the_number_of_experts(jump
         for propose in (jump, move_centre, move_level):
             walk.consider(propose(problem, walk.structure, rng))
         counts.append(walk.structure.experts)
-    odds = 0.7 ** np.arange(5)
+    odds = np.exp(-(np.arange(1, 6) ** 2) / 12.5)
     error = assert_mean(np.eye(5)[np.array(counts) - 1], odds / odds.sum())
     assert error.max() < 0.025
 
