@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,33 @@ from . import package, profile, qgis_install
 from .machine import BUILD, ROOT, SetupError, apt_install, say
 
 DATA = ROOT.parent / "shared" / "data"
-PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox"}
-PICTURES = ("fit.png", "boxplots.png", "diagnostics.png")
+PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox", "chromium": "chromium"}
+IMAGES = ROOT / "docs" / "images"
+TUTORIAL = {
+    "data": ROOT / "resources" / "sample" / "georgia.gpkg",
+    "crs": "EPSG:26916",
+    "target": "PctBach",
+    "inputs": ["PctFB", "PctRural", "PctPov"],
+    "name": "Less poverty",
+    "where": '"PctPov" > 20',
+    "change": ["PctPov", "Add", "-5"],
+    "population": "TotPop90",
+    "by": "",
+    "shares": [],
+    "curve": "PctPov",
+    "validate": True,
+}
+STOCKPORT = {
+    "data": DATA / "stockport.gpkg",
+    "name": "More in work",
+    "where": '"pct_unemployed" >= 3',
+    "change": ["pct_unemployed", "Add", "-2"],
+    "population": "population",
+    "by": "ward",
+    "shares": ["pct_employed", "pct_unemployed"],
+    "curve": "pct_employed",
+    "validate": False,
+}
 
 
 def main() -> None:
@@ -28,34 +53,37 @@ def main() -> None:
         raise SetupError(f"Install {', '.join(missing)}, and try again.")
     stockport = json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))["stockport"]
     BUILD.mkdir(exist_ok=True)  # QGIS would mark layers in the system's temporary folder
-    with tempfile.TemporaryDirectory(dir=BUILD) as name:
-        folder = Path(name)
-        data, target, inputs = DATA / "stockport.gpkg", stockport["target"], stockport["inputs"]
-        seen = walk_through(folder, data, target, inputs, crs=stockport["crs"])
-        for picture in PICTURES:
-            shutil.copyfile(folder / picture, ROOT / "docs" / "images" / picture)
-    say(json.dumps(seen, indent=2, ensure_ascii=False))
+    fields = {key: stockport[key] for key in ("target", "inputs", "crs")}
+    for plan, prefix, pictures in (
+        ({**STOCKPORT, **fields}, "", "fit boxplots response diagnostics scenario derivatives"),
+        (TUTORIAL, "tutorial-", "fit boxplots scenario report"),
+    ):
+        with tempfile.TemporaryDirectory(dir=BUILD) as name:
+            folder = Path(name)
+            say(json.dumps(walk_through(folder, plan), indent=2, ensure_ascii=False))
+            _picture_of_report(folder)
+            for picture in pictures.split():
+                shutil.copyfile(folder / f"{picture}.png", IMAGES / f"{prefix}{picture}.png")
+
+
+def _picture_of_report(folder: Path) -> None:
+    options = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,1000"]
+    options += ["--disable-background-networking", f"--user-data-dir={folder / 'browser'}"]
+    options += [f"--screenshot={folder / 'report.png'}", (folder / "report.html").as_uri()]
+    subprocess.run(["chromium", *options], check=True, capture_output=True, timeout=120)
 
 
 def walk_through(
-    folder: Path,
-    data: Path,
-    target: str,
-    inputs: Sequence[str],
-    *,
-    crs: str,
-    button: str = "run_button",
+    folder: Path, steps: Mapping[str, Any], button: str = "run_button"
 ) -> dict[str, Any]:
-    """Install the ZIP in an empty profile, do the main job with the mouse, and say what showed."""
+    """Install the ZIP in an empty profile, follow the tutorial, and say what showed."""
     qgis = qgis_install.find()
     profile.create(folder)
     plan = {
+        **steps,
         "zip": str(package.build_zip(folder)),
         "folder": str(folder),
-        "data": shutil.copyfile(data, folder / data.name).as_posix(),
-        "target": target,
-        "inputs": inputs,
-        "crs": crs,
+        "data": shutil.copyfile(steps["data"], folder / steps["data"].name).as_posix(),
         "button": button,
     }
     script = ROOT / "scripts" / "in_qgis" / "walk_through.py"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable
+from functools import partial
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsVectorLayer
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
-from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtCore import QObject, Qt
 from qgis.PyQt.QtWidgets import QAction, QDialog
 
 from ..mixexp.errors import InputError
@@ -15,7 +16,17 @@ from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
 from .dialogs.fit import FitDialog
 from .dialogs.map_tool import ExplainTool, result_layers
-from .layers.link import forget_models, link_of, model_of
+from .dialogs.scenario_dock import ScenarioDock
+from .dialogs.worker import Latest
+from .layers.link import forget_models, is_prediction, link_of, model_of
+from .scenarios.live_map import mapped_layer
+from .toolbox.prefill import prefilled
+
+ALGORITHMS = {
+    "derivatives": "Map Derivatives and Regimes…",
+    "validate": "Validate…",
+    "report": "Write a Report…",
+}
 
 
 class Desktop(QObject):
@@ -25,9 +36,14 @@ class Desktop(QObject):
         self.toolbar = iface.addToolBar(NAME)
         self.toolbar.setObjectName("SpatialWhatIfToolbar")
         self.fit_action = self._add_action("fit", "Fit a Model…", self.open_fit)
-        self.explain_action = self._add_action("explain", "Explain an Area", self.start_tool)
+        self.explain_action = self._add_action("explain", "Explain an Area", self._explain)
         self.explain_action.setCheckable(True)
+        self.scenario_action = self._add_action("scenario", "Scenarios", self.open_scenarios)
         self.diagnostics_action = self._add_action("diagnostics", "Diagnostics…", self._diagnose)
+        self.algorithm_actions = {
+            name: self._add_action(name, label, partial(self.open_algorithm, name))
+            for name, label in ALGORITHMS.items()
+        }
 
         self.tool = ExplainTool(iface)
         self.tool.setAction(self.explain_action)
@@ -35,11 +51,19 @@ class Desktop(QObject):
         self.diagnostics = DiagnosticsDialog(iface.mainWindow())
         self.diagnostics.continue_wanted.connect(self._continue)
         self.fit_dialog: FitDialog | None = None
+        self.dock: ScenarioDock | None = None
+        self.algorithm_dialog: QDialog | None = None
+        QgsProject.instance().readProject.connect(self._restore_scenario_map)
         QgsApplication.instance().aboutToQuit.connect(self._stop)
 
     def remove(self) -> None:
         QgsApplication.instance().aboutToQuit.disconnect(self._stop)
+        QgsProject.instance().readProject.disconnect(self._restore_scenario_map)
         self._stop()
+        if self.dock is not None:
+            self.dock.remove()
+            self._iface.removeDockWidget(self.dock)
+            self.dock.deleteLater()
         self.tool.clear_highlight()
         self._iface.mapCanvas().unsetMapTool(self.tool)
         for action in self.toolbar.actions():
@@ -64,6 +88,26 @@ class Desktop(QObject):
         _bring_up(self.fit_dialog)
         return self.fit_dialog
 
+    def open_scenarios(self, layer: QgsMapLayer | None = None) -> ScenarioDock:
+        if self.dock is None:
+            self.dock = ScenarioDock(self._iface)
+            self.dock.report_wanted.connect(partial(self.open_algorithm, "report"))
+            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+        self.dock.choose(self._predictions() if layer is None else layer)
+        self.dock.setUserVisible(True)
+        return self.dock
+
+    def open_algorithm(self, name: str, layer: QgsMapLayer | None = None) -> None:
+        import processing  # QGIS's own plugin, which may load after this one
+
+        try:
+            parameters = prefilled(name, self._predictions() if layer is None else layer)
+        except (InputError, OSError) as error:
+            self._tell(str(error))
+        else:
+            self.algorithm_dialog = processing.createAlgorithmDialog(f"whatif:{name}", parameters)
+            _bring_up(self.algorithm_dialog)
+
     def start_tool(self) -> None:
         self._iface.mapCanvas().setMapTool(self.tool)
         self.explain_action.setChecked(True)
@@ -84,6 +128,24 @@ class Desktop(QObject):
         self._iface.addPluginToMenu(NAME, action)
         return action
 
+    def _predictions(self) -> QgsMapLayer | None:
+        """The result of a fit that the user most likely means."""
+        project = QgsProject.instance()
+        in_dock = None if self.dock is None else self.dock.layer
+        layers = [self._iface.activeLayer(), in_dock, *project.layerTreeRoot().layerOrder()]
+        return next(filter(is_prediction, [*layers, *project.mapLayers().values()]), None)
+
+    def _restore_scenario_map(self) -> None:
+        layer = mapped_layer(QgsProject.instance())
+        if layer is not None:
+            self.open_scenarios(layer)
+
+    def _explain(self) -> None:
+        self.start_tool()
+        layers = result_layers(self._iface)
+        if layers and layers[0].selectedFeatureCount() > 1:
+            self.tool.show_selection(layers[0])
+
     def _diagnose(self) -> None:
         active = self._iface.activeLayer()
         layers = [active] if link_of(active) else result_layers(self._iface)
@@ -101,6 +163,8 @@ class Desktop(QObject):
         if busy is None or not busy.flags() & QgsMapTool.Flag.EditTool:
             self._iface.setActiveLayer(layer)
             self.start_tool()
+        if self.dock is not None and self.dock.isVisible():
+            self.dock.choose(layer)
         self._tell_if_dialog_closed(model_of(layer).diagnostics.verdict)
 
     def _tell_if_dialog_closed(self, text: str) -> None:
@@ -114,6 +178,10 @@ class Desktop(QObject):
     def _stop(self) -> None:
         if self.fit_dialog is not None:
             self.fit_dialog.stop()
+        owners: list[QObject] = [self.tool, self.tool.dialog, self.dock]
+        for owner in filter(None, owners):
+            for job in owner.findChildren(Latest):
+                job.stop()
 
 
 def _bring_up(dialog: QDialog) -> None:

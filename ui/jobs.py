@@ -10,6 +10,7 @@ from qgis.core import QgsFeature
 from .. import mixexp
 from ..mixexp.control import Control, Progress
 from ..mixexp.data.table import require_fields
+from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
 
@@ -39,18 +40,25 @@ def missing_codes(text: str) -> list[str]:
 
 
 def fit(source: Source, choices: Choices, control: Control) -> Result:
-    columns = list(filter(None, [choices.target, *choices.inputs, choices.weights]))
-    require_fields(columns, source.fields.names())
-    control.report("Reading the layer", 0)
-    features = source.read(control)
-    table = source.table(features, columns)
+    features, table = _read(source, choices, control)
     model = mixexp.fit(
         table,
         **{**asdict(choices), "max_sweeps": choices.max_sweeps or None},
-        progress=lambda progress: _relay(progress, control),
+        progress=part(control, 0, SAMPLING_SHARE).progress,
         cancelled=control.cancelled,
     )
     return _predict(source, features, table, model, control)
+
+
+def validate(source: Source, choices: Choices, folds: int, control: Control) -> mixexp.Validation:
+    options = {name: value for name, value in asdict(choices).items() if name != "chains"}
+    return mixexp.validate(
+        _read(source, choices, control)[1],
+        **{**options, "max_sweeps": choices.max_sweeps or FOLD_SWEEPS},
+        folds=folds,
+        progress=control.progress,
+        cancelled=control.cancelled,
+    )
 
 
 def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Control) -> Result:
@@ -63,15 +71,31 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
     table = source.table(features, columns_of(model), model.crs)
     model = model.resume(
         max_sweeps=max_sweeps or None,
-        progress=lambda progress: _relay(progress, control),
+        progress=part(control, 0, SAMPLING_SHARE).progress,
         cancelled=control.cancelled,
     )
     return _predict(source, features, table, model, control)
 
 
-def _relay(progress: Progress, control: Control) -> None:
-    if progress.fraction < 1:  # the sampler's last word is "Done", but the job is not
-        control.report(progress.stage, SAMPLING_SHARE * progress.fraction, progress.seconds_left)
+def part(control: Control, start: float, end: float) -> Control:
+    """For a step that fills the progress bar from `start` to `end`."""
+
+    def relay(progress: Progress) -> None:
+        if progress.fraction < 1:  # a step's last word is "Done", but the job is not
+            fraction = start + (end - start) * progress.fraction
+            control.report(progress.stage, fraction, progress.seconds_left)
+
+    return Control(relay, control.cancelled)
+
+
+def _read(
+    source: Source, choices: Choices, control: Control
+) -> tuple[list[QgsFeature], mixexp.Table]:
+    columns = list(filter(None, [choices.target, *choices.inputs, choices.weights]))
+    require_fields(columns, source.fields.names())
+    control.report("Reading the layer", 0)
+    features = source.read(control)
+    return features, source.table(features, columns)
 
 
 def _predict(

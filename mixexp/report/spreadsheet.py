@@ -17,5 +17,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | f
 def _cell(value: str | float) -> str:
     if not isinstance(value, str):
         return f"{value:.10g}" if math.isfinite(value) else ""
-    # A spreadsheet would run these as formulas.
-    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return inert(value)
+
+
+def inert(text: str) -> str:
+    """With an apostrophe in front if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,4 +1,4 @@
-"""Run by desktop QGIS: does the main job with real mouse clicks, and records what it sees."""
+"""Run by desktop QGIS: follows docs/tutorial.md with the mouse, and records what it sees."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from typing import Any
 import pyplugin_installer
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QToolBar, QWidget
 from qgis.utils import iface, plugins
 
@@ -127,7 +128,85 @@ def explain(desktop: Any) -> Steps:
             }
         )
     yield from picture("boxplots.png")
+    tabs = dialog.pages.tabBar()
+    yield from click(tabs, tabs.tabRect(1).center())
+    goal = dialog.response.goal
+    goal.input.setCurrentText(PLAN["curve"])
+    QTest.keyClicks(goal.goal, f"{dialog.area.observed - 1:.0f}")
+    yield from until(goal.answer.text)
+    seen["goal"] = goal.answer.text()
+    yield from picture("response.png", dialog)
     dialog.close()
+
+
+def scenario(desktop: Any) -> Steps:
+    yield from click(desktop.toolbar.widgetForAction(desktop.scenario_action))
+    yield from until(lambda: desktop.dock)
+    dock, form = desktop.dock, desktop.dock.form
+    window.resizeDocks([dock], [470], Qt.Orientation.Horizontal)
+    dock.names.lineEdit().selectAll()
+    QTest.keyClicks(dock.names, PLAN["name"])
+    form.areas.setCurrentText("By expression")
+    form.expression.setExpression(PLAN["where"])
+    form.weights.setField(PLAN["population"])
+    form.shares.setCheckedItems(PLAN["shares"])
+    form.by.setField(PLAN["by"])
+    row, (name, operation, value) = form.changes.rows[0], PLAN["change"]
+    row.input.setCurrentText(name)
+    row.operation.setCurrentText(operation)
+    seen["scenario_seconds"] = []
+    for typed in ("0.5", "2", value):
+        row.value.lineEdit().selectAll()
+        started = time.monotonic()
+        QTest.keyClicks(row.value, typed)
+        yield from until(lambda: not dock.busy)
+        yield from settle(0.01)
+        seen["scenario_seconds"].append(round(time.monotonic() - started, 2))
+    seen["per"], seen["scenario"] = form.per.value(), dock.sentence.text()
+    yield from zoom(dock.layer)
+    yield from picture("scenario.png")
+
+
+def zoom(layer: QgsVectorLayer) -> Steps:
+    for node in project.layerTreeRoot().children()[1:]:
+        node.setExpanded(False)
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [330], Qt.Orientation.Horizontal)
+    iface.messageBar().clearWidgets()
+    yield from settle()
+    canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
+    canvas.zoomByFactor(1.05)
+
+
+def run_algorithm(desktop: Any, button: QWidget, **changed: object) -> Steps:
+    before = desktop.algorithm_dialog
+    yield from click(button)
+    yield from until(lambda: desktop.algorithm_dialog is not before)
+    dialog = desktop.algorithm_dialog
+    if changed:
+        dialog.setParameters({**dialog.createProcessingParameters(), **changed})
+    yield from settle()
+    yield from click(dialog.runButton())
+    yield from until(dialog.wasExecuted, PATIENCE)
+    seen.update({key: value for key, value in dialog.results().items() if key == "VERDICT"})
+    dialog.close()
+    yield from settle()
+
+
+def conclude(desktop: Any) -> Steps:
+    buttons = {n: desktop.toolbar.widgetForAction(a) for n, a in desktop.algorithm_actions.items()}
+    if PLAN["validate"]:
+        quick = {"PREVIEW": True, "FOLDS": 2} if PLAN["button"] == "preview_button" else {}
+        yield from run_algorithm(desktop, buttons["validate"], **quick)
+    report = str(FOLDER / "report.html")
+    yield from run_algorithm(desktop, desktop.dock.report_button, OUTPUT=report)
+    for dock in window.findChildren(QDockWidget):
+        dock.setVisible(dock.objectName() == "Layers")
+    iface.layerTreeView().setCurrentLayer(project.layerTreeRoot().children()[0].layer())
+    yield from run_algorithm(desktop, buttons["derivatives"])
+    [layer] = [x for x in project.mapLayers().values() if "Derivatives of" in x.name()]
+    layer.styleManager().setCurrentStyle(f"Derivative: {PLAN['curve']}")
+    yield from zoom(layer)
+    yield from picture("derivatives.png")
 
 
 def walk() -> Steps:
@@ -140,6 +219,9 @@ def walk() -> Steps:
     yield from click(desktop.toolbar.widgetForAction(desktop.diagnostics_action))
     yield from until(desktop.diagnostics.isVisible)
     yield from picture("diagnostics.png", desktop.diagnostics)
+    desktop.diagnostics.close()
+    yield from scenario(desktop)
+    yield from conclude(desktop)
     seen["threadpoolctl"] = [name for name in sys.modules if name.endswith("threadpoolctl")]
     # QGIS is left to quit in the middle of a fit.
     desktop.open_fit().run_button.click()

@@ -9,13 +9,14 @@ from qgis.core import (
     QgsGeometry,
     QgsProject,
     QgsRectangle,
+    QgsRenderContext,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QLineEdit, QMainWindow
+from qgis.PyQt.QtWidgets import QAction, QApplication, QLineEdit, QMainWindow
 
 SIDE = 7
 RESULTS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi", "residual"]
@@ -54,6 +55,15 @@ class Host:
     def removePluginMenu(self, name, action):
         self.menu.removeAction(action)
 
+    def addDockWidget(self, area, dock):
+        self.window.addDockWidget(area, dock)
+
+    def removeDockWidget(self, dock):
+        self.window.removeDockWidget(dock)
+
+    def actionSelectRectangle(self):
+        return QAction(self.window)
+
     def activeLayer(self):
         return QgsProject.instance().mapLayer(self.active)
 
@@ -70,6 +80,13 @@ def columns(count=SIDE**2):
         "poverty": poverty.tolist(),
         "greenery": greenery.tolist(),
     }
+
+
+def census():
+    """The same, with populations and wards, one of which a spreadsheet would take for a formula."""
+    people = np.random.default_rng(3).integers(100, 900, SIDE**2).tolist()
+    wards = ["=South"] * 14 + ["Mid"] * 21 + ["North"] * 14
+    return {**columns(), "people": people, "ward": wards}
 
 
 def make_layer(values=None, shape="Polygon"):
@@ -111,6 +128,20 @@ def column(layer, name):
 
 def legend(layer):
     return [item.label() for item in layer.renderer().legendSymbolItems()]
+
+
+def drawn(layer):
+    """For each feature, the labels of the legend's entries that draw it."""
+    renderer, context, found = layer.renderer().clone(), QgsRenderContext(), []
+    labels = {item.ruleKey(): item.label() for item in renderer.legendSymbolItems()}
+    context.expressionContext().setFields(layer.fields())
+    renderer.startRender(context, layer.fields())
+    for feature in layer.getFeatures():
+        context.expressionContext().setFeature(feature)
+        keys = renderer.legendKeysForFeature(feature, context)
+        found.append([label for key, label in labels.items() if key in keys])
+    renderer.stopRender(context)
+    return found
 
 
 def wait_until(condition):

@@ -1,5 +1,6 @@
 """The built ZIP in QGIS's own programs."""
 
+import html
 import json
 import os
 import shutil
@@ -12,8 +13,8 @@ from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtGui import QImage
 
 from scripts import demo, package, profile, qgis_install
-from scripts.machine import SetupError
-from scripts.screenshots import walk_through
+from scripts.machine import ROOT, SetupError
+from scripts.screenshots import TUTORIAL, walk_through
 from tests.plugin.support import RESULTS, column, make_layer, save_layer
 
 pytestmark = pytest.mark.usefixtures("host")
@@ -22,21 +23,25 @@ pytestmark = pytest.mark.usefixtures("host")
 @pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
-def test_from_zip_to_boxplots_with_the_mouse(tmp_path):
-    georgia, inputs = Path(demo.SAMPLE[0]), ["PctFB", "PctRural", "PctPov"]
-    seen = walk_through(
-        tmp_path, georgia, "PctBach", inputs, crs="EPSG:4269", button="preview_button"
-    )
+def test_the_tutorial_from_zip_to_report_with_the_mouse(tmp_path):
+    tutorial, inputs = (ROOT / "docs" / "tutorial.md").read_text("utf-8"), TUTORIAL["inputs"]
+    for key in ("target", "inputs", "name", "where", "change", "population"):
+        for typed in TUTORIAL[key] if isinstance(TUTORIAL[key], list) else [TUTORIAL[key]]:
+            assert f"`{typed}`" in tutorial or f"**{typed}**" in tutorial
+    seen = walk_through(tmp_path, {**TUTORIAL, "crs": "EPSG:4269"}, "preview_button")
     assert seen["inputs"] == inputs and seen["layer"] == "[preview] Predicted PctBach"
     assert "159 rows used" in seen["summary"]
     assert len({click["heading"] for click in seen["clicks"]}) == 2
     for click in seen["clicks"]:
         assert click["visible"] and click["shown"] == pytest.approx(click["mapped"])
+    assert seen["per"] == 100 and "PctPov 5 lower in" in seen["scenario"]
+    report = html.unescape((tmp_path / "report.html").read_text("utf-8"))
+    assert seen["scenario"].split(". ")[0] in report and seen["VERDICT"].split(". ")[0] in report
     assert "spatial_whatif.mixexp._vendor.threadpoolctl" in seen["threadpoolctl"]
     assert seen["fitting_at_exit"]  # and walk_through fails unless QGIS then ends cleanly
 
 
-def test_qgis_process_writes_a_styled_layer_and_its_model(tmp_path):
+def test_qgis_process_writes_a_styled_layer_and_a_model_that_answers_a_scenario(tmp_path):
     qgis = qgis_install.find()
     profile.create(tmp_path, package.build_zip(tmp_path))
     source = save_layer(make_layer(), tmp_path / "areas.gpkg")
@@ -49,6 +54,10 @@ def test_qgis_process_writes_a_styled_layer_and_its_model(tmp_path):
     assert layer.fields().names()[-7:] == RESULTS and None not in column(layer, "pred_mean")
     assert layer.renderer().classAttribute() == "pred_mean"
     assert results["R_SQUARED"] > 0.95 and results["MODEL"] == str(tmp_path / "out.mixexp")
+    command = [qgis.process, "--json", "run", "whatif:scenario", "--", f"INPUT={results['OUTPUT']}"]
+    command += ["CHANGES=poverty,add,-1,greenery,add,1", f"OUTPUT={tmp_path / 'totals.csv'}"]
+    results = json.loads(subprocess.check_output(command, env=env))["results"]
+    assert results["TOTAL"] == pytest.approx(-3 * 49, rel=0.05)
 
 
 def test_the_demo_without_a_display_on_a_users_layer(tmp_path, monkeypatch, capfd):

@@ -1,8 +1,6 @@
-"""The window that shows the clicked area's boxplots."""
+"""The window that shows the boxplots of an area or a group, and an area's response curve."""
 
 from __future__ import annotations
-
-from pathlib import Path
 
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
@@ -10,24 +8,25 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QMenu,
     QPushButton,
     QScrollArea,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
+from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ..branding import NAME
-from ..layers.files import safe_name
-from .area_export import FORMATS, export_area
-from .widgets import BAD, Banner, Chart, Text
+from .area_export import FORMATS, export_area, export_response
+from .response import ResponsePage
+from .widgets import BAD, NEUTRAL, Banner, Chart, Choice, Text, ask_where_to_save, unwritable
 
-SCALE_SETTING, FOLDER_SETTING = "spatial_whatif/per_sd", "spatial_whatif/export_folder"
+SCALE_SETTING = "spatial_whatif/per_sd"
 
 
 class AreaDialog(QDialog):
@@ -43,6 +42,13 @@ class AreaDialog(QDialog):
         self.chart = Chart()
         self.scroll_area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroll_area.setWidget(self.chart)
+        self._row: tuple[mixexp.Model, mixexp.Table] | None = None
+        self.response, self.scope = ResponsePage(), Choice()
+        self.scope.setToolTip("Boxplots of the average over several areas")
+        self.pages = QTabWidget(documentMode=True)
+        self.pages.addTab(self.scroll_area, "&Boxplots")
+        self.pages.addTab(self.response, "&Response curve")
+        self.pages.currentChanged.connect(self._turn_page)
         self.scale = QComboBox()
         self.scale.addItems(["Per unit", "Per standard deviation"])
         self.scale.setToolTip("Standard deviations make inputs with different units comparable")
@@ -56,25 +62,37 @@ class AreaDialog(QDialog):
         close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         close.rejected.connect(self.reject)
         bottom = QHBoxLayout()
+        bottom.addWidget(self.scope, 1)
         for widget in (self.scale, self.export_button, close):
             bottom.addWidget(widget)
         layout = QVBoxLayout(self)
         for widget in (self.heading, self.message, self.values, self.sentence):
             layout.addWidget(widget)
-        layout.addWidget(self.scroll_area, 1)
+        layout.addWidget(self.pages, 1)
         layout.addLayout(bottom)
         self._placed = False
 
-    def show_area(self, title: str, area: Area) -> None:
+    def show_area(
+        self, title: str, area: Area, row: tuple[mixexp.Model, mixexp.Table] | None = None
+    ) -> None:
+        """`row` is for the response curve, which a group does not have."""
         self.message.say(area.caveat)
-        self._fill(title, area)
+        self._fill(title, area, row)
+
+    def show_wait(self, title: str) -> None:
+        self.message.say("Averaging the areas…", NEUTRAL)
+        self._fill(title, None)
 
     def show_failure(self, title: str, error: Exception) -> None:
         self.message.fail(error)
         self._fill(title, None)
 
-    def _fill(self, title: str, area: Area | None) -> None:
-        self.area = area
+    def _fill(
+        self, title: str, area: Area | None, row: tuple[mixexp.Model, mixexp.Table] | None = None
+    ) -> None:
+        self.area, self._row = area, row
+        self.pages.setTabEnabled(1, row is not None)
+        self._turn_page()
         self.heading.setText(title)
         self.values.setText(values_sentence(area) if area else "")
         self.sentence.setText(area.sentence if area else "")
@@ -99,30 +117,32 @@ class AreaDialog(QDialog):
         self._placed = True
         main = self.parentWidget().geometry().intersected(self.screen().availableGeometry())
         tallest = self.screen().availableGeometry().height() - 120
-        self.resize(600, min(max(560, self.chart.minimumHeight() + 230), tallest))
+        self.resize(600, min(max(560, self.chart.minimumHeight() + 260), tallest))
         self.move(main.right() - self.width() - 16, main.center().y() - self.height() // 2)
 
     def _rescale(self, index: int) -> None:
         QgsSettings().setValue(SCALE_SETTING, index)
         self._draw()
 
+    def _turn_page(self) -> None:
+        # The curve is worked out only while it shows, which keeps clicks quick.
+        curved = self.pages.currentWidget() is self.response
+        self.scale.setEnabled(not curved)
+        if curved and self._row is not None:
+            self.response.show_area(*self._row)
+
     def _export(self, suffix: str) -> None:
         area, title = self.area, self.heading.text()
-        chooser = QFileDialog(self, "Export", QgsSettings().value(FOLDER_SETTING, ""))
-        chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        chooser.setNameFilter(f"{FORMATS[suffix]} (*.{suffix})")
-        chooser.setDefaultSuffix(suffix)
-        chooser.selectFile(f"{safe_name(title)}.{suffix}")
-        accepted = chooser.exec()
-        chooser.deleteLater()
-        if not accepted or area is None:
+        curve = self.response.response if self.pages.currentWidget() is self.response else None
+        path = ask_where_to_save(self, title, suffix, FORMATS[suffix])
+        if path is None or area is None:
             return
-        path = Path(chooser.selectedFiles()[0])
-        QgsSettings().setValue(FOLDER_SETTING, str(path.parent))
         try:
-            export_area(area, title, path, suffix, per_sd=bool(self.scale.currentIndex()))
+            if curve is None:
+                export_area(area, title, path, suffix, per_sd=bool(self.scale.currentIndex()))
+            else:
+                export_response(curve, title, path, suffix)
         except OSError as error:
-            problem = f"{path} could not be written ({error.strerror}). Choose another file."
-            self.message.say(f"{problem}\n{area.caveat}".strip(), BAD)
+            self.message.say(f"{unwritable(path, error)}\n{area.caveat}".strip(), BAD)
         else:
             self.message.say(area.caveat)

@@ -1,13 +1,14 @@
-"""One area's boxplots as a picture or a table."""
+"""One area's boxplots or response curve as a picture or a table."""
 
 from __future__ import annotations
 
-import csv
-import math
 from pathlib import Path
 
 from ...mixexp.analysis.area import Area
+from ...mixexp.analysis.response import Response
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
+from ...mixexp.plots.response import response_figure
+from ...mixexp.report.spreadsheet import write_csv
 
 FORMATS = {"png": "PNG image", "svg": "SVG drawing", "csv": "CSV table"}
 HEADER = (
@@ -22,18 +23,18 @@ def export_area(area: Area, title: str, path: Path, kind: str, *, per_sd: bool) 
         return
     common = (title, area.target, area.observed, area.pred_mean, area.pred_lo, area.pred_hi)
     slope = "per standard deviation" if per_sd else "per unit"
-    # The byte-order mark makes Excel read accented names properly.
-    with path.open("w", newline="", encoding="utf-8-sig") as file:
-        writer = csv.writer(file)
-        writer.writerow(HEADER)
-        for index, quantiles in enumerate(scaled_quantiles(area, per_sd)):
-            scale = "between levels" if area.is_contrast[index] else slope
-            effect = (area.effects[index], scale, *quantiles, area.probability_positive[index])
-            writer.writerow(map(_cell, (*common, *effect, area.caveat)))
+    rows = []
+    for index, quantiles in enumerate(scaled_quantiles(area, per_sd)):
+        scale = "between levels" if area.is_contrast[index] else slope
+        effect = (area.effects[index], scale, *quantiles, area.probability_positive[index])
+        rows.append((*common, *effect, area.caveat))
+    write_csv(path, HEADER, rows)
 
 
-def _cell(value: str | float) -> str:
-    if not isinstance(value, str):
-        return f"{value:.10g}" if math.isfinite(value) else ""
-    # A spreadsheet would run these as formulas.
-    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+def export_response(curve: Response, title: str, path: Path, kind: str) -> None:
+    if kind != "csv":
+        response_figure(curve, title).savefig(path, format=kind, dpi=200)
+        return
+    header = ("area", "target", "input", "value", "pred_mean", "pred_lo", "pred_hi", "caveat")
+    points = zip(curve.levels or curve.values.tolist(), curve.mean, curve.lo, curve.hi)
+    write_csv(path, header, [(title, curve.target, curve.input, *p, curve.caveat) for p in points])

@@ -28,6 +28,7 @@ from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, prepare_folder, safe_name
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result
+from ..scenarios.store import copy_book
 from ..wording import progress_text
 from .fit_form import FitForm
 from .outcome import Outcome
@@ -166,6 +167,7 @@ class FitDialog(QDialog):
         layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
         result.dress(layer, model_file)
         project = QgsProject.instance()
+        copy_book(project, result.source.layer_id, layer.id())  # a continued fit keeps them
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer)
         self.outcome.show_result(result, layer, layer_file)

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsFeature, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
+from ...mixexp.analysis.wording import counted
 from ...mixexp.errors import InputError
-from ..layers.explain import explain, feature_near, title_of
-from ..layers.link import link_of
+from ..layers.explain import (
+    explain,
+    explain_group,
+    feature_near,
+    group_of,
+    grouping_fields,
+    row_of,
+    title_of,
+)
+from ..layers.link import link_of, model_of
+from ..layers.read import Source
 from .area import AreaDialog
+from .worker import Latest
+
+ONE, SELECTION = 0, 1  # any other scope is the name of a grouping field
 
 
 def result_layers(iface: QgisInterface) -> list[QgsVectorLayer]:
@@ -29,6 +42,11 @@ class ExplainTool(QgsMapTool):
         self.highlight: QgsHighlight | None = None
         self.dialog = AreaDialog(iface.mainWindow())
         self.dialog.finished.connect(self.clear_highlight)
+        self.dialog.scope.currentIndexChanged.connect(self._rescope)
+        self._feature = QgsFeature()
+        self.job, heading = Latest(self), self.dialog.heading
+        self.job.answered.connect(lambda area: self.dialog.show_area(heading.text(), area))
+        self.job.failed.connect(lambda error: self.dialog.show_failure(heading.text(), error))
 
     def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -47,20 +65,62 @@ class ExplainTool(QgsMapTool):
         self.missed.emit("There is no area here. Click inside the result layer.")
 
     def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
-        self.clear_highlight()
-        self.highlight = QgsHighlight(self.canvas(), feature.geometry(), layer)
-        self.highlight.setColor(QColor("#0b57d0"))
-        self.highlight.setFillColor(QColor(11, 87, 208, 70))
-        self.highlight.setWidth(3)
-        layer.willBeDeleted.connect(self.dialog.reject)
-        title = title_of(layer, feature)
+        scope = self.dialog.scope.currentData()
+        self._open(layer, feature, ONE if scope == SELECTION else scope)
+
+    def show_selection(self, layer: QgsVectorLayer) -> None:
+        self._open(layer, next(layer.getSelectedFeatures()), SELECTION)
+
+    def clear_highlight(self) -> None:
+        self.job.cancel()
+        if self.highlight is not None:
+            self.highlight.layer().willBeDeleted.disconnect(self.dialog.reject)
+            self.highlight.layer().selectionChanged.disconnect(self._follow_selection)
+            self.canvas().scene().removeItem(self.highlight)
+            self.highlight = None
+
+    def _open(self, layer: QgsVectorLayer, feature: QgsFeature, scope: object) -> None:
+        groups = {f"Areas with this {name}": name for name in grouping_fields(layer)}
+        self.dialog.scope.offer({"This area": ONE, "Selected areas": SELECTION, **groups}, scope)
+        self._feature = feature
+        self._show(layer)
+
+    def _rescope(self) -> None:
+        if self.highlight is not None:
+            self._show(self.highlight.layer())
+
+    def _follow_selection(self) -> None:
+        if self.dialog.scope.currentData() == SELECTION:
+            self._rescope()
+
+    def _show(self, layer: QgsVectorLayer) -> None:
+        feature, scope = self._feature, self.dialog.scope.currentData()
+        title, members = title_of(layer, feature), [feature]
+        if scope == SELECTION:
+            members = layer.selectedFeatures()
+            title = counted(len(members), "selected area")
+        elif scope != ONE:
+            members = group_of(layer, feature, scope)
+            title = f"{scope} {feature[scope]} ({counted(len(members))})"
+        self._outline(layer, members)
         try:
-            self.dialog.show_area(title, explain(layer, feature))
+            if not members:
+                raise InputError("Select some areas of the result layer, with QGIS's own tools.")
+            if scope == ONE:
+                self.dialog.show_area(title, explain(layer, feature), row_of(layer, feature))
+            else:
+                source, model = Source(layer), model_of(layer)
+                self.dialog.show_wait(title)
+                self.job.ask(lambda control: explain_group(source, members, model, control))
         except (InputError, OSError) as error:
             self.dialog.show_failure(title, error)
 
-    def clear_highlight(self) -> None:
-        if self.highlight is not None:
-            self.highlight.layer().willBeDeleted.disconnect(self.dialog.reject)
-            self.canvas().scene().removeItem(self.highlight)
-            self.highlight = None
+    def _outline(self, layer: QgsVectorLayer, features: list[QgsFeature]) -> None:
+        self.clear_highlight()
+        shape = QgsGeometry.collectGeometry([feature.geometry() for feature in features])
+        self.highlight = QgsHighlight(self.canvas(), shape, layer)
+        self.highlight.setColor(QColor("#0b57d0"))
+        self.highlight.setFillColor(QColor(11, 87, 208, 70))
+        self.highlight.setWidth(3 if len(features) == 1 else 1)
+        layer.willBeDeleted.connect(self.dialog.reject)
+        layer.selectionChanged.connect(self._follow_selection)

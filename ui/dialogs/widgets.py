@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import html
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
-from qgis.core import Qgis, QgsMessageLog
+from qgis.core import Qgis, QgsMessageLog, QgsSettings
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
-from qgis.PyQt.QtWidgets import QDialogButtonBox, QLabel, QPushButton, QSizePolicy, QWidget
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QDialogButtonBox,
+    QFileDialog,
+    QLabel,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 from ...mixexp.errors import InputError
 from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
+from ..layers.files import safe_name
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
+NEUTRAL = "91, 155, 208"
+FOLDER_SETTING = "spatial_whatif/export_folder"
 
 
 class Text(QLabel):
@@ -52,6 +64,27 @@ class Banner(Text):
         self.say(explanation(error), BAD)
 
 
+class Choice(QComboBox):
+    """A list that a long entry does not widen."""
+
+    def __init__(self) -> None:
+        super().__init__(minimumContentsLength=4)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def offer(self, entries: Mapping[str, object], chosen: object) -> None:
+        """Replace the labels and their values, without a signal."""
+        self.blockSignals(True)
+        self.clear()
+        for label, value in entries.items():
+            self.addItem(label, value)
+        self.setCurrentIndex(max(self.findData(chosen), 0))
+        self.blockSignals(False)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
+        super().showPopup()
+
+
 class Chart(FigureCanvasQTAgg):
     def __init__(self) -> None:
         super().__init__(Figure())
@@ -76,6 +109,25 @@ def add_button(box: QDialogButtonBox, label: str, action: Callable[[], object]) 
     button.setAutoDefault(False)
     button.clicked.connect(lambda: action())
     return button
+
+
+def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Path | None:
+    chooser = QFileDialog(parent, "Export", QgsSettings().value(FOLDER_SETTING, ""))
+    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    chooser.setNameFilter(f"{kind} (*.{suffix})")
+    chooser.setDefaultSuffix(suffix)
+    chooser.selectFile(f"{safe_name(name)}.{suffix}")
+    accepted = chooser.exec()
+    chooser.deleteLater()
+    if not accepted:
+        return None
+    path = Path(chooser.selectedFiles()[0])
+    QgsSettings().setValue(FOLDER_SETTING, str(path.parent))
+    return path
+
+
+def unwritable(path: Path, error: OSError) -> str:
+    return f"{path} could not be written ({error.strerror}). Choose another file."
 
 
 def explanation(error: Exception) -> str:

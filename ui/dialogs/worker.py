@@ -43,3 +43,55 @@ class Worker(QThread):
         """Return only when the thread has ended: destroying a running one aborts QGIS."""
         self.cancel()
         self.wait()
+
+
+class Latest(QObject):
+    """Runs one job at a time. A new one cancels the last, whose answer is never given."""
+
+    answered = pyqtSignal(object)
+    failed = pyqtSignal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._worker: Worker | None = None
+        self._waiting: Callable[[Control], Any] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._worker is not None
+
+    def ask(self, job: Callable[[Control], Any]) -> None:
+        self.cancel()
+        self._waiting = job
+        if self._worker is None:
+            self._start()
+
+    def cancel(self) -> None:
+        self._waiting = None
+        if self._worker is not None:
+            self._worker.cancel()
+
+    def stop(self) -> None:
+        self.cancel()
+        if self._worker is not None:
+            self._worker.stop()
+
+    def _start(self) -> None:
+        job, self._waiting = self._waiting, None
+        if job is not None:
+            self._worker = Worker(job, self)
+            self._worker.finished.connect(self._finish)
+            self._worker.start()
+
+    def _finish(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker is None:
+            return
+        worker.wait()
+        worker.deleteLater()
+        if worker.cancelled:
+            self._start()
+        elif worker.error is not None:
+            self.failed.emit(worker.error)
+        else:
+            self.answered.emit(worker.value)

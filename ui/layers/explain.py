@@ -1,8 +1,11 @@
-"""One feature of a result layer: finding it, naming it and asking the model about it."""
+"""Features of a result layer: finding them, naming them and asking the model about them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from qgis.core import (
+    QgsExpression,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
@@ -11,10 +14,13 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
+from ... import mixexp
 from ...mixexp.analysis.area import Area
+from ...mixexp.control import Control
 from .link import model_of
 from .read import Source
 from .result import columns_of
+from .write import new_field
 
 
 def feature_near(layer: QgsVectorLayer, box: QgsRectangle) -> QgsFeature | None:
@@ -34,6 +40,30 @@ def title_of(layer: QgsVectorLayer, feature: QgsFeature) -> str:
     return name or f"Feature {feature.id()}"
 
 
-def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
+def row_of(layer: QgsVectorLayer, feature: QgsFeature) -> tuple[mixexp.Model, mixexp.Table]:
     model = model_of(layer)
-    return model.explain(Source(layer).table([feature], columns_of(model), model.crs))
+    return model, Source(layer).table([feature], columns_of(model), model.crs)
+
+
+def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
+    model, row = row_of(layer, feature)
+    return model.explain(row)
+
+
+def grouping_fields(layer: QgsVectorLayer) -> list[str]:
+    """Those that hold names or codes, and do not identify the features."""
+    keys = {*layer.primaryKeyAttributes(), layer.fields().indexOf(layer.displayField())}
+    fields = [field for index, field in enumerate(layer.fields()) if index not in keys]
+    return [field.name() for field in fields if field.type() != new_field("", "f").type()]
+
+
+def group_of(layer: QgsVectorLayer, feature: QgsFeature, field: str) -> list[QgsFeature]:
+    test = QgsExpression.createFieldEqualityExpression(field, feature[field])
+    return list(layer.getFeatures(QgsFeatureRequest(QgsExpression(test))))
+
+
+def explain_group(
+    source: Source, features: Sequence[QgsFeature], model: mixexp.Model, control: Control
+) -> Area:
+    table = source.table(features, columns_of(model), model.crs)
+    return model.explain_group(table, cancelled=control.cancelled)

@@ -12,6 +12,8 @@ from ... import mixexp
 
 MODEL_SUFFIX = ".mixexp"
 MODEL_FILTER = f"Spatial What-If models (*{MODEL_SUFFIX})"
+# Processing refuses a file that is outside the filter, without saying why.
+OR_ANY_FILE = ";;All files (*.*)"
 
 
 def safe_name(text: str) -> str:

@@ -49,17 +49,26 @@ def link_of(layer: QgsMapLayer | None) -> Link | None:
     return Link(**json.loads(stored)) if stored else None
 
 
+def is_prediction(layer: QgsMapLayer | None) -> bool:
+    link = link_of(layer)
+    return link is not None and "pred_mean" in link.results
+
+
 def model_of(layer: QgsMapLayer) -> mixexp.Model:
     link = link_of(layer)
     if link is None:
         raise mixexp.InputError(f"“{layer.name()}” is not a result layer. Fit a model first.")
-    file = layer_file(layer)
+    return follow(link, layer_file(layer), layer.name())[0]
+
+
+def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model, Path]:
+    """The model of the layer in `file`, and the model's own file."""
     path = Path(os.path.normpath(file.parent / link.model)) if file else Path(link.model)
     if not path.is_file():
         raise mixexp.InputError(
-            f"The model of “{layer.name()}” is missing. Put it back at {path}, or fit again."
+            f"The model of “{layer_name}” is missing. Put it back at {path}, or fit again."
         )
-    return _load(path, link.digest)
+    return _load(path, link.digest), path
 
 
 def forget_models() -> None:

@@ -10,6 +10,8 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
+    QgsExpression,
+    QgsExpressionContext,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
@@ -21,6 +23,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, Qt, QTime, QVariant
 
 from ... import mixexp
 from ...mixexp.control import Control
+from ...mixexp.data.table import require_fields
 from .link import layer_file, link_of
 
 
@@ -33,6 +36,7 @@ class Source:
     def __init__(
         self, layer: QgsVectorLayer, features: Callable[[], Iterable[QgsFeature]] | None = None
     ) -> None:
+        self.layer_id: str = layer.id()
         self.name: str = layer.name()
         self.file = layer_file(layer)
         self.fields = layer.fields()
@@ -44,6 +48,7 @@ class Source:
         # A feature source outlives its layer, so removing the layer cannot disturb a fit.
         self._copy = QgsVectorLayerFeatureSource(layer)
         self._features = features
+        self._context = layer.createExpressionContext()
 
     def read(self, control: Control) -> list[QgsFeature]:
         features = []
@@ -59,19 +64,45 @@ class Source:
             return column
         return self.link.columns.get(column, column)
 
-    def table(
-        self, features: Sequence[QgsFeature], columns: Iterable[str], crs: str | None = None
-    ) -> mixexp.Table:
-        """Those of `columns` that the layer has, with centroids in `crs` or else the layer's."""
-        indices = {name: self.fields.indexOf(self.field_for(name)) for name in columns}
-        values = {
+    def require(self, columns: Iterable[str]) -> None:
+        require_fields(list(map(self.field_for, columns)), self.fields.names())
+
+    def matching(self, features: Sequence[QgsFeature], text: str) -> list[bool]:
+        """Whether the expression is true of each feature."""
+        problem = QgsExpression(text).parserErrorString()
+        expression = QgsExpression(f"CASE WHEN {text}\nTHEN 1 END")  # QGIS's own idea of true
+        context = QgsExpressionContext(self._context)
+        expression.prepare(context)
+        found = []
+        for feature in features:
+            context.setFeature(feature)
+            found.append(expression.evaluate(context) == 1)
+            problem = problem or expression.evalErrorString()
+            if problem:
+                raise mixexp.InputError(f"The expression {text} does not work: {problem.strip()}")
+        return found
+
+    def shapes(self, features: Sequence[QgsFeature], crs: str | None) -> list[Any]:
+        """Each feature's polygons as lists of rings, in `crs` or else the layer's."""
+        wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
+        transform = QgsCoordinateTransform(self.crs, wanted, self.transforms)
+        return [_polygons(_moved(feature.geometry(), transform)) for feature in features]
+
+    def columns(self, features: Sequence[QgsFeature], names: Iterable[str]) -> dict[str, list[Any]]:
+        indices = {name: self.fields.indexOf(self.field_for(name)) for name in names}
+        return {
             name: [_plain(feature.attribute(index)) for feature in features]
             for name, index in indices.items()
             if index >= 0
         }
+
+    def table(
+        self, features: Sequence[QgsFeature], columns: Iterable[str], crs: str | None = None
+    ) -> mixexp.Table:
+        """Those of `columns` that the layer has, with centroids in `crs` or else the layer's."""
         wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
         return mixexp.Table(
-            values,
+            self.columns(features, columns),
             coordinates=self._centroids(features, wanted),
             crs=crs or _crs_text(self.crs),
             geographic=wanted.isGeographic(),
@@ -85,14 +116,29 @@ class Source:
         if self.wkb_type == QgsWkbTypes.Type.NoGeometry:
             return None
         transform = QgsCoordinateTransform(self.crs, crs, self.transforms)
-        return np.array([_centroid(f.geometry(), transform) for f in features]).reshape(-1, 2)
+        return np.array([_centroid(_moved(f.geometry(), transform)) for f in features]).reshape(
+            -1, 2
+        )
 
 
-def _centroid(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> tuple[float, float]:
+def _moved(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> QgsGeometry:
     try:
         geometry.transform(transform)
     except QgsCsException:
-        return np.nan, np.nan
+        return QgsGeometry()
+    return geometry
+
+
+def _polygons(geometry: QgsGeometry) -> list[list[list[tuple[float, float]]]]:
+    if geometry.type() != QgsWkbTypes.GeometryType.PolygonGeometry:
+        return []
+    geometry.convertToStraightSegment()
+    geometry.convertToMultiType()
+    parts = geometry.asMultiPolygon()
+    return [[[(point.x(), point.y()) for point in ring] for ring in part] for part in parts]
+
+
+def _centroid(geometry: QgsGeometry) -> tuple[float, float]:
     centre = geometry.centroid()
     if centre.isEmpty():
         return np.nan, np.nan

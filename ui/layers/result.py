@@ -1,11 +1,17 @@
-"""A fitted model with its predictions, and how they become a layer."""
+"""A model with its results for some features, and how they become a layer."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from qgis.core import QgsExpression, QgsFeature, QgsVectorFileWriter, QgsVectorLayer
+from qgis.core import (
+    QgsExpression,
+    QgsFeature,
+    QgsFeatureRenderer,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
 
 from ... import mixexp
 from ...mixexp.protocol import Array
@@ -19,6 +25,8 @@ def columns_of(model: mixexp.Model) -> list[str]:
 
 
 class Result:
+    """Predictions. Subclasses hold other results, and give their own `title` and `maps`."""
+
     def __init__(
         self,
         source: Source,
@@ -30,7 +38,7 @@ class Result:
         self.model = model
         self.table = ResultTable(source, features, values, columns_of(model))
         self._values = values
-        self._naming_field = self.table.naming_field()
+        self.naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
         left_out = f", {len(model.left_out):,} left out" if model.left_out else ""
         self.summary = (
@@ -45,15 +53,21 @@ class Result:
         return "" if self.model.diagnostics.converged else "not converged"
 
     @property
+    def title(self) -> str:
+        return f"Predicted {self.model.target}"
+
+    @property
     def name(self) -> str:
         # The flag comes first because the Layers panel cuts long names short.
-        name = f"Predicted {self.model.target}"
-        return f"[{self.flag}] {name}" if self.flag else name
+        return f"[{self.flag}] {self.title}" if self.flag else self.title
 
     @property
     def notes(self) -> list[str]:
         left_out = [f"Left out {row.label}: {row.reason}" for row in self.model.left_out]
         return [*self.model.warnings, *left_out]
+
+    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        return style.prediction_maps(layer, self._values, self.table.results_in(layer), self.flag)
 
     def write_geopackage(self, path: Path) -> None:
         options = QgsVectorFileWriter.SaveVectorOptions()
@@ -74,8 +88,12 @@ class Result:
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.
         link.attach(layer, model_file, dict(zip(columns, copies)), results)
+        self.style(layer)
+
+    def style(self, layer: QgsVectorLayer) -> None:
         layer.setDisplayExpression(self._display_name(layer))
-        style.add_styles(layer, self._values, results, self.flag)
+        if layer.isSpatial():
+            style.add_styles(layer, self.maps(layer))
 
     def dress_file(self, uri: str, model_file: Path) -> None:
         """Store the link and styles with the file, for whoever opens it later.
@@ -89,7 +107,7 @@ class Result:
             style.store_styles(layer)
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
-        if self._naming_field is None:
+        if self.naming_field is None:
             return "'Feature ' || $id"
-        [field] = self.table.copies_in(layer, [self._naming_field])
+        [field] = self.table.copies_in(layer, [self.naming_field])
         return QgsExpression.quotedColumnRef(field)

@@ -1,12 +1,13 @@
-"""The result layer's three styles."""
+"""The styles of predictions, and the classes and symbols that every map shares."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from qgis.core import (
     QgsExpression,
+    QgsFeatureRenderer,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsGraduatedSymbolRenderer,
@@ -21,7 +22,9 @@ from qgis.PyQt.QtGui import QColor
 from ...mixexp.protocol import Array
 
 MEAN, UNCERTAINTY, RESIDUALS = "Predicted mean", "Uncertainty", "Residuals"
+ABOVE = "Chance of exceeding the threshold"
 CLASSES = 7
+ABSENT = "#9e9e9e"
 
 # ColorBrewer's YlOrBr, BuPu and RdBu, by Cynthia Brewer.
 WARM = ("#ffffd4", "#fee391", "#fec44f", "#fe9929", "#ec7014", "#cc4c02", "#8c2d04")
@@ -29,28 +32,52 @@ COOL = ("#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8c6bb1", "#88419d", "#6e01
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 
 
-def add_styles(
+def prediction_maps(
     layer: QgsVectorLayer, results: Mapping[str, Array], fields: Mapping[str, str], flag: str
-) -> None:
-    """`flag` marks every legend entry, where a printed map and a renamed layer still show it."""
-    if not layer.isSpatial():
-        return
+) -> dict[str, QgsFeatureRenderer]:
     mean, spread, residual = results["pred_mean"], results["pred_sd"], results["residual"]
     styles = [
-        (RESIDUALS, "residual", _breaks_around_zero(residual), DIVERGING, "Not known"),
-        (UNCERTAINTY, "pred_sd", _quantile_breaks(spread), COOL, "No prediction"),
         (MEAN, "pred_mean", _quantile_breaks(mean), WARM, "No prediction"),
+        (UNCERTAINTY, "pred_sd", _quantile_breaks(spread), COOL, "No prediction"),
+        (RESIDUALS, "residual", _breaks_around_zero(residual), DIVERGING, "Not known"),
     ]
+    if "p_obs_above" in results:
+        tenths = np.array([0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.995])  # the ends round outwards
+        styles.append((ABOVE, "p_obs_above", tenths, WARM, "No prediction"))
+    maps = {}
+    for name, key, breaks, colours, absent in styles:
+        maps[name] = _renderer(layer, fields[key], breaks, colours, flag)
+        if np.isnan(results[key]).any():
+            _show_nulls(layer, maps[name], breaks, absent)
+    return maps
+
+
+def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) -> None:
+    """The first is the one that shows."""
+    first, *others = maps
     manager = layer.styleManager()
     manager.reset()
-    manager.renameStyle(manager.currentStyle(), MEAN)
-    for name, key, breaks, colours, absent in styles:
-        renderer = _renderer(layer, fields[key], breaks, colours, flag)
-        if np.isnan(results[key]).any():
-            _show_nulls(layer, renderer, breaks, absent)
-        layer.setRenderer(renderer)
-        if name != MEAN:
-            manager.addStyleFromLayer(name)
+    manager.renameStyle(manager.currentStyle(), first)
+    for name in others:
+        layer.setRenderer(maps[name])
+        manager.addStyleFromLayer(name)
+    layer.setRenderer(maps[first])
+
+
+def flagged(label: str, flag: str) -> str:
+    """`flag` marks every legend entry, where a printed map and a renamed layer still show it."""
+    return f"{label} ({flag})" if flag else label
+
+
+def classes(
+    breaks: Array, colours: Sequence[str], flag: str
+) -> Iterator[tuple[float, float, QColor, str]]:
+    """Each class's ends, colour and label."""
+    edges, decimals = _rounded(breaks)
+    shades, ramp = np.linspace(0, 1, len(edges) - 1), _ramp(colours)
+    for low, high, shade in zip(edges.tolist(), edges[1:].tolist(), shades.tolist()):
+        label = " to ".join(QLocale().toString(edge, "f", decimals) for edge in (low, high))
+        yield low, high, ramp.color(shade), flagged(label, flag)
 
 
 def store_styles(layer: QgsVectorLayer) -> None:
@@ -88,18 +115,18 @@ def _rounded(breaks: Array) -> tuple[Array, int]:
 def _renderer(
     layer: QgsVectorLayer, field: str, breaks: Array, colours: Sequence[str], flag: str
 ) -> QgsGraduatedSymbolRenderer:
-    edges, decimals = _rounded(breaks)
-    stops = [QgsGradientStop(i / (len(colours) - 1), QColor(c)) for i, c in enumerate(colours)]
-    ramp = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
-    ranges = []
-    shades = np.linspace(0, 1, len(edges) - 1)
-    for low, high, shade in zip(edges.tolist(), edges[1:].tolist(), shades.tolist()):
-        label = " to ".join(QLocale().toString(edge, "f", decimals) for edge in (low, high))
-        symbol = _symbol(layer, ramp.color(shade))
-        ranges.append(QgsRendererRange(low, high, symbol, f"{label} ({flag})" if flag else label))
+    ranges = [
+        QgsRendererRange(low, high, symbol_for(layer, colour), label)
+        for low, high, colour, label in classes(breaks, colours, flag)
+    ]
     renderer = QgsGraduatedSymbolRenderer(field, ranges)
-    renderer.setSourceColorRamp(ramp)
+    renderer.setSourceColorRamp(_ramp(colours))
     return renderer
+
+
+def _ramp(colours: Sequence[str]) -> QgsGradientColorRamp:
+    stops = [QgsGradientStop(i / (len(colours) - 1), QColor(c)) for i, c in enumerate(colours)]
+    return QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
 
 
 def _show_nulls(
@@ -110,11 +137,11 @@ def _show_nulls(
     size = abs(top) + 1
     field = QgsExpression.quotedColumnRef(renderer.classAttribute())
     renderer.setClassAttribute(f"coalesce({field}, {top + 2 * size!r})")
-    grey = _symbol(layer, QColor("#9e9e9e"))
+    grey = symbol_for(layer, QColor(ABSENT))
     renderer.addClassRange(QgsRendererRange(top + size, top + 3 * size, grey, label))
 
 
-def _symbol(layer: QgsVectorLayer, colour: QColor) -> QgsSymbol:
+def symbol_for(layer: QgsVectorLayer, colour: QColor) -> QgsSymbol:
     symbol = QgsSymbol.defaultSymbol(layer.geometryType())
     symbol.setColor(colour)
     if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType, QVariant
@@ -42,24 +42,22 @@ class ResultTable:
                 field.setName(_unused(name, own | self._taken()))
             self._copy_of[name] = field.name()
             self.fields.append(field)
-        self._result_field = {name: _unused(name, self._taken()) for name in results}
-        for name in self._result_field.values():
-            self.fields.append(_double_field(name))
+        self._result_field: dict[str, str] = {}
+        for name, column in results.items():
+            self._result_field[name] = _unused(name, self._taken())
+            self.fields.append(new_field(self._result_field[name], column.dtype.kind))
 
-    def write(self, sink: QgsFeatureSink) -> None:
+    def features(self) -> Iterator[QgsFeature]:
         rows = zip(*(column.tolist() for column in self._results.values()))
         for original, row in zip(self._features, rows):
             attributes = original.attributes()
-            feature = QgsFeature(self.fields)
+            feature = QgsFeature(self.fields, original.id())
             feature.setGeometry(original.geometry())
-            feature.setAttributes(
-                [attributes[index] for index in self._kept]
-                + [value if math.isfinite(value) else None for value in row]
-            )
-            if not sink.addFeature(feature):
-                raise OSError(f"Feature {original.id()} could not be written: {sink.lastError()}")
-        if not sink.flushBuffer():
-            raise OSError(f"The result could not be written: {sink.lastError()}")
+            feature.setAttributes([attributes[index] for index in self._kept] + nulled(row))
+            yield feature
+
+    def write(self, sink: QgsFeatureSink) -> None:
+        write_features(self.features(), sink)
 
     def copies_in(self, layer: QgsVectorLayer, names: Iterable[str]) -> list[str]:
         """What the written layer calls these fields of the source."""
@@ -114,7 +112,22 @@ def _unused(name: str, taken: set[str]) -> str:
     return candidate
 
 
-def _double_field(name: str) -> QgsField:
+def new_field(name: str, kind: str) -> QgsField:
+    """`kind` is NumPy's letter: "f", "i", or "U" for text."""
+    modern, old = {"f": ("Double",) * 2, "i": ("Int",) * 2, "U": ("QString", "String")}[kind]
     if Qgis.QGIS_VERSION_INT >= 33800:
-        return QgsField(name, QMetaType.Type.Double)
-    return QgsField(name, QVariant.Double)
+        return QgsField(name, getattr(QMetaType.Type, modern))
+    return QgsField(name, getattr(QVariant, old))
+
+
+def nulled(row: Iterable[object]) -> list[object]:
+    return [None if isinstance(v, float) and not math.isfinite(v) else v for v in row]
+
+
+def write_features(features: Iterable[QgsFeature], sink: QgsFeatureSink) -> None:
+    for feature in features:
+        number = feature.id()
+        if not sink.addFeature(feature):
+            raise OSError(f"Feature {number} could not be written: {sink.lastError()}")
+    if not sink.flushBuffer():
+        raise OSError(f"The result could not be written: {sink.lastError()}")

@@ -4,10 +4,15 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..branding import NAME, icon
+from .derivatives import MapDerivatives
 from .fit import Fit
+from .predict import Predict
+from .report import Report
 from .resume import Resume
+from .scenario import RunScenario
+from .validate import Validate
 
-ALGORITHMS = (Fit, Resume)
+ALGORITHMS = (Fit, Resume, Predict, MapDerivatives, RunScenario, Validate, Report)
 
 
 class Provider(QgsProcessingProvider):

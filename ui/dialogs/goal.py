@@ -1,0 +1,47 @@
+"""Goal-seek for one area."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QVBoxLayout, QWidget
+
+from ... import mixexp
+from ..scenarios.plan import number
+from .widgets import Choice, Text, explanation
+from .worker import Latest
+
+
+class GoalSeek(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._area: tuple[mixexp.Model, mixexp.Table] | None = None
+        self.input, self.goal, self.answer = Choice(), QLineEdit(), Text()
+        self.goal.setPlaceholderText("Target value")
+        self.goal.setMaximumWidth(100)
+        self.job = Latest(self)
+        self.job.answered.connect(self.answer.setText)
+        self.job.failed.connect(lambda error: self.answer.setText(explanation(error)))
+        self.input.currentIndexChanged.connect(self._seek)
+        self.goal.textChanged.connect(self._seek)
+        row = QHBoxLayout()
+        row.addWidget(QLabel("Move"))
+        row.addWidget(self.input, 1)
+        row.addWidget(QLabel("to reach"))
+        row.addWidget(self.goal)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(row)
+        layout.addWidget(self.answer)
+
+    def show_area(self, model: mixexp.Model, row: mixexp.Table, suggested: str = "") -> None:
+        self._area = model, row
+        names = {field.name: field.name for field in model._schema.used_inputs}
+        self.input.offer(names, self.input.currentData() or suggested)
+        self._seek()
+
+    def _seek(self) -> None:
+        self.job.cancel()
+        self.answer.setText("")
+        name, typed = self.input.currentData(), self.goal.text()
+        if self._area is not None and typed.strip():
+            model, row = self._area
+            self.job.ask(lambda _: model.goal_seek(row, name, number(typed, "the goal")).sentence)

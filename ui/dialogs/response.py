@@ -1,0 +1,35 @@
+"""The area window's page for one input's response curve, with goal-seek."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+
+from ... import mixexp
+from ...mixexp.analysis.response import Response
+from ...mixexp.plots.response import draw_response
+from .goal import GoalSeek
+from .widgets import Chart
+
+
+class ResponsePage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._area: tuple[mixexp.Model, mixexp.Table] | None = None
+        self.response: Response | None = None
+        self.chart, self.goal = Chart(), GoalSeek()
+        self.chart.setMinimumHeight(240)
+        self.goal.input.currentIndexChanged.connect(self._draw)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.goal)
+        layout.addWidget(self.chart, 1)
+
+    def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
+        self._area = model, row
+        self.goal.show_area(model, row)
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._area is not None:
+            model, row = self._area
+            curve = self.response = model.response(row, self.goal.input.currentData())
+            self.chart.show_drawing(lambda figure, theme: draw_response(figure, curve, theme=theme))

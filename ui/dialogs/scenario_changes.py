@@ -1,0 +1,103 @@
+"""The list of a scenario's changes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QGridLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from ... import mixexp
+from ...mixexp.analysis.scenario import OPERATIONS
+from .widgets import Choice
+
+
+class ChangeRow(QWidget):
+    edited = pyqtSignal()
+
+    def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
+        super().__init__()
+        self._levels, self._fields = model.levels, fields
+        self.input, self.operation, self.value = Choice(), Choice(), Choice()
+        self.input.offer({name: name for name in model.inputs}, change[0])
+        self.input.setAccessibleName("Input")
+        self.value.setEditable(True)
+        self.value.setCompleter(None)
+        self.value.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        self._offer_operations(change[1])
+        self.value.setEditText(change[2])
+        self.remove_button = QToolButton(autoRaise=True, toolTip="Remove this change")
+        self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        parts = ((self.input, 5), (self.operation, 3), (self.value, 3), (self.remove_button, 0))
+        for column, (widget, stretch) in enumerate(parts):
+            layout.addWidget(widget, 0, column)
+            layout.setColumnStretch(column, stretch)
+        self.input.currentIndexChanged.connect(
+            lambda: self._offer_operations(self.operation.currentData())
+        )
+        self.operation.currentIndexChanged.connect(self._offer_values)
+        self.value.editTextChanged.connect(self.edited)
+
+    def change(self) -> list[str]:
+        return [self.input.currentData(), self.operation.currentData(), self.value.currentText()]
+
+    def _offer_operations(self, wanted: str) -> None:
+        keys = ("set", "copy") if self.input.currentData() in self._levels else OPERATIONS
+        self.operation.offer({OPERATIONS[key]: key for key in keys}, wanted)
+        self._offer_values()
+
+    def _offer_values(self) -> None:
+        name, operation, typed = self.change()
+        values = self._fields if operation == "copy" else self._levels.get(name, ())
+        was_number = not self.value.count()
+        self.value.offer({value: value for value in values}, typed)
+        if not values:
+            self.value.setEditText(typed if was_number else "")
+        self.value.lineEdit().setPlaceholderText("" if values else "Number")
+        self.edited.emit()
+
+
+class ChangeList(QWidget):
+    edited = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[ChangeRow] = []
+        self.add_button = QPushButton("Add a change", autoDefault=False)
+        self.add_button.setIcon(QgsApplication.getThemeIcon("symbologyAdd.svg"))
+        self.add_button.clicked.connect(lambda: self._add(("", "add", "")))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        layout.addWidget(self.add_button)
+
+    def show_changes(
+        self, model: mixexp.Model, fields: Sequence[str], changes: Sequence[Sequence[str]]
+    ) -> None:
+        self._model, self._fields = model, fields
+        for row in list(self.rows):
+            self._remove(row)
+        for change in changes or [("", "add", "")]:
+            self._add(change)
+
+    def changes(self) -> list[list[str]]:
+        """A row with no value yet is not a change."""
+        return [row.change() for row in self.rows if row.value.currentText().strip()]
+
+    def _add(self, change: Sequence[str]) -> None:
+        row = ChangeRow(self._model, self._fields, change)
+        row.edited.connect(self.edited)
+        row.remove_button.clicked.connect(lambda: self._remove(row))
+        self.layout().insertWidget(len(self.rows), row)
+        self.rows.append(row)
+
+    def _remove(self, row: ChangeRow) -> None:
+        self.rows.remove(row)
+        self.layout().removeWidget(row)
+        row.hide()
+        row.deleteLater()
+        self.edited.emit()

@@ -1,0 +1,296 @@
+"""The dock that keeps a layer's scenarios, and works the current one out as it is edited."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+
+from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QDialogButtonBox,
+    QFrame,
+    QHBoxLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ... import mixexp
+from ...mixexp.control import Control
+from ..branding import NAME
+from ..layers.findings import Changes
+from ..layers.link import is_prediction, model_of
+from ..layers.read import Source
+from ..scenarios import live_map
+from ..scenarios.plan import Book, Counting, Plan
+from ..scenarios.store import read_book, write_book
+from ..scenarios.study import Study
+from .scenario_form import ScenarioForm
+from .scenario_results import Answer, ScenarioResults
+from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save, unwritable
+from .worker import Latest
+
+PAUSE = 250  # milliseconds without an edit before the work starts
+
+
+class ScenarioDock(QgsDockWidget):
+    report_wanted = pyqtSignal(QgsVectorLayer)
+
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__(f"Scenarios – {NAME}", iface.mainWindow())
+        self.setObjectName("SpatialWhatIfScenarios")
+        self._iface, self._project = iface, QgsProject.instance()
+        self.layer: QgsVectorLayer | None = None
+        self.book = Book()
+        self.layers, self.names = Choice(), Choice()
+        self.names.setEditable(True)
+        self.names.setCompleter(None)
+        self.names.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        self.names.setToolTip("Type to rename. Scenarios are saved with the project")
+        self.new_button = _tool("mActionAdd.svg", "New scenario, starting from this one")
+        self.delete_button = _tool("mActionDeleteSelected.svg", "Delete this scenario")
+        self.form, self.results = ScenarioForm(), ScenarioResults()
+        self.sentence, self.notes = Banner(), Banner()
+        buttons = QDialogButtonBox()
+        self.export_button = add_button(buttons, "Export totals…", self._export)
+        self.report_button = add_button(
+            buttons, "Report…", lambda: self.report_wanted.emit(self.layer)
+        )
+        self._lay_out(buttons)
+
+        self.job = Latest(self)
+        self.job.answered.connect(self._show_answer)
+        self.job.failed.connect(self._show_failure)
+        self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._work_out)
+        self.layers.activated.connect(
+            lambda: self.choose(self._project.mapLayer(self.layers.currentData()))
+        )
+        self.names.activated.connect(self._open)
+        self.names.lineEdit().textEdited.connect(self._keep)
+        self.new_button.clicked.connect(self._add)
+        self.delete_button.clicked.connect(self._delete)
+        self.form.edited.connect(self._keep)
+        self.form.picking_started.connect(self._start_picking)
+        self.results.other.activated.connect(self._schedule)
+        self.results.area_chosen.connect(self._flash)
+        self.closed.connect(lambda: self.form.pick_button.setChecked(False))
+        self._project.layersWillBeRemoved.connect(self._release_if_among)
+        self._project.layersAdded.connect(self._list_layers)
+        self._project.layersRemoved.connect(self._list_layers)
+
+    @property
+    def busy(self) -> bool:
+        return self.pause.isActive() or self.job.busy
+
+    def choose(self, layer: QgsMapLayer | None) -> None:
+        self._release()
+        try:
+            if layer is None:
+                raise mixexp.InputError("Fit a model first. Its scenarios will be kept here.")
+            model = model_of(layer)
+            self.book = read_book(self._project, layer.id()) or _first_book(layer, model)
+        except (mixexp.InputError, OSError) as error:
+            self.sentence.say(str(error))
+        else:
+            self.layer, self._model = layer, model
+            layer.dataChanged.connect(self._schedule)
+            self._editor.show()
+            self.report_button.setEnabled(True)
+            self._show_plan()
+        self._list_layers()
+
+    def remove(self) -> None:
+        self._project.layersWillBeRemoved.disconnect(self._release_if_among)
+        self._project.layersAdded.disconnect(self._list_layers)
+        self._project.layersRemoved.disconnect(self._list_layers)
+        self._release()
+
+    def _lay_out(self, buttons: QDialogButtonBox) -> None:
+        naming = QHBoxLayout()
+        naming.addWidget(self.names, 1)
+        naming.addWidget(self.new_button)
+        naming.addWidget(self.delete_button)
+        self._editor, page = QWidget(), QWidget()
+        editor, layout = QVBoxLayout(self._editor), QVBoxLayout(page)
+        editor.setContentsMargins(0, 0, 0, 0)
+        editor.addLayout(naming)
+        editor.addWidget(self.form)
+        for widget in (self.layers, self._editor, self.sentence, self.notes):
+            layout.addWidget(widget)
+        layout.addWidget(self.results, 1)
+        layout.addStretch()
+        layout.addWidget(buttons)
+        scroll_area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll_area.setWidget(page)
+        scroll_area.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
+        self.setWidget(scroll_area)
+
+    def _release(self) -> None:
+        self.pause.stop()
+        self.job.cancel()
+        self.form.release()
+        if self.layer is not None:
+            self.layer.dataChanged.disconnect(self._schedule)
+        self.layer = None
+        self._editor.hide()
+        self.report_button.setEnabled(False)
+        self._hide_answer()
+        self.sentence.say("Choose a result layer, or fit a model.", NEUTRAL)
+
+    def _release_if_among(self, layer_ids: list[str]) -> None:
+        if self.layer is not None and self.layer.id() in layer_ids:
+            self._release()
+
+    def _list_layers(self) -> None:
+        found = filter(is_prediction, self._project.mapLayers().values())
+        self.layers.clear()
+        for layer in found:
+            self.layers.addItem(layer.name(), layer.id())
+        chosen = -1 if self.layer is None else self.layers.findData(self.layer.id())
+        self.layers.setCurrentIndex(chosen)
+        self.layers.setVisible(self.layers.count() > (self.layer is not None))
+
+    def _show_plan(self) -> None:
+        book = self.book
+        self.names.offer({plan.name: index for index, plan in enumerate(book.plans)}, book.current)
+        self.form.show_plan(self.layer, self._model, book.plans[book.current], book.counting)
+        others = [plan.name for index, plan in enumerate(book.plans) if index != book.current]
+        other = self.results.other
+        other.offer({f"Against {name}": name for name in others}, other.currentData())
+        other.setVisible(bool(others))
+        self._schedule()
+
+    def _open(self, index: int) -> None:
+        self.book.current = index
+        self._save()
+        self._show_plan()
+
+    def _add(self) -> None:
+        book = self.book
+        book.plans.append(replace(book.plans[book.current], name=_unused_name(book.plans)))
+        self._open(len(book.plans) - 1)
+        self.names.setFocus()
+        self.names.lineEdit().selectAll()
+
+    def _delete(self) -> None:
+        book = self.book
+        del book.plans[book.current]
+        book.plans = book.plans or [Plan(_unused_name([]))]
+        self._open(max(book.current - 1, 0))
+
+    def _keep(self) -> None:
+        if self.layer is None:
+            return
+        book, name = self.book, self.names.currentText().strip()
+        if not name or name in [plan.name for plan in book.plans]:
+            name = book.plans[book.current].name
+        book.plans[book.current], book.counting = self.form.plan(name), self.form.counting()
+        # Renaming the item would also reset the text that is being typed.
+        editor = self.names.lineEdit()
+        typed, cursor = editor.text(), editor.cursorPosition()
+        self.names.setItemText(book.current, name)
+        editor.setText(typed)
+        editor.setCursorPosition(cursor)
+        self._save()
+        self._schedule()
+
+    def _save(self) -> None:
+        if self.layer is not None:
+            write_book(self._project, self.layer.id(), self.book)
+
+    def _schedule(self) -> None:
+        self.job.cancel()
+        for stale in (self.sentence, self.notes, self.results.totals, self.export_button):
+            stale.setEnabled(False)
+        self.pause.start()
+
+    def _work_out(self) -> None:
+        book, model = self.book, self._model
+        plan, counting = book.plans[book.current], book.counting
+        if not plan.changes:
+            self._hide_answer()
+            live_map.blank(self._project)
+            self.sentence.say("Choose an input and type how it changes.", NEUTRAL)
+            return
+        other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
+        source = Source(self.layer)
+        self.job.ask(lambda control: _answer(source, model, plan, other, counting, control))
+
+    def _show_answer(self, answer: Answer) -> None:
+        effect = answer.changes.effect
+        for fresh in (self.sentence, self.notes, self.results.totals, self.export_button):
+            fresh.setEnabled(True)
+        self.sentence.say(effect.sentence, NEUTRAL)
+        self.notes.say(" ".join(effect.notes))
+        self.results.show_answer(answer)
+        self.results.show()
+        if self.layer is not None and self.layer.isSpatial():
+            live_map.show(self._project, answer.changes, answer.mapped)
+
+    def _show_failure(self, error: Exception) -> None:
+        self._hide_answer()
+        live_map.blank(self._project)
+        self.sentence.fail(error)
+
+    def _hide_answer(self) -> None:
+        self.results.answer = None
+        self.results.hide()
+        self.notes.hide()
+        self.sentence.setEnabled(True)
+        self.export_button.setEnabled(False)
+
+    def _start_picking(self) -> None:
+        self._iface.setActiveLayer(self.layer)
+        self._iface.actionSelectRectangle().trigger()
+
+    def _flash(self, feature_id: int) -> None:
+        self._iface.mapCanvas().flashFeatureIds(self.layer, [feature_id])
+
+    def _export(self) -> None:
+        answer = self.results.answer
+        if answer is None:
+            return
+        path = ask_where_to_save(self, answer.changes.effect.name, "csv", "CSV table")
+        if path is not None:
+            try:
+                answer.changes.effect.to_csv(path)
+            except OSError as error:
+                self.notes.say(unwritable(path, error))
+
+
+def _answer(
+    source: Source,
+    model: mixexp.Model,
+    plan: Plan,
+    other: Plan | None,
+    counting: Counting,
+    control: Control,
+) -> Answer:
+    study = Study(source, model, control)
+    effect = study.what_if(plan, counting)
+    comparison = "Make a second scenario to compare with this one."
+    if other is not None:
+        try:
+            comparison = effect.compare(study.what_if(other, counting)).sentence
+        except mixexp.InputError as error:
+            comparison = f"“{other.name}” has no total. {error}"
+    changes = Changes(study, effect)
+    mapped = list(changes.table.features())
+    return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
+
+
+def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
+    weights = Source(layer).field_for(model.weights) if model.weights else None
+    is_percentage = model._support.target_limits[1] == 100
+    return Book(Counting(weights, 100 if is_percentage else 1), [Plan(_unused_name([]))])
+
+
+def _unused_name(plans: list[Plan]) -> str:
+    names = (f"Scenario {number}" for number in itertools.count(1))
+    return next(name for name in names if name not in [plan.name for plan in plans])
+
+
+def _tool(icon: str, tip: str) -> QToolButton:
+    return QToolButton(icon=QgsApplication.getThemeIcon(icon), toolTip=tip, autoRaise=True)

@@ -1,0 +1,152 @@
+"""Where a scenario is stated: its areas, its changes, and how the areas add up."""
+
+from __future__ import annotations
+
+from qgis.core import QgsVectorLayer
+from qgis.gui import (
+    QgsCheckableComboBox,
+    QgsDoubleSpinBox,
+    QgsExpressionLineEdit,
+    QgsFieldComboBox,
+)
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
+
+from ... import mixexp
+from ...mixexp.analysis.wording import counted
+from ..scenarios.plan import Counting, Plan
+from .scenario_changes import ChangeList
+from .widgets import Choice
+
+ALL, MAP, EXPRESSION = "All", "On the map", "By expression"
+
+
+class ScenarioForm(QWidget):
+    edited = pyqtSignal()
+    picking_started = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layer: QgsVectorLayer | None = None
+        self._ids: list[int] = []
+        self._wholes: list[tuple[str, ...]] = []
+        self.areas = Choice()
+        self.areas.addItems([ALL, MAP, EXPRESSION])
+        self.pick_button = QPushButton(checkable=True, autoDefault=False)
+        self.pick_button.setToolTip("While this is down, the scenario follows the map's selection")
+        self.expression = QgsExpressionLineEdit()
+        self.changes = ChangeList()
+        self.rebalance = QCheckBox("Rebalance the other shares of the whole")
+        self.weights, self.by = QgsFieldComboBox(), QgsFieldComboBox()
+        for combo in (self.weights, self.by):
+            combo.setAllowEmptyFieldName(True)
+        self.per = QgsDoubleSpinBox(decimals=0, minimum=1, maximum=1e9, prefix="per ")
+        self.per.setShowClearButton(False)
+        self.per.setToolTip("100 if the target is a percentage, N if it is a rate per N")
+        self.shares = QgsCheckableComboBox()
+        self.shares.setToolTip("What a change adds to one of these is taken from the others")
+        self.shares.setDefaultText("No inputs")
+        self._lay_out()
+        self.areas.currentIndexChanged.connect(self._choose_areas)
+        self.pick_button.toggled.connect(self._pick)
+        self.edited.connect(self._show_what_applies)
+        for signal in (
+            self.expression.expressionChanged,
+            self.changes.edited,
+            self.rebalance.toggled,
+            self.weights.fieldChanged,
+            self.by.fieldChanged,
+            self.per.valueChanged,
+            self.shares.checkedItemsChanged,
+        ):
+            signal.connect(self.edited)
+
+    def show_plan(
+        self, layer: QgsVectorLayer, model: mixexp.Model, plan: Plan, counting: Counting
+    ) -> None:
+        self.pick_button.setChecked(False)
+        self.blockSignals(True)
+        self._layer, self._wholes, self._ids = layer, model.wholes, list(plan.ids or ())
+        self.areas.blockSignals(True)
+        by_expression = EXPRESSION if plan.expression else ALL
+        self.areas.setCurrentText(by_expression if plan.ids is None else MAP)
+        self.areas.blockSignals(False)
+        self.expression.setLayer(layer)
+        self.expression.setExpression(plan.expression)
+        self.changes.show_changes(model, layer.fields().names(), plan.changes)
+        self.rebalance.setChecked(plan.rebalance)
+        self.shares.clear()
+        self.shares.addItems([name for name in model.inputs if name not in model.levels])
+        self.shares.setCheckedItems(list(plan.shares))
+        for combo, name in ((self.weights, counting.weights), (self.by, counting.by)):
+            combo.setLayer(layer)
+            combo.setField(name or "")
+        self.per.setValue(counting.per)
+        self.blockSignals(False)
+        self._show_what_applies()
+
+    def release(self) -> None:
+        """Let go of the layer."""
+        self.pick_button.setChecked(False)
+        self._layer = None
+        self.expression.setLayer(None)
+
+    def plan(self, name: str) -> Plan:
+        areas = self.areas.currentText()
+        return Plan(
+            name,
+            self.changes.changes(),
+            self.expression.expression() if areas == EXPRESSION else "",
+            self._ids if areas == MAP else None,
+            self.rebalance.isChecked(),
+            self.shares.checkedItems(),
+        )
+
+    def counting(self) -> Counting:
+        weights, by = self.weights.currentField(), self.by.currentField()
+        return Counting(weights or None, self.per.value(), by or None)
+
+    def _lay_out(self) -> None:
+        areas, people = QHBoxLayout(), QHBoxLayout()
+        areas.addWidget(self.areas, 1)
+        areas.addWidget(self.pick_button)
+        people.addWidget(self.weights, 1)
+        people.addWidget(self.per)
+        layout = QFormLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addRow("Areas", areas)
+        for widget in (self.expression, self.changes, self.rebalance):
+            layout.addRow(widget)
+        layout.addRow("Keep sum of", self.shares)
+        layout.addRow("Population", people)
+        layout.addRow("Totals by", self.by)
+
+    def _show_what_applies(self) -> None:
+        self.expression.setVisible(self.areas.currentText() == EXPRESSION)
+        self.pick_button.setVisible(self.areas.currentText() == MAP)
+        self.pick_button.setText(f"Pick ({counted(len(self._ids))})")
+        changed = {row.input.currentData() for row in self.changes.rows}
+        self.rebalance.setVisible(any(changed & set(whole) for whole in self._wholes))
+
+    def _choose_areas(self) -> None:
+        self.pick_button.setChecked(self.areas.currentText() == MAP)
+        self.edited.emit()
+
+    def _pick(self, picking: bool) -> None:
+        layer = self._layer
+        if layer is None:
+            return
+        if not picking:
+            layer.selectionChanged.disconnect(self._take_selection)
+            return
+        if self._ids:
+            layer.selectByIds(self._ids)
+        layer.selectionChanged.connect(self._take_selection)
+        self._take_selection()
+        self.picking_started.emit()
+
+    def _take_selection(self) -> None:
+        # Clearing the selection, to see the map better, should not lose the areas.
+        if self._layer is not None and self._layer.selectedFeatureCount():
+            self._ids = sorted(self._layer.selectedFeatureIds())
+            self.edited.emit()

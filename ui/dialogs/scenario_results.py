@@ -1,0 +1,144 @@
+"""A scenario's totals, its ranking of the areas, and its comparison with another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qgis.core import QgsFeature
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...mixexp.analysis.totals import FLAG_NOTES, ScenarioEffect, Total
+from ...mixexp.analysis.wording import chance, within
+from ..layers.findings import Changes
+from ..layers.result import columns_of
+from .goal import GoalSeek
+from .widgets import Choice, Text
+
+RANKED = 200  # the map's attribute table has the rest
+HEADERS = ["90% interval", "Fall"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    changes: Changes
+    originals: Sequence[QgsFeature]
+    mapped: list[QgsFeature]
+    comparison: str
+    first_input: str
+
+
+class Figures(QTableWidget):
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.setMinimumHeight(110)
+
+    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        self.setRowCount(0)
+        self.setColumnCount(len(headers))
+        self.setHorizontalHeaderLabels(headers)
+        self.horizontalHeaderItem(headers.index("Fall")).setToolTip("The chance of a fall")
+        self.setRowCount(len(rows))
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                item = QTableWidgetItem(text)
+                if column:
+                    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+                self.setItem(row, column, item)
+        self.resizeColumnsToContents()
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+
+class ScenarioResults(QTabWidget):
+    area_chosen = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.answer: Answer | None = None
+        self._ranked: list[int] = []
+        self.totals, self.ranking = Figures(), Figures()
+        self.better = Choice()
+        self.better.addItems(["Greatest fall first", "Greatest rise first"])
+        self.better.currentIndexChanged.connect(self._rank)
+        self.ranking.itemSelectionChanged.connect(self._choose_area)
+        self.area, self.goal = Text(), GoalSeek()
+        self.other, self.comparison = Choice(), Text()
+        self._add_page("Totals", self.totals)
+        self._add_page("Ranking", self.better, self.ranking)
+        self._add_page("Goal-seek", self.area, self.goal).addStretch()
+        self._add_page("Compare", self.other, self.comparison).addStretch()
+
+    def show_answer(self, answer: Answer) -> None:
+        self.answer, effect = answer, answer.changes.effect
+        self.comparison.setText(answer.comparison)
+        groups = [(name, total) for name, total in effect.groups.items() if total.rows]
+        rows = []
+        for name, total in [("All areas", effect.total), *groups]:
+            mean, low, high = effect._measure.figures(total)
+            rows.append([name, mean, f"{low} to {high}", _fall(total), f"{total.rows:,}"])
+        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, "Areas"], rows)
+        self._rank()
+
+    def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
+        page = QWidget()
+        layout = QVBoxLayout(page)
+        layout.setContentsMargins(4, 4, 4, 4)
+        for widget in widgets:
+            layout.addWidget(widget)
+        self.addTab(page, title)
+        return layout
+
+    def _rank(self) -> None:
+        if self.answer is None:
+            return
+        effect, rows = self.answer.changes.effect, []
+        self._ranked = effect.ranking(not self.better.currentIndex())[:RANKED].tolist()
+        for row in self._ranked:
+            change, low, high, fall, share = (column[row] for column in effect.areas.values())
+            change, low, high = (within(v, high - low, signed=True) for v in (change, low, high))
+            mark = "⚠ " * any(effect.flags[flag][row] for flag in FLAG_NOTES)
+            name, share = _name(self.answer, row), within(share, abs(share), signed=True)
+            rows.append([mark + name, change, f"{low} to {high}", chance(fall), share])
+        self.ranking.fill(["Area", "Change", *HEADERS, _unit(effect)], rows)
+        self.goal.setVisible(bool(rows))
+        self.area.setText("")
+        if rows:
+            self._offer_goal(self.answer, self._ranked[0])
+
+    def _choose_area(self) -> None:
+        if self.answer is not None and self.ranking.selectedItems():
+            row = self._ranked[self.ranking.selectedItems()[0].row()]
+            self._offer_goal(self.answer, row)
+            self.area_chosen.emit(self.answer.originals[row].id())
+
+    def _offer_goal(self, answer: Answer, row: int) -> None:
+        model, source = answer.changes.model, answer.changes.source
+        self.area.setText(f"For {_name(answer, row)}. Choose another area under Ranking.")
+        table = source.table([answer.originals[row]], columns_of(model), model.crs)
+        self.goal.show_area(model, table, answer.first_input)
+
+
+def _name(answer: Answer, row: int) -> str:
+    feature, field = answer.originals[row], answer.changes.naming_field
+    return str(feature[field]) if field else f"Feature {feature.id()}"
+
+
+def _unit(effect: ScenarioEffect) -> str:
+    return "People" if effect._measure.weights else "In total"
+
+
+def _fall(total: Total) -> str:
+    return "" if total.lo == total.hi == 0 else chance(total.p_fall)

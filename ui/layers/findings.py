@@ -1,0 +1,58 @@
+"""Results other than predictions: derivatives with regimes, and a scenario's changes."""
+
+from __future__ import annotations
+
+import numpy as np
+from qgis.core import QgsFeatureRenderer, QgsVectorLayer
+
+from ...mixexp.analysis.regimes import Regimes
+from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.protocol import Array
+from ..scenarios.study import Study
+from .maps import change_map, derivative_map, regime_map
+from .result import Result
+
+PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
+
+
+class Derivatives(Result):
+    def __init__(self, study: Study, summary: dict[str, Array], regimes: Regimes) -> None:
+        effects = study.model.effects
+        self._effects = [e for e, d in zip(effects, summary["median"].T) if np.isfinite(d).any()]
+        values = {
+            f"{prefix}_{effect}": summary[key][:, effects.index(effect)]
+            for effect in self._effects
+            for key, prefix in PREFIXES.items()
+        }
+        values.update(regime=regimes.regime, certainty=regimes.certainty)
+        super().__init__(study.source, study.features, study.model, values)
+
+    @property
+    def title(self) -> str:
+        return f"Derivatives of {self.model.target}"
+
+    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        fields, values, flag = self.table.results_in(layer), self._values, self.flag
+        maps = {
+            f"Derivative: {name}": derivative_map(
+                layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], flag
+            )
+            for name in self._effects
+        }
+        regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], flag)
+        return {**maps, "Regimes": regimes}
+
+
+class Changes(Result):
+    def __init__(self, study: Study, effect: ScenarioEffect) -> None:
+        self.effect = effect
+        marks = {"altered": effect.altered, **effect.flags}
+        values = {**effect.areas, **{name: mark.astype(int) for name, mark in marks.items()}}
+        super().__init__(study.source, study.features, study.model, values)
+
+    @property
+    def title(self) -> str:
+        return f"{self.effect.name}: change in {self.model.target}"
+
+    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        return {"Change": change_map(layer, self._values, self.table.results_in(layer), self.flag)}

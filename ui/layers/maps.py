@@ -1,0 +1,103 @@
+"""The maps of a scenario, of derivatives and of regimes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Optional
+
+import numpy as np
+from qgis.core import QgsExpression, QgsRuleBasedRenderer, QgsSymbol, QgsVectorLayer, QgsWkbTypes
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor
+
+from ...mixexp.analysis.area import CLEAR
+from ...mixexp.analysis.support import FLAGS
+from ...mixexp.protocol import Array
+from .style import ABSENT, DIVERGING, classes, flagged, symbol_for
+
+# Okabe and Ito's colours, which stay distinct for colour-blind readers, and a brown.
+REGIMES = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#6b4c2a")
+SURE_REGIME = 0.6
+UNCHANGED = "#c9c7c2"
+
+Rule = tuple[str, str, Optional[QgsSymbol]]  # a label, a filter, and what it draws over the rest
+quoted = QgsExpression.quotedColumnRef
+
+
+def change_map(
+    layer: QgsVectorLayer, values: Mapping[str, Array], fields: Mapping[str, str], flag: str
+) -> QgsRuleBasedRenderer:
+    change, altered = quoted(fields["change"]), f"{quoted(fields['altered'])} = 1"
+    moved = values["change"][values["altered"] == 1]
+    rules = [*_diverging(layer, change, moved, flag), _unclear(layer, quoted(fields["p_fall"]))]
+    rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
+    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
+    rules.append(("Flagged: unseen or impossible", marked, _hatching(layer)))
+    if not values["altered"].all():
+        rules.append(("Not changed", f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))
+    return _renderer(layer, rules, change, values["change"])
+
+
+def derivative_map(
+    layer: QgsVectorLayer, title: str, medians: Array, field: str, probability_field: str, flag: str
+) -> QgsRuleBasedRenderer:
+    # A legend does not show the name of its style, so a rule that draws nothing names the input.
+    rules = [(title, "FALSE", None), *_diverging(layer, quoted(field), medians, flag)]
+    rules.append(_unclear(layer, quoted(probability_field)))
+    return _renderer(layer, rules, quoted(field), medians)
+
+
+def regime_map(
+    layer: QgsVectorLayer, regimes: Array, field: str, certainty_field: str, flag: str
+) -> QgsRuleBasedRenderer:
+    rules = [
+        (flagged(f"Regime {n}", flag), f"{quoted(field)} = {n}", symbol_for(layer, QColor(colour)))
+        for n, colour in enumerate(REGIMES, 1)
+        if n in regimes
+    ]
+    doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
+    rules.append(("Faded: regime not clear", doubtful, _veil(layer)))
+    return _renderer(layer, rules, quoted(field), regimes)
+
+
+def _diverging(layer: QgsVectorLayer, column: str, values: Array, flag: str) -> list[Rule]:
+    """Equal steps from zero, so that areas with much the same value look much the same."""
+    sizes = np.abs(values[np.isfinite(values)])
+    sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
+    upper = np.r_[np.quantile(sizes, 0.98) * np.array([1, 3, 5]) / 7, sizes.max()]
+    return [
+        (label, f"{column} > {low!r} AND {column} <= {high!r}", symbol_for(layer, colour))
+        for low, high, colour, label in classes(np.r_[-upper[::-1], upper], DIVERGING, flag)
+    ]
+
+
+def _unclear(layer: QgsVectorLayer, probability: str) -> Rule:
+    test = f"max({probability}, 1 - {probability}) < {CLEAR}"
+    return "Faded: direction not clear", test, _veil(layer)
+
+
+def _veil(layer: QgsVectorLayer) -> QgsSymbol:
+    # Drawn over the colour, since a see-through area would take on that of the layer beneath.
+    return symbol_for(layer, QColor(255, 255, 255, 175))
+
+
+def _hatching(layer: QgsVectorLayer) -> QgsSymbol:
+    symbol = symbol_for(layer, QColor("#22262b"))
+    if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
+        symbol.symbolLayer(0).setBrushStyle(Qt.BrushStyle.BDiagPattern)
+    elif layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry:
+        symbol.setWidth(0.2)
+    else:
+        symbol.setSize(1)
+    return symbol
+
+
+def _renderer(
+    layer: QgsVectorLayer, rules: Sequence[Rule], column: str, values: Array
+) -> QgsRuleBasedRenderer:
+    if np.isnan(values).any():
+        rules = [*rules, ("No prediction", f"{column} IS NULL", symbol_for(layer, QColor(ABSENT)))]
+    root = QgsRuleBasedRenderer.Rule(None)
+    for label, test, symbol in rules:
+        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, test, label))
+    return QgsRuleBasedRenderer(root)

@@ -1,0 +1,70 @@
+"""A scenario as it was typed, which may be unfinished, with the areas that it applies to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from qgis.PyQt.QtCore import QLocale
+
+from ... import mixexp
+from ...mixexp.data.table import listed
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    changes: Sequence[Sequence[str]] = ()  # each an input, an operation and a value
+    expression: str = ""  # chooses the areas; blank for all
+    ids: Sequence[int] | None = None  # the features picked on the map, in place of an expression
+    rebalance: bool = False  # the wholes that the model found
+    shares: Sequence[str] = ()  # another group of inputs whose sum stays the same
+
+    def scenario(self, model: mixexp.Model) -> mixexp.Scenario:
+        changes = [_change(model, *row) for row in self.changes]
+        wholes = model.wholes if self.rebalance else []
+        groups: list[Sequence[str]] = [w for w in wholes if not set(w) & set(self.shares)]
+        if len(self.shares) == 1:
+            raise mixexp.InputError(f"Choose the inputs that share a sum with “{self.shares[0]}”.")
+        return mixexp.Scenario(self.name, changes, [*groups, *filter(None, [self.shares])])
+
+
+@dataclass(frozen=True)
+class Counting:
+    """How areas add up. A layer's scenarios share it, so that they can be compared."""
+
+    weights: str | None = None
+    per: float = 1
+    by: str | None = None
+
+
+@dataclass
+class Book:
+    """The scenarios of one layer."""
+
+    counting: Counting = field(default_factory=Counting)
+    plans: list[Plan] = field(default_factory=list)
+    current: int = 0
+
+
+def number(text: str, purpose: str) -> float:
+    """A decimal point always works, and so does the user's own decimal mark."""
+    try:
+        value = float(text.replace(QLocale().decimalPoint(), ".").replace("−", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        typed = f", not “{text}”" if text.strip() else ""
+        raise mixexp.InputError(f"Type a plain number for {purpose}{typed}.")
+    return value
+
+
+def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixexp.Change:
+    if name not in model.inputs:
+        raise mixexp.InputError(
+            f"“{name}” is not an input of the model. Its inputs are {listed(model.inputs, 12)}."
+        )
+    if operation == "copy" or (operation == "set" and name in model.levels):
+        return mixexp.Change(name, operation, value)
+    return mixexp.Change(name, operation, number(value, f"the change to “{name}”"))

@@ -1,0 +1,81 @@
+"""A layer's features put to a model: the one path behind both the dock and Processing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ... import mixexp
+from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.analysis.wording import counted
+from ...mixexp.control import Control
+from ...mixexp.data.new_rows import read_table
+from ...mixexp.protocol import Array
+from ..layers.read import Source
+from ..layers.result import columns_of
+from .plan import Counting, Plan
+
+
+class Study:
+    """Make and use it in a worker thread."""
+
+    def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
+        self.source, self.model, self._control = source, model, control
+        self._own: mixexp.Table | None = None
+        control.report("Reading the layer", 0)
+        self.features = source.read(control)
+        if not self.features:
+            raise mixexp.InputError(f"“{source.name}” has no features. Choose another layer.")
+
+    def table(self, extras: Iterable[str | None] = ()) -> mixexp.Table:
+        """The model's columns, and `extras`."""
+        names = [name for name in extras if name]
+        used = [field.name for field in self.model._schema.used_inputs]
+        self.source.require([*used, *names])
+        if self._own is None:
+            self._own = self.source.table(self.features, columns_of(self.model), self.model.crs)
+        columns = {**self._own.columns, **self.source.columns(self.features, names)}
+        return replace(self._own, columns=columns)
+
+    def doubts(self) -> list[str]:
+        """About the layer. It is refused if none of it can be predicted."""
+        schema = self.model._schema
+        table, values, doubts = read_table(schema, self.table())
+        lost = np.flatnonzero(~values.predictable)
+        if len(lost):
+            faults = "; ".join(schema.faults(table, values, lost[0]))
+            doubts.append(
+                f"There is no result for {counted(len(lost), 'feature')}, "
+                f"such as {table.label(lost[0])}: {faults}."
+            )
+        if len(lost) == len(values):
+            raise mixexp.InputError(f"{' '.join(doubts)} Check the layer's inputs.")
+        return doubts
+
+    def what_if(self, plan: Plan, counting: Counting) -> ScenarioEffect:
+        scenario = plan.scenario(self.model)
+        copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
+        return self.model.what_if(
+            self.table([counting.weights, counting.by, *copied]),
+            scenario,
+            where=self._chosen(plan),
+            weights=counting.weights,
+            per=counting.per,
+            by=counting.by,
+            cancelled=self._control.cancelled,
+        )
+
+    def _chosen(self, plan: Plan) -> Array | None:
+        if plan.ids is not None:
+            chosen = np.isin([feature.id() for feature in self.features], plan.ids)
+            problem = f"No area is chosen for “{plan.name}”. Pick some on the map."
+        elif plan.expression.strip():
+            chosen = np.array(self.source.matching(self.features, plan.expression))
+            problem = f"No area matches {plan.expression}. Check the expression."
+        else:
+            return None
+        if not chosen.any():
+            raise mixexp.InputError(problem)
+        return chosen

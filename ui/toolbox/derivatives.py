@@ -1,0 +1,47 @@
+"""whatif:derivatives"""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputNumber
+
+from ...mixexp.control import Control
+from ..jobs import part
+from ..layers.findings import Derivatives
+from ..scenarios.study import Study
+from .algorithm import Values
+from .applying import ApplyingAlgorithm
+
+
+class MapDerivatives(ApplyingAlgorithm):
+    ID = "derivatives"
+    TITLE = "Map derivatives and regimes"
+    HELP = (
+        "Maps how the target goes with each input, area by area, while the other inputs stay the "
+        "same. For an input x the result has d_x (the median, per unit of x), lo_x and hi_x (a 90% "
+        "interval) and p_x (the probability that it is positive). Areas where the direction is not "
+        "clear are faded.\n"
+        "It also has each area's regime and its certainty. A regime is a group of areas where the "
+        "inputs go with the target in their own way.\n"
+        "Right-click the result and choose Styles to switch between the inputs and the regimes."
+    )
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.add_layer_and_model()
+        self.add_layer_output("OUTPUT", "Derivatives")
+        self.addOutput(QgsProcessingOutputNumber("REGIMES", "Number of regimes"))
+
+    def apply(
+        self,
+        study: Study,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        model, table, stop = study.model, study.table(), control.cancelled
+        summary = model.derivatives(table, progress=part(control, 0, 0.8).progress, cancelled=stop)
+        regimes = model.regimes(table, progress=part(control, 0.8, 0.95).progress, cancelled=stop)
+        feedback.pushInfo(regimes.sentence)
+        result = Derivatives(study, summary, regimes)
+        destination = self.write_result(parameters, "OUTPUT", context, result, self.model_file)
+        return {"OUTPUT": destination, "REGIMES": int(regimes.count)}

@@ -1,0 +1,49 @@
+"""whatif:predict"""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
+
+from ...mixexp.control import Control
+from ..jobs import part
+from ..layers.result import Result
+from ..scenarios.study import Study
+from .algorithm import Values
+from .applying import ApplyingAlgorithm
+
+
+class Predict(ApplyingAlgorithm):
+    ID = "predict"
+    TITLE = "Predict for another layer"
+    HELP = (
+        "Applies a saved model to a layer that has its inputs, in any CRS. The target is not "
+        "needed.\n"
+        "The result is a copy of the layer with the same fields as a fit's. With a threshold it "
+        "also has the probability of exceeding it: p_mean_above for the mean, and p_obs_above for "
+        "a new observation."
+    )
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.add_layer_and_model()
+        real = QgsProcessingParameterNumber.Type.Double
+        self.addParameter(QgsProcessingParameterNumber("THRESHOLD", "Threshold", real, None, True))
+        self.add_layer_output("OUTPUT", "Predictions")
+
+    def apply(
+        self,
+        study: Study,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        threshold = None
+        if parameters.get("THRESHOLD") not in (None, ""):
+            threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
+        model, table, step = study.model, study.table(), part(control, 0, 0.95)
+        values = model.predict(
+            table, threshold=threshold, progress=step.progress, cancelled=step.cancelled
+        )
+        values["residual"] = model.observed(table) - values["pred_mean"]
+        result = Result(self.source, study.features, model, values)
+        return {"OUTPUT": self.write_result(parameters, "OUTPUT", context, result, self.model_file)}

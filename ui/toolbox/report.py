@@ -1,0 +1,120 @@
+"""whatif:report"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterString,
+)
+
+from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.control import Control
+from ...mixexp.errors import InputError
+from ...mixexp.validation.result import Validation
+from ..jobs import part
+from ..layers.files import OR_ANY_FILE
+from ..layers.result import columns_of
+from ..layers.write import ResultTable
+from ..scenarios.plan import Book
+from ..scenarios.store import read_book, read_validations
+from ..scenarios.study import Study
+from .algorithm import Values
+from .applying import ApplyingAlgorithm
+from .parameters import field
+from .validate import VALIDATION_FILTER
+from .writing import OPTIONAL
+
+
+class Report(ApplyingAlgorithm):
+    ID = "report"
+    TITLE = "Write a report"
+    HELP = (
+        "Writes one HTML file, which needs no other file and no network, with the maps, the main "
+        "associations, convergence, and the data and settings used.\n"
+        "It includes the scenarios that the project holds for the layer, each compared with the "
+        "first, and the model's validation if one was run in this project or is given as a file."
+    )
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.add_layer_and_model()
+        for parameter in (
+            QgsProcessingParameterString("TITLE", "Title", optional=True),
+            QgsProcessingParameterString("CREDIT", "Source of the data", optional=True),
+            QgsProcessingParameterBoolean("SCENARIOS", "Include the layer's scenarios", True),
+        ):
+            self.addParameter(parameter)
+        self.add_advanced(field("NAMES", "Names of the areas", optional=True))
+        self.add_advanced(
+            QgsProcessingParameterFile(
+                "VALIDATION",
+                "Validation file",
+                optional=True,
+                fileFilter=VALIDATION_FILTER + OR_ANY_FILE,
+            )
+        )
+        self.addParameter(
+            QgsProcessingParameterFileDestination("OUTPUT", "Report", "HTML (*.html)", **OPTIONAL)
+        )
+
+    def prepareAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        super().prepareAlgorithm(parameters, context, feedback)
+        project = context.project()
+        self._book: Book | None = None
+        try:
+            self._validations = read_validations(project) if project else []
+            if project and self.parameterAsBool(parameters, "SCENARIOS", context):
+                self._book = read_book(project, self.source.layer_id)
+            return True
+        except InputError as error:
+            message = str(error)
+        raise QgsProcessingException(message)
+
+    def apply(
+        self,
+        study: Study,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        model, step = study.model, part(control, 0.1, 1)
+        names = self.parameterAsString(parameters, "NAMES", context) or None
+        if names is None:
+            names = ResultTable(self.source, study.features, {}, columns_of(model)).naming_field()
+        validation = next((found for found in self._validations if found.matches(model)), None)
+        if file := self.parameterAsFile(parameters, "VALIDATION", context):
+            validation = Validation.from_json(Path(file).read_text("utf-8", errors="replace"))
+        elif self._validations and validation is None:
+            feedback.pushWarning("No validation in this project has this fit's data and settings.")
+        path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
+        model.report(
+            path,
+            study.table([names]),
+            title=self.parameterAsString(parameters, "TITLE", context) or None,
+            scenarios=list(self._effects(study, feedback)),
+            validation=validation,
+            names=names,
+            credit=self.parameterAsString(parameters, "CREDIT", context),
+            shapes=self.source.shapes(study.features, model.crs),
+            progress=step.progress,
+            cancelled=step.cancelled,
+        )
+        return {"OUTPUT": path}
+
+    def _effects(self, study: Study, feedback: QgsProcessingFeedback) -> Iterator[ScenarioEffect]:
+        book = self._book or Book()
+        for plan in book.plans:
+            try:
+                yield study.what_if(plan, book.counting)
+            except InputError as error:
+                feedback.pushWarning(f"The scenario “{plan.name}” is left out. {error}")

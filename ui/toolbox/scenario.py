@@ -1,0 +1,117 @@
+"""whatif:scenario"""
+
+from __future__ import annotations
+
+from dataclasses import astuple
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterExpression,
+    QgsProcessingParameterMatrix,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ...mixexp.analysis.totals import CSV_HEADER
+from ...mixexp.control import Control
+from ...mixexp.errors import InputError
+from ..layers.findings import Changes
+from ..scenarios.plan import Counting, Plan
+from ..scenarios.study import Study
+from .algorithm import Values
+from .applying import ApplyingAlgorithm
+from .parameters import field, field_names
+
+HEADERS = ["Input", "Operation", "Value"]
+TOTALS = {
+    "TOTAL": "Total change",
+    "TOTAL_LO": "Lower end of its 90% interval",
+    "TOTAL_HI": "Upper end of its 90% interval",
+    "P_FALL": "Probability of a fall",
+}
+
+
+class RunScenario(ApplyingAlgorithm):
+    ID = "scenario"
+    TITLE = "Work out a scenario"
+    HELP = (
+        "Says what the model would expect if some inputs were different, going by how similar "
+        "areas differ.\n"
+        "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
+        "operations are add, multiply, set, at_most, at_least and copy (from another field).\n"
+        "A total is the sum of population × change / per. For a total in people, choose a "
+        "population, and set per to 100 for a percentage or to N for a rate per N.\n"
+        "The totals table has a row for all areas and one for each group, with a 90% interval. "
+        "The areas layer maps each area's change, and flags those that the change takes outside "
+        "what the model has seen."
+    )
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.add_layer_and_model()
+        real = QgsProcessingParameterNumber.Type.Double
+        for parameter in (
+            QgsProcessingParameterMatrix("CHANGES", "Changes", 1, False, HEADERS),
+            QgsProcessingParameterExpression("WHERE", "Areas to change", None, "INPUT", True),
+            field("WEIGHTS", "Population (by default the fit's)", optional=True),
+            QgsProcessingParameterNumber("PER", "The target is per (100 for %)", real, 1),
+            field("GROUP_BY", "Totals by", optional=True),
+            QgsProcessingParameterString("NAME", "Name", "Scenario", optional=True),
+        ):
+            self.addParameter(parameter)
+        label = "Rebalance inputs that add up to 100 or to 1"
+        self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, False))
+        self.add_advanced(field("SHARES", "Keep the sum of", allowMultiple=True, optional=True))
+        self.add_layer_output("OUTPUT", "Totals")
+        self.add_layer_output("AREAS", "Areas")
+        for name, label in TOTALS.items():
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+        self.addOutput(QgsProcessingOutputString("SENTENCE", "The total in words"))
+
+    def apply(
+        self,
+        study: Study,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        counting = Counting(
+            self.parameterAsString(parameters, "WEIGHTS", context) or study.model.weights,
+            self.parameterAsDouble(parameters, "PER", context),
+            self.parameterAsString(parameters, "GROUP_BY", context) or None,
+        )
+        effect = study.what_if(self._plan(parameters, context), counting)
+        for note in effect.notes:
+            feedback.pushWarning(note)
+        feedback.pushInfo(effect.sentence)
+        caveat, totals = study.model.diagnostics.caveat, [("", effect.total)]
+        totals += effect.groups.items()
+        rows = [(effect.name, group, *astuple(total), caveat) for group, total in totals]
+        kinds, changes = dict(zip(CSV_HEADER, "UUffffiU")), Changes(study, effect)
+        return {
+            "OUTPUT": self.write_table(parameters, "OUTPUT", context, kinds, rows),
+            "AREAS": self.write_result(parameters, "AREAS", context, changes, self.model_file),
+            **dict(zip(TOTALS, astuple(effect.total))),
+            "SENTENCE": effect.sentence,
+        }
+
+    def _plan(self, parameters: Values, context: QgsProcessingContext) -> Plan:
+        cells = [
+            str(cell).strip() for cell in self.parameterAsMatrix(parameters, "CHANGES", context)
+        ]
+        if not cells or len(cells) % len(HEADERS):
+            raise InputError(
+                "Give each change an input, an operation and a value, such as: poverty, add, -2."
+            )
+        return Plan(
+            name=self.parameterAsString(parameters, "NAME", context) or "Scenario",
+            changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3])),
+            # parameterAsExpression gives a blank for a faulty one, which would mean all areas.
+            expression=self.parameterAsString(parameters, "WHERE", context),
+            rebalance=self.parameterAsBool(parameters, "REBALANCE", context),
+            shares=field_names(self, parameters, "SHARES", context),
+        )

@@ -1,0 +1,85 @@
+"""whatif:validate"""
+
+from __future__ import annotations
+
+from dataclasses import astuple, fields
+from pathlib import Path
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputString,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFileDestination,
+)
+
+from ...mixexp.control import Control
+from ...mixexp.validation.result import Score, Validation
+from .. import jobs
+from ..scenarios.store import write_validation
+from .algorithm import Values
+from .parameters import add_fit_choices, fit_choices, whole_number
+from .writing import OPTIONAL, WritingAlgorithm, with_temporary
+
+VALIDATION_FILTER = "Validations (*.json)"
+
+
+class Validate(WritingAlgorithm):
+    ID = "validate"
+    TITLE = "Validate against a straight line"
+    HELP = (
+        "Tests how well the model predicts areas that it has not seen, held out at random and in "
+        "whole districts, beside ordinary least squares (OLS). The log gives a plain verdict.\n"
+        "The scores are rmse (the typical error; lower is better), log_score (higher is better), "
+        "the coverage of the 90% intervals, and Moran's I of the errors with its p-value.\n"
+        "The result is kept with the project, and the report of a model with the same data, "
+        "fields and settings includes it. Without a project, give the report the validation file."
+    )
+    _validation: Validation | None = None
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        self.add_input_layer()
+        add_fit_choices(self)
+        self.add_advanced(whole_number("FOLDS", "Folds", 5, 2))
+        self.add_advanced(whole_number("MAX_SWEEPS", "Sweeps of a fold (0 for automatic)", 0, 0))
+        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", "Scores", **OPTIONAL))
+        self.addParameter(
+            QgsProcessingParameterFileDestination(
+                "VALIDATION", "Validation file", VALIDATION_FILTER, **OPTIONAL
+            )
+        )
+        self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict"))
+
+    def work(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        parameters = with_temporary(parameters, "OUTPUT", "VALIDATION")
+        file = Path(self.parameterAsFileOutput(parameters, "VALIDATION", context)).resolve()
+        for destination in (self.layer_file(parameters, "OUTPUT", context), file):
+            self.check_destination(destination, feedback)
+        choices = fit_choices(self, parameters, context, chains=1)
+        folds = self.parameterAsInt(parameters, "FOLDS", context)
+        validation = self._validation = jobs.validate(self.source, choices, folds, control)
+        file.write_text(validation.to_json(), encoding="utf-8")
+        left_out = [f"Left out {row.label}: {row.reason}" for row in validation.left_out]
+        for note in (*validation.warnings, *left_out):
+            feedback.pushWarning(note)
+        feedback.pushInfo(validation.verdict)
+        kinds = {column.name: "U" if column.type == "str" else "f" for column in fields(Score)}
+        rows = map(astuple, validation.scores)
+        return {
+            "OUTPUT": self.write_table(parameters, "OUTPUT", context, kinds, rows),
+            "VALIDATION": str(file),
+            "VERDICT": validation.verdict,
+        }
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        if self._validation is not None and context.project() is not None:
+            write_validation(context.project(), self._validation)
+        return {}
