@@ -35,7 +35,7 @@ def draw_state(rows: Rows, basis: FieldBasis, priors: Priors, rng: np.random.Gen
         structure=structure,
         coefficients=rng.normal(common, abs(structure.spreads), (experts, columns + 1)),
         field=rng.normal(0, amplitude * np.sqrt(spectrum / spectrum.sum())),
-        log_amplitude=float(np.log(amplitude)),
+        amplitude=amplitude,
         decay=decay,
         degrees=degrees,
         size_share=rng.random(),

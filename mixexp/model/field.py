@@ -37,7 +37,9 @@ class FieldBasis:
         means = kernel.mean(axis=0)
         values, vectors = np.linalg.eigh(kernel - means - means[:, None] + means.mean())
         # Sites that all but coincide leave eigenvalues of rounding error.
-        leading = np.flatnonzero(values > 1e-8 * values[-1])[::-1][:MAX_FUNCTIONS]
+        leading = np.flatnonzero(values > 1e-8 * values[-1])[::-1]
+        # With a function for every site, the field could pass through the noise.
+        leading = leading[: min(MAX_FUNCTIONS, len(sites) // 2)]
         loadings = vectors[:, leading] * (np.sqrt(len(sites)) / values[leading])
         return cls(sites, loadings, means @ loadings, np.log(values[leading] / values[-1]))
 
@@ -49,10 +51,10 @@ class FieldBasis:
                 values[:, block] = self.loadings.T @ np.exp(-cdist(self.sites, places[block]))
         return values - self.offsets[:, None]
 
-    def scales(self, log_amplitude: float, decay: float) -> Array:
+    def scales(self, amplitude: float, decay: float) -> Array:
         """Each coefficient's prior sd. A decay of ½ gives the kernel's own spectrum."""
         spectrum = np.exp(decay * self.log_eigenvalues)
-        return spectrum * (np.exp(log_amplitude) / np.linalg.norm(spectrum))
+        return spectrum * (amplitude / np.linalg.norm(spectrum))
 
 
 def _spread_sites(places: Array, count: int) -> Array:

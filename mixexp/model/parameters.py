@@ -46,7 +46,7 @@ class Parameters:
     structure: Structure
     coefficients: Array  # (expert, term): the intercept, then a slope for each input column
     field: Array  # (function,)
-    log_amplitude: float  # of the field
+    amplitude: float  # the sd of the field
     decay: float  # of the field's spectrum
     degrees: float  # of freedom of the noise
     size_share: float  # of the noise variance that shrinks with population

@@ -76,11 +76,9 @@ class Priors:
         excess = degrees - MIN_DEGREES
         return math.log(excess) - self.degrees_rate * excess
 
-    def log_field_shape(self, log_amplitude: float, decay: float) -> float:
-        amplitude = math.exp(log_amplitude) / self.amplitude
-        return log_amplitude - 0.5 * (
-            amplitude**2 + ((decay - self.decay_mean) / self.decay_sd) ** 2
-        )
+    def log_field_shape(self, amplitude: float, decay: float) -> float:
+        roughness = (decay - self.decay_mean) / self.decay_sd
+        return -0.5 * ((amplitude / self.amplitude) ** 2 + roughness**2)
 
 
 def normal_log_density(values: Array, scales: float | Array) -> float:

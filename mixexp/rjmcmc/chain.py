@@ -12,7 +12,7 @@ from ..blas import single_threaded_blas
 from ..protocol import Array
 from .metropolis import Referee
 from .problem import Problem
-from .state import State, log_likelihood, starting_state
+from .state import State, log_likelihood, starting_state, with_spare_experts
 from .sweep import sweep
 from .tuning import Tuning
 
@@ -46,18 +46,21 @@ def start_chain(problem: Problem, seed: int, number: int) -> Chain:
     return Chain(starting_state(problem, generator(seed, number, 0)), tuning)
 
 
-def carried_over(chain: Chain, problem: Problem) -> Chain:
+def carried_over(chain: Chain, problem: Problem, seed: int, number: int) -> Chain:
     """A chain that started on some of the rows, ready for all of them."""
-    return Chain(replace(chain.state, tail_weights=np.ones(len(problem))), Tuning.guess(problem))
+    state = chain.state
+    if len(state.tail_weights) < len(problem):
+        state = with_spare_experts(problem, state, np.random.default_rng([seed, number]))
+    return Chain(replace(state, tail_weights=np.ones(len(problem))), Tuning.guess(problem))
 
 
 def reviewed(chain: Chain, earlier: Chain) -> Chain:
-    """The chain, with a shorter step if too few of its trajectories since `earlier` were kept."""
+    """The chain, with its step suited to how many trajectories it has kept since `earlier`."""
     proposed = chain.proposed["hamiltonian"] - earlier.proposed["hamiltonian"]
     accepted = chain.accepted["hamiltonian"] - earlier.accepted["hamiltonian"]
-    return (
-        replace(chain, tuning=chain.tuning.eased(accepted / proposed)) if proposed >= 20 else chain
-    )
+    if proposed < 20:
+        return chain
+    return replace(chain, tuning=chain.tuning.corrected(accepted / proposed))
 
 
 def advance(
@@ -66,7 +69,6 @@ def advance(
     number: int,
     stretch: Stretch,
     check: Callable[[], None] = lambda: None,
-    on_sweep: Callable[[], None] = lambda: None,
 ) -> tuple[Chain, list[Record]]:
     state, tuning, records = chain.state, chain.tuning, []
     proposed, accepted = chain.proposed.copy(), chain.accepted.copy()
@@ -83,7 +85,6 @@ def advance(
                 )
             if step in stretch.recorded:
                 records.append(_record(problem, state))
-            on_sweep()
     return replace(chain, state=state, tuning=tuning, proposed=proposed, accepted=accepted), records
 
 

@@ -94,9 +94,9 @@ class Regression:
             pairs = self.weighted[layout.first, block]
             pairs *= self.rotated[layout.second, block]
             packed += pairs @ design.term_products[:, block].T
-        gram = packed.ravel()[layout.packed_of]
-        moments = (self.weighted * response) @ design.terms.T
-        self.posterior = Gaussian(gram, moments.ravel(), scales.ravel())
+        self.gram = packed.ravel()[layout.packed_of]
+        self.moments = ((self.weighted * response) @ design.terms.T).ravel()
+        self.posterior = Gaussian(self.gram, self.moments, scales.ravel())
         misfit = (self.precisions * response) @ response + log_variances.sum()
         self.log_evidence = self.posterior.log_gain - 0.5 * float(misfit)
 
@@ -111,27 +111,25 @@ class Regression:
 
     def gradient(self) -> Structure:
         """The gradient of `log_evidence`."""
-        problem, structure, layout = self.problem, self.structure, self.layout
+        problem, structure = self.problem, self.structure
         design, kind = self.design, self.response.dtype
         shape = structure.experts, len(design.terms)
         mean, covariance, by_scale = self.posterior.moments()
 
-        outputs = mean.reshape(shape).astype(kind) @ design.terms
-        errors = self.response - np.einsum("kn,kn->n", outputs, self.rotated)
-        packed = np.bincount(layout.packed_of.ravel(), covariance.ravel())
-        packed = (packed.reshape(len(layout.first), -1) * layout.once).astype(kind)
-        # The posterior covariance of each rotated expert's output with the fitted value.
-        doubt = np.empty_like(outputs)
-        for block in self._blocks():
-            covariances = (packed @ design.term_products[:, block])[layout.pair_of]
-            np.einsum("kln,ln->kn", covariances, self.rotated[:, block], out=doubt[:, block])
+        by_rotated = mean.reshape(shape).astype(kind) @ design.terms
+        errors = self.response - np.einsum("kn,kn->n", by_rotated, self.rotated)
+        doubt = self._doubt(covariance)
         leverages = np.einsum("kn,kn->n", doubt, self.rotated)
 
         # Shares move both the design and each row's noise.
         by_log_variance = 0.5 * (self.precisions * (errors * errors + leverages) - 1)
-        by_share = self.rotation.T @ ((outputs * errors - doubt) * self.precisions)
-        by_share += self.levels[:, None] * by_log_variance
-        by_logit = self.shares * (by_share - np.einsum("kn,kn->n", by_share, self.shares))
+        by_rotated *= errors
+        by_rotated -= doubt
+        by_rotated *= self.precisions
+        by_logit = self.rotation.T @ by_rotated
+        by_logit += self.levels[:, None] * by_log_variance
+        by_logit -= np.einsum("kn,kn->n", by_logit, self.shares)
+        by_logit *= self.shares
         by_pull = by_logit @ design.gate_variables.T
         offsets = by_logit.sum(axis=1, keepdims=True) * structure.centres
         by_precision = (structure.centres * (by_pull - 0.5 * offsets)).sum(axis=0)
@@ -146,6 +144,17 @@ class Regression:
             noise_trend=design.gate_variables @ by_log_variance,
             log_variance=float(by_log_variance.sum()),
         )
+
+    def _doubt(self, covariance: Array) -> Array:
+        """The covariance of each rotated expert's output with the fitted value."""
+        layout = self.layout
+        packed = np.bincount(layout.packed_of.ravel(), covariance.ravel())
+        packed = (packed.reshape(len(layout.first), -1) * layout.once).astype(self.response.dtype)
+        doubt = np.empty_like(self.rotated)
+        for block in self._blocks():
+            covariances = (packed @ self.design.term_products[:, block])[layout.pair_of]
+            np.einsum("kln,ln->kn", covariances, self.rotated[:, block], out=doubt[:, block])
+        return doubt
 
 
 class Evidence:

@@ -23,18 +23,14 @@ class Gaussian:
         self.factor, failure = lapack.dpotrf(precision.T, lower=1, overwrite_a=1)
         if failure:
             raise FloatingPointError("The posterior precision is not positive definite.")
-        self.whitened = self.whiten(moments)
+        self.whitened = lapack.dtrtrs(self.factor, moments * scales, lower=1)[0]
         # The log evidence over that of the model with every coefficient zero.
         self.log_gain = float(
             0.5 * self.whitened @ self.whitened - np.log(self.factor.diagonal()).sum()
         )
 
-    def whiten(self, moments: Array) -> Array:
-        return lapack.dtrtrs(self.factor, (moments.T * self.scales).T, lower=1)[0]
-
-    def draw(self, rng: np.random.Generator, shift: float | Array = 0.0) -> Array:
-        """An exact draw. `shift` is the whitened moments of anything taken off the response."""
-        noisy = self.whitened - shift + rng.standard_normal(len(self.scales))
+    def draw(self, rng: np.random.Generator) -> Array:
+        noisy = self.whitened + rng.standard_normal(len(self.scales))
         return self.scales * lapack.dtrtrs(self.factor, noisy, lower=1, trans=1)[0]
 
     def moments(self) -> tuple[Array, Array, Array]:

@@ -25,6 +25,7 @@ from .workers import advance_all
 PREVIEW_ROWS = 1000
 PREVIEW_SWEEPS = 40
 WARM_UP_SWEEPS = 100  # the preview's included
+STEP_REVIEWS = (30, 70)  # and at every check
 FIRST_CHECK = 130
 TYPICAL_SWEEPS = 250
 MAX_DRAWS = 600  # per chain; beyond it every other draw is dropped
@@ -90,6 +91,8 @@ class _Sampler:
         problem = Problem(self.rows, self.target, self.basis, self.priors)
         if self.sweeps == 0:
             self._warm_up(problem)
+            for review in STEP_REVIEWS:
+                self._sample_to(problem, min(review, self.budget))
         goal = max(FIRST_CHECK, math.ceil(1.2 * self.sweeps))
         while True:
             self._sample_to(problem, min(goal, self.budget))
@@ -115,7 +118,8 @@ class _Sampler:
         self.warm_up = PREVIEW_SWEEPS
 
     def _warm_up(self, problem: Problem) -> None:
-        self.chains = [carried_over(chain, problem) for chain in self.chains]
+        seed = self.settings.seed
+        self.chains = [carried_over(c, problem, seed, n) for n, c in enumerate(self.chains)]
         sweeps = range(self.warm_up, WARM_UP_SWEEPS)
         self._advance(problem, "Warming up", sweeps, range(0), adapt=True)
         tuning = Tuning.pooled([chain.tuning for chain in self.chains])
@@ -167,7 +171,7 @@ class _Sampler:
 
 def default_budget(rows: int) -> int:
     """Sweeps after warm-up: fewer where each costs more, so that a fit ends within the hour."""
-    return min(2000, max(200, 6_000_000 // rows))
+    return min(2000, max(200, 24_000_000 // rows))
 
 
 def _passing(convergence: Convergence) -> float:

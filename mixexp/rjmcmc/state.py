@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,12 +38,23 @@ def starting_state(problem: Problem, rng: np.random.Generator) -> State:
         structure=structure,
         coefficients=np.zeros((experts, terms)),
         field=np.zeros(len(problem.basis)),
-        log_amplitude=-2.5,
+        amplitude=0.1,
         decay=priors.decay_mean,
         degrees=10.0,
         size_share=0.5,
         tail_weights=np.ones(len(problem)),
     )
+
+
+def with_spare_experts(problem: Problem, state: State, rng: np.random.Generator) -> State:
+    """More rows support more experts, and are slower to accept a birth."""
+    structure, priors = state.structure, problem.priors
+    wanted = min(round(4 * math.log10(len(problem)) - 3.5), priors.max_experts)
+    spare = max(0, wanted - structure.experts)
+    scales = priors.unit_scales(len(problem.gate_variables))
+    units = np.vstack([structure.units, rng.normal(0, scales, (spare, len(scales)))])
+    coefficients = np.pad(state.coefficients, ((0, spare), (0, 0)))
+    return replace(state, structure=structure.with_units(units), coefficients=coefficients)
 
 
 def shares_of(problem: Problem, structure: Structure) -> Array:

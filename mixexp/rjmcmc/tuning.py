@@ -13,7 +13,7 @@ from ..protocol import Array
 from .problem import Problem
 
 TARGET_ACCEPTANCE = 0.75
-LEAST_ACCEPTANCE = 0.5
+LEAST_ACCEPTANCE, MOST_ACCEPTANCE = 0.55, 0.9
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,16 @@ class Tuning:
     def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
         """The chains' average, which rests on more of the posterior than any one saw."""
         step_size = math.exp(np.log([tuning.step_size for tuning in tunings]).mean())
-        masses = np.mean([tuning.masses for tuning in tunings], axis=0)
+        masses = np.exp(np.log([tuning.masses for tuning in tunings]).mean(axis=0))
         return cls(tunings[0].leaps, step_size, masses)
 
-    def eased(self, acceptance: float) -> Tuning:
-        """Shortens a step that has stopped working. That can happen only a few times in a run."""
-        if acceptance >= LEAST_ACCEPTANCE:
+    def corrected(self, acceptance: float) -> Tuning:
+        """Mends a step that has stopped suiting the chain. Checks grow rarer as a run goes on."""
+        if LEAST_ACCEPTANCE <= acceptance <= MOST_ACCEPTANCE:
             return self
-        return Tuning(self.leaps, self.step_size * (0.45 + 0.6 * acceptance), self.masses)
+        # Rejections grow about as the square of the step.
+        factor = math.sqrt((1 - TARGET_ACCEPTANCE) / max(1 - acceptance, 0.08))
+        return Tuning(self.leaps, self.step_size * factor, self.masses)
 
     def steps(self, kinds: Array) -> Array:
         return self.step_size / np.sqrt(self.masses[kinds])

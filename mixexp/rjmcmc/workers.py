@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
 
@@ -14,8 +14,9 @@ from .chain import Chain, Record, Stretch, advance
 from .problem import Problem
 
 POLL_SECONDS = 0.1
-# Work on another's executor cannot be interrupted, so it goes out in pieces of this many sweeps.
-PIECE = 50
+# Chains take turns of this many sweeps, so that no core idles while one with more experts ends.
+THREAD_TURN = 4
+EXECUTOR_TURN = 50  # longer, since each turn sends the data
 
 Outcome = tuple[Chain, list[Record]]
 Watcher = Callable[[float], None]  # is told the sweeps done per chain, and may raise to stop
@@ -28,36 +29,18 @@ def advance_all(
     watch: Watcher,
     executor: Executor | None,
 ) -> list[Outcome]:
-    if executor is None:
-        return _in_threads(problem, chains, stretch, watch)
-    outcomes: list[Outcome] = [(chain, []) for chain in chains]
-    for done in range(0, len(stretch.sweeps), PIECE):
-        piece = replace(stretch, sweeps=stretch.sweeps[done : done + PIECE])
-        futures = [
-            executor.submit(advance, problem, chain, number, piece)
-            for number, (chain, _) in enumerate(outcomes)
-        ]
-        latest = _gather(futures, partial(watch, done))
-        outcomes = [(chain, old + new) for (_, old), (chain, new) in zip(outcomes, latest)]
-    return outcomes
-
-
-def _in_threads(
-    problem: Problem, chains: Sequence[Chain], stretch: Stretch, watch: Watcher
-) -> list[Outcome]:
-    stop, ticks = threading.Event(), list[None]()
+    if executor is not None:
+        return _in_turns(executor, partial(advance, problem), EXECUTOR_TURN, chains, stretch, watch)
+    stop = threading.Event()
 
     def check() -> None:
         if stop.is_set():
             raise Cancelled
 
     with ThreadPoolExecutor(_threads(problem, len(chains)), "mixexp") as pool:
-        futures = [
-            pool.submit(advance, problem, chain, number, stretch, check, lambda: ticks.append(None))
-            for number, chain in enumerate(chains)
-        ]
         try:
-            return _gather(futures, lambda: watch(len(ticks) / len(chains)))
+            work = partial(advance, problem, check=check)
+            return _in_turns(pool, work, THREAD_TURN, chains, stretch, watch)
         finally:
             stop.set()
 
@@ -67,11 +50,30 @@ def _threads(problem: Problem, chains: int) -> int:
     return 1 if problem.double.term_products.size < 200_000 else min(chains, os.cpu_count() or 1)
 
 
-def _gather(futures: list[Future[Outcome]], poll: Callable[[], None]) -> list[Outcome]:
+def _in_turns(
+    executor: Executor,
+    work: Callable[[Chain, int, Stretch], Outcome],
+    turn: int,
+    chains: Sequence[Chain],
+    stretch: Stretch,
+    watch: Watcher,
+) -> list[Outcome]:
+    outcomes: list[Outcome] = [(chain, []) for chain in chains]
+    left = [stretch.sweeps] * len(chains)
+    running: dict[Future[Outcome], int] = {}
     try:
-        while wait(futures, POLL_SECONDS).not_done:
-            poll()
-        return [future.result() for future in futures]
+        while any(left):
+            for number, (chain, _) in enumerate(outcomes):
+                if left[number] and number not in running.values():
+                    piece = replace(stretch, sweeps=left[number][:turn])
+                    running[executor.submit(work, chain, number, piece)] = number
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                number = running.pop(future)
+                chain, records = future.result()
+                outcomes[number] = chain, outcomes[number][1] + records
+                left[number] = left[number][turn:]
+            watch(len(stretch.sweeps) - sum(map(len, left)) / len(chains))
     finally:
-        for future in futures:
+        for future in running:
             future.cancel()
+    return outcomes

@@ -32,7 +32,7 @@ def statistics(state, target):
     mean, scale = mean_and_scale(ROWS, BASIS, state)
     errors = (target - mean) / scale
     departures = (state.coefficients - state.coefficients.mean(axis=0)) / structure.spreads
-    field = state.field / BASIS.scales(state.log_amplitude, state.decay)
+    field = state.field / BASIS.scales(state.amplitude, state.decay)
     return {
         "experts": structure.experts,
         "one expert": structure.experts == 1,
@@ -49,7 +49,7 @@ def statistics(state, target):
         "coefficients": np.log1p(state.coefficients**2).mean(),
         "departures": np.mean(departures**2),
         "field": np.mean(field**2),
-        "amplitude": state.log_amplitude,
+        "amplitude": np.log(state.amplitude),
         "decay": (state.decay - PRIORS.decay_mean) ** 2,
         "degrees": np.log(state.degrees - 2),
         "size share": (state.size_share - 0.5) ** 2,

@@ -13,42 +13,55 @@ from ..metropolis import Referee
 from ..problem import Problem
 from ..state import State, errors_of, log_variances_of, shares_of
 
-SHAPE_TRIES = 2
+SHAPE_TRIES = 8
 
 
 def redraw_coefficients(problem: Problem, state: State, referee: Referee) -> State:
-    """Draws experts and field together, since either can stand in for the other's spatial trend."""
-    rng = referee.rng
+    """Draws experts and field together, since either can stand in for the other's spatial trend.
+
+    First, with both integrated out, it moves the field's shape and the noise's size. On a small
+    layer a rough field and noise look alike, and neither could move while the other was held.
+    """
+    rng, priors, structure = referee.rng, problem.priors, state.structure
     precisions = base_precisions(problem, state)
-    experts = Regression(problem, state.structure, problem.double, problem.target, precisions)
+    experts = Regression(problem, structure, problem.double, problem.target, precisions)
     if not len(problem.basis):
         return replace(state, coefficients=experts.coefficients(experts.posterior.draw(rng)))
 
-    # The field's statistics with the experts integrated out: a Schur complement.
     design = (experts.weighted[:, None] * problem.terms).reshape(-1, len(problem))
-    overlap = experts.posterior.whiten(design @ problem.functions.T)
-    scaled = problem.functions * np.sqrt(experts.precisions)
-    gram = scaled @ scaled.T - overlap.T @ overlap
-    moments = problem.functions @ (experts.precisions * problem.target)
-    moments -= experts.posterior.whitened @ overlap
+    overlap, scaled = design @ problem.functions.T, problem.functions * np.sqrt(experts.precisions)
+    gram = np.block([[experts.gram, overlap], [overlap.T, scaled @ scaled.T]])
+    weighted_target = experts.precisions * problem.target
+    moments = np.append(experts.moments, problem.functions @ weighted_target)
+    misfit = float(weighted_target @ problem.target)
 
-    def given(shape: tuple[float, float]) -> tuple[Gaussian, float]:
-        field = Gaussian(gram, moments, problem.basis.scales(*shape))
-        return field, field.log_gain + problem.priors.log_field_shape(*shape)
+    def given(amplitude: float, decay: float, log_variance: float) -> tuple[Gaussian, float]:
+        gain = math.exp(structure.log_variance - log_variance)
+        scales = np.append(experts.posterior.scales, problem.basis.scales(amplitude, decay))
+        posterior = Gaussian(gain * gram, gain * moments, scales)
+        log_prior = priors.log_field_shape(amplitude, decay) + priors.log_noise(log_variance)
+        noise = gain * misfit + len(problem) * log_variance
+        return posterior, posterior.log_gain - 0.5 * noise + log_prior
 
-    shape = state.log_amplitude, state.decay
-    field, log_density = given(shape)
+    shape = np.array([state.amplitude, state.decay, structure.log_variance])
+    posterior, log_density = given(*shape)
+    reach = np.array([0.2, 0.4, 4 / math.sqrt(len(problem))])
     for _ in range(SHAPE_TRIES):
-        step = math.exp(rng.uniform(-1.5, 0.5))
-        moved = shape[0] + rng.normal(0, 0.6 * step), shape[1] + rng.normal(0, 0.25 * step)
-        moved_field, moved_density = given(moved)
+        moved = shape + rng.normal(0, reach * np.exp(rng.uniform(-2.5, 0, 3)))
+        moved[0] = abs(moved[0])
+        moved_posterior, moved_density = given(*moved)
         if referee.accepts("field", moved_density - log_density):
-            shape, field, log_density = moved, moved_field, moved_density
+            shape, posterior, log_density = moved, moved_posterior, moved_density
 
-    weights = field.draw(rng)
-    coefficients = experts.coefficients(experts.posterior.draw(rng, overlap @ weights))
+    rotated, field = np.split(posterior.draw(rng), [len(experts.gram)])
+    amplitude, decay, log_variance = shape.tolist()
     return replace(
-        state, coefficients=coefficients, field=weights, log_amplitude=shape[0], decay=shape[1]
+        state,
+        structure=replace(structure, log_variance=log_variance),
+        coefficients=experts.coefficients(rotated),
+        field=field,
+        amplitude=amplitude,
+        decay=decay,
     )
 
 

@@ -1,0 +1,165 @@
+"""Whole runs: seeds, budgets, continuing, executors, progress and cancelling."""
+
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from benchmarks.generative import draw_rows
+from mixexp.analysis.convergence import assess
+from mixexp.blas import single_threaded_blas
+from mixexp.control import Control
+from mixexp.errors import Cancelled
+from mixexp.model.priors import Priors
+from mixexp.rjmcmc import Run, sample, sampler, workers
+from mixexp.rjmcmc.chain import carried_over
+from mixexp.rjmcmc.evidence import Evidence
+from mixexp.rjmcmc.metropolis import Referee, StructureWalk
+from mixexp.rjmcmc.problem import Problem
+from mixexp.rjmcmc.sweep import STRUCTURE_MOVES
+from mixexp.settings import Settings
+
+ROWS = draw_rows(40, 2, np.random.default_rng(0))
+TARGET = ROWS.inputs @ [0.8, -0.4] + np.random.default_rng(1).normal(0, 0.3, 40)
+SETTINGS = Settings(seed=3, chains=2, max_sweeps=40)
+
+
+def fit(control=None, previous=None, **changes):
+    return sample(ROWS, TARGET, replace(SETTINGS, **changes), control or Control(), previous)
+
+
+def reloaded(run):
+    return Run.from_arrays({name: array.copy() for name, array in run.to_arrays().items()})
+
+
+def assert_same(run, other):
+    np.testing.assert_equal(run.to_arrays(), other.to_arrays())
+
+
+@pytest.fixture(scope="module")
+def run():
+    return fit()
+
+
+def test_the_budget_ends_a_run_that_has_not_converged(run):
+    assert (run.sweeps, run.draws.shape, run.convergence.converged) == (40, (2, 40), False)
+
+
+def test_a_run_stops_once_every_row_has_been_judged_converged():
+    run = fit(chains=4, max_sweeps=None)
+    assert run.sweeps < sampler.default_budget(len(ROWS))
+    assert run.convergence.converged
+    assert run.convergence == assess(run.draws, ROWS)
+
+
+def test_seeds_and_chains_have_their_own_draws():
+    first, second = (fit(seed=seed, preview=True).traces["log_likelihood"] for seed in (1, 2))
+    assert len({*first[:, -1], *second[:, -1]}) == 4
+
+
+def test_chains_gain_spare_experts_when_they_meet_all_the_rows(run):
+    rows = draw_rows(5000, 2, np.random.default_rng(0))
+    large, chain = Problem(rows, np.zeros(5000), run.basis, Priors()), run.chains[0]
+    before = chain.state.structure
+    after = carried_over(chain, large, 1, 0).state.structure
+    assert after.experts == 11 > before.experts
+    np.testing.assert_equal(after.units[: before.experts], before.units)
+
+
+def test_every_move_is_tried(run):
+    paper = {"centre", "width", "coefficients", "variance", "split", "merge"}
+    assert set(run.acceptance) >= {*paper, "birth", "death", "hamiltonian"}
+
+
+def test_a_stored_preview_continues_into_the_full_fit(run):
+    preview = fit(preview=True)
+    assert preview.preview
+    assert_same(fit(previous=reloaded(preview)), run)
+
+
+def test_continuing_keeps_the_draws_and_leaves_the_earlier_run_alone(run):
+    before = reloaded(run)
+    longer = fit(previous=run, max_sweeps=20)
+    assert_same(run, before)
+    assert_same(longer, fit(previous=before, max_sweeps=20))
+    assert longer.sweeps == 60
+    np.testing.assert_allclose(longer.draws.mean(ROWS)[:, :40], run.draws.mean(ROWS))
+
+
+def test_a_long_run_keeps_evenly_spaced_draws(run, monkeypatch):
+    whole = fit(previous=run, max_sweeps=23).traces["log_likelihood"]
+    monkeypatch.setattr(sampler, "MAX_DRAWS", 20)
+    thinned = fit(previous=run, max_sweeps=23)
+    assert thinned.stride == 4
+    np.testing.assert_equal(thinned.traces["log_likelihood"], whole[:, 3::4])
+
+
+def test_threads_give_the_same_draws(run, monkeypatch):
+    monkeypatch.setattr(workers, "_threads", lambda problem, chains: chains)
+    assert_same(fit(), run)
+
+
+def test_a_process_pool_gives_the_same_draws(run):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        assert_same(fit(Control(executor=pool)), run)
+
+
+def test_a_dask_cluster_gives_the_same_draws(run):
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **local)
+    with cluster, Client(cluster) as client:
+        assert_same(fit(Control(executor=client.get_executor())), run)
+
+
+def test_progress_rises_to_one():
+    reports = []
+    fit(Control(progress=reports.append))
+    fractions = [report.fraction for report in reports]
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1]) == (0, 1)
+    assert any(report.seconds_left for report in reports)
+
+
+def test_cancelling_leaves_no_thread_running():
+    reports = []
+    with pytest.raises(Cancelled):
+        fit(Control(reports.append, cancelled=lambda: len(reports) > 2))
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("mixexp")]
+
+
+def test_the_cached_density_equals_its_recomputation(run):
+    state, rng = run.chains[0].state, np.random.default_rng(0)
+    problem, referee = Problem(ROWS, TARGET, run.basis, Priors()), Referee(rng)
+    walk = StructureWalk(Evidence(problem, state), state.structure, referee)
+    for propose in 20 * STRUCTURE_MOVES:
+        walk.consider(propose(problem, walk.structure, rng))
+        fresh = StructureWalk(Evidence(problem, state), walk.structure, referee)
+        assert walk._log_density == pytest.approx(fresh._log_density)
+    assert 0 < sum(referee.accepted.values()) < sum(referee.proposed.values())
+
+
+def test_overlapping_fits_restore_the_blas_threads():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"):
+        before, first, second = counts(), single_threaded_blas(), single_threaded_blas()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert counts() == {1}
+        second.__exit__(None, None, None)
+        assert counts() == before
+
+
+@pytest.mark.parametrize("noise", [0.0, 1e-6])
+def test_a_target_with_no_noise_fits(noise):
+    exact = ROWS.inputs @ [0.8, -0.4]
+    target = exact + np.random.default_rng(2).normal(0, noise, len(ROWS))
+    run = sample(ROWS, target, replace(SETTINGS, chains=1), Control())
+    np.testing.assert_allclose(run.draws.mean(ROWS).mean(axis=(0, 1)), exact, atol=0.01)
