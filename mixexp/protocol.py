@@ -1,7 +1,12 @@
-"""What passes between the data, an engine and the analysis. Everything here is standardised."""
+"""What passes between the data, an engine and the analysis.
+
+Inputs, places and a continuous target are standardised. Other targets are not: they are numbers of
+cases, or classes numbered from 0, and their mean is a probability or a rate per unit of exposure.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -9,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# A user's basis functions: from `Rows.inputs` to (row, function), both standardised.
+Basis = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,9 @@ class Rows:
 
     inputs: Array  # (row, column): mean 0 and sd 1 over the training rows
     places: Array  # (row, 2), centred, with root mean square 1 over both axes; (row, 0) if none
-    sizes: Array  # (row,): population over the median training population; 1 without weights
+    # (row,): the trials or exposure of a counted target. For a continuous one, population over
+    # the median training population. 1 where there is no such field.
+    sizes: Array
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -42,11 +51,22 @@ class Draws(Protocol):
     def log_density(self, rows: Rows, target: Array) -> Array:
         """The log density of one target value per row: (chain, draw, row)."""
 
-    def quantiles(self, rows: Rows, levels: Array) -> Array:
-        """A new observation's quantiles at levels (repeat, chain, draw), with rows last."""
+    def observations(self, rows: Rows, levels: Array) -> Array:
+        """New observations on the mean's scale: (repeat, chain, draw, row).
+
+        `levels` (repeat, chain, draw) are spread evenly over (0, 1), to serve as quantiles where
+        those are cheap. A row's values never depend on the other rows.
+        """
 
     def shares(self, rows: Rows) -> Array:
         """Each expert's share: (chain, draw, row, expert). Labels mean nothing across draws."""
+
+
+class ClassDraws(Draws, Protocol):
+    """Of a target with classes. `mean` and `gradient` have one more axis, the class, at the end."""
+
+    def of_class(self, number: int) -> Draws:
+        """The draws of a 0/1 target: whether a row is in that class."""
 
 
 def row_blocks(count: int, values_per_row: int, limit: int = 2_000_000) -> list[slice]:

@@ -27,7 +27,7 @@ def predict(
         result[0, positions] = means.mean(axis=1, dtype=float)
         result[1, positions] = means.std(axis=1, dtype=float)
         result[2:4, positions] = np.quantile(means, INTERVAL, axis=1)
-        observations = by_row(draws.quantiles(rows, levels))
+        observations = by_row(draws.observations(rows, levels))
         result[4:, positions] = np.quantile(observations, INTERVAL, axis=1, method="hazen")
         if threshold is not None:
             level = scale.standardise(np.array(threshold))

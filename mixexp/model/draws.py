@@ -72,7 +72,7 @@ class BlendDraws:
         degrees = self._by_chain(self._flat["degrees"][:, None])
         return student_log_density(errors**2, self._log_variances(rows), degrees)
 
-    def quantiles(self, rows: Rows, levels: Array) -> Array:
+    def observations(self, rows: Rows, levels: Array) -> Array:
         standard = stdtrit(self._by_chain(self._flat["degrees"]), levels)[..., None]
         return self.mean(rows) + standard * np.exp(0.5 * self._log_variances(rows))
 

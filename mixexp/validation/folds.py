@@ -82,7 +82,7 @@ def _mixture(
         control.check()
         rows, values = held[block], truth[block]
         densities = by_row(draws.log_density(rows, values))
-        observations = by_row(draws.quantiles(rows, levels))
+        observations = by_row(draws.observations(rows, levels))
         low, high = np.quantile(observations, INTERVAL, axis=1, method="hazen")
         result[0, block] = draws.mean(rows).mean(axis=(0, 1))
         result[1, block] = logsumexp(densities, axis=1) - np.log(densities.shape[1])

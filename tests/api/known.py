@@ -45,7 +45,7 @@ class FormulaDraws:
         slopes = [self._at(rows.inputs + step) - self._at(rows.inputs - step) for step in steps]
         return np.stack(slopes, axis=-1) / 2e-5
 
-    def quantiles(self, rows, levels):
+    def observations(self, rows, levels):
         return self.mean(rows) + ndtri(levels)[..., None] / self.encoding.target.spread
 
     def shares(self, rows):

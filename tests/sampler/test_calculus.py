@@ -114,7 +114,7 @@ def test_draws_give_the_model_and_its_derivatives(seed):
     densities = draws.log_density(rows, problem.target).reshape(12, -1)
     assert densities == pytest.approx(noise.logpdf(problem.target))
     assert densities.sum(axis=1) == pytest.approx([log_likelihood(problem, s) for s in states])
-    assert draws.quantiles(rows, np.full((1, 2, 6), 0.9)).reshape(12, -1) == pytest.approx(
+    assert draws.observations(rows, np.full((1, 2, 6), 0.9)).reshape(12, -1) == pytest.approx(
         noise.ppf(0.9)
     )
     shifted = jacobian(
