@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
@@ -106,6 +107,8 @@ class Desktop(QObject):
             self._tell(str(error))
         else:
             self.algorithm_dialog = processing.createAlgorithmDialog(f"whatif:{name}", parameters)
+            if name == "report":
+                self.algorithm_dialog.algorithmFinished.connect(self._link_to_report)
             _bring_up(self.algorithm_dialog)
 
     def start_tool(self) -> None:
@@ -134,6 +137,12 @@ class Desktop(QObject):
         in_dock = None if self.dock is None else self.dock.layer
         layers = [self._iface.activeLayer(), in_dock, *project.layerTreeRoot().layerOrder()]
         return next(filter(is_prediction, [*layers, *project.mapLayers().values()]), None)
+
+    def _link_to_report(self, succeeded: bool, results: dict[str, str]) -> None:
+        if succeeded and results.get("OUTPUT"):
+            address = html.escape(Path(results["OUTPUT"]).resolve().as_uri())
+            link = f'<a href="{address}">Open the report</a> in your browser.'
+            self._iface.messageBar().pushMessage(NAME, link, Qgis.MessageLevel.Success, 0)
 
     def _restore_scenario_map(self) -> None:
         layer = mapped_layer(QgsProject.instance())

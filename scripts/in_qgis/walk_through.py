@@ -199,6 +199,7 @@ def conclude(desktop: Any) -> Steps:
         yield from run_algorithm(desktop, buttons["validate"], **quick)
     report = str(FOLDER / "report.html")
     yield from run_algorithm(desktop, desktop.dock.report_button, OUTPUT=report)
+    seen["report_link"] = iface.messageBar().currentItem().text()
     for dock in window.findChildren(QDockWidget):
         dock.setVisible(dock.objectName() == "Layers")
     iface.layerTreeView().setCurrentLayer(project.layerTreeRoot().children()[0].layer())

@@ -2,12 +2,15 @@
 
 import csv
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import processing
 import pytest
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
     QgsProcessingException,
@@ -17,10 +20,12 @@ from qgis.core import (
     QgsProcessingModelChildParameterSource,
     QgsVectorLayer,
 )
+from qgis.PyQt import sip
 
 from spatial_whatif import mixexp
 from spatial_whatif.ui.layers.explain import explain
-from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer
+from spatial_whatif.ui.layers.maps import regime_map
+from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer, wait_until
 
 pytestmark = pytest.mark.usefixtures("plugin")
 QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True}
@@ -91,6 +96,14 @@ def test_derivatives_are_mapped_and_faded_where_unclear(run, tmp_path, output):
         assert drawn(layer)[0] == ["Regime 1 (preview)"]
 
 
+def test_no_rule_of_a_map_is_made_by_python():
+    """Such a rule corrupts the heap when its style is replaced, and QGIS crashes later."""
+    renderer = regime_map(make_layer(), np.array([1, 2]), "regime", "certainty", "")
+    rules = [renderer.rootRule(), *renderer.rootRule().children()]
+    assert [sip.ispycreated(rule) for rule in rules] == [False] * 4
+    assert len({rule.ruleKey() for rule in rules}) == 4
+
+
 def test_a_scenario_is_totalled_in_people_overall_and_by_group(run, tmp_path):
     values, table = census(), tmp_path / "totals.csv"
     outputs = run("scenario", WHERE="ward != 'North'", GROUP_BY="ward", OUTPUT=str(table))
@@ -145,6 +158,38 @@ def test_wrong_files_and_missing_fields_are_explained_and_cancel_writes_nothing(
     feedback.cancel()
     run(name, feedback=feedback, OUTPUT=str(output))
     assert not output.exists()
+
+
+def test_an_output_may_not_replace_the_model_or_another_output(run, model_file, tmp_path):
+    file = str(tmp_path / "both.gpkg")
+    with pytest.raises(QgsProcessingException, match="named twice"):
+        run("scenario", OUTPUT=file, AREAS=file)
+    copy = str(shutil.copyfile(model_file, tmp_path / "model.html"))
+    with pytest.raises(QgsProcessingException, match="holds the model"):
+        run("report", MODEL=copy, OUTPUT=copy)
+
+
+@pytest.mark.parametrize("name", [*NEEDS, "validate"])
+def test_batch_mode(host, project, model_file, tmp_path, name):
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById(f"whatif:{name}")
+    dialog = BatchAlgorithmDialog(algorithm, host.window)
+    panel, context = dialog.mainWidget(), processing.createContext()
+    row = {"MODEL": model_file, **NEEDS[name]} if name in NEEDS else {**QUICK, "FOLDS": 2}
+    wrappers = {w.parameterDefinition().name(): w for w in panel.wrappers[0] if w}
+    for key, value in {"INPUT": project.addMapLayer(make_layer(census())).id(), **row}.items():
+        wrappers[key].setParameterValue(value, context)
+    output = tmp_path / ("out.html" if name == "report" else "out.gpkg")
+    panel.tblParameters.cellWidget(1, panel.parameter_to_column["OUTPUT"]).setValue(str(output))
+    dialog.show()
+    dialog.runButton().click()
+    wait_until(lambda: dialog.runButton().isEnabled())
+    if name == "report":
+        assert "In brief" in output.read_text(encoding="utf-8")
+    else:
+        assert QgsVectorLayer(str(output)).featureCount() == {"scenario": 1, "validate": 4}.get(
+            name, 49
+        )
+    dialog.close()
 
 
 def test_a_validation_reaches_the_report_through_the_project_or_a_file(project, areas):

@@ -35,6 +35,7 @@ def test_the_tutorial_from_zip_to_report_with_the_mouse(tmp_path):
     for click in seen["clicks"]:
         assert click["visible"] and click["shown"] == pytest.approx(click["mapped"])
     assert seen["per"] == 100 and "PctPov 5 lower in" in seen["scenario"]
+    assert (tmp_path / "report.html").as_uri() in seen["report_link"]
     report = html.unescape((tmp_path / "report.html").read_text("utf-8"))
     assert seen["scenario"].split(". ")[0] in report and seen["VERDICT"].split(". ")[0] in report
     assert "spatial_whatif.mixexp._vendor.threadpoolctl" in seen["threadpoolctl"]

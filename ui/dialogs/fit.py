@@ -27,7 +27,7 @@ from ..branding import NAME
 from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, prepare_folder, safe_name, unused_paths
 from ..layers.link import model_of
 from ..layers.read import Source
-from ..layers.result import Result
+from ..layers.result import Result, columns_of
 from ..scenarios.store import copy_book
 from ..wording import progress_text
 from .fit_form import FitForm
@@ -167,7 +167,9 @@ class FitDialog(QDialog):
         layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
         result.dress(layer, model_file)
         project = QgsProject.instance()
-        copy_book(project, result.source.layer_id, layer.id())  # a continued fit keeps them
+        earlier = result.source.link
+        if earlier is not None and list(earlier.columns) == columns_of(result.model):
+            copy_book(project, result.source.layer_id, layer.id())
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer)
         self.outcome.show_result(result, layer, layer_file)

@@ -97,7 +97,15 @@ def _renderer(
 ) -> QgsRuleBasedRenderer:
     if np.isnan(values).any():
         rules = [*rules, ("No prediction", f"{column} IS NULL", symbol_for(layer, QColor(ABSENT)))]
-    root = QgsRuleBasedRenderer.Rule(None)
+    # The rules are copies of QGIS's own. Python is not told when one that it constructed is
+    # deleted, and writes to the freed memory once the style has been replaced.
+    renderer = QgsRuleBasedRenderer(symbol_for(layer, QColor(ABSENT)))
+    root = renderer.rootRule()
+    pattern = root.takeChildAt(0)
     for label, test, symbol in rules:
-        root.appendChild(QgsRuleBasedRenderer.Rule(symbol, 0, 0, test, label))
-    return QgsRuleBasedRenderer(root)
+        rule = pattern.clone()
+        rule.setLabel(label)
+        rule.setFilterExpression(test)
+        rule.setSymbol(symbol)
+        root.appendChild(rule)
+    return renderer

@@ -12,6 +12,7 @@ from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.analysis.wording import counted
 from ...mixexp.control import Control
 from ...mixexp.data.new_rows import read_table
+from ...mixexp.fitted import Watcher
 from ...mixexp.protocol import Array
 from ..layers.read import Source
 from ..layers.result import columns_of
@@ -54,7 +55,7 @@ class Study:
             raise mixexp.InputError(f"{' '.join(doubts)} Check the layer's inputs.")
         return doubts
 
-    def what_if(self, plan: Plan, counting: Counting) -> ScenarioEffect:
+    def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
         return self.model.what_if(
@@ -64,6 +65,7 @@ class Study:
             weights=counting.weights,
             per=counting.per,
             by=counting.by,
+            progress=progress,
             cancelled=self._control.cancelled,
         )
 

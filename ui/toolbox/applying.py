@@ -60,10 +60,12 @@ class ApplyingAlgorithm(WritingAlgorithm):
         outputs = [definition.name() for definition in self.destinationParameterDefinitions()]
         parameters = with_temporary(parameters, *outputs)
         model = self._load(self.parameterAsFile(parameters, "MODEL", context))
-        for name in outputs:
-            file = self.layer_file(parameters, name, context)
+        files = [self.layer_file(parameters, name, context) for name in outputs]
+        for file in filter(None, files):
             if file == self.model_file:
                 raise mixexp.InputError(f"{file} holds the model. Save to another file.")
+            if files.count(file) > 1:
+                raise mixexp.InputError(f"{file} is named twice. Give each output its own file.")
             self.check_destination(file, feedback)
         study = Study(self.source, model, control)
         for doubt in study.doubts():

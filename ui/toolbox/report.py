@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputFile,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
@@ -60,9 +61,12 @@ class Report(ApplyingAlgorithm):
                 fileFilter=VALIDATION_FILTER + OR_ANY_FILE,
             )
         )
-        self.addParameter(
-            QgsProcessingParameterFileDestination("OUTPUT", "Report", "HTML (*.html)", **OPTIONAL)
+        report = QgsProcessingParameterFileDestination(
+            "OUTPUT", "Report", "HTML (*.html)", **OPTIONAL
         )
+        # As a plain file, because QGIS 3.44's batch mode raises an error on any HTML output.
+        self.addParameter(report, createOutput=False)
+        self.addOutput(QgsProcessingOutputFile("OUTPUT", "Report"))
 
     def prepareAlgorithm(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback

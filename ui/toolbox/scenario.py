@@ -19,6 +19,7 @@ from qgis.core import (
 from ...mixexp.analysis.totals import CSV_HEADER
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
+from ..jobs import part
 from ..layers.findings import Changes
 from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
@@ -84,7 +85,8 @@ class RunScenario(ApplyingAlgorithm):
             self.parameterAsDouble(parameters, "PER", context),
             self.parameterAsString(parameters, "GROUP_BY", context) or None,
         )
-        effect = study.what_if(self._plan(parameters, context), counting)
+        plan = self._plan(parameters, context)
+        effect = study.what_if(plan, counting, part(control, 0, 0.95).progress)
         for note in effect.notes:
             feedback.pushWarning(note)
         feedback.pushInfo(effect.sentence)
