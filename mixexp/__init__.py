@@ -3,9 +3,11 @@
 from .analysis.scenario import Change, Scenario
 from .control import Progress
 from .data.table import Table
+from .data.targets import suggest_family
 from .errors import Cancelled, InputError, InputWarning
 from .fitted import Model, load
 from .fitting import fit
+from .model.priors import Priors
 from .validation.result import Validation
 from .validation.run import validate
 
@@ -15,11 +17,13 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Model",
+    "Priors",
     "Progress",
     "Scenario",
     "Table",
     "Validation",
     "fit",
     "load",
+    "suggest_family",
     "validate",
 ]

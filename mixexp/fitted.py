@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
 import numpy as np
 
 from .analysis import area, prediction
+from .analysis.classes import ClassEffects, class_number, flat_fields, likeliest
 from .analysis.derivatives import summarise
-from .analysis.diagnostics import Diagnostics
 from .analysis.export import Export
-from .analysis.posterior import Posterior
+from .analysis.posterior import portion
 from .analysis.regimes import Regimes, find
 from .analysis.response import Goal, Response, respond, seek
 from .analysis.scenario import Scenario, altered_columns, apply
-from .analysis.support import Support, spaced
+from .analysis.support import spaced
 from .analysis.totals import Measure, ScenarioEffect
 from .analysis.what_if import answer, read_question
 from .control import Control, Progress
+from .data.basis import checked_functions
 from .data.extras import read_mask
-from .data.fields import CategoryField
+from .data.fields import ClassField
 from .data.frames import field_names
-from .data.new_rows import read_row, read_table, read_target
+from .data.new_rows import read_observed, read_row, read_table
 from .data.request import finite
 from .data.schema import Values
-from .data.table import Table, require_fields
-from .data.training import LeftOut, Training
+from .data.table import Table, listed, require_fields
+from .data.targets import require_countable
+from .data.training import Training
 from .errors import InputError, InputWarning
+from .facts import Facts
 from .protocol import Array
 from .rjmcmc import Run, sample
 from .settings import Settings
@@ -46,90 +47,19 @@ Watcher = Optional[Callable[[Progress], None]]
 Stopper = Optional[Callable[[], bool]]
 
 
-class Model:
+class Model(Facts):
     """Made by `fit` or `load`, and never changed.
 
     Results have one entry for each row of `data`, in its order and the user's units, with NaN
-    where a row cannot be predicted.
+    where a row cannot be predicted. Those of a model of classes gain a last axis, the class.
     """
 
-    def __init__(self, training: Training, settings: Settings, run: Run) -> None:
-        self._training, self._settings, self._run = training, settings, run
-        self._schema = training.encoding.schema
-        self._posterior = Posterior(run.draws, training.encoding)
-
-    def __repr__(self) -> str:
-        return (
-            f"<Model of {self.target} on {', '.join(self.inputs)}, from {self.rows_used:,} rows. "
-            f"{self.diagnostics.verdict}>"
-        )
-
-    @property
-    def target(self) -> str:
-        return self._schema.target.name
-
-    @property
-    def inputs(self) -> list[str]:
-        return [field.name for field in self._schema.inputs]
-
-    @property
-    def weights(self) -> str | None:
-        return self._schema.weights.name if self._schema.weights else None
-
-    @property
-    def crs(self) -> str | None:
-        """The CRS that a Table's coordinates must be in. None if unknown, or not spatial."""
-        return self._schema.crs
-
-    @property
-    def seed(self) -> int:
-        return self._settings.seed
-
-    @property
-    def effects(self) -> list[str]:
-        """Labels for the last axis of `derivative_draws`."""
-        return [effect.label for effect in self._training.encoding.effects]
-
-    @property
-    def levels(self) -> dict[str, tuple[str, ...]]:
-        """Of each category input. The first is the reference."""
-        return {f.name: f.levels for f in self._schema.inputs if isinstance(f, CategoryField)}
-
-    @property
-    def wholes(self) -> list[tuple[str, ...]]:
-        """The groups of inputs that add up to 100, or to 1, in the fitted data."""
-        return list(self._support.wholes)
-
-    @property
-    def left_out(self) -> tuple[LeftOut, ...]:
-        """The rows that the fit did not use, and why."""
-        return self._training.left_out
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """The doubts about the data that was fitted."""
-        return self._training.warnings
-
-    @property
-    def rows_used(self) -> int:
-        return len(self._training.values)
-
-    @cached_property
-    def r_squared(self) -> float:
-        """Over the rows used, unweighted. It flatters the model: new rows will do worse."""
-        return prediction.r_squared(self._posterior, self._training.values)
-
-    @property
-    def diagnostics(self) -> Diagnostics:
-        run = self._run
-        return Diagnostics(
-            preview=run.preview,
-            sweeps=run.sweeps,
-            predictions=run.convergence.predictions,
-            derivatives=run.convergence.derivatives,
-            traces={name: trace.copy() for name, trace in run.traces.items()},
-            acceptance=dict(run.acceptance),
-        )
+    def of_class(self, label: Any) -> Model:
+        """A binomial view of a model of classes: its mean is the probability of that class."""
+        target = self._schema.target
+        if not isinstance(target, ClassField):
+            raise InputError(f"This model is of the {self.family} family, so it has no classes.")
+        return Model(self._training, self._settings, self._run, class_number(target, label))
 
     def predict(
         self,
@@ -142,10 +72,29 @@ class Model:
         """pred_mean, pred_sd, and 90% intervals: pred_lo, pred_hi (mean); obs_lo, obs_hi (new).
 
         With a threshold, also the probabilities of exceeding it: p_mean_above, p_obs_above.
+        With an exposure, also pred_cases. For classes, also pred_class, the likeliest.
         """
         level = None if threshold is None else finite(threshold, "threshold")
         control = Control(progress, cancelled)
-        return prediction.predict(self._posterior, self._read(data), level, control)
+        columns = prediction.predict(self._posterior, self._read(data), level, control)
+        if self.classes:
+            return {"pred_class": likeliest(self.classes, columns["pred_mean"]), **columns}
+        return columns
+
+    def output_fields(
+        self,
+        data: Any,
+        threshold: float | None = None,
+        *,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> dict[str, Array]:
+        """Flat columns for a layer: `predict`'s, or for classes pred_class, pred_prob, p_LABEL."""
+        if self._class_field is None:
+            return self.predict(data, threshold=threshold, progress=progress, cancelled=cancelled)
+        control = Control(progress, cancelled)
+        chances = prediction.expected(self._posterior, self._read(data), control)
+        return flat_fields(self._class_field, chances)
 
     def mean_draws(self, data: Any) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
@@ -156,16 +105,20 @@ class Model:
         return self._posterior.derivative_draws(self._read(data))
 
     def log_density(self, data: Any) -> Array:
-        """The log predictive density of each row's target."""
-        require_fields([self.target], field_names(data))
-        return self._posterior.log_density(self._read(data))
+        """The log predictive density, or mass, of each row's target."""
+        require_fields([self.target, *filter(None, [self.exposure])], field_names(data))
+        table, values, doubts = read_table(self._schema, data)
+        _warn(data, doubts, stacklevel=3)
+        require_countable(self._training.encoding.schema, values, table.all_labels)
+        return self._posterior.log_density(values)
 
     def observed(self, data: Any) -> Array:
-        """The target as numbers; NaN where it is missing, or if the data lacks the field."""
-        return read_target(self._schema, data)
+        """The target on the mean's scale; NaN where it is missing, or the data lacks a field."""
+        return read_observed(self._schema, data)
 
     def explain(self, data: Any, row: int = 0) -> area.Area:
         """A summary of the row at position `row`. No other row is read."""
+        self._require_one_mean("explain")
         values = read_row(self._schema, data, row)
         return area.explain(self._posterior, values, self.diagnostics.caveat)
 
@@ -173,6 +126,7 @@ class Model:
         self, data: Any, *, where: Any = None, progress: Watcher = None, cancelled: Stopper = None
     ) -> area.Area:
         """As `explain`, for the average of the chosen rows that can be predicted."""
+        self._require_one_mean("explain_group")
         values = self._read(data)
         values = values[read_mask(where, len(values)) & values.predictable]
         if not len(values):
@@ -188,11 +142,13 @@ class Model:
 
     def regimes(self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None) -> Regimes:
         """Each row's regime: a group of areas whose associations differ from the others'."""
+        self._require_one_mean("regimes")
         fitted, control = self._training.values, Control(progress, cancelled)
         return find(self._posterior, fitted, self._read(data), self.diagnostics.caveat, control)
 
     def response(self, data: Any, input: str, row: int = 0) -> Response:
         """One row's mean as `input` moves across the range seen."""
+        self._require_one_mean("response")
         fitted, values = self._training.values, read_row(self._schema, data, row)
         return respond(self._posterior, fitted, values, input, self.diagnostics.caveat)
 
@@ -200,6 +156,7 @@ class Model:
         self, data: Any, input: str, goal: float, row: int = 0, *, from_observed: bool = True
     ) -> Goal:
         """How far `input` must move, within the range seen, for one row to reach `goal`."""
+        self._require_one_mean("goal_seek")
         fitted, values = self._training.values, read_row(self._schema, data, row)
         if not from_observed:
             values = replace(values, target=np.array([np.nan]))
@@ -222,20 +179,26 @@ class Model:
         weights: str | None = None,
         per: float = 1,
         by: str | None = None,
-        unit: str = "people",
+        unit: str | None = None,
         progress: Watcher = None,
         cancelled: Stopper = None,
-    ) -> ScenarioEffect:
+    ) -> Any:
         """The change of the mean in each row, and in total: Σ weight × change / per.
 
-        `changed` is a Scenario, or the same rows with other input values.
+        `changed` is a Scenario, or the same rows with other input values. The weights default to
+        the exposure. The result is a ScenarioEffect, or ClassEffects for a model of classes.
         """
         per, caveat = finite(per, "per", positive=True), self.diagnostics.caveat
-        measure = Measure(self.target, weights, per, self._fingerprint, unit, caveat)
+        weights = self.exposure if weights is None else weights
         question = read_question(self._schema, data, changed, where, weights, by)
         _warn(data, question.doubts, stacklevel=3)
-        control = Control(progress, cancelled)
-        return answer(self._posterior, self._support, question, measure, control)
+        control, views, effects = Control(progress, cancelled), self._views(), []
+        for number, view in enumerate(views):
+            measure = Measure.of(view._schema, weights, per, self._fingerprint, unit, caveat)
+            part = portion(control, number / len(views), (number + 1) / len(views))
+            effects.append(answer(view._posterior, self._support, question, measure, part))
+        control.report("Done", 1.0, 0.0)
+        return ClassEffects(self._class_field, tuple(effects)) if self._class_field else effects[0]
 
     def report(
         self,
@@ -243,7 +206,7 @@ class Model:
         data: Any,
         *,
         title: str | None = None,
-        scenarios: Iterable[ScenarioEffect] = (),
+        scenarios: Iterable[ScenarioEffect | ClassEffects] = (),
         validation: Validation | None = None,
         names: str | None = None,
         credit: str = "",
@@ -254,7 +217,12 @@ class Model:
         """Write one self-contained HTML file. `scenarios` are results of `what_if` on `data`."""
         from .report.page import Contents, write_report  # matplotlib is slow to import
 
-        contents = Contents(title, list(scenarios), validation, names, credit, shapes)
+        effects = [
+            effect
+            for each in scenarios
+            for effect in (each._effects if isinstance(each, ClassEffects) else [each])
+        ]
+        contents = Contents(title, effects, validation, names, credit, shapes)
         write_report(Path(path), self, data, contents, Control(progress, cancelled))
 
     def resume(
@@ -269,8 +237,8 @@ class Model:
         training = self._training
         settings = replace(self._settings, max_sweeps=max_sweeps, preview=False)
         control = Control(progress, cancelled, executor)
-        run = sample(training.rows, training.target, settings, control, previous=self._run)
-        return Model(training, settings, run)
+        run = sample_training(training, settings, control, self._run)
+        return Model(training, settings, run, self._schema.chosen)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its training rows. If that fails, an earlier file stays whole."""
@@ -292,22 +260,31 @@ class Model:
             rows = np.arange(len(values))
         means = self._posterior.mean_draws(values)
         derivatives = self._posterior.derivative_draws(values)
-        return Export(self.diagnostics.traces, means, derivatives, rows, self.effects)
+        traces = self.diagnostics.traces
+        return Export(traces, means, derivatives, rows, self.effects, self._schema.classes)
 
     def _read(self, data: Any) -> Values:
         _, values, doubts = read_table(self._schema, data)
         _warn(data, doubts, stacklevel=4)
         return values
 
-    @cached_property
-    def _support(self) -> Support:
-        return Support(self._training)
+    def _require_one_mean(self, method: str) -> None:
+        if self.classes:
+            raise InputError(
+                f"“{self.target}” has the classes {listed(self._schema.classes)}, and {method} is "
+                f"about one at a time. Choose it first: of_class({self.classes[-1]!r}).{method}."
+            )
 
-    @cached_property
-    def _fingerprint(self) -> str:
-        """The same for a saved copy, and different for any other draws."""
-        traces = [trace.tobytes() for _, trace in sorted(self._run.traces.items())]
-        return hashlib.sha256(b"".join(traces)).hexdigest()
+    def _views(self) -> list[Model]:
+        """Models whose mean is one number: one for each class, or else this one."""
+        return [self.of_class(level) for level in self._schema.classes] or [self]
+
+
+def sample_training(
+    training: Training, settings: Settings, control: Control, previous: Run | None = None
+) -> Run:
+    rows, target, classes = training.rows, training.target, training.classes
+    return sample(rows, target, settings, control, previous, classes=classes, basis=training.basis)
 
 
 def _warn(data: Any, doubts: Iterable[str], stacklevel: int) -> None:
@@ -316,6 +293,6 @@ def _warn(data: Any, doubts: Iterable[str], stacklevel: int) -> None:
             warnings.warn(doubt, InputWarning, stacklevel=stacklevel)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote, in Python or in QGIS."""
-    return Model(*read_model(Path(path)))
+def load(path: str | os.PathLike[str], basis: Any = None) -> Model:
+    """Read a model that `Model.save` wrote. `basis` is that of the fit, if it was given one."""
+    return Model(*read_model(Path(path), checked_functions(basis)))

@@ -11,9 +11,9 @@ from .control import Control, Progress
 from .data.request import Request
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
-from .errors import InputWarning
-from .fitted import Model
-from .rjmcmc import sample
+from .errors import InputError, InputWarning
+from .fitted import Model, sample_training
+from .model.priors import Priors
 from .settings import Settings
 
 
@@ -22,6 +22,16 @@ def fit(
     target: str,
     inputs: Iterable[str],
     *,
+    family: str = "continuous",
+    exposure: str | None = None,
+    overdispersion: bool = True,
+    experts: str = "linear",
+    basis: Any = None,
+    gates: str = "radial",
+    gates_on: str = "both",
+    priors: Priors | None = None,
+    engine: str = "rjmcmc",
+    mixing: str | None = None,
     weights: str | None = None,
     coords: Iterable[str] | None = None,
     crs: Any = None,
@@ -40,9 +50,20 @@ def fit(
 
     Args:
         data: A GeoDataFrame, a DataFrame, a dict of columns or a Table.
-        target: A numeric field.
+        target: A field of measurements, of numbers of cases, or of classes.
         inputs: Fields of numbers, text, booleans or pandas categories.
-        weights: A population field. Larger areas may then be less noisy.
+        family: "continuous", "binomial", "count" or "classes".
+        exposure: A field of trials (binomial), or of population or expected counts (count).
+        overdispersion: Whether cases may vary more than binomial or Poisson ones would.
+        experts: "linear", "constant", "quadratic", "basis" or "radial".
+        basis: The experts' own terms: a function, or a list of them, from a dict of the numeric
+            inputs' columns to one column or several.
+        gates: "radial" or "logistic".
+        gates_on: "both", "inputs" or "location".
+        priors: In place of the defaults.
+        engine: How the posterior is found.
+        mixing: How experts are combined. By default it is the engine's own way.
+        weights: A population field, for a continuous target. Larger areas may then be less noisy.
         coords: Two fields, x and y, to use in place of a geometry.
         crs: The CRS of `coords`.
         missing: Values that mean "missing", such as -9999.
@@ -60,16 +81,48 @@ def fit(
     Raises:
         InputError: The data or settings cannot be used.
     """
-    settings = Settings(seed, chains, bool(spatial_field), max_sweeps, bool(preview))
+    settings = Settings(
+        seed,
+        chains,
+        bool(spatial_field),
+        max_sweeps,
+        bool(preview),
+        family=family,
+        overdispersion=bool(overdispersion),
+        experts=experts_for(experts, basis),
+        gates=gates,
+        gates_on=gates_on,
+        priors=Priors() if priors is None else priors,
+        engine=engine,
+        mixing=mixing,
+    )
     request = Request.checked(
-        target, inputs, weights=weights, coords=coords, crs=crs, missing=missing, decimal=decimal
+        target,
+        inputs,
+        weights=weights,
+        coords=coords,
+        crs=crs,
+        missing=missing,
+        decimal=decimal,
+        family=family,
+        exposure=exposure,
+        basis=basis,
     )
     training = prepare_aloud(data, request)
     control = Control(progress, cancelled, executor)
-    model = Model(training, settings, sample(training.rows, training.target, settings, control))
+    model = Model(training, settings, sample_training(training, settings, control))
     if not isinstance(data, Table) and not preview and not model.diagnostics.converged:
         warnings.warn(model.diagnostics.verdict, UserWarning, stacklevel=2)
     return model
+
+
+def experts_for(experts: str, basis: Any) -> str:
+    """Giving basis functions is enough to ask for basis experts."""
+    if basis is None:
+        return experts
+    if experts not in ("linear", "basis"):
+        raise InputError(f"Only basis experts use basis functions, not {experts} ones. Drop one.")
+    return "basis"
 
 
 def prepare_aloud(data: Any, request: Request) -> Training:

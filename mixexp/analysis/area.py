@@ -10,7 +10,7 @@ from ..control import Control
 from ..data.encoding import Effect
 from ..data.schema import Values
 from ..protocol import Array
-from .derivatives import group_sums
+from .derivatives import chance_positive, group_sums
 from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL
 from .wording import rounded
@@ -21,7 +21,7 @@ CLEAR = 0.95  # the probability of one sign from which an association is put int
 
 @dataclass(frozen=True, eq=False)
 class Area:
-    target: str
+    target: str  # what the mean is: `Model.quantity`
     effects: list[str]
     is_contrast: Array  # (effect,)
     input_sd: Array  # (effect,): over the training rows; 1 for a contrast; NaN if dropped
@@ -39,7 +39,7 @@ class Area:
 def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
     """Of one predictable row, or of the average of several within each draw."""
     encoding = posterior.encoding
-    effects, target, count = encoding.effects, encoding.schema.target.name, len(rows)
+    effects, target, count = encoding.effects, encoding.schema.subject, len(rows)
     blocks = posterior.blocks(rows, control=Control(cancelled=control.cancelled))
     means = np.sum([posterior.mean(block).sum(axis=-1) for _, block in blocks], axis=0) / count
     low, high = np.quantile(means, INTERVAL)
@@ -49,7 +49,7 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
     is_contrast = np.array([effect.level is not None for effect in effects])
     input_sd = encoding.effect_steps
     quantiles = np.quantile(draws, BOX_LEVELS, axis=0).T
-    positive = np.where(kept, np.mean(draws > 0, axis=0), np.nan)
+    positive = np.where(kept, chance_positive(draws, axis=0), np.nan)
 
     clear = np.flatnonzero(np.maximum(positive, 1 - positive) >= CLEAR)
     if len(clear):
@@ -64,13 +64,13 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         place = "In this area" if count == 1 else f"On average over these {count:,} areas"
         sentence = f"{place}, no input has a clear association with {target}."
     return Area(
-        target=target,
+        target=encoding.schema.quantity,
         effects=[effect.label for effect in effects],
         is_contrast=is_contrast,
         input_sd=input_sd,
         quantiles=quantiles,
         probability_positive=positive,
-        observed=float(rows.target.mean()),
+        observed=float(encoding.schema.observed(rows).mean()),
         pred_mean=float(means.mean()),
         pred_lo=float(low),
         pred_hi=float(high),

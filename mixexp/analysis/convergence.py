@@ -39,11 +39,14 @@ class Convergence:
 def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -> Convergence:
     """Judge every row's mean and derivatives. `check` is called between blocks, and may raise."""
     chains, length = draws.shape
-    blocks = row_blocks(len(rows), chains * length * (rows.inputs.shape[1] + 1))
+    blocks = row_blocks(len(rows), draws.mean(rows[:1]).size * (rows.inputs.shape[1] + 1))
 
     def judge(block: slice) -> tuple[Array, Array]:
-        means = rhat_and_ess(draws.mean(rows[block]))
-        return means, rhat_and_ess(draws.gradient(rows[block])).reshape(3, -1)
+        means, gradients = draws.mean(rows[block]), draws.gradient(rows[block])
+        # Some forms of model make a derivative zero in every draw, which leaves nothing to settle.
+        varying = gradients.any(axis=(0, 1)).ravel()
+        of_gradients = rhat_and_ess(gradients).reshape(3, -1)[:, varying]
+        return rhat_and_ess(means).reshape(3, -1), of_gradients
 
     predictions, derivatives = [], []
     pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1), "mixexp")
@@ -54,7 +57,10 @@ def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -
             derivatives.append(of_gradients)
     finally:
         pool.shutdown(cancel_futures=True)
-    return Convergence(_summarise(np.hstack(predictions)), _summarise(np.hstack(derivatives)))
+    judged, exact = np.hstack(derivatives), Mixing(1.0, chains * length, chains * length, 1.0)
+    return Convergence(
+        _summarise(np.hstack(predictions)), _summarise(judged) if judged.size else exact
+    )
 
 
 def _summarise(statistics: Array) -> Mixing:

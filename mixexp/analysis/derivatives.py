@@ -8,22 +8,27 @@ from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
 from .posterior import Posterior
-from .prediction import INTERVAL, by_row
+from .prediction import INTERVAL
 
 FIELDS = ("lo", "median", "hi", "p_positive")
 
 
 def summarise(posterior: Posterior, values: Values, control: Control) -> dict[str, Array]:
-    """Each of FIELDS: (row, effect)."""
+    """Each of FIELDS: (row, effect), or (row, effect, class)."""
     effects = posterior.encoding.effects
     levels = (INTERVAL[0], 0.5, INTERVAL[1])
-    result = np.full((len(FIELDS), len(values), len(effects)), np.nan)
+    result = np.full((len(FIELDS), len(values), len(effects), *posterior.class_axis), np.nan)
     for positions, rows in posterior.blocks(values, len(effects), control, "Finding derivatives"):
-        for index, draws in enumerate(map(by_row, posterior.effects(rows))):
+        for index, draws in enumerate(map(posterior.by_row, posterior.effects(rows))):
             if effects[index].column is not None:
-                result[:3, positions, index] = np.quantile(draws, levels, axis=1)
-                result[3, positions, index] = np.mean(draws > 0, axis=1)
+                result[:3, positions, index] = np.quantile(draws, levels, axis=-1)
+                result[3, positions, index] = chance_positive(draws, axis=-1)
     return dict(zip(FIELDS, result))
+
+
+def chance_positive(draws: Array, axis: int) -> Array:
+    """A draw of exactly zero counts half, so that no effect does not pass for a negative one."""
+    return (1 + np.sign(draws).mean(axis=axis)) / 2
 
 
 def group_sums(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ class Export:
     derivatives: Array  # (chain, draw, row, effect)
     rows: Array  # positions in the data
     effects: list[str]
+    classes: tuple[str, ...]  # if there are any, the means and derivatives end in that axis
 
     def to_arviz(self) -> Any:
         import arviz
@@ -29,10 +30,11 @@ class Export:
             f"total_{name}" if name == "log_likelihood" else name: trace
             for name, trace in self.traces.items()
         }
+        last = {"class": list(self.classes)} if self.classes else {}
         return arviz.from_dict(
             posterior={**traces, "mean": self.means, "derivative": self.derivatives},
-            coords={"row": self.rows, "effect": self.effects},
-            dims={"mean": ["row"], "derivative": ["row", "effect"]},
+            coords={"row": self.rows, "effect": self.effects, **last},
+            dims={"mean": ["row", *last], "derivative": ["row", "effect", *last]},
         )
 
     def to_coda(self, folder: Path) -> list[Path]:
@@ -56,9 +58,15 @@ class Export:
 
     def _series(self) -> Iterator[tuple[str, Array]]:
         yield from self.traces.items()
-        # R splits the index at spaces and stops at quotes and "#". The number keeps names apart.
-        names = [f"{n}_" + re.sub(r"\W+", "_", name) for n, name in enumerate(self.effects)]
-        for index, row in enumerate(self.rows):
-            yield f"mean[{row}]", self.means[:, :, index]
-            for slot, name in enumerate(names):
-                yield f"derivative[{row},{name}]", self.derivatives[:, :, index, slot]
+        for number, end in enumerate([f",{name}" for name in _coda_names(self.classes)] or [""]):
+            part: Any = (..., number) if self.classes else ...
+            means, derivatives = self.means[part], self.derivatives[part]
+            for index, row in enumerate(self.rows):
+                yield f"mean[{row}{end}]", means[:, :, index]
+                for slot, name in enumerate(_coda_names(self.effects)):
+                    yield f"derivative[{row},{name}{end}]", derivatives[:, :, index, slot]
+
+
+def _coda_names(labels: Sequence[str]) -> list[str]:
+    """R splits the index at spaces and stops at quotes and "#". The number keeps names apart."""
+    return [f"{number}_" + re.sub(r"\W+", "_", label) for number, label in enumerate(labels)]

@@ -10,18 +10,38 @@ from scipy.special import logsumexp
 
 from ..control import Control
 from ..data.encoding import Encoding
+from ..data.fields import ClassField
 from ..data.schema import Values
 from ..protocol import Array, Draws, Rows, row_blocks
 
 UNWATCHED = Control()
 
 
+def portion(control: Control, start: float, end: float) -> Control:
+    """For a step that takes the progress of `control` from `start` to `end`."""
+    return Control(
+        lambda step: control.report(step.stage, start + (end - start) * step.fraction),
+        control.cancelled,
+    )
+
+
 @dataclass(frozen=True)
 class Posterior:
-    """Rows that cannot be predicted get NaN."""
+    """Rows that cannot be predicted get NaN. With classes, every shape given ends in the class."""
 
     draws: Draws
     encoding: Encoding
+
+    @property
+    def class_axis(self) -> tuple[int, ...]:
+        """What classes add to a shape."""
+        count = len(self.encoding.schema.classes)
+        return (count,) if count else ()
+
+    def by_row(self, draws: Array) -> Array:
+        """From (..., row) to (row, draw), or from (..., row, class) to (row, class, draw)."""
+        kept = draws.shape[-1 - len(self.class_axis) :]
+        return np.ascontiguousarray(np.moveaxis(draws.reshape(-1, *kept), 0, -1))
 
     def blocks(
         self, values: Values, width: int = 1, control: Control = UNWATCHED, stage: str = ""
@@ -29,6 +49,9 @@ class Posterior:
         """The predictable rows and their positions, for `width` results per draw and row."""
         positions = np.flatnonzero(values.predictable)
         rows = self.encoding.rows(values[positions])
+        # One class's probability needs those of all the others.
+        target = self.encoding.schema.target
+        width *= len(target.levels) if isinstance(target, ClassField) else 1
         chains, length = self.draws.shape
         for block in row_blocks(len(rows), chains * length * width):
             control.report(stage, block.start / len(rows))
@@ -39,7 +62,7 @@ class Posterior:
 
     def mean_draws(self, values: Values) -> Array:
         """(chain, draw, row)."""
-        result = np.full((*self.draws.shape, len(values)), np.nan)
+        result = np.full((*self.draws.shape, len(values), *self.class_axis), np.nan)
         for positions, rows in self.blocks(values):
             result[:, :, positions] = self.mean(rows)
         return result
@@ -47,9 +70,9 @@ class Posterior:
     def derivative_draws(self, values: Values) -> Array:
         """(chain, draw, row, effect)."""
         width = len(self.encoding.effects)
-        result = np.full((*self.draws.shape, len(values), width), np.nan)
+        result = np.full((*self.draws.shape, len(values), width, *self.class_axis), np.nan)
         for positions, rows in self.blocks(values, width):
-            result[:, :, positions] = np.stack(list(self.effects(rows)), axis=-1)
+            result[:, :, positions] = np.stack(list(self.effects(rows)), axis=3)
         return result
 
     def effects(self, rows: Rows) -> Iterator[Array]:
@@ -63,10 +86,10 @@ class Posterior:
 
         for effect in encoding.effects:
             if effect.column is None:
-                yield np.full(gradient.shape[:3], np.nan)
+                yield np.full((*gradient.shape[:3], *self.class_axis), np.nan)
             elif effect.level is None:
                 units = encoding.target.spread / encoding.columns[effect.column].spread
-                yield gradient[..., effect.column] * units
+                yield gradient[:, :, :, effect.column] * units
             else:
                 # No area lies between two categories, so a slope there would mean nothing.
                 if effect.field not in references:
@@ -76,9 +99,9 @@ class Posterior:
 
     def log_density(self, values: Values) -> Array:
         """Of each row's target, averaged over the draws: (row,)."""
-        scale = self.encoding.target
-        observed = np.flatnonzero(np.isfinite(values.target))
-        target = scale.standardise(values.target[observed])
+        scale, outcomes = self.encoding.target, self.encoding.schema.outcomes(values)
+        observed = np.flatnonzero(np.isfinite(outcomes))
+        target = scale.standardise(outcomes[observed])
         result = np.full(len(values), np.nan)
         for positions, rows in self.blocks(values[observed]):
             densities = np.asarray(self.draws.log_density(rows, target[positions]), float)

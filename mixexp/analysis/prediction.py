@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
-from .posterior import Posterior
+from .posterior import UNWATCHED, Posterior
 
 FIELDS = ("pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi")
 EXCEEDANCE = ("p_mean_above", "p_obs_above")
@@ -18,35 +20,47 @@ OBSERVATIONS = 4000  # at least this many stand for each row's predictive distri
 def predict(
     posterior: Posterior, values: Values, threshold: float | None, control: Control
 ) -> dict[str, Array]:
-    draws, scale = posterior.draws, posterior.encoding.target
-    above = np.full((2, len(values)), np.nan)
-    levels = stratified_levels(*draws.shape)
-    result = np.full((len(FIELDS), len(values)), np.nan)
+    draws, scale, schema = posterior.draws, posterior.encoding.target, posterior.encoding.schema
+    levels, shape = stratified_levels(*draws.shape), (len(values), *posterior.class_axis)
+    result, above = (np.full((len(names), *shape), np.nan) for names in (FIELDS, EXCEEDANCE))
+    # An interval for cases should end at numbers that can occur.
+    method: Any = "hazen" if schema.family == "continuous" else "inverted_cdf"
     for positions, rows in posterior.blocks(values, len(levels), control, "Predicting"):
-        means = by_row(draws.mean(rows))
-        result[0, positions] = means.mean(axis=1, dtype=float)
-        result[1, positions] = means.std(axis=1, dtype=float)
-        result[2:4, positions] = np.quantile(means, INTERVAL, axis=1)
-        observations = by_row(draws.observations(rows, levels))
-        result[4:, positions] = np.quantile(observations, INTERVAL, axis=1, method="hazen")
+        means = posterior.by_row(draws.mean(rows))
+        result[0, positions] = means.mean(axis=-1, dtype=float)
+        result[1, positions] = means.std(axis=-1, dtype=float)
+        result[2:4, positions] = np.quantile(means, INTERVAL, axis=-1)
+        observations = posterior.by_row(draws.observations(rows, levels))
+        result[4:, positions] = np.quantile(observations, INTERVAL, axis=-1, method=method)
         if threshold is not None:
             level = scale.standardise(np.array(threshold))
-            above[:, positions] = [np.mean(each > level, axis=1) for each in (means, observations)]
+            above[:, positions] = [np.mean(each > level, axis=-1) for each in (means, observations)]
+    if schema.exposure:
+        unexposed = ~(values.sizes > 0)
+        result[4:, unexposed] = above[1, unexposed] = np.nan
     columns = {
         name: column * scale.spread if name == "pred_sd" else scale.restore(column)
         for name, column in zip(FIELDS, result)
     }
+    if schema.exposure:
+        columns["pred_cases"] = columns["pred_mean"] * values.sizes
     return columns if threshold is None else {**columns, **dict(zip(EXCEEDANCE, above))}
 
 
+def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED) -> Array:
+    """pred_mean alone, which is much quicker."""
+    result = np.full((len(values), *posterior.class_axis), np.nan)
+    for positions, rows in posterior.blocks(values, 1, control, "Predicting"):
+        result[positions] = posterior.by_row(posterior.draws.mean(rows)).mean(axis=-1, dtype=float)
+    return posterior.encoding.target.restore(result)
+
+
 def r_squared(posterior: Posterior, values: Values) -> float:
-    """Every row must be complete."""
-    target = posterior.encoding.target.standardise(values.target)
-    error = sum(
-        np.sum((target[positions] - posterior.draws.mean(rows).mean((0, 1), dtype=float)) ** 2)
-        for positions, rows in posterior.blocks(values)
-    )
-    return float(1 - error / (len(target) * target.var()))
+    """On the mean's scale, and summed over any classes. Every row must be complete."""
+    observed = posterior.encoding.schema.observed(values)
+    errors, gaps = observed - expected(posterior, values), observed - observed.mean(axis=0)
+    size = np.abs(gaps).max()  # divided out, so that no units overflow when squared
+    return float(1 - np.sum((errors / size) ** 2) / np.sum((gaps / size) ** 2))
 
 
 def by_row(draws: Array) -> Array:

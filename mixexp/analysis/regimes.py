@@ -13,6 +13,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from ..control import Control
+from ..data.scaling import Scale
 from ..data.schema import Values
 from ..protocol import Array
 from .derivatives import group_sums
@@ -52,7 +53,8 @@ def find(
     used = np.unique(placed)
     members = (placed[:, None] == used).astype(float)
     sums = group_sums(posterior, anchors, members, quiet, "")
-    units = posterior.encoding.effect_steps / posterior.encoding.target.spread
+    spread = Scale.of(posterior.encoding.schema.observed(fitted)).spread
+    units = posterior.encoding.effect_steps / spread
     owners = _merge_alike(members.sum(axis=0), sums, units)
     count = owners.shape[1]
 
@@ -73,7 +75,7 @@ def find(
         widest = posterior.encoding.effects[np.nanargmax(np.ptp(slopes * units, axis=0))]
         sentence = (
             f"The model finds {count} regimes: groups of areas where the inputs go with "
-            f"{posterior.encoding.schema.target.name} in different ways. "
+            f"{posterior.encoding.schema.subject} in different ways. "
             f"They differ most in {widest.label}."
         )
     return Regimes(count, regime, certainty, slopes, with_caveat(sentence, caveat))

@@ -20,7 +20,7 @@ SEARCH_POINTS = 200  # on each side of the area's own value
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    target: str
+    target: str  # what the mean is: `Model.quantity`
     input: str
     values: Array  # (point,): of the input; for a category, positions in `levels`
     levels: tuple[str, ...]  # empty for a number
@@ -55,7 +55,7 @@ def respond(posterior: Posterior, fitted: Values, row: Values, name: str, caveat
     curves = _curves(posterior, row, index, values)
     low, high = np.quantile(curves, INTERVAL, axis=1)
     return Response(
-        target=schema.target.name,
+        target=schema.quantity,
         input=name,
         values=values,
         levels=levels,
@@ -63,7 +63,7 @@ def respond(posterior: Posterior, fitted: Values, row: Values, name: str, caveat
         lo=low,
         hi=high,
         current=float(current),
-        observed=float(row.target[0]),
+        observed=float(schema.observed(row)[0]),
         seen=np.quantile(seen, np.linspace(0, 1, 101), method="nearest"),
         caveat=caveat,
     )
@@ -72,15 +72,20 @@ def respond(posterior: Posterior, fitted: Values, row: Values, name: str, caveat
 def seek(
     posterior: Posterior, fitted: Values, row: Values, name: str, goal: float, caveat: str
 ) -> Goal:
-    """The area starts from `row.target`, or from its predicted mean if that is NaN."""
+    """The area starts from what was observed, or else from its predicted mean."""
     schema = posterior.encoding.schema
-    index, target = schema.position(name), schema.target.name
+    index, target = schema.position(name), schema.subject
     if isinstance(schema.inputs[index], CategoryField):
         raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")
     seen, current = fitted.inputs[:, index], float(row.inputs[0, index])
     means = posterior.mean_draws(row).ravel()
-    observed = bool(np.isfinite(row.target[0]))
-    start = float(row.target[0] if observed else means.mean())
+    (actual,) = schema.observed(row)
+    # One yes or no is not an estimate of the area's probability.
+    observed = bool(np.isfinite(actual)) and not schema.yes_or_no
+    start = float(actual if observed else means.mean())
+    if schema.family != "continuous" and not 0 <= goal <= schema.ceiling:
+        bounds = "from 0 to 1" if schema.ceiling == 1 else "of 0 or more"
+        raise InputError(f"The goal is for {target}, so set it to a number {bounds}.")
     if start == goal:
         return Goal(current, start, 0, 0, 0, 1, True, f"{target} is already {rounded(goal, 6)}.")
 
@@ -96,7 +101,7 @@ def seek(
     levels = (INTERVAL[0], 0.5, INTERVAL[1])
     near, median, far = np.quantile(distances[sign], levels, method="lower").tolist()
 
-    spread = float(np.std(fitted.target))
+    spread = float(np.std(schema.observed(fitted)))
     origin = f"{'' if observed else 'a predicted '}{within(start, spread)}"
     journey = f"{target} from {origin} to {rounded(goal, 6)}"
     reachable = bool(np.isfinite(median))

@@ -41,7 +41,9 @@ class Support:
         totals = {name: total for whole, total in self.wholes.items() for name in whole}
         self._seen = {name: (column.min(), column.max()) for name, column in columns.items()}
         self._possible = {n: possible_range(n, c, totals.get(n)) for n, c in columns.items()}
-        self.target_limits = possible_range(schema.target.name, values.target)
+        self.target_limits = (0.0, schema.ceiling)
+        if schema.family == "continuous":
+            self.target_limits = possible_range(schema.target.name, values.target)
 
     def flags(
         self, before: Values, after: Values, means: Array, check: Callable[[], None]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data.schema import Schema
 from ..data.table import listed
 from ..data.training import LeftOut
 from ..errors import InputError
@@ -44,35 +45,55 @@ class Total:
 class Measure:
     """What a total counts, and whose draws it is made of. Only equal ones can be compared."""
 
-    target: str
+    target: str  # what the mean is
     weights: str | None
     per: float
     fit: str  # the model's fingerprint
-    unit: str = field(compare=False)
+    unit: str = field(compare=False)  # such as "people"; empty if the total counts nothing
+    membership: str = field(compare=False)  # which of those: "counted in pct_ill"
     caveat: str = field(compare=False)
+
+    @classmethod
+    def of(
+        cls,
+        schema: Schema,
+        weights: str | None,
+        per: float,
+        fit: str,
+        unit: str | None,
+        caveat: str,
+    ) -> Measure:
+        membership = f"counted in {schema.target.name}"
+        if schema.family == "continuous":
+            unit = (unit or "people") if weights else ""
+        elif schema.yes_or_no:
+            unit, membership = unit or ("people" if weights else "areas"), f"where {schema.event}"
+        else:
+            unit = unit or "cases"
+        return cls(schema.quantity, weights, per, fit, unit, membership, caveat)
 
     def amount(self, total: Total, *, averaged: bool) -> str:
         """Such as "about 120 fewer people counted in pct_ill (90% interval: 80 to 150 fewer)".
 
-        Without weights, a sum over areas means little, so it is `averaged` where it can be.
+        A sum over areas that counts nothing means little, so it is `averaged` where it can be.
         """
-        factor = 1 if self.weights else self.per / (total.rows if averaged else 1)
+        factor = 1 if self.unit else self.per / (total.rows if averaged else 1)
         mean, low, high = (text.lstrip("+−") for text in self.figures(total, factor))
-        down, up = ("fewer", "more") if self.weights else ("lower", "higher")
+        down, up = ("fewer", "more") if self.unit else ("lower", "higher")
         if total.hi <= 0:
             interval = f"{high} to {low} {down}"
         else:
             interval = f"{low} {down} to {high} {up}" if total.lo < 0 else f"{low} to {high} {up}"
         size = f"about {mean} {down if total.mean < 0 else up}"
-        if self.weights:
-            return f"{size} {self.unit} counted in {self.target} (90% interval: {interval})"
+        if self.unit:
+            return f"{size} {self.unit} {self.membership} (90% interval: {interval})"
         over = "on average" if averaged else "summed over the areas"
         return f"{self.target} to be {size} {over} (90% interval: {interval})"
 
     def figures(self, total: Total, factor: float = 1, width: float | None = None) -> list[str]:
         """The mean and the ends of its interval, signed and rounded to suit its `width`."""
         width = (total.hi - total.lo) * factor if width is None else width
-        if self.weights and width >= 2:
+        if self.unit and width >= 2:
             width = max(width, 30)  # whole people
         return [
             within(v * factor, width / 3, signed=True) for v in (total.mean, total.lo, total.hi)
@@ -108,6 +129,11 @@ class ScenarioEffect:
     @property
     def total(self) -> Total:
         return Total.of(self.total_draws, int(self._counted.sum()))
+
+    @property
+    def unit(self) -> str:
+        """What the totals count, such as "cases". Empty if they are plain sums of changes."""
+        return self._measure.unit
 
     @property
     def sentence(self) -> str:
@@ -177,10 +203,17 @@ class ScenarioEffect:
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the overall total, whose group is blank, and then each group's."""
-        totals = [("", self.total), *self.groups.items()]
-        rows = [(self.name, name, *astuple(total), self._measure.caveat) for name, total in totals]
-        write_csv(Path(path), CSV_HEADER, rows)
+        write_totals(path, {self.name: self})
 
     @property
     def _counted(self) -> Array:
         return self.altered & np.isfinite(self.areas["contribution"])
+
+
+def write_totals(path: str | os.PathLike[str], effects: dict[str, ScenarioEffect]) -> None:
+    rows = [
+        (name, group, *astuple(total), effect._measure.caveat)
+        for name, effect in effects.items()
+        for group, total in [("", effect.total), *effect.groups.items()]
+    ]
+    write_csv(Path(path), CSV_HEADER, rows)

@@ -59,6 +59,11 @@ def read_question(
         name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
     doubts += more
     sizes = np.ones(len(before))
+    if schema.exposure and weights == schema.exposure.name and weights not in table.columns:
+        raise InputError(
+            f"Totals are numbers of cases, so they need the exposure “{weights}”. Add that field "
+            "to the data, or name another as the weights."
+        )
     if weights is not None:
         sizes, more = read_numbers(schema, data, weights, "weight")
         doubts += more
@@ -120,7 +125,11 @@ def answer(
             f"“{measure.target}” looks like a percentage. If it is, these totals are 100 times too "
             "large: set per to 100.",
         )
-    control.report("Done", 1.0, 0.0)
+    if posterior.encoding.schema.family != "continuous" and measure.per != 1:
+        doubts += (
+            f"These totals are divided by {measure.per:,.10g}. The mean is not a percentage, so "
+            f"for numbers of {measure.unit} leave per at 1.",
+        )
     return ScenarioEffect(
         question.name,
         question.description,

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from ..protocol import Array
 from . import cells
 from .encoding import Encoding
-from .fields import CategoryField, NumberField
+from .fields import CategoryField, ClassField, NumberField
 from .scaling import Scale
 from .schema import Schema, Values
 from .table import Table, listed
@@ -20,6 +20,7 @@ from .table import Table, listed
 MISSING_CODE = re.compile(r"-[19]|-?(9{2,}[0-9]?(\.9+)?|8{3,}|7{3,}|3276[78]|65535|214748364[78])")
 # A combination of standardised inputs with less variance than this is constant but for rounding.
 DEPENDENT = 1e-3
+RARE = 5  # a class with fewer rows may be a slip of the pen
 
 
 def about_places(schema: Schema, *, had_places: bool) -> Iterator[str]:
@@ -34,7 +35,7 @@ def about_places(schema: Schema, *, had_places: bool) -> Iterator[str]:
 
 def about_text(schema: Schema, table: Table) -> Iterator[str]:
     """Numbers written as text whose decimal mark had to be assumed."""
-    fields = [schema.target, *schema.used_inputs, schema.weights, *schema.coords]
+    fields = [schema.target, *schema.used_inputs, schema.size, *schema.coords]
     for field in dict.fromkeys(fields):
         if isinstance(field, NumberField) and not field.decimal_known:
             text = next(filter(cells.is_ambiguous, table.columns.get(field.name, ())), None)
@@ -52,17 +53,22 @@ def about_text(schema: Schema, table: Table) -> Iterator[str]:
 
 def about_values(encoding: Encoding, values: Values, labels: Sequence[str]) -> Iterator[str]:
     schema = encoding.schema
-    yield from _missing_codes(schema.target.name, values.target, labels)
-    if schema.weights and schema.weights not in schema.inputs:
-        yield from _missing_codes(schema.weights.name, values.weights, labels)
+    if isinstance(schema.target, ClassField):
+        yield from _twin_levels(schema.target)
+        yield from _rare_classes(schema.target, values.target, labels)
+    else:
+        yield from _missing_codes(schema.target.name, values.target, labels)
+    if schema.size and schema.size not in schema.inputs:
+        yield from _missing_codes(schema.size.name, values.sizes, labels)
     for axis, column in zip(schema.coords, values.coordinates.T):
         yield from _missing_codes(axis.name, column, labels)
-    if len(np.unique(values.target)) == 2:
+    if schema.family == "continuous" and len(np.unique(values.target)) == 2:
         yield (
-            f"The target “{schema.target.name}” has only two values. The model is for continuous "
-            "targets, so its results will be unreliable. Use a rate or a measurement."
+            f"The target “{schema.target.name}” has only two values, so a continuous model of it "
+            "will be unreliable. Choose the binomial family for 0 and 1, or else classes."
         )
-    target = encoding.target.standardise(values.target)
+    observed = values.target if schema.classes else schema.observed(values)
+    target = Scale.of(observed).standardise(observed)
     numbers = {}
     for field, column in zip(schema.inputs, values.inputs.T):
         if field.name in schema.dropped:
@@ -92,6 +98,16 @@ def _missing_codes(name: str, column: Array, labels: Sequence[str]) -> Iterator[
             yield (
                 f"“{name}” is {code:.10g} in {listed(rows, quoted=False)}, unlike its other "
                 f"values. If {code:.10g} means “no data”, declare it missing and fit again."
+            )
+
+
+def _rare_classes(field: ClassField, column: Array, labels: Sequence[str]) -> Iterator[str]:
+    for number, level in enumerate(field.levels):
+        rows = [labels[row] for row in np.flatnonzero(column == number).tolist()]
+        if len(rows) < RARE:
+            yield (
+                f"“{field.name}” is “{level}” only in {listed(rows, quoted=False)}, so little can "
+                "be learnt about that class. Check that it is meant, or merge it with another."
             )
 
 

@@ -60,7 +60,7 @@ def _expand(schema: Schema, values: Values) -> list[Array]:
 class Encoding:
     schema: Schema
     columns: tuple[Scale, ...]
-    target: Scale
+    target: Scale  # changes nothing unless the target is continuous
     typical_weight: float
     projection: Projection | None
 
@@ -69,8 +69,8 @@ class Encoding:
         return cls(
             schema,
             tuple(Scale.of(column) for column in _expand(schema, training)),
-            Scale.of(training.target),
-            float(np.median(training.weights)) if schema.weights else 1.0,
+            Scale.of(training.target) if schema.family == "continuous" else Scale(0.0, 1.0),
+            float(np.median(training.sizes)) if schema.weights else 1.0,
             Projection.of(training.coordinates, schema.geographic) if schema.spatial else None,
         )
 
@@ -88,12 +88,13 @@ class Encoding:
         return steps
 
     def rows(self, values: Values) -> Rows:
-        """Every row must be predictable. One without a weight is of the typical size."""
+        """Every row must be predictable. A missing weight is typical; a missing exposure, 0."""
+        unknown = 0.0 if self.schema.exposure else 1.0
         pairs = zip(self.columns, _expand(self.schema, values))
         return Rows(
             np.column_stack([scale.standardise(column) for scale, column in pairs]),
             self.projection.places(values.coordinates) if self.projection else values.coordinates,
-            np.nan_to_num(values.weights / self.typical_weight, nan=1.0),
+            np.nan_to_num(values.sizes / self.typical_weight, nan=unknown),
         )
 
     def at_level(self, rows: Rows, field: str, level: str | None) -> Rows:

@@ -22,11 +22,13 @@ def read_numbers(schema: Schema, data: Any, name: str, role: str) -> tuple[Array
     """A numeric field, read as the fit read it if it did, and the doubts about that reading."""
     table = read_columns(data, [name])
     column = table.column(name)
-    for known in (schema.weights, schema.target, *schema.inputs):
+    for known in (schema.size, schema.target, *schema.inputs):
         if isinstance(known, NumberField) and known.name == name:
             return known.read(column, schema.missing), []
-    field = recognise_numbers(replace(schema.target, name=name), role, column, schema.missing)
-    alone = replace(schema, target=field, inputs=(), weights=None, coords=())
+    numbers = (f for f in (schema.target, *schema.inputs) if isinstance(f, NumberField))
+    like = next(numbers, NumberField(name, ".", False))
+    field = recognise_numbers(replace(like, name=name), role, column, schema.missing)
+    alone = replace(schema, target=field, inputs=(), weights=None, exposure=None, coords=())
     return field.read(column, schema.missing), list(doubts.about_text(alone, table))
 
 

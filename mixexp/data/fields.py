@@ -66,6 +66,22 @@ class CategoryField:
         return f"“{self.name}” is “{level}”, a category that the fit did not see"
 
 
+@dataclass(frozen=True)
+class ClassField(CategoryField):
+    """A target's classes. The levels are in order, and none is a reference."""
+
+    kind: str  # how the data wrote them: "text", "number" or "boolean"
+
+    @property
+    def labels(self) -> list[Any]:
+        """The levels as the data held them, so that they compare equal to its values."""
+        if self.kind == "boolean":
+            return [level == "True" for level in self.levels]
+        if self.kind == "number":
+            return [int(n) if n.is_integer() else n for n in map(float, self.levels)]
+        return list(self.levels)
+
+
 Field = Union[NumberField, CategoryField]
 
 

@@ -35,16 +35,18 @@ def read_row(schema: Schema, data: Any, row: int) -> Values:
     return values
 
 
-def read_target(schema: Schema, data: Any) -> Array:
+def read_observed(schema: Schema, data: Any) -> Array:
     available = field_names(data)
+    names = [f.name for f in (schema.target, schema.exposure) if f and f.name in available]
     # Without the target, any one field tells how many rows there are.
-    names = [schema.target.name] if schema.target.name in available else available[:1]
-    return schema.read_optional(read_columns(data, names), schema.target)
+    table = read_columns(data, names or available[:1])
+    nothing = np.empty((len(table), 0))
+    return schema.observed(Values(nothing, nothing, *schema.read_outcome(table)))
 
 
 def _wanted(schema: Schema, data: Any) -> list[str]:
     available = field_names(data)
-    optional = [field.name for field in (schema.target, schema.weights, *schema.coords) if field]
+    optional = [field.name for field in (schema.target, schema.size, *schema.coords) if field]
     return [field.name for field in schema.used_inputs] + [n for n in optional if n in available]
 
 

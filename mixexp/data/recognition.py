@@ -24,7 +24,7 @@ def recognise(default: NumberField, column: Column, missing: Sequence[str]) -> F
     name = default.name
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
         return default
-    present = _present(name, column, missing)
+    present = present_values(name, column, missing)
     declared = isinstance(column, Categories)
     boolean = bool(present) and all(isinstance(value, (bool, np.bool_)) for value in present)
     if declared or boolean or _are_codes(present) or not _are_numbers(present):
@@ -37,11 +37,12 @@ def recognise_numbers(
 ) -> NumberField:
     """How to read a field that has to be numeric, such as the target."""
     name = default.name
-    present = _present(name, column, missing)
+    present = present_values(name, column, missing)
     if not _are_numbers(present):
+        other = ", or the classes family" * (role == "target")
         raise InputError(
             f"The {role} “{name}” is not numeric: it holds text such as "
-            f"{listed(list(_words(present))[:3])}. Choose a numeric field."
+            f"{listed(list(_words(present))[:3])}. Choose a numeric field{other}."
         )
     return _with_proven_mark(default, present)
 
@@ -55,7 +56,7 @@ def category_field(name: str, values: Iterable[str]) -> CategoryField:
     return CategoryField(name, tuple(levels))
 
 
-def _present(name: str, column: Column, missing: Sequence[str]) -> list[object]:
+def present_values(name: str, column: Column, missing: Sequence[str]) -> list[object]:
     for value in column:
         if value is not None and not isinstance(value, (str, *cells.NUMBER_TYPES)):
             raise InputError(

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import cells
+from .basis import Function, checked_functions
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Request:
     crs: Any
     missing: tuple[str, ...]
     decimal: str | None
+    family: str
+    exposure: str | None
+    basis: tuple[Function, ...]
 
     @classmethod
     def checked(
@@ -33,10 +37,13 @@ class Request:
         crs: Any,
         missing: Any,
         decimal: str | None,
+        family: str = "continuous",
+        exposure: str | None = None,
+        basis: Any = None,
     ) -> Request:
         names = tuple(map(_field_name, _several(inputs)))
         if target is None or (isinstance(target, str) and not target):
-            raise InputError("There is no target. Choose the numeric field to be explained.")
+            raise InputError("There is no target. Choose the field to be explained.")
         target = _field_name(target)
         if not names:
             raise InputError(
@@ -58,11 +65,33 @@ class Request:
             )
         codes = tuple(filter(None, map(cells.name, _several(missing))))
         weights = None if weights is None else _field_name(weights)
-        return cls(target, names, weights, axes, crs, codes, decimal)
+        exposure = None if exposure is None else _field_name(exposure)
+        _require_suitable_sizes(family, weights, exposure)
+        if exposure == target:
+            raise InputError(f"The target “{target}” is also the exposure. Choose another field.")
+        functions = checked_functions(basis)
+        return cls(target, names, weights, axes, crs, codes, decimal, family, exposure, functions)
 
     @property
     def fields(self) -> list[str]:
-        return [self.target, *self.inputs, *filter(None, [self.weights]), *self.coords]
+        sizes = filter(None, [self.weights, self.exposure])
+        return [self.target, *self.inputs, *sizes, *self.coords]
+
+
+def _require_suitable_sizes(family: str, weights: str | None, exposure: str | None) -> None:
+    counted = family in ("binomial", "count")
+    if weights is not None and family != "continuous":
+        remedy = f"Give “{weights}” as the exposure instead" if counted else "Leave them unset"
+        raise InputError(
+            f"The {family} family has no use for weights, which set a continuous target's noise. "
+            f"{'Leave them unset' if exposure else remedy}."
+        )
+    if exposure is not None and not counted:
+        remedy = f"give “{exposure}” as the weights" if family == "continuous" else "leave it unset"
+        raise InputError(
+            f"The {family} family has no use for an exposure. Choose the binomial or the count "
+            f"family if the target is a number of cases, or {remedy}."
+        )
 
 
 def finite(value: Any, name: str, *, positive: bool = False) -> float:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from .fields import Field, NumberField
+from .fields import ClassField, Field, NumberField
 from .table import Table, listed
 
 MOST_DEGREES = (360.001, 90.001)
+WHOLE = 1e-9  # a count worked out from a percentage may miss a whole number by this share
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,15 @@ class Values:
 
     inputs: Array  # (row, input); a category is the position of its level
     coordinates: Array  # (row, 2), or (row, 0) for a model without places
-    weights: Array  # (row,)
-    target: Array  # (row,)
+    sizes: Array  # (row,): the weights or the exposure
+    target: Array  # (row,): a measurement, a number of cases, or the position of a class
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __getitem__(self, index: slice | Array) -> Values:
         return Values(
-            self.inputs[index], self.coordinates[index], self.weights[index], self.target[index]
+            self.inputs[index], self.coordinates[index], self.sizes[index], self.target[index]
         )
 
     @property
@@ -38,7 +39,7 @@ class Values:
 
 @dataclass(frozen=True)
 class Schema:
-    target: NumberField
+    target: NumberField | ClassField
     inputs: tuple[Field, ...]
     dropped: tuple[str, ...]  # constant inputs, which are never read again
     weights: NumberField | None
@@ -47,6 +48,72 @@ class Schema:
     crs: str | None
     geographic: bool
     missing: tuple[str, ...]
+    family: str
+    exposure: NumberField | None
+    relative_risk: bool = False  # whether the exposure is a field of expected counts
+    chosen: int | None = None  # the class that a view of a model is about; never saved
+
+    def of_class(self, number: int) -> Schema:
+        """The target becomes whether a row is in that class."""
+        return replace(self, family="binomial", chosen=number)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Those along the last axis of a mean. Empty where the mean is one number."""
+        whole = self.chosen is None
+        return self.target.levels if isinstance(self.target, ClassField) and whole else ()
+
+    @property
+    def yes_or_no(self) -> bool:
+        return self.family == "binomial" and self.exposure is None
+
+    @property
+    def ceiling(self) -> float:
+        """The most that the family allows a mean to be."""
+        return 1 if self.family in ("binomial", "classes") else np.inf
+
+    @property
+    def size(self) -> NumberField | None:
+        return self.exposure or self.weights
+
+    @property
+    def event(self) -> str:
+        """What a target of yes or no says of a row."""
+        if isinstance(self.target, ClassField) and self.chosen is not None:
+            return f"{self.target.name} is {self.target.levels[self.chosen]}"
+        return f"{self.target.name} is 1"
+
+    @property
+    def quantity(self) -> str:
+        """What the mean is, for a label."""
+        name = self.target.name
+        if self.chosen is not None:
+            return f"probability that {self.event}"
+        if self.family in ("binomial", "classes"):
+            return f"probability of {'each class of ' * bool(self.classes)}{name}"
+        if self.relative_risk:
+            return f"relative risk of {name}"
+        return f"{name} per unit of {self.exposure.name}" if self.exposure else name
+
+    @property
+    def subject(self) -> str:
+        """The quantity, for the middle of a sentence."""
+        article = self.relative_risk or self.family in ("binomial", "classes")
+        return "the " * article + self.quantity
+
+    def outcomes(self, values: Values) -> Array:
+        """Each row's target, as an engine's draws take it but for scaling. NaN if it has none."""
+        target = values.target
+        if self.chosen is not None:
+            return np.where(np.isnan(target), np.nan, target == self.chosen)
+        return np.where(values.sizes > 0, target, np.nan) if self.exposure else target
+
+    def observed(self, values: Values) -> Array:
+        """The target on the scale of the mean: (row,), or (row, class) of 0 and 1."""
+        if self.classes:
+            views = map(self.of_class, range(len(self.classes)))
+            return np.column_stack([view.outcomes(values) for view in views])
+        return self.outcomes(values) / (values.sizes if self.exposure else 1)
 
     @property
     def used_inputs(self) -> list[Field]:
@@ -67,18 +134,24 @@ class Schema:
         return names.index(name)
 
     def read(self, table: Table) -> Values:
-        """The target and the weights are NaN if the table lacks them."""
+        """The target and the sizes are NaN if the table lacks them."""
         inputs = np.zeros((len(table), len(self.inputs)))
         for index, field in enumerate(self.inputs):
             if field.name not in self.dropped:
                 inputs[:, index] = field.read(table.column(field.name), self.missing)
-        weights = self.read_optional(table, self.weights)
-        weights[weights <= 0] = np.nan
-        return Values(
-            inputs, self.coordinates(table), weights, self.read_optional(table, self.target)
-        )
+        return Values(inputs, self.coordinates(table), *self.read_outcome(table))
 
-    def read_optional(self, table: Table, field: NumberField | None) -> Array:
+    def read_outcome(self, table: Table) -> tuple[Array, Array]:
+        """The sizes and the target. An exposure may be zero, and a weight may not."""
+        sizes, target = (self.read_optional(table, field) for field in (self.size, self.target))
+        sizes[sizes < 0 if self.exposure else sizes <= 0] = np.nan
+        if self.family != "continuous":
+            for column in (sizes, target):
+                whole = np.isclose(column, column.round(), rtol=WHOLE, atol=0)
+                column[whole] = column[whole].round()
+        return sizes, target
+
+    def read_optional(self, table: Table, field: Field | None) -> Array:
         if field is None or field.name not in table.columns:
             return np.full(len(table), np.nan)
         return field.read(table.column(field.name), self.missing)

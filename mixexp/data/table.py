@@ -60,6 +60,10 @@ class Table:
     def label(self, row: int) -> str:
         return f"row {row}" if self.labels is None else self.labels[row]
 
+    @property
+    def all_labels(self) -> list[str]:
+        return [self.label(row) for row in range(len(self))]
+
 
 def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
     for name in names:

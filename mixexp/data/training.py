@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import locale
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array, Rows
-from . import doubts
+from ..settings import Settings
+from . import doubts, targets
+from .basis import UserBasis
 from .encoding import Encoding, list_effects
-from .fields import CategoryField, Field, NumberField
+from .fields import CategoryField, ClassField, Field, NumberField
 from .frames import read_columns, with_crs, with_geometry
 from .recognition import category_field, recognise, recognise_numbers
 from .request import Request
@@ -24,6 +26,7 @@ from .table import Table, listed
 MIN_ROWS = 10
 SPARE_ROWS = 3  # beyond one for each column, so that something is left to show the noise
 MAX_COLUMNS = 100  # an engine's cost grows with their square
+EFFORT = ("seed", "chains", "max_sweeps", "preview")  # settings that leave the model the same
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Training:
     values: Values  # of the rows used
     left_out: tuple[LeftOut, ...]
     warnings: tuple[str, ...]
+    basis: UserBasis | None = None
 
     @property
     def rows(self) -> Rows:
@@ -51,27 +55,31 @@ class Training:
         return self.encoding.target.standardise(self.values.target)
 
     @property
+    def classes(self) -> int:
+        return len(self.encoding.schema.classes)
+
+    @property
     def positions(self) -> Array:
         """Where the rows used were in the data."""
         everything = np.arange(len(self.values) + len(self.left_out))
         return np.delete(everything, np.array([entry.row for entry in self.left_out], int))
 
-    def fingerprint(self, spatial_field: bool) -> str:
-        """Tells one set of fitted values from another, whatever the order of rows and inputs.
+    def fingerprint(self, settings: Settings) -> str:
+        """Tells one model and set of values from another, whatever the order of rows and inputs.
 
         Places are left out, since QGIS and shapely need not agree on a centroid's last digits.
         """
         schema, values = self.encoding.schema, self.values
         names = [field.name for field in schema.inputs]
-        table = np.column_stack(
-            [values.target, values.weights, values.inputs[:, np.argsort(names)]]
-        )
+        table = np.column_stack([values.target, values.sizes, values.inputs[:, np.argsort(names)]])
         table = np.nan_to_num(table).astype("<f4") + 0
+        settings = replace(settings, spatial_field=schema.spatial and settings.spatial_field)
         kind = [
             schema.target.name,
             *sorted(names),
             schema.spatial,
-            schema.spatial and spatial_field,
+            {name: value for name, value in asdict(settings).items() if name not in EFFORT},
+            self.basis and [f"{scale.spread:.5g}" for scale in self.basis.scales],
         ]
         return hashlib.sha256(
             ascii(kind).encode() + table[np.lexsort(table.T)].tobytes()
@@ -93,8 +101,8 @@ def prepare(data: Any, request: Request) -> Training:
     schema = _without_blanks(table, asked)
     values = schema.read(table)
     usable = values.predictable & np.isfinite(values.target)
-    if schema.weights:
-        usable &= np.isfinite(values.weights)
+    if schema.size:
+        usable &= values.sizes > 0
     used = np.flatnonzero(usable)
     left_out = tuple(
         LeftOut(row, table.label(row), "; ".join(_faults(schema, table, values, row)))
@@ -102,16 +110,22 @@ def prepare(data: Any, request: Request) -> Training:
     )
     _require_rows(len(used), MIN_ROWS, left_out)
 
+    labels = [table.label(row) for row in used.tolist()]
+    targets.require_countable(schema, values[used], labels)
     schema = _settle(schema, values[used])
     values = schema.read(table)[used]
+    targets.require_variety(schema, values, labels)
     _require_something_to_fit(schema, values, left_out)
     encoding = Encoding.of(schema, values)
     warnings = [
         *doubts.about_places(schema, had_places=asked.spatial),
         *doubts.about_text(schema, table),
-        *doubts.about_values(encoding, values, [table.label(row) for row in used.tolist()]),
+        *doubts.about_values(encoding, values, labels),
     ]
-    return Training(encoding, values, left_out, tuple(warnings))
+    basis = None
+    if request.basis:
+        basis = UserBasis.of(request.basis, encoding, encoding.rows(values).inputs)
+    return Training(encoding, values, left_out, tuple(warnings), basis)
 
 
 def _recognise(table: Table, request: Request) -> Schema:
@@ -125,7 +139,9 @@ def _recognise(table: Table, request: Request) -> Schema:
         return recognise_numbers(default(name), role, table.column(name), missing)
 
     return Schema(
-        target=numbers(request.target, "target"),
+        target=targets.recognise_classes(request.target, table.column(request.target), missing)
+        if request.family == "classes"
+        else numbers(request.target, "target"),
         inputs=tuple(recognise(default(n), table.column(n), missing) for n in request.inputs),
         dropped=(),
         weights=numbers(request.weights, "weight") if request.weights else None,
@@ -134,12 +150,14 @@ def _recognise(table: Table, request: Request) -> Schema:
         crs=table.crs or None,
         geographic=bool(table.geographic),
         missing=missing,
+        family=request.family,
+        exposure=numbers(request.exposure, "exposure") if request.exposure else None,
     )
 
 
 def _without_blanks(table: Table, schema: Schema) -> Schema:
     """Refuse an empty field, which would leave out every row. Do without an empty geometry."""
-    for field in filter(None, [schema.target, *schema.inputs, schema.weights, *schema.coords]):
+    for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
         if np.isnan(field.read(table.column(field.name), schema.missing)).all():
             raise InputError(f"The field “{field.name}” has no values. Fill it or choose another.")
     return schema if np.isfinite(schema.coordinates(table)).any() else _without_places(schema)
@@ -153,16 +171,17 @@ def _faults(schema: Schema, table: Table, values: Values, row: int) -> list[str]
     faults = schema.faults(table, values, row)
     if np.isnan(values.target[row]):
         faults.append(schema.target.fault(table.column(schema.target.name)[row], schema.missing))
-    if schema.weights and np.isnan(values.weights[row]):
-        raw = table.column(schema.weights.name)[row]
-        (weight,) = schema.weights.read([raw], schema.missing)
-        too_small = f"“{schema.weights.name}” is {weight:g}, and a weight must be above zero"
-        faults.append(schema.weights.fault(raw, schema.missing) if np.isnan(weight) else too_small)
+    if schema.size and not values.sizes[row] > 0:
+        raw = table.column(schema.size.name)[row]
+        (size,) = schema.size.read([raw], schema.missing)
+        role = "an exposure" if schema.exposure else "a weight"
+        too_small = f"“{schema.size.name}” is {size:g}, and {role} must be above zero"
+        faults.append(schema.size.fault(raw, schema.missing) if np.isnan(size) else too_small)
     return list(dict.fromkeys(faults))
 
 
 def _settle(schema: Schema, used: Values) -> Schema:
-    """Keep only the levels, inputs and places that vary over the rows used."""
+    """Keep only the classes, levels, inputs and places that vary over the rows used."""
     inputs: list[Field] = []
     dropped = []
     for field, column in zip(schema.inputs, used.inputs.T):
@@ -172,7 +191,17 @@ def _settle(schema: Schema, used: Values) -> Schema:
             inputs.append(category_field(field.name, [field.levels[int(c)] for c in column]))
         else:
             inputs.append(field)
-    schema = replace(schema, inputs=tuple(inputs), dropped=tuple(dropped))
+    target = schema.target
+    if isinstance(target, ClassField):
+        seen = np.unique(used.target).astype(int).tolist()
+        target = replace(target, levels=tuple(target.levels[number] for number in seen))
+    schema = replace(
+        schema,
+        target=target,
+        inputs=tuple(inputs),
+        dropped=tuple(dropped),
+        relative_risk=targets.are_expected_counts(schema, used),
+    )
     return (
         schema if schema.spatial and not is_constant(used.coordinates) else _without_places(schema)
     )
@@ -188,11 +217,6 @@ def _require_rows(count: int, least: int, left_out: tuple[LeftOut, ...]) -> None
 
 
 def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[LeftOut, ...]) -> None:
-    if is_constant(used.target):
-        raise InputError(
-            f"The target “{schema.target.name}” is constant: it is {used.target[0]:g} in every "
-            "row that can be used. Choose a field that varies."
-        )
     if not schema.used_inputs:
         raise InputError(
             f"Every input is constant ({listed(schema.dropped)}). Choose a field that varies."

@@ -22,6 +22,8 @@ DIVERGING = LinearSegmentedColormap.from_list(
 )
 CLASS_COLOURS = (
     "#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#f0e442", "#555555",
+    "#332288", "#117733", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499", "#661100",
+    "#bbccee", "#ccddaa", "#ffcccc", "#000000",
 )  # fmt: skip
 MUTED, MISSING, EDGE = "#dcdfe3", "#ffffff", "#59616b"
 TRIMMED = 0.01  # of the values at each end, so that one extreme area cannot wash out the rest
@@ -45,6 +47,8 @@ class Basemap:
     def amounts(self, values: Array, like: Array) -> Figure:
         """On a scale that suits the values `like`, so that two maps can share it."""
         low, high = np.nanquantile(like, [TRIMMED, 1 - TRIMMED])
+        if low == high:  # a rare outcome is all in the part trimmed
+            low, high = np.nanmin(like), np.nanmax(like)
         return self._scaled(values, ScalarMappable(Normalize(low, high), SEQUENTIAL), None)
 
     def changes(self, values: Array, muted: Array, like: Array) -> Figure:

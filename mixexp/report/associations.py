@@ -9,7 +9,7 @@ from ..analysis.regimes import Regimes
 from ..analysis.wording import rounded, within
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..protocol import Array
-from .markup import Html, interval_bar, picture, table, tag
+from .markup import Html, interval_bar, picture, swatch, table, tag
 
 MAPPED = 3
 REGIME_INPUTS = 6
@@ -21,7 +21,7 @@ def _strongest_first(average: Area) -> Array:
     return np.argsort(-sizes, kind="stable")[: np.isfinite(sizes).sum()]
 
 
-def associations(average: Area, local: dict[str, Array], basemap: Basemap) -> Html:
+def associations(subject: str, average: Area, local: dict[str, Array], basemap: Basemap) -> Html:
     order, steps = _strongest_first(average), average.input_sd
     middle, (low, high) = average.quantiles[:, 2] * steps, average.interval.T * steps
     span = min(0, low[order].min()), max(0, high[order].max())
@@ -54,10 +54,10 @@ def associations(average: Area, local: dict[str, Array], basemap: Basemap) -> Ht
     ]
     return tag(
         "section",
-        tag("h2", f"What goes with {average.target}"),
+        tag("h2", f"What goes with {subject}"),
         tag(
             "p",
-            f"Each row shows how {average.target} differs, on average, where one input is a step "
+            f"Each row shows how {subject} differs, on average, where one input is a step "
             "higher and the others are the same. A step is a typical difference between areas "
             "(one standard deviation), so the rows can be compared. Colour marks a direction "
             f"that is at least {CLEAR:.0%} likely.",
@@ -76,10 +76,7 @@ def regimes_section(regimes: Regimes, average: Area, basemap: Basemap) -> Html:
     gaps = np.ptp(slopes, axis=0)
     shown = np.argsort(-gaps)[: min(REGIME_INPUTS, np.isfinite(gaps).sum())]
     numbers = range(1, regimes.count + 1)
-    header = [
-        tag("span", tag("i.swatch", style=f"background:{colour}"), str(number))
-        for number, colour in zip(numbers, CLASS_COLOURS)
-    ]
+    header = [swatch(colour, str(number)) for number, colour in zip(numbers, CLASS_COLOURS)]
     rows = [("Areas", *(f"{np.sum(regimes.regime == number):,}" for number in numbers))] + [
         (average.effects[i], *(within(s, gaps[shown[0]] / 3, signed=True) for s in slopes[:, i]))
         for i in shown

@@ -43,6 +43,10 @@ def bullets(items: Iterable[str], kind: str = "") -> Html:
     return tag(f"ul.{kind}", *entries) if entries else Html()
 
 
+def swatch(colour: str, label: str) -> Html:
+    return tag("span", tag("i.swatch", style=f"background:{colour}"), label)
+
+
 def picture(figure: Figure, title: str, caption: str = "") -> Html:
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=170)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..analysis import area, derivatives, regimes
+from ..analysis import area, derivatives, prediction, regimes
+from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
 from ..analysis.wording import counted, without_caveat
 from ..control import Control
@@ -19,12 +20,12 @@ from ..data.new_rows import read_table
 from ..data.schema import Values
 from ..errors import InputError
 from ..plots.maps import Basemap
-from ..protocol import Array
 from ..storage.archive import replacing
 from ..validation.result import Validation
 from .associations import associations, regimes_section
 from .geometry import basemap
-from .markup import Html, bullets, picture, tag
+from .markup import Html, bullets, tag
+from .pattern import pattern_section
 from .scenarios import card, comparisons, scenarios_section
 from .style import STYLE
 from .trust import NOT_VALIDATED, data_section, trust_section
@@ -52,8 +53,7 @@ class Contents:
 def write_report(path: Path, model: Model, data: Any, contents: Contents, control: Control) -> None:
     table, values, doubts = read_table(model._schema, data)
     _require_agreement(model, values, contents)
-    labels = [table.label(row) for row in range(len(values))]
-    names = labels if contents.names is None else read_names(data, contents.names)
+    names = table.all_labels if contents.names is None else read_names(data, contents.names)
     maps = basemap(model._posterior.encoding, data, values, contents.shapes)
     title = contents.title or f"Understanding {model.target}"
     made = f"Made with Spatial What-If on {date.today().isoformat()}."
@@ -124,25 +124,22 @@ def _sections(
     contents: Contents,
     control: Control,
 ) -> list[Html]:
-    posterior, diagnostics, validation = model._posterior, model.diagnostics, contents.validation
-
-    def stage(start: float, end: float) -> Control:
-        return Control(
-            lambda step: control.report(step.stage, start + (end - start) * step.fraction),
-            control.cancelled,
-        )
-
-    local = derivatives.summarise(posterior, values, stage(0, 0.35))
-    average = area.explain(posterior, values[values.predictable], "", stage(0.35, 0.55))
-    groups = regimes.find(posterior, model._training.values, values, "", stage(0.55, 0.7))
-    predicted = np.full(len(values), np.nan)
-    for positions, rows in posterior.blocks(values, 1, stage(0.7, 0.75), "Predicting"):
-        predicted[positions] = posterior.mean(rows).mean(axis=(0, 1))
+    diagnostics, validation = model.diagnostics, contents.validation
+    views = model._views()
+    if len(views) == 2:  # the first class only mirrors the second
+        views = views[1:]
+    edges = np.linspace(0, 0.8, len(views) + 1)
+    parts = [
+        _associations(view, values, maps, portion(control, start, end))
+        for view, start, end in zip(views, edges, edges[1:])
+    ]
+    observed = model._schema.observed(values)
+    predicted = prediction.expected(model._posterior, values, portion(control, 0.8, 0.85))
 
     totals = [without_caveat(effect.sentence, diagnostics.caveat) for effect in contents.scenarios]
     findings = [
         *(comparisons(contents.scenarios) or totals),
-        average.sentence,
+        *(sentence for sentence, _ in parts),
         validation.headline if validation else NOT_VALIDATED,
         ASSOCIATION,
     ]
@@ -154,34 +151,26 @@ def _sections(
             bullets(findings),
         ),
         lambda: scenarios_section(contents.scenarios, names, maps),
-        lambda: _today(model, values, predicted, maps),
-        lambda: associations(average, local, maps),
-        lambda: regimes_section(groups, average, maps),
+        lambda: pattern_section(model._schema, model.r_squared, observed, predicted, maps),
+        lambda: Html("".join(sections for _, sections in parts)),
         lambda: trust_section(diagnostics, validation),
         lambda: data_section(model._training, model._settings, diagnostics.sweeps),
     ]
     sections = []
     for number, build in enumerate(builders):
-        control.report("Drawing", 0.75 + 0.24 * number / len(builders))
+        control.report("Drawing", 0.85 + 0.14 * number / len(builders))
         sections.append(build())
     return sections
 
 
-def _today(model: Model, values: Values, predicted: Array, maps: Basemap) -> Html:
-    observed, figures = values.target, []
-    if maps and np.isfinite(observed).any():
-        errors = observed - predicted
-        residuals = maps.changes(errors, np.zeros(len(values), bool), errors)
-        figures = [
-            picture(maps.amounts(observed, observed), "Observed"),
-            picture(maps.amounts(predicted, observed), "Expected by the model"),
-            picture(residuals, "Observed less expected"),
-        ]
-    elif maps:
-        figures = [picture(maps.amounts(predicted, predicted), "Expected by the model")]
-    fit = (
-        f"The model accounts for {max(model.r_squared, 0):.0%} of the variation in {model.target} "
-        "among the areas that it was fitted to. It will do less well on others."
-    )
-    heading = tag("h2", f"The pattern of {model.target}")
-    return tag("section", heading, tag("p", fit), tag("div.maps", *figures))
+def _associations(
+    model: Model, values: Values, maps: Basemap, control: Control
+) -> tuple[str, Html]:
+    """The leading finding and the sections, for a model whose mean is one number."""
+    posterior, fitted = model._posterior, model._training.values
+    local = derivatives.summarise(posterior, values, portion(control, 0, 0.45))
+    average = area.explain(posterior, values[values.predictable], "", portion(control, 0.45, 0.7))
+    groups = regimes.find(posterior, fitted, values, "", portion(control, 0.7, 0.85))
+    control.report("Drawing", 0.85)
+    sections = associations(model._schema.subject, average, local, maps)
+    return average.sentence, Html(sections + regimes_section(groups, average, maps))

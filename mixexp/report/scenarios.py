@@ -19,25 +19,30 @@ def card(effect: ScenarioEffect) -> Html:
     measure, total = effect._measure, effect.total
     if not total.rows:
         return tag("div.card", tag("b", effect.name), tag("span", effect.sentence))
-    mean, low, high = measure.figures(total, 1 if measure.weights else measure.per / total.rows)
-    what = f"{measure.unit} counted in" if measure.weights else "average change in"
+    mean, low, high = measure.figures(total, 1 if measure.unit else measure.per / total.rows)
+    what = (
+        f"{measure.unit} {measure.membership}"
+        if measure.unit
+        else f"average change in {measure.target}"
+    )
     flagged = int(np.any(list(effect.flags.values()), axis=0).sum())
     return tag(
         "div.card",
         tag("b", effect.name),
         tag("strong", mean),
-        tag("span", f"{what} {measure.target}"),
+        tag("span", what),
         tag("span", f"90% interval {low} to {high}"),
         tag("span", f"{counted(total.rows)} changed" + f", {flagged:,} flagged" * bool(flagged)),
     )
 
 
 def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
-    """Of each scenario with the first, where both count the same thing."""
+    """Of each scenario with the first that counts the same thing."""
+    firsts = {effect._measure: effect for effect in reversed(effects)}
     return [
-        without_caveat(effect.compare(effects[0]).sentence, effect._measure.caveat)
-        for effect in effects[1:]
-        if effect._measure == effects[0]._measure
+        without_caveat(effect.compare(firsts[effect._measure]).sentence, effect._measure.caveat)
+        for effect in effects
+        if effect is not firsts[effect._measure]
     ]
 
 
@@ -93,7 +98,7 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
         ]
         for row in rows
     ]
-    columns = 4 if measure.weights else 3
+    columns = 4 if measure.unit else 3
     header = ["Area", "Change", "90% interval", measure.unit.capitalize()]
     return tag(
         "div",
@@ -117,7 +122,7 @@ def _groups(effect: ScenarioEffect) -> Html:
         bar = interval_bar(total.mean, total.lo, total.hi, p_rise, span)
         return f"{total.rows:,}", mean, f"{low} to {high}", bar, chance(total.p_fall)
 
-    amount = measure.unit.capitalize() if measure.weights else "Sum of changes"
+    amount = measure.unit.capitalize() if measure.unit else "Sum of changes"
     header = (str(effect.by), "Areas changed", amount, "90% interval", "", "Chance of a fall")
     listing = table(header, [(name, *cells(total)) for name, total in groups])
     return tag("details", tag("summary", f"Totals by {effect.by}"), listing,

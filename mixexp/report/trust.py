@@ -8,15 +8,22 @@ from ..analysis.convergence import MAX_RHAT, MIN_ESS
 from ..analysis.diagnostics import Diagnostics
 from ..analysis.wording import counted, within
 from ..data.training import Training
+from ..model.priors import Priors
 from ..plots.diagnostics import diagnostics_figure
 from ..settings import Settings
-from ..validation.result import Validation
+from ..validation.result import RIVALS, Validation
 from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."
 LISTED_ROWS = 20
 SCHEMES = {"random": "Random areas", "spatial": "Whole districts"}
-METHODS = {"mixture": "this model", "ols": "straight line"}
+FAMILIES = {  # without overdispersion, and with it
+    "continuous": ("Continuous", "Continuous"),
+    "binomial": ("Binomial", "Binomial, allowing for overdispersion"),
+    "count": ("Poisson counts", "Counts, allowing for overdispersion"),
+    "classes": ("Classes", "Classes"),
+}
+GATES_ON = {"both": "the inputs and location", "inputs": "the inputs", "location": "location"}
 
 
 def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Html:
@@ -54,15 +61,26 @@ def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
     places = "Not used"
     if schema.spatial:
         places = "Used, with" + "out" * (not settings.spatial_field) + " a smooth spatial surface"
+    overdispersed = settings.overdispersion and not training.encoding.schema.yes_or_no
+    priors = [f"{n} {v:g}" for n, v in vars(settings.priors).items() if v != getattr(Priors(), n)]
+    gates_on = GATES_ON[settings.gates_on if schema.spatial else "inputs"]
+    experts = "the analyst's own basis" if training.basis else settings.experts
     facts = {
         "Target": schema.target.name,
+        "Family": FAMILIES[settings.family][overdispersed],
+        "Classes": ", ".join(schema.classes),
+        "Exposure": schema.exposure.name if schema.exposure else "",
         "Inputs": ", ".join(field.name for field in schema.inputs),
-        "Weights in the fit": schema.weights.name if schema.weights else "None",
+        "Weights in the fit": schema.weights.name
+        if schema.weights
+        else "None" * (settings.family == "continuous"),
         "Areas": f"{len(training.values):,} used, {len(left_out):,} left out",
         "Locations": places,
         "CRS": _crs_name(schema.crs) if schema.crs else "",
         "Declared missing": ", ".join(schema.missing),
-        "Model": "Bayesian mixture of linear experts, fitted by reversible-jump MCMC",
+        "Model": f"Bayesian mixture of {experts} experts, with {settings.gates} gates on "
+        f"{gates_on}, fitted by reversible-jump MCMC",
+        "Priors changed": ", ".join(priors),
         "Sampling": f"{counted(settings.chains, 'chain')}, seed {settings.seed}, "
         + (f"{sweeps:,} sweeps each after warm-up" if sweeps else "preview only"),
     }
@@ -85,9 +103,10 @@ def _crs_name(crs: str) -> str:
 
 def _validation(validation: Validation) -> Html:
     width = min(score.rmse for score in validation.scores) / 10
+    rival = RIVALS[validation.family]
     rows = [
         (
-            f"{SCHEMES[score.scheme]}: {METHODS[score.method]}",
+            f"{SCHEMES[score.scheme]}: {'this model' if score.method == 'mixture' else rival}",
             within(score.rmse, width),
             within(score.log_score, 0.1),
             f"{score.coverage:.0%}",
@@ -96,7 +115,7 @@ def _validation(validation: Validation) -> Html:
         for score in validation.scores
     ]
     key = (
-        f"{validation.folds}-fold cross-validation, beside ordinary least squares. A lower error, "
+        f"{validation.folds}-fold cross-validation, beside a {rival}. A lower error, "
         "a higher log score and a Moran's I near zero are better."
     )
     header = ("Held out", "Typical error (RMSE)", "Log score", "In the 90% interval", "Moran's I")

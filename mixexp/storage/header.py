@@ -7,15 +7,18 @@ from typing import Any
 
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding
-from ..data.fields import CategoryField, Field, NumberField
+from ..data.fields import CategoryField, ClassField, Field, NumberField
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 
 
 def describe_training(training: Training) -> dict[str, Any]:
+    encoding, basis = asdict(training.encoding), training.basis
+    del encoding["schema"]["chosen"]
     return {
-        "encoding": asdict(training.encoding),
+        "encoding": encoding,
+        "basis": basis.signature(training.rows.inputs).tolist() if basis else None,
         "left_out": [asdict(entry) for entry in training.left_out],
         "warnings": training.warnings,
     }
@@ -39,7 +42,7 @@ def rebuild_training(header: dict[str, Any], values: Values) -> Training:
 
 def _schema(stored: dict[str, Any]) -> Schema:
     return Schema(
-        target=_number_field(stored["target"]),
+        target=(_class_field if stored["family"] == "classes" else _number_field)(stored["target"]),
         inputs=tuple(_field(field) for field in stored["inputs"]),
         dropped=_texts(stored["dropped"]),
         weights=_number_field(stored["weights"]) if stored["weights"] else None,
@@ -48,7 +51,17 @@ def _schema(stored: dict[str, Any]) -> Schema:
         crs=str(stored["crs"]) if stored["crs"] else None,
         geographic=bool(stored["geographic"]),
         missing=_texts(stored["missing"]),
+        family=str(stored["family"]),
+        exposure=_number_field(stored["exposure"]) if stored["exposure"] else None,
+        relative_risk=bool(stored["relative_risk"]),
     )
+
+
+def _class_field(stored: dict[str, Any]) -> ClassField:
+    field = ClassField(str(stored["name"]), _texts(stored["levels"]), str(stored["kind"]))
+    if len(set(field.labels)) < max(2, len(field.levels)):
+        raise ValueError("the classes are not distinct")
+    return field
 
 
 def _field(stored: dict[str, Any]) -> Field:

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..data.basis import Function, UserBasis
 from ..data.schema import Values
 from ..data.training import Training
 from ..errors import InputError
+from ..model.priors import Priors
 from ..rjmcmc import Run
-from ..settings import Settings
+from ..settings import CHOICES, Settings
 from .archive import HEADER, read_arrays, read_header, write_archive
 from .header import describe_training, rebuild_training
 
 FORMAT = "mixexp-model"
 VERSION = 1
-ENGINE, FAMILY = "rjmcmc", "continuous"
+ENGINE = "rjmcmc"
 MAX_BYTES = 4 * 2**30  # unpacked
 # What zipfile, json, NumPy and the constructors raise when the bytes are not what was written.
 DAMAGE = (
@@ -46,7 +48,7 @@ def write_model(path: Path, training: Training, settings: Settings, run: Run) ->
         "format": FORMAT,
         "version": VERSION,
         "engine": ENGINE,
-        "family": FAMILY,
+        "family": settings.family,
         "settings": asdict(settings),
         **describe_training(training),
     }
@@ -61,7 +63,7 @@ def write_model(path: Path, training: Training, settings: Settings, run: Run) ->
         ) from error
 
 
-def read_model(path: Path) -> tuple[Training, Settings, Run]:
+def read_model(path: Path, functions: tuple[Function, ...]) -> tuple[Training, Settings, Run]:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -70,7 +72,7 @@ def read_model(path: Path) -> tuple[Training, Settings, Run]:
         ) from error
     with file:
         try:
-            return _read(file)
+            return _read(file, functions)
         except _Unusable as error:
             raise InputError(f"“{path}” {error}") from None
         except DAMAGE as error:
@@ -79,7 +81,7 @@ def read_model(path: Path) -> tuple[Training, Settings, Run]:
             ) from error
 
 
-def _read(file: BinaryIO) -> tuple[Training, Settings, Run]:
+def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Settings, Run]:
     foreign = _Unusable("is not a model file. Choose the .mixexp file that a fit saved.")
     # A model that was cut short has lost the ZIP's index, but still names its header first.
     if not zipfile.is_zipfile(file):
@@ -92,26 +94,57 @@ def _read(file: BinaryIO) -> tuple[Training, Settings, Run]:
         header = read_header(archive)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
-        if header["version"] > VERSION or (header["engine"], header["family"]) != (ENGINE, FAMILY):
+        known = header["engine"] == ENGINE and header["family"] in CHOICES["family"]
+        if header["version"] > VERSION or not known:
             raise _Unusable(
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
             )
         training = rebuild_training(header, Values(**read_arrays(archive, "training")))
-        run = Run.from_arrays(read_arrays(archive, "run"))
-    settings = Settings(**header["settings"])
+        arrays = read_arrays(archive, "run")
+    stored = header["settings"]
+    settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
+    training = replace(training, basis=_same_basis(training, header["basis"], functions))
+    run = Run.from_arrays(arrays, settings, basis=training.basis)
     _check_parts_agree(training, settings, run)
     return training, settings, run
+
+
+def _same_basis(
+    training: Training, signature: Any, functions: tuple[Function, ...]
+) -> UserBasis | None:
+    if signature is None:
+        if functions:
+            raise _Unusable("was fitted without basis functions of your own. Leave basis unset.")
+        return None
+    remedy = "Open it in Python with mixexp.load(path, basis=...), giving those of the fit."
+    if not functions:
+        raise _Unusable(f"was fitted with basis functions, which a file cannot hold. {remedy}")
+    other = f"was fitted with other basis functions, or in another order. {remedy}"
+    inputs, stored = training.rows.inputs, np.array(signature, float)
+    try:
+        basis = UserBasis.of(functions, training.encoding, inputs)
+    except InputError as error:
+        raise _Unusable(f"{other} {error}") from None
+    found = basis.signature(inputs)
+    # Another machine's arithmetic may differ in the last digits.
+    slack = 1e-6 * stored[:, 1:2] + 1e-12 * np.abs(stored)
+    if found.shape != stored.shape or (np.abs(found - stored) > slack).any():
+        raise _Unusable(other)
+    return basis
 
 
 def _check_parts_agree(training: Training, settings: Settings, run: Run) -> None:
     encoding, values = training.encoding, training.values
     count, axes = len(values), 2 * encoding.schema.spatial
+    mean = run.draws.mean(training.rows[:1])
     shapes = [array.shape for array in vars(values).values()]
     if (
         shapes != [(count, len(encoding.schema.inputs)), (count, axes), (count,), (count,)]
         or len(encoding.columns) != sum(effect.column is not None for effect in encoding.effects)
         or len(training.positions) != count
         or run.draws.shape[0] != settings.chains
-        or not np.isfinite(run.draws.mean(training.rows[:1])).all()
+        or encoding.schema.family != settings.family
+        or mean.shape[3:] != (training.classes,) * bool(training.classes)
+        or not np.isfinite(mean).all()
     ):
         raise ValueError("the parts of the file do not agree")

@@ -1,1 +1,1 @@
-"""Cross-validation beside ordinary least squares, with a verdict."""
+"""Cross-validation beside a plain regression, with a verdict."""

@@ -5,16 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, stdtr
+from scipy.special import logsumexp
 
-from ..analysis.prediction import INTERVAL, by_row, stratified_levels
+from ..analysis.prediction import by_row, stratified_levels
 from ..blas import single_threaded_blas
 from ..control import Control
 from ..data.scaling import Scale
-from ..model.noise import student_log_density
-from ..protocol import Array, Rows, row_blocks
+from ..protocol import Array, Basis, Rows, row_blocks
 from ..rjmcmc import sample
 from ..settings import Settings
+from .glm import rival_marks
+from .marks import MARKS, class_marks, marks
 
 BLOCKS_PER_FOLD = 4
 
@@ -32,6 +33,12 @@ def spatial_blocks(places: Array, count: int) -> Array:
     return blocks
 
 
+def dealt_at_random(strata: Array, folds: int, random: np.random.Generator) -> Array:
+    """Each row's fold. Every stratum is spread over the folds as evenly as it can be."""
+    order = np.lexsort([random.permutation(len(strata)), strata])
+    return np.argsort(order) % folds
+
+
 @dataclass(frozen=True)
 class Fold:
     """Everything that one fit needs, so that it can be sent to another process."""
@@ -40,51 +47,45 @@ class Fold:
     target: Array
     held_out: Array  # (row,) of true or false
     settings: Settings
+    classes: int = 0
+    basis: Basis | None = None
 
 
 def predict_fold(fold: Fold, control: Control) -> Array:
-    """(method, quantity, held-out row). The quantities are the mean, log density and cover."""
+    """(method, mark, held-out row)."""
     kept, held = fold.rows[~fold.held_out], fold.rows[fold.held_out]
-    # The held-out targets must not even set the scale.
-    scale = Scale.of(fold.target[~fold.held_out])
-    scale = Scale(scale.centre, scale.spread or 1.0)
+    family, scale = fold.settings.family, Scale(0.0, 1.0)
+    if family == "continuous":
+        # The held-out targets must not even set the scale.
+        scale = Scale.of(fold.target[~fold.held_out])
+        scale = Scale(scale.centre, scale.spread or 1.0)
     known, truth = (scale.standardise(fold.target[m]) for m in (~fold.held_out, fold.held_out))
     with single_threaded_blas():
-        mixture = _mixture(kept, known, held, truth, fold.settings, control)
-        result = np.stack([mixture, least_squares(kept.inputs, known, held.inputs, truth)])
-    result[:, 0] = scale.restore(result[:, 0])
-    result[:, 1] -= np.log(scale.spread)
+        mixture = _mixture_marks(fold, kept, known, held, truth, control)
+        result = np.stack([mixture, rival_marks(family, fold.classes, kept, known, held, truth)])
+    result[:, :2] *= scale.spread
+    result[:, 2] -= np.log(scale.spread)
     return result
 
 
-def least_squares(inputs: Array, target: Array, new_inputs: Array, truth: Array) -> Array:
-    """With the exact Student-t predictive distribution."""
-    design, new = (np.column_stack([np.ones(len(x)), x]) for x in (inputs, new_inputs))
-    inverse = np.linalg.pinv(design, rcond=1e-10)
-    coefficients = inverse @ target
-    degrees = max(1, len(target) - round(np.einsum("cn,nc->", inverse, design)))
-    variance = max(np.sum((target - design @ coefficients) ** 2) / degrees, np.finfo(float).eps)
-    leverage = np.sum(new @ (inverse @ inverse.T) * new, axis=1)
-    mean = new @ coefficients
-    errors, variances = truth - mean, variance * (1 + leverage)
-    level = stdtr(degrees, errors / np.sqrt(variances))
-    covered = (INTERVAL[0] <= level) & (level <= INTERVAL[1])
-    return np.stack([mean, student_log_density(errors**2, np.log(variances), degrees), covered])
-
-
-def _mixture(
-    kept: Rows, known: Array, held: Rows, truth: Array, settings: Settings, control: Control
+def _mixture_marks(
+    fold: Fold, kept: Rows, known: Array, held: Rows, truth: Array, control: Control
 ) -> Array:
-    draws = sample(kept, known, settings, control).draws
+    settings = fold.settings
+    draws = sample(kept, known, settings, control, classes=fold.classes, basis=fold.basis).draws
     levels = stratified_levels(*draws.shape)
-    result = np.empty((3, len(held)))
+    observed = truth if settings.family == "continuous" else truth / held.sizes
+    result = np.empty((len(MARKS), len(held)))
     for block in row_blocks(len(held), levels.size):
         control.check()
-        rows, values = held[block], truth[block]
-        densities = by_row(draws.log_density(rows, values))
-        observations = by_row(draws.observations(rows, levels))
-        low, high = np.quantile(observations, INTERVAL, axis=1, method="hazen")
-        result[0, block] = draws.mean(rows).mean(axis=(0, 1))
-        result[1, block] = logsumexp(densities, axis=1) - np.log(densities.shape[1])
-        result[2, block] = (low <= values) & (values <= high)
+        rows, values = held[block], observed[block]
+        mean = draws.mean(rows).mean(axis=(0, 1))
+        if fold.classes:
+            log_chances = np.log(np.maximum(mean, np.finfo(float).tiny))
+            result[:, block] = class_marks(log_chances, values, known)
+            continue
+        densities = by_row(draws.log_density(rows, truth[block]))
+        density = logsumexp(densities, axis=1) - np.log(densities.shape[1])
+        gaps = by_row(draws.observations(rows, levels) - values)
+        result[:, block] = marks(values - mean, density, (gaps < 0).mean(1), (gaps <= 0).mean(1))
     return result

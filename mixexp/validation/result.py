@@ -16,11 +16,20 @@ if TYPE_CHECKING:
     from ..fitted import Model
 
 VERSION = 1
-METHODS = ("mixture", "ols")
+RIVALS = {
+    "continuous": "straight line",
+    "binomial": "plain logistic regression",
+    "count": "plain Poisson regression",
+    "classes": "plain logistic regression",
+}
 SETTINGS = {"random": "For areas held out at random", "spatial": "For whole districts held out"}
 CLEAR_ERRORS = 2  # standard errors
 NOMINAL, TOLERANCE = 0.9, 0.05  # of coverage
 NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant
+
+
+def methods(family: str) -> tuple[str, str]:
+    return "mixture", "ols" if family == "continuous" else "glm"
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Gain:
-    """The mixture's mean advantage over OLS on the same rows. Above zero favours the mixture."""
+    """The mixture's mean advantage over its rival on the same rows. Above zero favours it."""
 
     scheme: str
     squared_error: float
@@ -57,6 +66,7 @@ class Validation:
     warnings: tuple[str, ...]
     preview: bool
     fingerprint: str  # of the data and the kind of model
+    family: str = "continuous"
 
     @property
     def verdict(self) -> str:
@@ -69,7 +79,7 @@ class Validation:
         return with_caveat(self._accuracy(self.gains[0]), PREVIEW * self.preview)
 
     def matches(self, model: Model) -> bool:
-        return self.fingerprint == model._training.fingerprint(model._settings.spatial_field)
+        return self.fingerprint == model._training.fingerprint(model._settings)
 
     def to_json(self) -> str:
         content = asdict(self)
@@ -106,21 +116,23 @@ class Validation:
 
     def _pair(self, scheme: str) -> list[Score]:
         scores = {score.method: score for score in self.scores if score.scheme == scheme}
-        return [scores[method] for method in METHODS]
+        return [scores[method] for method in methods(self.family)]
 
     def _accuracy(self, gain: Gain) -> str:
         pair = self._pair(gain.scheme)
         ours, line = (within(score.rmse, pair[0].rmse / 10) for score in pair)
-        errors = f"(typical error {ours}, against the line's {line})"
+        rival = RIVALS[self.family]
+        short = rival.split()[-1]
+        errors = f"(typical error {ours}, against the {short}'s {line})"
         closer = _side(gain.squared_error, gain.squared_error_se)
         likelier = _side(gain.log_score, gain.log_score_se)
         finding = {
-            1: f"this model predicts better than a straight line {errors}",
-            0: f"a straight line predicts as well as this model {errors}",
-            -1: f"this model predicts worse than a straight line {errors}",
+            1: f"this model predicts better than a {rival} {errors}",
+            0: f"a {rival} predicts as well as this model {errors}",
+            -1: f"this model predicts worse than a {rival} {errors}",
         }[closer]
         if likelier and likelier != closer:
-            finding += f", though {'this model' if likelier > 0 else 'the line'} is the better "
+            finding += f", though {'this model' if likelier > 0 else 'the ' + short} is the better "
             finding += "judge of its own uncertainty"
         return f"{SETTINGS[gain.scheme]}, {finding}."
 
@@ -134,7 +146,8 @@ class Validation:
             judgement = "so they can be too narrow"
         elif max(score.coverage for score in scores) > NOMINAL + margin:
             judgement = "so they are on the wide side"
-        yield f"The model's 90% intervals held {held} of those areas, {judgement}."
+        ranges = "sets of classes" if self.family == "classes" else "intervals"
+        yield f"The model's 90% {ranges} held {held} of those areas, {judgement}."
         random = scores[0]
         if random.morans_i > NOTABLE_MORAN and random.morans_p < 0.05:
             yield (

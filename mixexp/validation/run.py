@@ -18,12 +18,14 @@ from ..control import Control, Progress
 from ..data.request import Request
 from ..data.training import MIN_ROWS, SPARE_ROWS, Training
 from ..errors import InputError
-from ..fitting import prepare_aloud
+from ..fitting import experts_for, prepare_aloud
+from ..model.priors import Priors
 from ..protocol import Array
 from ..settings import Settings
-from .folds import BLOCKS_PER_FOLD, Fold, predict_fold, spatial_blocks
+from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
+from .marks import MARKS
 from .moran import morans_i, neighbour_weights
-from .result import METHODS, Gain, Score, Validation
+from .result import Gain, Score, Validation, methods
 
 FOLD_SWEEPS = 150
 POLL_SECONDS = 0.1
@@ -37,6 +39,16 @@ def validate(
     target: str,
     inputs: Iterable[str],
     *,
+    family: str = "continuous",
+    exposure: str | None = None,
+    overdispersion: bool = True,
+    experts: str = "linear",
+    basis: Any = None,
+    gates: str = "radial",
+    gates_on: str = "both",
+    priors: Priors | None = None,
+    engine: str = "rjmcmc",
+    mixing: str | None = None,
     weights: str | None = None,
     coords: Iterable[str] | None = None,
     crs: Any = None,
@@ -51,28 +63,56 @@ def validate(
     cancelled: Callable[[], bool] | None = None,
     executor: Executor | None = None,
 ) -> Validation:
-    """Score the model and OLS on rows held out at random, and in spatial blocks.
+    """Score the model and a plain regression on rows held out at random, and in spatial blocks.
 
     Each of the `folds` fits of a scheme is one chain of `max_sweeps`, run on `executor` if there
     is one. The other arguments are those of `fit`.
     """
-    settings = Settings(seed, 1, bool(spatial_field), max_sweeps, bool(preview))
+    settings = Settings(
+        seed,
+        1,
+        bool(spatial_field),
+        max_sweeps,
+        bool(preview),
+        family=family,
+        overdispersion=bool(overdispersion),
+        experts=experts_for(experts, basis),
+        gates=gates,
+        gates_on=gates_on,
+        priors=Priors() if priors is None else priors,
+        engine=engine,
+        mixing=mixing,
+    )
     request = Request.checked(
-        target, inputs, weights=weights, coords=coords, crs=crs, missing=missing, decimal=decimal
+        target,
+        inputs,
+        weights=weights,
+        coords=coords,
+        crs=crs,
+        missing=missing,
+        decimal=decimal,
+        family=family,
+        exposure=exposure,
+        basis=basis,
     )
     training = prepare_aloud(data, request)
     rows, count = training.rows, len(training.values)
     _require_folds(folds, count, rows.inputs.shape[1])
 
     random = np.random.default_rng(settings.seed)
-    schemes = {"random": random.permutation(count) % folds}
+    labelled = training.classes or training.encoding.schema.yes_or_no
+    strata = training.target if labelled else np.zeros(count)
+    schemes = {"random": dealt_at_random(strata, folds, random)}
     blocks = np.arange(count)
     if rows.places.size:
         blocks = spatial_blocks(rows.places, min(count, folds * BLOCKS_PER_FOLD))
         schemes["spatial"] = random.permutation(blocks.max() + 1)[blocks] % folds
     masks = [dealt == fold for dealt in schemes.values() for fold in range(folds)]
-    jobs = [Fold(rows, training.target, mask, settings) for mask in masks]
-    held_out = np.empty((len(schemes), len(METHODS), 3, count))
+    jobs = [
+        Fold(rows, training.target, mask, settings, training.classes, training.basis)
+        for mask in masks
+    ]
+    held_out = np.empty((len(schemes), len(methods(family)), len(MARKS), count))
     for number, result in enumerate(_run_all(jobs, Control(progress, cancelled, executor))):
         held_out[number // folds][..., masks[number]] = result
 
@@ -87,7 +127,8 @@ def validate(
         left_out=training.left_out,
         warnings=training.warnings,
         preview=settings.preview,
-        fingerprint=training.fingerprint(settings.spatial_field),
+        fingerprint=training.fingerprint(settings),
+        family=family,
     )
 
 
@@ -137,8 +178,8 @@ def _judge(
     scheme: str, held_out: Array, training: Training, blocks: Array
 ) -> tuple[list[Score], Gain]:
     spread, places = training.encoding.target.spread, training.rows.places
-    errors = (training.target - held_out[:, 0]) * spread
-    densities = held_out[:, 1] - np.log(spread)
+    residuals, errors, densities, covers = held_out.swapaxes(0, 1)
+    errors, densities = errors * spread, densities - np.log(spread)
     neighbours = neighbour_weights(places) if places.size else None
     scores = [
         Score(
@@ -147,9 +188,11 @@ def _judge(
             float(np.sqrt(np.mean(error**2))),
             float(density.mean()),
             float(covered.mean()),
-            *((np.nan, np.nan) if neighbours is None else morans_i(error / spread, neighbours)),
+            *((np.nan, np.nan) if neighbours is None else morans_i(residual, neighbours)),
         )
-        for method, error, density, covered in zip(METHODS, errors, densities, held_out[:, 2])
+        for method, residual, error, density, covered in zip(
+            methods(training.encoding.schema.family), residuals, errors, densities, covers
+        )
     ]
     closer = paired_mean(errors[1] ** 2 - errors[0] ** 2, blocks)
     return scores, Gain(scheme, *closer, *paired_mean(densities[0] - densities[1], blocks))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mixexp
-from tests.api.samples import COUNT, PLACES, columns
+from tests.api.samples import COUNT, FAMILIES, PLACES, columns, outcomes
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +30,17 @@ def model(data):
             preview=True,
             **PLACES,
         )
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return outcomes()
+
+
+@pytest.fixture(scope="session")
+def fits(cases):
+    """A preview for each target of `outcomes`."""
+    return {
+        target: mixexp.fit(cases, target, ["a", "b"], chains=1, preview=True, **options, **PLACES)
+        for target, options in FAMILIES.items()
+    }

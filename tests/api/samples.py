@@ -1,6 +1,7 @@
 """Small made-up tables."""
 
 import numpy as np
+from scipy.special import expit
 
 from mixexp.data.request import Request
 from mixexp.data.training import prepare
@@ -34,3 +35,31 @@ def same_rows(first, second):
     return all(
         a.shape == b.shape and np.allclose(a, b, rtol=0, atol=1e-9) for a, b in zip(ours, theirs)
     )
+
+
+def outcomes(count=150):
+    """A target of each family. All rise with a; the class "high" does, and "low" falls."""
+    random = np.random.default_rng(1)
+    a, b = random.uniform(10, 30, count).round(2), random.normal(0, 5, count).round(2)
+    people = random.integers(50, 400, count).astype(float)
+    linear = 0.1 * (a - 20) - 0.05 * b
+    logits = np.outer(linear, [2, -2, 0]) + random.gumbel(size=(count, 3))
+    return {
+        "a": a,
+        "b": b,
+        "people": people,
+        "ill": random.binomial(people.astype(int), expit(linear - 2)).astype(float),
+        "visits": random.poisson(people * np.exp(linear - 3)).astype(float),
+        "flooded": (random.random(count) < expit(2 * linear)).astype(float),
+        "grade": np.array(["high", "low", "middle"], object)[logits.argmax(axis=1)],
+        "east": random.uniform(380_000, 400_000, count).round(2),
+        "north": random.uniform(380_000, 390_000, count).round(2),
+    }
+
+
+FAMILIES = {  # by the target in `outcomes`
+    "ill": {"family": "binomial", "exposure": "people"},
+    "visits": {"family": "count", "exposure": "people"},
+    "flooded": {"family": "binomial"},
+    "grade": {"family": "classes"},
+}

@@ -11,7 +11,8 @@ import mixexp
 from mixexp.control import Control
 from mixexp.settings import Settings
 from mixexp.validation import folds
-from mixexp.validation.folds import least_squares, spatial_blocks
+from mixexp.validation.folds import dealt_at_random, spatial_blocks
+from mixexp.validation.glm import least_squares
 from mixexp.validation.moran import morans_i, neighbour_weights
 from mixexp.validation.result import Gain
 from mixexp.validation.run import paired_mean
@@ -47,15 +48,23 @@ def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
         shape=(1, 10),
         mean=lambda rows: np.zeros((1, 10, len(rows))),
         log_density=lambda rows, target: np.tile(norm.logpdf(target), (1, 10, 1)),
-        quantiles=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
+        observations=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
     )
-    monkeypatch.setattr(folds, "sample", lambda *_: SimpleNamespace(draws=draws))
+    monkeypatch.setattr(folds, "sample", lambda *_, **__: SimpleNamespace(draws=draws))
     held = np.array([6.6, 6.8, 13.2, 13.4])
     target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
     fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, Settings(1))
-    mean, density, covered = folds.predict_fold(fold, Control())[0]
-    assert mean == pytest.approx(10) and density == pytest.approx(norm.logpdf(held, 10, 2))
+    residual, _, density, covered = folds.predict_fold(fold, Control())[0]
+    assert residual == pytest.approx(held - 10) and density == pytest.approx(
+        norm.logpdf(held, 10, 2)
+    )
     assert covered.tolist() == [0, 1, 1, 0]
+
+
+def test_a_rare_class_is_spread_over_the_folds():
+    strata = np.arange(100) % 20 == 0
+    dealt = dealt_at_random(strata, 5, np.random.default_rng(0))
+    assert sorted(dealt[strata]) == [0, 1, 2, 3, 4] and np.bincount(dealt).tolist() == [20] * 5
 
 
 def test_held_out_rows_are_really_unseen():
@@ -107,7 +116,8 @@ def test_least_squares_tends_to_the_true_density():
     random = np.random.default_rng(0)
     inputs = random.normal(size=(20_000, 1)).repeat(2, axis=1)
     target = inputs[:, 0] + random.normal(size=20_000)
-    _, density, covered = least_squares(inputs, target, np.ones((2, 2)), np.array([2.5, 2.8]))
+    design = np.column_stack([np.ones(20_000), inputs])
+    *_, density, covered = least_squares(design, target, np.ones((2, 3)), np.array([2.5, 2.8]))
     assert density == pytest.approx(norm.logpdf([1.5, 1.8]), abs=0.05)
     assert covered.tolist() == [1, 0]
 

@@ -1,0 +1,135 @@
+"""What each family asks of its target, and which family a column suggests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..protocol import Array
+from . import cells
+from .fields import CategoryField, ClassField, NumberField
+from .frames import read_columns
+from .recognition import present_values, recognise
+from .scaling import is_constant
+from .schema import Schema, Values
+from .table import Column, listed
+
+MAX_CLASSES = 20  # each has a mixture of its own
+MOST_CASES = 2.0**53  # beyond it, floating point cannot count
+FEW_CODES = 5
+EXPECTED = re.compile(r"(?i)expect|^e(xp)?($|[\W_\d])")
+
+
+def suggest_family(values: Iterable[Any]) -> str:
+    """The family that a target's raw values point to. In doubt it is "continuous"."""
+    column = read_columns({"": values if hasattr(values, "dtype") else list(values)}, [""])
+    try:
+        field = recognise(NumberField("", ".", False), column.column(""), ())
+    except InputError:  # dates and the like, which the fit explains
+        return "continuous"
+    if isinstance(field, CategoryField):
+        return "binomial" if field.levels == ("False", "True") else "classes"
+    numbers = field.read(column.column(""), ())
+    numbers = numbers[np.isfinite(numbers)]
+    distinct = np.unique(numbers).tolist()
+    if len(distinct) < 2 or distinct[0] < 0 or _fractional(numbers).any():
+        return "continuous"
+    if distinct == [0, 1]:
+        return "binomial"
+    numbered = distinct == list(range(1, min(len(distinct), FEW_CODES) + 1))
+    if len(numbers) >= 5 * len(distinct) and (numbered or len(distinct) == 2):
+        return "classes"
+    # Prices, years and rounded percentages are whole too. Counts start near zero and tail off.
+    few = distinct[0] == 0 and np.median(numbers) <= 10
+    spanning = distinct[0] <= 20 and distinct[-1] > max(100, 10 * distinct[0])
+    tailing = numbers.mean() > np.median(numbers) and np.mean(numbers % 5 == 0) < 0.8
+    return "count" if few or (spanning and tailing) else "continuous"
+
+
+def recognise_classes(name: str, column: Column, missing: Sequence[str]) -> ClassField:
+    present = present_values(name, column, missing)
+    kind = "text"
+    if all(isinstance(value, (bool, np.bool_)) for value in present):
+        kind = "boolean"
+    elif not any(isinstance(value, (str, bool, np.bool_)) for value in present):
+        kind = "number"
+    levels = sorted({cells.name(value) or "" for value in present})
+    if all(np.isfinite(cells.number(level, ".")) for level in levels):
+        levels.sort(key=lambda level: cells.number(level, "."))
+    return ClassField(name, tuple(levels), kind)
+
+
+def are_expected_counts(schema: Schema, used: Values) -> bool:
+    """Whether the exposure is what the counts were expected to be, so that a rate is a risk."""
+    if schema.family != "count" or schema.exposure is None:
+        return False
+    leeway = 2 if EXPECTED.search(schema.exposure.name) else 1.1
+    return bool(1 / leeway <= used.target.sum() / used.sizes.sum() <= leeway)
+
+
+def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> None:
+    """Refuse what cannot be a number of cases. Rows with no target or no exposure pass."""
+    if schema.family not in ("binomial", "count"):
+        return
+    name, cases, sizes = schema.target.name, values.target, values.sizes
+
+    def refuse(wrong: Array, field: str, column: Array, why: str) -> None:
+        rows = np.flatnonzero(wrong & np.isfinite(schema.observed(values))).tolist()
+        if rows:
+            others = listed([labels[row] for row in rows[1:]], 3, quoted=False)
+            raise InputError(
+                f"“{field}” is {column[rows[0]]:.15g} in {labels[rows[0]]}, {why}"
+                + f" The same goes for {others}." * bool(others)
+            )
+
+    mend = "Correct it, or declare it missing if it means “no data”."
+    refuse(cases < 0, name, cases, f"but a number of cases cannot be negative. {mend}")
+    refuse(cases > MOST_CASES, name, cases, f"which is too large to be a count. {mend}")
+    refuse(
+        _fractional(cases),
+        name,
+        cases,
+        "but a number of cases must be a whole number. Choose the field that counts the cases, "
+        "or the continuous family for a rate or a percentage.",
+    )
+    if schema.family == "count":
+        return
+    if schema.exposure is None:
+        why = "but without an exposure a binomial target must be 0 or 1."
+        refuse(cases > 1, name, cases, f"{why} Set the exposure to the number of trials.")
+        return
+    trials = schema.exposure.name
+    why = "but a number of trials must be a whole number. Round it, or choose the count family."
+    refuse(_fractional(sizes) | (sizes > MOST_CASES), trials, sizes, why)
+    why = f"which is more than its denominator “{trials}”. Correct it, or choose the count family."
+    refuse(cases > sizes, name, cases, why)
+
+
+def require_variety(schema: Schema, used: Values, labels: Sequence[str]) -> None:
+    target, rows = schema.target, f"every row that can be used, from {labels[0]} on"
+    if isinstance(target, ClassField):
+        if len(target.levels) > MAX_CLASSES:
+            raise InputError(
+                f"The target “{target.name}” has {len(target.levels):,} classes, such as "
+                f"{listed(target.levels[:3])}, and the limit is {MAX_CLASSES}. Group them, or "
+                "choose another family if they are amounts."
+            )
+        only = f"“{target.levels[0]}”" if len(target.levels) == 1 else ""
+    else:
+        observed = schema.observed(used)
+        only = f"{observed[0]:g}" if is_constant(observed) else ""
+    if only:
+        fault = "has only one class" if schema.yes_or_no or schema.classes else "is constant"
+        per = f" per unit of “{schema.exposure.name}”" if schema.exposure else ""
+        raise InputError(
+            f"The target “{target.name}” {fault}: it is {only}{per} in {rows}. "
+            "Choose a field that varies."
+        )
+
+
+def _fractional(values: Array) -> Array:
+    return values != values.round()
