@@ -10,13 +10,14 @@ from scipy.stats import chisquare
 
 from mixexp.control import Control
 from mixexp.model.field import FieldBasis
+from mixexp.model.form import Form
 from mixexp.model.priors import Priors
 from mixexp.protocol import Array, Rows
 from mixexp.rjmcmc import sample
 from mixexp.settings import Settings
 
 from . import report, workers
-from .generative import draw_rows, draw_state, draw_target, mean_and_scale
+from .generative import draw_rows, draw_states, draw_target, mean_of
 from .options import Options
 
 # The default prior on the noise is too vague to simulate from, and fewer experts keep this quick.
@@ -52,14 +53,14 @@ def measure(number: int) -> dict[str, int]:
     """The rank of each true quantity among draws spread along one chain."""
     rng = np.random.default_rng(number)
     rows, fresh = draw_rows(ROWS, 2, rng), draw_rows(1, 2, rng)
-    basis = FieldBasis.covering(rows.places)
-    truth = draw_state(rows, basis, PRIORS, rng)
-    target = draw_target(rows, basis, truth, rng)
-    fit = sample(rows, target, Settings(number, 1, max_sweeps=SWEEPS), Control(), priors=PRIORS)
+    form = Form(FieldBasis.covering(rows.places))
+    truth = draw_states(rows, form, PRIORS, rng)
+    target = draw_target(rows, form, truth, rng)
+    fit = sample(rows, target, Settings(number, 1, max_sweeps=SWEEPS, priors=PRIORS), Control())
 
     def true_mean(at: Rows, shift: float | Array = 0.0) -> float:
         moved = Rows(at.inputs + shift, at.places, at.sizes)
-        return float(mean_and_scale(moved, basis, truth)[0][0])
+        return float(mean_of(moved, form, truth)[0])
 
     def true_slope(at: Rows) -> float:
         step = np.array([1e-6, 0])
@@ -75,5 +76,5 @@ def measure(number: int) -> dict[str, int]:
         "Mean at a new row": rank(fit.draws.mean(fresh), true_mean(fresh)),
         "Derivative at a fitted row": rank(fit.draws.gradient(seen)[..., 0], true_slope(seen)),
         "Derivative at a new row": rank(fit.draws.gradient(fresh)[..., 0], true_slope(fresh)),
-        "Number of experts": rank(fit.traces["experts"], truth.structure.experts),
+        "Number of experts": rank(fit.traces["experts"], truth[0].structure.experts),
     }

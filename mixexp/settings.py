@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any
 
 from .errors import InputError
 from .model.priors import Priors
 
-CHOICES = {  # each with its default first
+CHOICES: dict[str, tuple[Any, ...]] = {  # each with its default first
     "family": ("continuous", "binomial", "count", "classes"),
     "experts": ("linear", "constant", "quadratic", "basis", "radial"),
     "gates": ("radial", "logistic"),
     "gates_on": ("both", "inputs", "location"),
+    "engine": ("rjmcmc", "variational"),
+    "mixing": (None, "blend", "switch"),
 }
 
 
@@ -29,6 +32,8 @@ class Settings:
     gates: str = "radial"
     gates_on: str = "both"
     priors: Priors = field(default_factory=Priors)
+    engine: str = "rjmcmc"
+    mixing: str | None = None  # None for the engine's own
 
     def __post_init__(self) -> None:
         for name, least in (("seed", 0), ("chains", 1), ("max_sweeps", 20)):
@@ -40,7 +45,8 @@ class Settings:
             object.__setattr__(self, name, int(value))
         for name, choices in CHOICES.items():
             value = getattr(self, name)
-            if not isinstance(value, str) or value not in choices:
-                raise InputError(f"Set {name} to one of {', '.join(choices)}, not {value!r}.")
+            if not isinstance(value, (str, type(None))) or value not in choices:
+                named = ", ".join(filter(None, choices))
+                raise InputError(f"Set {name} to one of {named}, not {value!r}.")
         if not isinstance(self.priors, Priors):
             raise InputError(f"Set priors to a mixexp.Priors, not {self.priors!r}.")

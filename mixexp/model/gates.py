@@ -1,6 +1,8 @@
-"""Radial gates (Paaß and Kindermann, equation 7), with widths shared by all experts."""
+"""Radial and logistic gates (Paaß and Kindermann, equation 7), with widths shared by all."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,34 +12,46 @@ from ..protocol import Array, Rows
 REACH = 3.0
 
 
-def expert_terms(rows: Rows) -> Array:
-    """What the linear experts see: (term, row), a constant and then the inputs."""
-    return np.ascontiguousarray(np.vstack([np.ones(len(rows)), rows.inputs.T]))
+@dataclass(frozen=True)
+class Gates:
+    kind: str = "radial"
+    on: str = "both"
+
+    @property
+    def radial(self) -> bool:
+        return self.kind == "radial"
+
+    def columns(self, rows: Rows) -> int:
+        """How many input columns the gates see."""
+        return 0 if self.on == "location" else rows.inputs.shape[1]
+
+    def variables(self, rows: Rows) -> Array:
+        """(variable, row): squashed inputs, coordinates, and a logistic gate's constant."""
+        squashed = REACH * np.tanh(rows.inputs[:, : self.columns(rows)] / REACH)
+        constant = np.ones((len(rows), int(not self.radial)))
+        return np.ascontiguousarray(np.hstack([squashed, self._places(rows), constant]).T)
+
+    def squash_slopes(self, rows: Rows) -> Array:
+        """The derivative of each squashed input in the input itself: (row, column)."""
+        return 1 - np.tanh(rows.inputs / REACH) ** 2
+
+    def width_owners(self, rows: Rows) -> Array:
+        """Which width each variable uses. The coordinates share one, so north is not special."""
+        sharing = [1] * self.columns(rows) + [self._places(rows).shape[1], int(not self.radial)]
+        sharing = [count for count in sharing if count]
+        return np.repeat(np.arange(len(sharing)), sharing)
+
+    def _places(self, rows: Rows) -> Array:
+        return rows.places[:, :0] if self.on == "inputs" else rows.places
 
 
-def gate_variables(rows: Rows) -> Array:
-    """What the gates see: (variable, row), the squashed inputs and then the coordinates."""
-    squashed = REACH * np.tanh(rows.inputs / REACH)
-    return np.ascontiguousarray(np.hstack([squashed, rows.places]).T)
-
-
-def squash_slopes(rows: Rows) -> Array:
-    """The derivative of each squashed input in the input itself: (row, column)."""
-    return 1 - np.tanh(rows.inputs / REACH) ** 2
-
-
-def width_owners(rows: Rows) -> Array:
-    """Which width each gate variable uses. The coordinates share one, so north is not special."""
-    columns = rows.inputs.shape[1]
-    return np.minimum(np.arange(columns + rows.places.shape[1]), columns)
-
-
-def gate_shares(centres: Array, precisions: Array, variables: Array) -> Array:
+def gate_shares(centres: Array, precisions: Array, variables: Array, radial: bool) -> Array:
     """Shares of each row: (..., expert, row), from centres (..., expert, variable)."""
     pulls = centres * precisions
-    # The term in the variables' squares is the same for every expert, so it cancels.
     shares = pulls @ variables
-    shares -= 0.5 * (pulls * centres).sum(axis=-1, keepdims=True)
+    if radial:
+        # The term in the variables' squares is the same for every expert, so it cancels.
+        shares -= 0.5 * (pulls * centres).sum(axis=-1, keepdims=True)
     shares -= shares.max(axis=-2, keepdims=True)
     # The floor keeps products of shares out of the subnormal range, where arithmetic is slow.
     np.maximum(shares, -18 if shares.dtype == np.float32 else -140, out=shares)

@@ -5,7 +5,13 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import gammaln
 
-from ..protocol import Array
+from ..protocol import Array, Rows
+from .gates import Gates
+
+
+def trend_variables(rows: Rows) -> Array:
+    """What the noise's trend sees, whatever the gates do: (variable, row)."""
+    return Gates().variables(rows)
 
 
 def log_size_factor(size_share: float | Array, sizes: Array) -> Array:

@@ -9,20 +9,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..blas import single_threaded_blas
-from ..protocol import Array
+from ..model.parameters import Parameters
 from .metropolis import Referee
 from .problem import Problem
-from .state import State, log_likelihood, starting_state, with_spare_experts
-from .sweep import sweep
+from .records import Record, record
+from .state import starting_blend, with_spare_experts
+from .sweeps import sweep_for
+from .sweeps.base import Turn
 from .tuning import Tuning
-
-Record = dict[str, Array]
 
 
 @dataclass(frozen=True)
 class Chain:
-    state: State
-    tuning: Tuning
+    states: tuple[Parameters, ...]  # one for each blend
+    tunings: tuple[Tuning, ...]
     proposed: Counter[str] = field(default_factory=Counter)
     accepted: Counter[str] = field(default_factory=Counter)
 
@@ -42,16 +42,20 @@ def generator(seed: int, number: int, step: int) -> np.random.Generator:
 
 def start_chain(problem: Problem, seed: int, number: int) -> Chain:
     """Short trajectories serve while a chain is only finding the posterior."""
-    tuning = replace(Tuning.guess(problem), leaps=8)
-    return Chain(starting_state(problem, generator(seed, number, 0)), tuning)
+    sweep, rng = sweep_for(problem.link, problem.switching)(problem), generator(seed, number, 0)
+    blends = 1 if problem.link is None else len(problem.link.centres)
+    states = tuple(sweep.started(starting_blend(problem, rng), rng) for _ in range(blends))
+    return Chain(states, (replace(Tuning.guess(problem), leaps=8),) * blends)
 
 
-def carried_over(chain: Chain, problem: Problem, seed: int, number: int) -> Chain:
-    """A chain that started on some of the rows, ready for all of them."""
-    state = chain.state
-    if len(state.tail_weights) < len(problem):
-        state = with_spare_experts(problem, state, np.random.default_rng([seed, number]))
-    return Chain(replace(state, tail_weights=np.ones(len(problem))), Tuning.guess(problem))
+def carried_over(chain: Chain, problem: Problem, seed: int, number: int, grown: bool) -> Chain:
+    """A chain ready for all the rows, which have `grown` beyond those that it started on."""
+    sweep = sweep_for(problem.link, problem.switching)(problem)
+    rng = np.random.default_rng([seed, number])
+    states = [sweep.carried_over(state) for state in chain.states]
+    if grown:
+        states = [with_spare_experts(problem, state, rng) for state in states]
+    return Chain(tuple(states), (Tuning.guess(problem),) * len(states))
 
 
 def reviewed(chain: Chain, earlier: Chain) -> Chain:
@@ -60,7 +64,7 @@ def reviewed(chain: Chain, earlier: Chain) -> Chain:
     accepted = chain.accepted["hamiltonian"] - earlier.accepted["hamiltonian"]
     if proposed < 20:
         return chain
-    return replace(chain, tuning=chain.tuning.corrected(accepted / proposed))
+    return replace(chain, tunings=tuple(t.corrected(accepted / proposed) for t in chain.tunings))
 
 
 def advance(
@@ -70,27 +74,17 @@ def advance(
     stretch: Stretch,
     check: Callable[[], None] = lambda: None,
 ) -> tuple[Chain, list[Record]]:
-    state, tuning, records = chain.state, chain.tuning, []
+    sweep = sweep_for(problem.link, problem.switching)(problem)
+    states, tunings, records = list(chain.states), list(chain.tunings), []
     proposed, accepted = chain.proposed.copy(), chain.accepted.copy()
     with single_threaded_blas():
         for step in stretch.sweeps:
             referee = Referee(generator(stretch.seed, number, step + 1), proposed, accepted)
-            state, trajectory = sweep(problem, state, tuning, referee, check)
-            if stretch.adapt_from is not None:
-                tuning = tuning.adapted(
-                    step - stretch.adapt_from,
-                    trajectory.acceptance,
-                    trajectory.kinds,
-                    trajectory.force,
-                )
+            age = None if stretch.adapt_from is None else step - stretch.adapt_from
+            for blend, tuning in enumerate(tunings):
+                states[blend], path = sweep.update(states, Turn(tuning, referee, check, blend, age))
+                if age is not None:
+                    tunings[blend] = tuning.adapted(age, path.acceptance, path.kinds, path.force)
             if step in stretch.recorded:
-                records.append(_record(problem, state))
-    return replace(chain, state=state, tuning=tuning, proposed=proposed, accepted=accepted), records
-
-
-def _record(problem: Problem, state: State) -> Record:
-    values = {**vars(state.structure), **vars(state)}
-    del values["structure"], values["tail_weights"]
-    values["log_likelihood"] = log_likelihood(problem, state)
-    # Single precision halves the model file, and errs far less than Monte Carlo does.
-    return {name: np.asarray(value, dtype=np.float32) for name, value in values.items()}
+                records.append(record(states, sweep.log_likelihood(states)))
+    return Chain(tuple(states), tuple(tunings), proposed, accepted), records

@@ -9,22 +9,32 @@ share pairs with the precomputed term pairs, so the design is never built.
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
 
-from ..model.gates import gate_shares
-from ..model.noise import log_size_factor
-from ..model.parameters import Structure
+from ..model.parameters import Parameters, Structure
 from ..protocol import Array
 from .linear import Gaussian
 from .problem import Design, Problem
-from .state import State
+from .state import State, log_variances_of
 
 # Single precision is good to about one part in this, which the Gram matrix must not exceed.
 SINGLE_RANGE = 1e6
+
+
+class Working(NamedTuple):
+    """What a family's target looks like to the linear model, for the time being."""
+
+    response: Array  # (row,)
+    precisions: Array  # (row,): the part of each that does not depend on the structure
+    shares: Array | None = None  # (expert, row): a switch's allocations, in place of the gates
+
+    def without_field(self, problem: Problem, state: Parameters) -> Working:
+        return self._replace(response=self.response - state.field @ problem.functions)
 
 
 class _Layout(NamedTuple):
@@ -62,32 +72,24 @@ class Regression:
     """The linear model that one structure makes of a response."""
 
     def __init__(
-        self,
-        problem: Problem,
-        structure: Structure,
-        design: Design,
-        response: Array,
-        base_precisions: Array,
+        self, problem: Problem, structure: Structure, design: Design, working: Working
     ) -> None:
         """Works over rows in the precision of `design`, which the row arrays must share."""
         self.problem, self.structure = problem, structure
+        response, base_precisions, allocations = working
         self.design, self.response = design, response
         self.layout = layout = _layout(structure.experts, len(design.terms))
-        kind = response.dtype
-        self.rotation, self.levels = layout.rotation.astype(kind), structure.levels.astype(kind)
-        self.gate_precisions = problem.precisions(structure.sharpness)
-        self.shares = gate_shares(
-            structure.centres.astype(kind), self.gate_precisions.astype(kind), design.gate_variables
-        )
-        log_variances = self.levels @ self.shares
-        log_variances += structure.noise_trend.astype(kind) @ design.gate_variables
-        log_variances += structure.log_variance
+        self.rotation = layout.rotation.astype(response.dtype)
+        self.shares = problem.shares(structure, design) if allocations is None else allocations
+        log_variances = log_variances_of(structure, self.shares, design.trend_variables)
         self.precisions = base_precisions * np.exp(-log_variances)
         self.rotated = self.rotation @ self.shares
         self.weighted = self.rotated * self.precisions
 
         scales = np.empty((structure.experts, len(problem.terms)))
-        scales[0] = np.sqrt(1 + structure.spreads**2 / structure.experts)
+        scales[0] = np.sqrt(
+            problem.priors.coefficient**2 + structure.spreads**2 / structure.experts
+        )
         scales[1:] = structure.spreads
         packed = np.zeros((len(layout.first), len(design.term_products)))
         for block in self._blocks():
@@ -127,21 +129,21 @@ class Regression:
         by_rotated -= doubt
         by_rotated *= self.precisions
         by_logit = self.rotation.T @ by_rotated
-        by_logit += self.levels[:, None] * by_log_variance
+        if problem.noisy:
+            by_logit += structure.levels.astype(kind)[:, None] * by_log_variance
         by_logit -= np.einsum("kn,kn->n", by_logit, self.shares)
         by_logit *= self.shares
-        by_pull = by_logit @ design.gate_variables.T
-        offsets = by_logit.sum(axis=1, keepdims=True) * structure.centres
-        by_precision = (structure.centres * (by_pull - 0.5 * offsets)).sum(axis=0)
+        by_centre, by_sharpness = problem.gate_gradient(structure, by_logit, design)
 
         by_scale = by_scale.reshape(shape)
         common = structure.spreads / (structure.experts * self.posterior.scales[: shape[1]])
         return Structure(
-            centres=self.gate_precisions * (by_pull - offsets),
-            levels=self.shares @ by_log_variance,
-            sharpness=2 * structure.sharpness * problem.by_width(by_precision),
+            centres=by_centre,
+            levels=self.shares @ by_log_variance if problem.noisy else structure.levels,
+            departures=structure.departures,
+            sharpness=by_sharpness,
             spreads=by_scale[0] * common + by_scale[1:].sum(axis=0),
-            noise_trend=design.gate_variables @ by_log_variance,
+            noise_trend=design.trend_variables @ by_log_variance,
             log_variance=float(by_log_variance.sum()),
         )
 
@@ -158,28 +160,27 @@ class Regression:
 
 
 class Evidence:
-    """Scores structures while the field and the noise's tails stay as they are in `state`."""
+    """Scores structures while the field stays as it is in `state`."""
 
-    def __init__(self, problem: Problem, state: State) -> None:
+    def __init__(self, problem: Problem, state: Parameters, working: Working) -> None:
         self.problem = problem
-        response = problem.target - state.field @ problem.functions
-        precisions = base_precisions(problem, state)
-        self._double = problem.double, response, precisions
-        self._single = problem.single, response.astype(np.float32), precisions.astype(np.float32)
+        self._double = response, precisions, _ = working.without_field(problem, state)
+        self._single = Working(response.astype(np.float32), precisions.astype(np.float32))
+        self._information = float(precisions.sum())
 
     def log_value(self, structure: Structure) -> float:
-        return Regression(self.problem, structure, *self._double).log_evidence
+        return Regression(self.problem, structure, self.problem.double, self._double).log_evidence
 
     def gradient(self, structure: Structure) -> Structure:
         """In single precision where that serves: its rounding can only lower an acceptance rate."""
-        signal = len(self.problem) * (1 + structure.spreads @ structure.spreads)
-        rough = signal < SINGLE_RANGE * math.exp(structure.log_variance)
-        arrays = self._single if rough else self._double
-        return Regression(self.problem, structure, *arrays).gradient()
+        problem = self.problem
+        variance = problem.priors.coefficient**2 + structure.spreads @ structure.spreads
+        if self._information * variance < SINGLE_RANGE * math.exp(structure.log_variance):
+            return Regression(problem, structure, problem.single, self._single).gradient()
+        return Regression(problem, structure, problem.double, self._double).gradient()
 
-
-def base_precisions(problem: Problem, state: State) -> Array:
-    """The part of each row's precision that does not depend on the structure."""
-    if not problem.weighted:
-        return state.tail_weights
-    return state.tail_weights * np.exp(-log_size_factor(state.size_share, problem.sizes))
+    def completed(self, state: State, structure: Structure, rng: np.random.Generator) -> State:
+        """The state at a new structure, with the coefficients that were integrated out redrawn."""
+        fit = Regression(self.problem, structure, self.problem.double, self._double)
+        coefficients = fit.coefficients(fit.posterior.draw(rng))
+        return replace(state, structure=structure, coefficients=coefficients)

@@ -5,12 +5,22 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..model.parameters import Structure
-from .evidence import Evidence
+from .problem import Problem
+
+
+class Likelihood(Protocol):
+    """Of a structure, with all else fixed or integrated out."""
+
+    problem: Problem
+
+    def log_value(self, structure: Structure) -> float: ...
+
+    def gradient(self, structure: Structure) -> Structure: ...
 
 
 class Proposal(NamedTuple):
@@ -37,7 +47,7 @@ class Referee:
 class StructureWalk:
     """Metropolis-Hastings-Green over structures (Paaß and Kindermann, equation 6)."""
 
-    def __init__(self, evidence: Evidence, structure: Structure, referee: Referee) -> None:
+    def __init__(self, evidence: Likelihood, structure: Structure, referee: Referee) -> None:
         self._evidence, self._referee = evidence, referee
         self.structure = structure
         self._log_density = self._score(structure)
@@ -52,7 +62,7 @@ class StructureWalk:
             self.structure, self._log_density = proposal.structure, log_density
 
     def _score(self, structure: Structure) -> float:
-        log_prior = self._evidence.problem.priors.log_structure(structure)
+        log_prior = self._evidence.problem.prior.log_structure(structure)
         return (
             log_prior if log_prior == -math.inf else log_prior + self._evidence.log_value(structure)
         )

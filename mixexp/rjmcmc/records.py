@@ -1,20 +1,46 @@
-"""Recorded sweeps, between a list for each chain and the arrays that `BlendDraws` reads."""
+"""Recorded sweeps, between a list for each chain and the arrays that a `Blend` reads."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..model.draws import PER_EXPERT
+from ..model.blend import PER_EXPERT
+from ..model.parameters import Parameters
 from ..protocol import Array
-from .chain import Record
+
+Arrays = Mapping[str, Array]
+Record = tuple[Arrays, ...]  # one sweep of each blend
+
+UNRECORDED = {"structure", "departures", "tail_weights", "anchor", "tethers"}
+NOISE = {"levels", "noise_trend", "log_variance"}
 
 
-def pack(records: list[list[Record]]) -> dict[str, Array]:
-    arrays = {"experts": np.array([[len(record["levels"]) for record in run] for run in records])}
+def record(states: Sequence[Parameters], log_likelihood: float) -> Record:
+    def of(state: Parameters) -> Arrays:
+        values = {**vars(state.structure), **vars(state), "log_likelihood": log_likelihood}
+        omitted = UNRECORDED if len(state.structure.levels) else UNRECORDED | NOISE
+        # Single precision halves the model file, and errs far less than Monte Carlo does.
+        return {k: np.asarray(v, np.float32) for k, v in values.items() if k not in omitted}
+
+    return tuple(map(of, states))
+
+
+def pack(records: Sequence[Sequence[Record]]) -> tuple[Arrays, ...]:
+    """From records by chain and draw, to the arrays of each blend."""
+    blends = range(len(records[0][0]))
+    return tuple(_pack([[each[blend] for each in run] for run in records]) for blend in blends)
+
+
+def unpack(recorded: Sequence[Arrays]) -> list[list[Record]]:
+    return [list(zip(*runs)) for runs in zip(*map(_unpack, recorded))]
+
+
+def _pack(records: list[list[Arrays]]) -> Arrays:
+    arrays = {"experts": np.array([[len(each["centres"]) for each in run] for run in records])}
     for name in records[0][0]:
-        values = [[record[name] for record in run] for run in records]
+        values = [[each[name] for each in run] for run in records]
         if name in PER_EXPERT:
             arrays[name] = np.concatenate([value for run in values for value in run])
         else:
@@ -22,11 +48,11 @@ def pack(records: list[list[Record]]) -> dict[str, Array]:
     return arrays
 
 
-def unpack(arrays: Mapping[str, Array]) -> list[list[Record]]:
+def _unpack(arrays: Arrays) -> list[list[Arrays]]:
     counts = arrays["experts"]
     ends = np.cumsum(counts).reshape(counts.shape)
 
-    def record(at: tuple[int, int]) -> Record:
+    def one(at: tuple[int, int]) -> Arrays:
         experts = slice(ends[at] - counts[at], ends[at])
         return {
             name: values[experts if name in PER_EXPERT else at]
@@ -35,4 +61,4 @@ def unpack(arrays: Mapping[str, Array]) -> list[list[Record]]:
         }
 
     chains, draws = counts.shape
-    return [[record((chain, draw)) for draw in range(draws)] for chain in range(chains)]
+    return [[one((chain, draw)) for draw in range(draws)] for chain in range(chains)]

@@ -11,21 +11,23 @@ from typing import Any
 import numpy as np
 
 from ..analysis.convergence import Convergence, Mixing
-from ..model.draws import BlendDraws
+from ..model.draws import draws_of
+from ..model.families import Link
 from ..model.field import FieldBasis
-from ..model.parameters import Structure
-from ..model.priors import Priors
-from ..protocol import Array
+from ..model.form import Form
+from ..model.parameters import Parameters, Structure
+from ..protocol import Array, Basis, Draws
+from ..settings import Settings
 from .chain import Chain
-from .state import State
+from .records import Arrays
+from .sweeps import sweep_for
 from .tuning import Tuning
 
 
 @dataclass(frozen=True)
 class Run:
-    recorded: Mapping[str, Array]
-    basis: FieldBasis
-    priors: Priors
+    recorded: tuple[Arrays, ...]  # for each blend
+    form: Form
     chains: tuple[Chain, ...]
     convergence: Convergence
     warm_up: int  # sweeps, per chain
@@ -33,8 +35,8 @@ class Run:
     stride: int  # sweeps between draws
 
     @cached_property
-    def draws(self) -> BlendDraws:
-        return BlendDraws(self.recorded, self.basis)
+    def draws(self) -> Draws:
+        return draws_of(self.recorded, self.form)
 
     @property
     def preview(self) -> bool:
@@ -42,12 +44,17 @@ class Run:
 
     @property
     def traces(self) -> dict[str, Array]:
-        return {
-            "experts": self.recorded["experts"],
-            "log_likelihood": self.recorded["log_likelihood"],
-            "noise_scale": np.exp(0.5 * self.recorded["log_variance"]),
-            "tail_weight": 1 / self.recorded["degrees"],
+        first, link = self.recorded[0], self.form.link
+        traces = {
+            "experts": np.max([arrays["experts"] for arrays in self.recorded], axis=0),
+            "log_likelihood": first["log_likelihood"],
         }
+        if link is None:
+            traces["noise_scale"] = np.exp(0.5 * first["log_variance"])
+            traces["tail_weight"] = 1 / first["degrees"]
+        elif link.overdispersed:
+            traces["dispersion"] = first["dispersion"]
+        return traces
 
     @property
     def acceptance(self) -> dict[str, float]:
@@ -59,26 +66,35 @@ class Run:
         arrays = {
             "counts": np.array([len(self.chains), self.warm_up, self.sweeps, self.stride]),
             "convergence": np.array(astuple(self.convergence)),
-            **_prefixed("draws", self.recorded),
-            **_prefixed("basis", vars(self.basis)),
-            **_prefixed("priors", vars(self.priors)),
+            **_prefixed("basis", vars(self.form.basis)),
+            **_prefixed("link", vars(self.form.link) if self.form.link else {}),
         }
+        arrays.pop("link.family", None)  # text, which the settings hold
+        for blend, recorded in enumerate(self.recorded):
+            arrays.update(_prefixed(f"draws{blend}", recorded))
         for number, chain in enumerate(self.chains):
-            values = {**vars(chain.state.structure), **vars(chain.state), **vars(chain.tuning)}
-            del values["structure"]
-            values.update(_prefixed("proposed", chain.proposed))
-            values.update(_prefixed("accepted", chain.accepted))
+            values = _prefixed("proposed", chain.proposed) | _prefixed("accepted", chain.accepted)
+            for blend, (state, tuning) in enumerate(zip(chain.states, chain.tunings)):
+                named = {**vars(state.structure), **vars(state), **vars(tuning)}
+                del named["structure"]
+                values.update(_prefixed(f"blend{blend}", named))
             arrays.update(_prefixed(f"chain{number}", values))
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> Run:
+    def from_arrays(cls, arrays: Arrays, settings: Settings, basis: Basis | None = None) -> Run:
         chains, warm_up, sweeps, stride = arrays["counts"].tolist()
+        values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+        link = None
+        if settings.family != "continuous":
+            link = _build(Link, {**_under("link", values), "family": settings.family})
+        form = Form.chosen(settings, _build(FieldBasis, _under("basis", arrays)), link, basis)
+        blends = range(1 if link is None else len(link.centres))
+        kind = sweep_for(link, form.switching).state_type
         run = cls(
-            recorded=_under("draws", arrays),
-            basis=FieldBasis(*_values(FieldBasis, _under("basis", arrays))),
-            priors=Priors(*(value.item() for value in _values(Priors, _under("priors", arrays)))),
-            chains=tuple(_chain(_under(f"chain{number}", arrays)) for number in range(chains)),
+            recorded=tuple(_under(f"draws{blend}", arrays) for blend in blends),
+            form=form,
+            chains=tuple(_chain(_under(f"chain{n}", values), blends, kind) for n in range(chains)),
             convergence=Convergence(*(Mixing(*row) for row in arrays["convergence"].tolist())),
             warm_up=warm_up,
             sweeps=sweeps,
@@ -89,19 +105,18 @@ class Run:
         return run
 
 
-def _chain(arrays: Mapping[str, Array]) -> Chain:
-    values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-    values["structure"] = Structure(*_values(Structure, values))
+def _chain(values: Mapping[str, Any], blends: range, kind: type[Parameters]) -> Chain:
+    parts = [_under(f"blend{blend}", values) for blend in blends]
     return Chain(
-        State(*_values(State, values)),
-        Tuning(*_values(Tuning, values)),
+        tuple(_build(kind, {**part, "structure": _build(Structure, part)}) for part in parts),
+        tuple(_build(Tuning, part) for part in parts),
         Counter(_under("proposed", values)),
         Counter(_under("accepted", values)),
     )
 
 
-def _values(kind: type, named: Mapping[str, Any]) -> list[Any]:
-    return [named[field.name] for field in fields(kind)]
+def _build(kind: Any, named: Mapping[str, Any]) -> Any:
+    return kind(*(named[field.name] for field in fields(kind)))
 
 
 def _prefixed(prefix: str, named: Mapping[str, Any]) -> dict[str, Array]:

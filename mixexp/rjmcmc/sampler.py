@@ -9,15 +9,16 @@ import numpy as np
 from ..analysis.convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, assess
 from ..blas import single_threaded_blas
 from ..control import Control
-from ..model.draws import BlendDraws
+from ..model.draws import draws_of
+from ..model.families import Link
 from ..model.field import FieldBasis
-from ..model.priors import Priors
-from ..protocol import Array, Rows
+from ..model.form import Form
+from ..protocol import Array, Basis, Rows
 from ..settings import Settings
-from .chain import Chain, Record, Stretch, carried_over, reviewed, start_chain
+from .chain import Chain, Stretch, carried_over, reviewed, start_chain
 from .forecast import Forecast
 from .problem import Problem
-from .records import pack, unpack
+from .records import Record, pack, unpack
 from .run import Run
 from .tuning import Tuning
 from .workers import advance_all
@@ -38,15 +39,28 @@ def sample(
     settings: Settings,
     control: Control,
     previous: Run | None = None,
-    priors: Priors | None = None,
+    *,
+    classes: int = 0,
+    basis: Basis | None = None,
 ) -> Run:
-    """Fits standardised rows, or takes `previous` further under the priors that it began with."""
+    """Fits standardised rows, or takes `previous` further."""
     control.report("Preparing", 0.0)
     with single_threaded_blas():
-        sampler = _Sampler(rows, target, settings, control, previous, priors or Priors())
+        form = previous.form if previous else _form(rows, target, settings, classes, basis)
+        sampler = _Sampler(rows, target, settings, control, previous, form)
         run = sampler.preview() if settings.preview else sampler.converge()
     control.report("Done", 1.0, 0.0)
     return run
+
+
+def _form(rows: Rows, target: Array, settings: Settings, classes: int, basis: Basis | None) -> Form:
+    field = FieldBasis.covering(rows.places) if settings.spatial_field else FieldBasis.empty()
+    link = None
+    if settings.family != "continuous":
+        link = Link.suiting(settings.family, target, rows.sizes, classes, settings.overdispersion)
+    form = Form.chosen(settings, field, link, basis)
+    form.check(rows)
+    return form
 
 
 class _Sampler:
@@ -57,19 +71,16 @@ class _Sampler:
         settings: Settings,
         control: Control,
         previous: Run | None,
-        priors: Priors,
+        form: Form,
     ) -> None:
         self.rows, self.settings, self.control = rows, settings, control
         self.records: list[list[Record]] = [[] for _ in range(settings.chains)]
-        self.target, self.priors = target, priors if previous is None else previous.priors
+        self.target, self.form = target, form
         self.screened = rows[np.unique(np.linspace(0, len(rows) - 1, SCREENED_ROWS, dtype=int))]
         self.chains: list[Chain] = []
         self.warm_up, self.sweeps, self.stride = 0, 0, 1
-        if previous is None:
-            spatial = settings.spatial_field
-            self.basis = FieldBasis.covering(rows.places) if spatial else FieldBasis.empty()
-        else:
-            self.basis, self.chains = previous.basis, list(previous.chains)
+        if previous is not None:
+            self.chains = list(previous.chains)
             self.warm_up, self.sweeps = previous.warm_up, previous.sweeps
             self.stride = previous.stride
             if not previous.preview:
@@ -88,7 +99,7 @@ class _Sampler:
         if not self.chains:
             self._start("Warming up", recorded=range(0))
             self.forecast.restart_clock()
-        problem = Problem(self.rows, self.target, self.basis, self.priors)
+        problem = Problem(self.rows, self.target, self.form, self.settings.priors)
         if self.sweeps == 0:
             self._warm_up(problem)
             for review in STEP_REVIEWS:
@@ -112,18 +123,18 @@ class _Sampler:
         """Finds the broad structure on a sample of the rows, where gates still move freely."""
         seed = self.settings.seed
         chosen = np.sort(np.random.default_rng(seed).permutation(len(self.rows))[:PREVIEW_ROWS])
-        problem = Problem(self.rows[chosen], self.target[chosen], self.basis, self.priors)
+        problem = Problem(self.rows[chosen], self.target[chosen], self.form, self.settings.priors)
         self.chains = [start_chain(problem, seed, number) for number in range(self.settings.chains)]
         self._advance(problem, stage, range(PREVIEW_SWEEPS), recorded, adapt=True)
         self.warm_up = PREVIEW_SWEEPS
 
     def _warm_up(self, problem: Problem) -> None:
-        seed = self.settings.seed
-        self.chains = [carried_over(c, problem, seed, n) for n, c in enumerate(self.chains)]
+        seed, grown = self.settings.seed, len(problem) > PREVIEW_ROWS
+        self.chains = [carried_over(c, problem, seed, n, grown) for n, c in enumerate(self.chains)]
         sweeps = range(self.warm_up, WARM_UP_SWEEPS)
         self._advance(problem, "Warming up", sweeps, range(0), adapt=True)
-        tuning = Tuning.pooled([chain.tuning for chain in self.chains])
-        self.chains = [Chain(chain.state, tuning) for chain in self.chains]
+        tunings = tuple(map(Tuning.pooled, zip(*(chain.tunings for chain in self.chains))))
+        self.chains = [Chain(chain.states, tunings) for chain in self.chains]
         self.warm_up = WARM_UP_SWEEPS
 
     def _sample_to(self, problem: Problem, sweeps: int) -> None:
@@ -153,20 +164,11 @@ class _Sampler:
 
     def _assess(self, rows: Rows) -> Convergence:
         self.forecast.report("Checking convergence", self.warm_up + self.sweeps)
-        return assess(BlendDraws(pack(self.records), self.basis), rows, self.control.check)
+        return assess(draws_of(pack(self.records), self.form), rows, self.control.check)
 
     def _run(self, convergence: Convergence) -> Run:
         recorded, chains = pack(self.records), tuple(self.chains)
-        return Run(
-            recorded,
-            self.basis,
-            self.priors,
-            chains,
-            convergence,
-            self.warm_up,
-            self.sweeps,
-            self.stride,
-        )
+        return Run(recorded, self.form, chains, convergence, self.warm_up, self.sweeps, self.stride)
 
 
 def default_budget(rows: int) -> int:

@@ -29,10 +29,11 @@ class Tuning:
         rows = len(problem)
         masses: list[ArrayLike] = [
             np.full(len(problem.gate_variables), 4.0),
-            [10 + rows / 50],
+            np.full(int(problem.noisy), 10 + rows / 50),
+            np.full(len(problem.terms) * problem.switching, 10 + rows / 20),
             np.full(problem.widths, 10 + rows / 50),
-            np.full(len(problem.terms), 2.0),
-            np.full(len(problem.gate_variables) + 1, 10 + rows / 2),
+            np.full(len(problem.terms), 10 + rows / 20 if problem.switching else 2.0),
+            np.full(len(problem.trend_variables) + problem.noisy, 10 + rows / 2),
         ]
         # More rows make the posterior's ridges longer for their width.
         leaps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))

@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import partial
 
 from ..errors import Cancelled
-from .chain import Chain, Record, Stretch, advance
+from .chain import Chain, Stretch, advance
 from .problem import Problem
+from .records import Record
 
 POLL_SECONDS = 0.1
 # Chains take turns of this many sweeps, so that no core idles while one with more experts ends.

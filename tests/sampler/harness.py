@@ -5,103 +5,121 @@ correct transition leaves the joint distribution alone, so each statistic's chan
 The replicates are independent, which makes the Monte Carlo error exact.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.stats import norm
 
-from benchmarks.generative import draw_rows, draw_state, draw_target, mean_and_scale
-from mixexp.model.field import FieldBasis
+from benchmarks.generative import components, draw_states, draw_target, log_densities
 from mixexp.model.priors import Priors
-from mixexp.rjmcmc.evidence import Evidence, Regression, base_precisions
+from mixexp.rjmcmc.evidence import Evidence
 from mixexp.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.rjmcmc.problem import Problem
+from mixexp.rjmcmc.sweeps.continuous import BlendSweep
+from tests.sampler.forms import example
 
-# Few rows and much noise, so that moves are often accepted and faults have room to show.
+# Few rows and much noise, so that moves are often accepted and faults have room to show. No scale
+# is 1, so that none can be forgotten.
 PRIORS = Priors(
-    experts=3, max_experts=5, noise_shape=4, noise_rate=1, spread=0.5, level=0.7, degrees_rate=0.5
+    experts=3,
+    max_experts=5,
+    coefficient=0.7,
+    centre=1.3,
+    noise_shape=4,
+    noise_rate=1,
+    spread=0.5,
+    level=0.7,
+    degrees_rate=0.5,
 )
-ROWS = draw_rows(8, 2, np.random.default_rng(0))
-BASIS = FieldBasis.covering(ROWS.places)
 FALSE_ALARMS = 0.001  # for each test, over all of its statistics
 
 
-def statistics(state, target):
+def statistics(rows, form, states, target):
     """Bounded or light-tailed summaries of every parameter, and of how they fit the target."""
-    structure = state.structure
-    mean, scale = mean_and_scale(ROWS, BASIS, state)
-    errors = (target - mean) / scale
+    state, structure = states[-1], states[-1].structure
     departures = (state.coefficients - state.coefficients.mean(axis=0)) / structure.spreads
-    field = state.field / BASIS.scales(state.amplitude, state.decay)
-    return {
+    field = state.field / form.basis.scales(state.amplitude, state.decay)
+    densities = log_densities(rows, form, states, target)
+    shared = {
         "experts": structure.experts,
         "one expert": structure.experts == 1,
         "centres": np.mean(structure.centres**2),
         "mean centre": structure.experts * np.mean(structure.centres.mean(axis=0) ** 2),
-        "levels": np.mean(structure.levels**2),
-        "mean level": structure.levels.mean(),
-        "input sharpness": np.log(abs(structure.sharpness[:-1]) + 0.1).mean(),
-        "place sharpness": np.log(abs(structure.sharpness[-1]) + 0.1),
+        "first sharpness": np.log(abs(structure.sharpness[0]) + 0.1),
+        "last sharpness": np.log(abs(structure.sharpness[-1]) + 0.1),
         "spreads": np.log(abs(structure.spreads) + 0.01).mean(),
-        "noise trend": np.mean(structure.noise_trend**2),
-        "log variance": structure.log_variance,
-        "log variance squared": (structure.log_variance + 1.25) ** 2,
         "coefficients": np.log1p(state.coefficients**2).mean(),
+        "intercepts": np.tanh(state.coefficients[:, 0]).mean(),
         "departures": np.mean(departures**2),
         "field": np.mean(field**2),
         "amplitude": np.log(state.amplitude),
-        "decay": (state.decay - PRIORS.decay_mean) ** 2,
+        "decay": (state.decay - 0.5) ** 2,
+        "misfit": -np.arcsinh(densities).mean(),
+    }
+    if form.link is not None:
+        return {**shared, "dispersion": np.log(getattr(state, "dispersion", 0) + 1e-3)}
+    shared |= {
+        "levels": np.mean(structure.levels**2),
+        "mean level": structure.levels.mean(),
+        "noise trend": np.mean(structure.noise_trend**2),
+        "log variance": structure.log_variance,
+        "log variance squared": (structure.log_variance + 1.25) ** 2,
         "degrees": np.log(state.degrees - 2),
         "size share": (state.size_share - 0.5) ** 2,
         "tail weights": np.log(state.tail_weights).mean(),
-        "misfit": np.log1p(errors**2).mean(),
-        "weighted misfit": np.mean(errors**2 * state.tail_weights),
     }
+    if not form.switching:
+        _, mean, scale = (values[:, 0] for values in components(rows, form, state))
+        shared["weighted misfit"] = np.mean(((target - mean) / scale) ** 2 * state.tail_weights)
+    return shared
 
 
-def faults(transition, replicates):
-    """The statistics that `transition(problem, state, referee)` shifts, with their z-scores."""
+def faults(transition, replicates, name="default", priors=PRIORS):
+    """The statistics that `transition(problem, states, referee)` shifts, with their z-scores."""
+    rows, form = example(name, 8, 2, np.random.default_rng(0))
     rng = np.random.default_rng(1)
     referee, changes = Referee(rng), []
-    for _ in range(replicates):
-        state = draw_state(ROWS, BASIS, PRIORS, rng)
-        target = draw_target(ROWS, BASIS, state, rng)
-        before = statistics(state, target)
-        after = statistics(transition(Problem(ROWS, target, BASIS, PRIORS), state, referee), target)
+    while len(changes) < replicates:
+        states = draw_states(rows, form, priors, rng)
+        target = draw_target(rows, form, states, rng)
+        # The Cauchy prior can ask for counts that no computer holds. A choice made on the target
+        # alone leaves the states an exact posterior draw.
+        if form.link is not None and target.max() > 1e6:
+            continue
+        before = statistics(rows, form, states, target)
+        states = transition(Problem(rows, target, form, priors), states, referee)
+        after = statistics(rows, form, states, target)
         changes.append([float(after[name]) - float(before[name]) for name in before])
     # A move that is never accepted would pass whatever its ratio.
     for move, proposed in referee.proposed.items():
         assert referee.accepted[move] > 0.03 * proposed, move
     changes = np.array(changes)
-    assert changes.any()
+    assert changes.any() and np.isfinite(changes).all()
     scores = changes.mean(axis=0) / (changes.std(axis=0) / np.sqrt(replicates) + 1e-12)
     limit = norm.isf(FALSE_ALARMS / 2 / len(scores))
     return {name: score for name, score in zip(before, scores) if abs(score) > limit}
 
 
-def with_structure(problem, state, structure, rng):
-    """Completes a move that integrated the coefficients out, leaving the field alone."""
-    response = problem.target - state.field @ problem.functions
-    fit = Regression(problem, structure, problem.double, response, base_precisions(problem, state))
-    return replace(
-        state, structure=structure, coefficients=fit.coefficients(fit.posterior.draw(rng))
-    )
+def evidence_of(problem, state):
+    return Evidence(problem, state, BlendSweep(problem).working(state))
 
 
 def walking(propose, steps=8):
-    def transition(problem, state, referee):
-        walk = StructureWalk(Evidence(problem, state), state.structure, referee)
+    def transition(problem, states, referee):
+        evidence = evidence_of(problem, states[0])
+        walk = StructureWalk(evidence, states[0].structure, referee)
         for _ in range(steps):
             walk.consider(propose(problem, walk.structure, referee.rng))
-        return with_structure(problem, state, walk.structure, referee.rng)
+        return [evidence.completed(states[0], walk.structure, referee.rng)]
 
     return transition
 
 
 def repeated(move, steps=3):
-    def transition(problem, state, referee):
+    """`move(problem, state, working, referee)`"""
+
+    def transition(problem, states, referee):
+        (state,) = states
         for _ in range(steps):
-            state = move(problem, state, referee)
-        return state
+            state = move(problem, state, BlendSweep(problem).working(state), referee)
+        return [state]
 
     return transition

@@ -1,31 +1,31 @@
 """Every formula, against dense algebra or finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.linalg import null_space
-from scipy.stats import multivariate_normal, t
+from scipy.stats import multivariate_normal
 
-from benchmarks.generative import (
-    draw_rows,
-    draw_state,
-    draw_target,
-    mean_and_scale,
-    shares_and_variables,
-)
-from mixexp.model.draws import BlendDraws
+from benchmarks import generative
+from mixexp.model.draws import draws_of
 from mixexp.model.field import FieldBasis
 from mixexp.model.priors import Priors
 from mixexp.protocol import Rows
 from mixexp.rjmcmc import evidence as evidence_module
 from mixexp.rjmcmc.coordinates import Coordinates
-from mixexp.rjmcmc.evidence import Evidence
+from mixexp.rjmcmc.evidence import Evidence, Working
+from mixexp.rjmcmc.mixture import Mixture
 from mixexp.rjmcmc.moves.hamiltonian import force, log_density, turn
 from mixexp.rjmcmc.moves.split_merge import log_jacobian, merge, split
+from mixexp.rjmcmc.polya_gamma import draw_polya_gamma
 from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.records import pack
-from mixexp.rjmcmc.state import log_likelihood
+from mixexp.rjmcmc.records import pack, record
+from mixexp.rjmcmc.sweeps import sweep_for
+from mixexp.rjmcmc.sweeps.continuous import BlendSweep
+from tests.sampler.forms import FORMS, example
 
-PRIORS = Priors(max_experts=7, noise_shape=4, noise_rate=1)
+PRIORS = Priors(max_experts=7, coefficient=0.7, centre=1.3, spread=0.1, noise_shape=4, noise_rate=1)
 
 
 def jacobian(function, at, step=1e-6):
@@ -34,44 +34,54 @@ def jacobian(function, at, step=1e-6):
     )
 
 
-def simulate(seed, count=40):
+def simulate(seed, name="default", count=40):
     rng = np.random.default_rng(seed)
-    rows = draw_rows(count, 3, rng)
-    if seed % 3 == 0:
+    rows, form = example(name, count, 3, rng)
+    if name == "default" and seed % 3 == 0:
         rows = Rows(rows.inputs, rows.places[:, :0], np.ones(count))
-    basis = FieldBasis.covering(rows.places)
-    state = draw_state(rows, basis, PRIORS, rng)
-    return rows, Problem(rows, draw_target(rows, basis, state, rng), basis, PRIORS), state
+        form = replace(form, basis=FieldBasis.empty())
+    states = generative.draw_states(rows, form, PRIORS, rng)
+    target = generative.draw_target(rows, form, states, rng)
+    return rows, form, Problem(rows, target, form, PRIORS), states[0]
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_evidence_is_the_dense_normal_density(seed):
-    rows, problem, state = simulate(seed)
-    structure = state.structure
-    shares, terms = shares_and_variables(rows, structure)[0], np.c_[np.ones(len(rows)), rows.inputs]
-    noise = mean_and_scale(rows, problem.basis, state)[1] ** 2 / state.tail_weights
-    covariance = terms @ terms.T + shares @ shares.T * (terms * structure.spreads**2 @ terms.T)
+    rows, form, problem, state = simulate(seed)
+    structure, working = state.structure, BlendSweep(problem).working(state)
+    shares, terms = generative.shares_of(rows, form, structure), generative.terms_of(rows, form)
+    noise = generative.components(rows, form, state)[2][:, 0] ** 2 / state.tail_weights
+    covariance = shares @ shares.T * (terms * structure.spreads**2 @ terms.T)
+    covariance += PRIORS.coefficient**2 * terms @ terms.T
     dense = multivariate_normal(state.field @ problem.functions, covariance + np.diag(noise))
-    evidence = Evidence(problem, state)
-    constant = 0.5 * np.log(evidence_module.base_precisions(problem, state) / 2 / np.pi).sum()
-    assert evidence.log_value(structure) + constant == pytest.approx(dense.logpdf(problem.target))
+    constant = 0.5 * np.log(working.precisions / 2 / np.pi).sum()
+    value = Evidence(problem, state, working).log_value(structure)
+    assert value + constant == pytest.approx(dense.logpdf(problem.target))
 
 
 @pytest.mark.parametrize(("single_range", "tolerance"), [(0, 1e-6), (np.inf, 2e-3)])
-@pytest.mark.parametrize(("seed", "count"), [*((seed, 40) for seed in range(8)), (4, 20_000)])
-def test_force_matches_finite_differences(seed, count, single_range, tolerance, monkeypatch):
+@pytest.mark.parametrize(
+    ("seed", "name", "count"),
+    [*((seed, name, 40) for name in FORMS for seed in range(3)), (4, "default", 20_000)],
+)
+def test_force_matches_finite_differences(seed, name, count, single_range, tolerance, monkeypatch):
     monkeypatch.setattr(evidence_module, "SINGLE_RANGE", single_range)
-    _, problem, state = simulate(seed, count)
-    evidence, coordinates = Evidence(problem, state), Coordinates(problem, state.structure.experts)
-    position = coordinates.position(state.structure)
-    numerical = jacobian(lambda at: log_density(evidence, coordinates, at), position, 1e-5)
-    error = np.linalg.norm(force(evidence, coordinates, position) - numerical)
+    _, form, problem, state = simulate(seed, name, count)
+    rng, structure = np.random.default_rng(seed), state.structure
+    likelihood = Evidence(problem, state, Working(rng.normal(size=count), rng.gamma(2, 1, count)))
+    if form.switching:
+        structure = replace(structure, departures=rng.normal(size=state.coefficients.shape))
+        likelihood = Mixture(problem, state, state.coefficients[0])
+    coordinates = Coordinates(structure)
+    position = coordinates.position(structure)
+    numerical = jacobian(lambda at: log_density(likelihood, coordinates, at), position, 1e-5)
+    error = np.linalg.norm(force(likelihood, coordinates, position) - numerical)
     assert error < tolerance * np.linalg.norm(numerical)
 
 
 def test_coordinates_invert_and_have_the_stated_jacobian():
-    _, problem, state = simulate(4)
-    coordinates = Coordinates(problem, state.structure.experts)
+    state = simulate(4)[-1]
+    coordinates = Coordinates(state.structure)
 
     def flat(structure):
         return np.hstack([np.ravel(value) for value in vars(structure).values()])
@@ -100,24 +110,52 @@ def test_turn_is_reversible_and_has_the_stated_jacobian():
     assert stated == pytest.approx(np.log(np.linalg.svd(numerical)[1]).sum(), abs=1e-6)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_draws_give_the_model_and_its_derivatives(seed):
-    rows, problem, _ = simulate(seed)
-    rng, basis = np.random.default_rng(5), problem.basis
-    states = [draw_state(rows, basis, PRIORS, rng) for _ in range(12)]
-    records = [{**vars(state), **vars(state.structure)} for state in states]
-    draws = BlendDraws(pack([records[:6], records[6:]]), basis)
-    means, scales = np.swapaxes([mean_and_scale(rows, basis, state) for state in states], 0, 1)
-    noise = t([[state.degrees] for state in states], means, scales)
+@pytest.mark.parametrize("tilt", [0.0, 0.7, -3.0, 12.0, 900.0])
+def test_polya_gamma_variables_have_the_known_laplace_transform(tilt):
+    values = draw_polya_gamma(np.full(200_000, tilt), np.random.default_rng(0))
+    for rate in (0.5, 5.0, 50.0):
+        exact = np.cosh(tilt / 2) / np.cosh(np.sqrt(tilt**2 / 4 + rate / 2))
+        drawn = np.exp(-rate * values)
+        assert abs(drawn.mean() - exact) < 4 * drawn.std() / np.sqrt(len(drawn))
 
-    assert draws.mean(rows).reshape(12, -1) == pytest.approx(means)
-    densities = draws.log_density(rows, problem.target).reshape(12, -1)
-    assert densities == pytest.approx(noise.logpdf(problem.target))
-    assert densities.sum(axis=1) == pytest.approx([log_likelihood(problem, s) for s in states])
-    assert draws.observations(rows, np.full((1, 2, 6), 0.9)).reshape(12, -1) == pytest.approx(
-        noise.ppf(0.9)
-    )
-    shifted = jacobian(
-        lambda h: draws.mean(Rows(rows.inputs + h, rows.places, rows.sizes)), np.zeros(3)
-    )
-    assert draws.gradient(rows) == pytest.approx(np.moveaxis(shifted, 0, -1), abs=1e-6)
+
+def draws_from_prior(name, count):
+    rows, form, problem, _ = simulate(1, name, count)
+    rng = np.random.default_rng(5)
+    truths = [generative.draw_states(rows, form, PRIORS, rng) for _ in range(12)]
+    records = [record(states, 0.0) for states in truths]
+    return rows, form, problem, truths, draws_of(pack([records[:6], records[6:]]), form)
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_draws_give_the_model_and_its_derivatives(name):
+    rows, form, problem, truths, draws = draws_from_prior(name, 40)
+    means = np.array([generative.mean_of(rows, form, states) for states in truths])
+    densities = np.array([generative.log_densities(rows, form, s, problem.target) for s in truths])
+    sweep = sweep_for(form.link, form.switching)(problem)
+    stored = {"rel": 1e-4, "abs": 1e-5}  # draws are kept in single precision
+
+    assert draws.mean(rows).reshape(means.shape) == pytest.approx(means, **stored)
+    own = draws.log_density(rows, problem.target)
+    assert own.reshape(12, -1) == pytest.approx(densities, **stored)
+    assert [sweep.log_likelihood(s) for s in truths] == pytest.approx(densities.sum(axis=1))
+    shifted = jacobian(lambda h: draws.mean(replace(rows, inputs=rows.inputs + h)), np.zeros(3))
+    assert draws.gradient(rows) == pytest.approx(np.moveaxis(shifted, 0, 3), rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["default", "switch", *list(FORMS)[-6:]])
+def test_new_observations_are_distributed_as_simulated_targets(name):
+    rows, form, _, truths, draws = draws_from_prior(name, 6)
+    rng, repeats = np.random.default_rng(0), 300
+    simulated = []
+    for states in repeats * truths:
+        if form.link is None:
+            half = states[0].degrees / 2
+            states = [replace(states[0], tail_weights=rng.gamma(half, 1 / half, len(rows)))]
+        simulated.append(generative.draw_target(rows, form, states, rng))
+    simulated = np.array(simulated) / (1 if form.link is None else rows.sizes)
+    own = draws.observations(rows, (np.arange(12 * repeats) + 0.5).reshape(-1, 2, 6) / 12 / repeats)
+    own = (own.argmax(axis=-1) if name == "classes" else own).reshape(simulated.shape)
+    for cut in np.quantile(simulated, [0.05, 0.3, 0.5, 0.7, 0.95], axis=0):
+        below = [np.mean(values <= cut + 1e-9, axis=0) for values in (own, simulated)]
+        assert below[0] == pytest.approx(below[1], abs=4 * np.sqrt(0.5 / len(own)))

@@ -9,23 +9,32 @@ from mixexp.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
 from mixexp.rjmcmc.moves.gate import move_centre, move_width, sharpen
 from mixexp.rjmcmc.moves.level import move_level
-from mixexp.rjmcmc.sweep import sweep
+from mixexp.rjmcmc.sweeps import classes, counted, sweep_for
+from mixexp.rjmcmc.sweeps.base import Turn
 from mixexp.rjmcmc.tuning import Tuning
-from tests.sampler.harness import faults, repeated, walking, with_structure
+from tests.sampler.forms import FORMS
+from tests.sampler.harness import faults, repeated, walking
 
 
 def tuning(problem):
     return replace(Tuning.guess(problem), leaps=4, step_size=0.7)
 
 
-def trajectory(problem, state, referee):
-    evidence = Evidence(problem, state)
+def trajectory(problem, state, working, referee):
+    evidence = Evidence(problem, state, working)
     end = hamiltonian.hamiltonian_step(evidence, state.structure, tuning(problem), referee, int)
-    return with_structure(problem, state, end.structure, referee.rng)
+    return evidence.completed(state, end.structure, referee.rng)
 
 
-def whole_sweep(problem, state, referee):
-    return sweep(problem, state, tuning(problem), referee, int)[0]
+def noise_shape(problem, state, working, referee):
+    return noise.update_noise(problem, state, problem.shares(state.structure), referee)
+
+
+def sweeps(problem, states, referee):
+    sweep, states = sweep_for(problem.link, problem.switching)(problem), list(states)
+    for blend in (0, len(states) - 1):
+        states[blend] = sweep.update(states, Turn(tuning(problem), referee, int, blend))[0]
+    return states
 
 
 TRANSITIONS = {
@@ -37,15 +46,38 @@ TRANSITIONS = {
     "variance": walking(move_level),
     "one expert": repeated(redraw_one_expert),
     "experts and field": repeated(redraw_coefficients),
-    "noise": repeated(noise.update_noise),
+    "noise": repeated(noise_shape),
     "hamiltonian": repeated(trajectory, 2),
-    "sweep": repeated(whole_sweep, 2),
 }
 
 
 @pytest.mark.parametrize("name", TRANSITIONS)
 def test_keeps_the_joint_distribution(name):
     assert faults(TRANSITIONS[name], 2000) == {}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_whole_sweeps_keep_the_joint_distribution(name):
+    assert faults(sweeps, 1000, name) == {}
+
+
+def test_an_uncorrected_approximation_is_caught(monkeypatch):
+    monkeypatch.setattr(counted.CountedSweep, "_shortfall", lambda *arguments: 0.0)
+    assert "misfit" in faults(sweeps, 200, "binomial")
+
+
+def test_untilted_polya_gamma_variables_are_caught(monkeypatch):
+    draw = classes.draw_polya_gamma
+    monkeypatch.setattr(classes, "draw_polya_gamma", lambda tilts, rng: draw(0 * tilts, rng))
+    assert "misfit" in faults(sweeps, 300, "0/1")
+
+
+def test_a_switch_scored_as_a_blend_is_caught():
+    def blending(problem, states, referee):
+        problem.switching = False
+        return sweeps(problem, states, referee)
+
+    assert "misfit" in faults(blending, 200, "switch")
 
 
 def test_one_factor_dropped_from_the_split_jacobian_is_caught(monkeypatch):

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.generative import draw_rows, draw_state
-from mixexp.model.field import FieldBasis
+from benchmarks.generative import draw_rows, draw_states
+from mixexp.model.form import Form
 from mixexp.model.priors import Priors
 from mixexp.protocol import Rows
+from mixexp.rjmcmc.evidence import Working
 from mixexp.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
@@ -17,7 +18,7 @@ from mixexp.rjmcmc.moves.gate import move_centre
 from mixexp.rjmcmc.moves.level import move_level
 from mixexp.rjmcmc.moves.split_merge import split_or_merge
 from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.state import starting_state
+from mixexp.rjmcmc.state import starting_blend
 
 
 def assert_mean(values, expected, batches=25):
@@ -32,9 +33,9 @@ def assert_mean(values, expected, batches=25):
 def test_without_a_likelihood_jumps_keep_the_prior_on_the_number_of_experts(jump):
     rng, priors = np.random.default_rng(0), Priors(max_experts=5, experts=2.5)
     rows = draw_rows(5, 1, rng)
-    problem = Problem(rows, np.zeros(5), FieldBasis.empty(), priors)
+    problem = Problem(rows, np.zeros(5), Form(), priors)
     switched_off = SimpleNamespace(problem=problem, log_value=lambda structure: 0.0)
-    walk = StructureWalk(switched_off, starting_state(problem, rng).structure, Referee(rng))
+    walk = StructureWalk(switched_off, starting_blend(problem, rng).structure, Referee(rng))
     counts = []
     for _ in range(15_000):
         for propose in (jump, move_centre, move_level):
@@ -47,17 +48,17 @@ def test_without_a_likelihood_jumps_keep_the_prior_on_the_number_of_experts(jump
 
 @pytest.mark.parametrize("move", [redraw_coefficients, redraw_one_expert])
 def test_one_expert_with_normal_noise_has_the_conjugate_posterior(move):
-    rng, priors, basis = np.random.default_rng(0), Priors(max_experts=1), FieldBasis.empty()
+    rng, priors = np.random.default_rng(0), Priors(max_experts=1)
     rows = Rows(rng.standard_normal((12, 2)) @ [[1, 0.8], [0, 0.6]], np.zeros((12, 0)), np.ones(12))
     terms = np.c_[np.ones(12), rows.inputs]
     target = terms @ [0.3, 1.0, -0.5] + rng.standard_normal(12)
-    state, spreads = draw_state(rows, basis, priors, rng), np.array([0.2, 1.0, 2.0])
+    state, spreads = draw_states(rows, Form(), priors, rng)[0], np.array([0.2, 1.0, 2.0])
     fixed = {"levels": np.zeros(1), "noise_trend": np.zeros(2), "log_variance": np.log(1.5)}
     structure = replace(state.structure, spreads=spreads, **fixed)
-    state = replace(state, structure=structure, tail_weights=np.ones(12))
-    problem, referee, draws = Problem(rows, target, basis, priors), Referee(rng), []
+    state = replace(state, structure=structure)
+    problem, referee, draws = Problem(rows, target, Form(), priors), Referee(rng), []
     for _ in range(5000):
-        state = move(problem, state, referee)
+        state = move(problem, state, Working(target, np.ones(12)), referee)
         draws.append(state.coefficients[0])
 
     covariance = np.linalg.inv(terms.T @ terms / 1.5 + np.diag(1 / (1 + spreads**2)))

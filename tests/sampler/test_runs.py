@@ -18,11 +18,11 @@ from mixexp.errors import Cancelled
 from mixexp.model.priors import Priors
 from mixexp.rjmcmc import Run, sample, sampler, workers
 from mixexp.rjmcmc.chain import carried_over
-from mixexp.rjmcmc.evidence import Evidence
 from mixexp.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.sweep import STRUCTURE_MOVES
+from mixexp.rjmcmc.sweeps.base import STRUCTURE_MOVES
 from mixexp.settings import Settings
+from tests.sampler.harness import evidence_of
 
 ROWS = draw_rows(40, 2, np.random.default_rng(0))
 TARGET = ROWS.inputs @ [0.8, -0.4] + np.random.default_rng(1).normal(0, 0.3, 40)
@@ -33,8 +33,9 @@ def fit(control=None, previous=None, **changes):
     return sample(ROWS, TARGET, replace(SETTINGS, **changes), control or Control(), previous)
 
 
-def reloaded(run):
-    return Run.from_arrays({name: array.copy() for name, array in run.to_arrays().items()})
+def reloaded(run, settings=SETTINGS):
+    arrays = {name: array.copy() for name, array in run.to_arrays().items()}
+    return Run.from_arrays(arrays, settings)
 
 
 def assert_same(run, other):
@@ -64,9 +65,9 @@ def test_seeds_and_chains_have_their_own_draws():
 
 def test_chains_gain_spare_experts_when_they_meet_all_the_rows(run):
     rows = draw_rows(5000, 2, np.random.default_rng(0))
-    large, chain = Problem(rows, np.zeros(5000), run.basis, Priors()), run.chains[0]
-    before = chain.state.structure
-    after = carried_over(chain, large, 1, 0).state.structure
+    large, chain = Problem(rows, np.zeros(5000), run.form, Priors()), run.chains[0]
+    before = chain.states[0].structure
+    after = carried_over(chain, large, 1, 0, grown=True).states[0].structure
     assert after.experts == 11 > before.experts
     np.testing.assert_equal(after.units[: before.experts], before.units)
 
@@ -80,6 +81,19 @@ def test_a_stored_preview_continues_into_the_full_fit(run):
     preview = fit(preview=True)
     assert preview.preview
     assert_same(fit(previous=reloaded(preview)), run)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"family": "count"}, {"family": "classes"}, {"mixing": "switch"}]
+)
+def test_other_sweeps_continue_from_storage_too(changes):
+    settings = replace(SETTINGS, chains=1, max_sweeps=20, **changes)
+    target = np.digitize(TARGET, [-0.5, 0.5]).astype(float)
+
+    def run(previous=None, preview=False):
+        return sample(ROWS, target, replace(settings, preview=preview), Control(), previous)
+
+    assert_same(run(reloaded(run(preview=True), settings)), run())
 
 
 def test_continuing_keeps_the_draws_and_leaves_the_earlier_run_alone(run):
@@ -133,12 +147,12 @@ def test_cancelling_leaves_no_thread_running():
 
 
 def test_the_cached_density_equals_its_recomputation(run):
-    state, rng = run.chains[0].state, np.random.default_rng(0)
-    problem, referee = Problem(ROWS, TARGET, run.basis, Priors()), Referee(rng)
-    walk = StructureWalk(Evidence(problem, state), state.structure, referee)
+    state, rng = run.chains[0].states[0], np.random.default_rng(0)
+    problem, referee = Problem(ROWS, TARGET, run.form, Priors()), Referee(rng)
+    walk = StructureWalk(evidence_of(problem, state), state.structure, referee)
     for propose in 20 * STRUCTURE_MOVES:
         walk.consider(propose(problem, walk.structure, rng))
-        fresh = StructureWalk(Evidence(problem, state), walk.structure, referee)
+        fresh = StructureWalk(evidence_of(problem, state), walk.structure, referee)
         assert walk._log_density == pytest.approx(fresh._log_density)
     assert 0 < sum(referee.accepted.values()) < sum(referee.proposed.values())
 

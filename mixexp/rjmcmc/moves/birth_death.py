@@ -8,13 +8,13 @@ from __future__ import annotations
 import numpy as np
 
 from ...model.parameters import Structure
-from ...model.priors import normal_log_density
+from ...model.prior_density import normal_log_density
 from ..metropolis import Proposal
 from ..problem import Problem
 
 
 def birth_or_death(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
-    scales = problem.priors.unit_scales(len(problem.gate_variables))
+    scales = problem.prior.unit_scales(structure)
     units = structure.units
     if rng.random() < 0.5:
         unit = rng.normal(0, scales)

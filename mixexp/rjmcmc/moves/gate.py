@@ -19,14 +19,15 @@ def move_centre(problem: Problem, structure: Structure, rng: np.random.Generator
     """A Crank-Nicolson step of random length, which leaves the centre's prior unchanged."""
     centres, expert = structure.centres.copy(), rng.integers(structure.experts)
     angle, old = rng.uniform(0, math.pi / 2), structure.centres[expert]
-    new = centres[expert] = math.cos(angle) * old + math.sin(angle) * rng.standard_normal(len(old))
-    log_ratio = 0.5 * float(new @ new - old @ old)
+    fresh = rng.normal(0, problem.priors.centre, len(old))
+    new = centres[expert] = math.cos(angle) * old + math.sin(angle) * fresh
+    log_ratio = 0.5 * float(new @ new - old @ old) / problem.priors.centre**2
     return Proposal("centre", replace(structure, centres=centres), log_ratio)
 
 
 def move_width(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
     sharpness, width = structure.sharpness.copy(), rng.integers(problem.widths)
-    scale = problem.priors.sharpness_scales(len(problem.terms) - 1, problem.widths)[width]
+    scale = problem.prior.sharpness_scales[width]
     sharpness[width] += rng.normal(0, scale * rng.random())
     return Proposal("width", replace(structure, sharpness=sharpness), 0.0)
 

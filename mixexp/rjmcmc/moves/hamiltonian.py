@@ -16,8 +16,7 @@ import numpy as np
 from ...model.parameters import Structure
 from ...protocol import Array
 from ..coordinates import Coordinates
-from ..evidence import Evidence
-from ..metropolis import Referee
+from ..metropolis import Likelihood, Referee
 from ..tuning import Tuning
 
 
@@ -28,15 +27,15 @@ class Trajectory(NamedTuple):
     force: Array  # at the start
 
 
-def log_density(evidence: Evidence, coordinates: Coordinates, position: Array) -> float:
+def log_density(evidence: Likelihood, coordinates: Coordinates, position: Array) -> float:
     structure = coordinates.structure(position)
-    log_prior = evidence.problem.priors.log_structure(structure)
+    log_prior = evidence.problem.prior.log_structure(structure)
     return evidence.log_value(structure) + log_prior + coordinates.log_jacobian(structure)
 
 
-def force(evidence: Evidence, coordinates: Coordinates, position: Array) -> Array:
+def force(evidence: Likelihood, coordinates: Coordinates, position: Array) -> Array:
     structure = coordinates.structure(position)
-    gradient = evidence.gradient(structure) + evidence.problem.priors.structure_gradient(structure)
+    gradient = evidence.gradient(structure) + evidence.problem.prior.structure_gradient(structure)
     return coordinates.force(structure, gradient)
 
 
@@ -51,13 +50,13 @@ def turn(direction: Array, impulse: Array) -> tuple[Array, float]:
 
 
 def hamiltonian_step(
-    evidence: Evidence,
+    evidence: Likelihood,
     structure: Structure,
     tuning: Tuning,
     referee: Referee,
     check: Callable[[], None],
 ) -> Trajectory:
-    rng, coordinates = referee.rng, Coordinates(evidence.problem, structure.experts)
+    rng, coordinates = referee.rng, Coordinates(structure)
     position = coordinates.position(structure)
     # The occasional much shorter step gets a chain out of narrow places that warm-up never saw.
     steps = tuning.steps(coordinates.kinds) * math.exp(0.35 * (1 - rng.standard_exponential()))

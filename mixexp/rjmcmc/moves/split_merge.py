@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from ...model.parameters import Structure
-from ...model.priors import normal_log_density
+from ...model.prior_density import normal_log_density
 from ...protocol import Array
 from ..metropolis import Proposal
 from ..problem import Problem
@@ -35,8 +35,9 @@ def split_or_merge(
 ) -> Proposal | None:
     units = structure.units
     # Twins part as far as the prior allows in variables that the gates ignore, less in sharp ones.
-    stiffness = 1 + np.append(problem.precisions(structure.sharpness), 1.0)
-    scales = problem.priors.unit_scales(len(problem.gate_variables)) / np.sqrt(2 * stiffness)
+    others = np.ones(sum(structure.unit_sizes[1:]))
+    stiffness = 1 + np.append(problem.precisions(structure.sharpness), others)
+    scales = problem.prior.unit_scales(structure) / np.sqrt(2 * stiffness)
 
     def log_split_ratio(offset: Array) -> float:
         return log_jacobian(len(offset)) - normal_log_density(offset, scales)

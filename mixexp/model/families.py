@@ -1,0 +1,132 @@
+"""Targets that are counted: how the blend becomes a mean, and how cases scatter about that.
+
+`linear` is the log of a rate or the logit of a probability. `dispersion` is about the variance of
+an area's own departure from it, and is 0 for plain Poisson or binomial scatter.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Union
+
+import numpy as np
+from scipy.special import betaln, expit, gammaln
+
+from ..protocol import Array
+
+Dispersion = Union[float, Array]
+
+# Coefficients' priors are in units of the spread. One trial shows none, so it gets the most.
+LEAST_SPREAD, MOST_SPREAD = 0.1, 2.5
+FARTHEST = 100.0  # bounds `linear` where a far extrapolation would overflow
+
+
+class Rates:
+    """Poisson counts, or negative binomial ones."""
+
+    def mean(self, linear: Array) -> Array:
+        return np.exp(np.minimum(linear, FARTHEST))
+
+    def slope(self, linear: Array) -> Array:
+        return self.mean(linear) * (linear < FARTHEST)
+
+    def rough_linear(self, cases: Array, sizes: Array) -> Array:
+        """What each row alone suggests, with about half a case added so that zero has a log."""
+        return np.log((cases + 0.5) / (sizes + 0.5 * sizes.sum() / (cases.sum() + 0.5)))
+
+    def log_mass(self, cases: Array, sizes: Array, linear: Array, dispersion: Dispersion) -> Array:
+        log_expected = np.log(sizes) + np.minimum(linear, FARTHEST)
+        if not np.any(dispersion):
+            return cases * log_expected - np.exp(log_expected) - gammaln(cases + 1)
+        shape, log_odds = 1 / dispersion, log_expected + np.log(dispersion)
+        ways = -betaln(cases + 1, shape) - np.log(cases + shape)
+        return ways - cases * np.logaddexp(0, -log_odds) - shape * np.logaddexp(0, log_odds)
+
+    def simulate(
+        self, size: float, linear: Array, dispersion: Dispersion, rng: np.random.Generator
+    ) -> Array:
+        expected = size * self.mean(linear)
+        if np.any(dispersion):
+            expected = expected * rng.gamma(1 / dispersion, dispersion, linear.shape)
+        return rng.poisson(np.minimum(expected, 1e18))
+
+
+class Proportions:
+    """Binomial cases, or beta-binomial ones."""
+
+    def mean(self, linear: Array) -> Array:
+        return expit(linear)
+
+    def slope(self, linear: Array) -> Array:
+        return expit(linear) * expit(-linear)
+
+    def rough_linear(self, cases: Array, sizes: Array) -> Array:
+        """What each row alone suggests, with one trial added so that none and all have a logit."""
+        overall = (cases.sum() + 0.5) / (sizes.sum() + 1)
+        added = 0.5 / min(overall, 1 - overall)
+        return np.log((cases + added * overall) / (sizes - cases + added * (1 - overall)))
+
+    def log_mass(self, cases: Array, sizes: Array, linear: Array, dispersion: Dispersion) -> Array:
+        others = sizes - cases
+        ways = -betaln(cases + 1, others + 1) - np.log(sizes + 1)
+        if not np.any(dispersion):
+            return ways - cases * np.logaddexp(0, -linear) - others * np.logaddexp(0, linear)
+        first, second = self._beta_shapes(linear, dispersion)
+        return ways + betaln(cases + first, others + second) - betaln(first, second)
+
+    def simulate(
+        self, size: float, linear: Array, dispersion: Dispersion, rng: np.random.Generator
+    ) -> Array:
+        if not np.any(dispersion):
+            return rng.binomial(round(size), expit(linear))
+        return rng.binomial(round(size), rng.beta(*self._beta_shapes(linear, dispersion)))
+
+    def _beta_shapes(self, linear: Array, dispersion: Dispersion) -> tuple[Array, Array]:
+        """These keep the logit's variance the same for rare outcomes as for common ones."""
+        odds = np.exp(np.clip(linear, -FARTHEST, FARTHEST))
+        return (1 + odds) / dispersion, (1 + 1 / odds) / dispersion
+
+
+@dataclass(frozen=True)
+class Link:
+    """A blend has mean about 0 and sd about 1. `linear` is a centre plus `spread` times it."""
+
+    family: str
+    centres: Array  # (blend,): there is a blend for each class but the reference, or else just one
+    spread: float
+    reference: int  # the class whose `linear` is 0
+    single_trials: bool
+    overdispersed: bool
+
+    @classmethod
+    def suiting(
+        cls, family: str, target: Array, sizes: Array, classes: int, overdispersion: bool
+    ) -> Link:
+        if family == "classes" or (family == "binomial" and np.all(sizes == 1)):
+            counts = np.bincount(target.astype(int), minlength=max(classes, 2)) + 0.5
+            # Against a rare class, every other's logit would be uncertain in the same way.
+            reference = int(counts.argmax()) if family == "classes" else 0
+            centres = np.log(np.delete(counts, reference) / counts[reference])
+            return cls(family, centres, MOST_SPREAD, reference, True, False)
+        rough = _scatter(family).rough_linear(target, sizes)
+        # Few cases in a row hide how much rows differ, so they are not taken to mean little.
+        rarer = target if family == "count" else np.minimum(target, sizes - target)
+        spread = np.sqrt(rough.var() + 1 / (rarer.mean() + 0.1))
+        spread = float(np.clip(spread, LEAST_SPREAD, MOST_SPREAD))
+        return cls(family, rough.mean(keepdims=True), spread, 0, False, overdispersion)
+
+    @property
+    def scatter(self) -> Rates | Proportions:
+        return _scatter(self.family)
+
+    def linear(self, blend: Array, number: int = 0) -> Array:
+        return self.centres[number] + self.spread * blend
+
+    def logits(self, blends: list[Array]) -> Array:
+        """Of every class, along a new first axis."""
+        linears = [self.linear(blend, number) for number, blend in enumerate(blends)]
+        return np.insert(linears, self.reference, 0.0, axis=0)
+
+
+def _scatter(family: str) -> Rates | Proportions:
+    return Rates() if family == "count" else Proportions()

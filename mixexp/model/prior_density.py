@@ -1,0 +1,81 @@
+"""The prior's log densities and their gradients."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..protocol import Array
+from .parameters import Structure
+from .priors import Priors
+
+MIN_DEGREES = 2.0  # the noise always has a variance
+SHARPNESS_DEGREES = 3.0  # heavy tails: gates are soft unless the data insist
+DECAY_MEAN, DECAY_SD = 0.5, 0.3
+SWITCH_LEVELS = 3.0  # experts that compete are told apart by their noise too
+LEAST_DISPERSION = 1e-8  # less is lost in the rounding of the mass function
+
+
+class PriorDensity:
+    def __init__(self, priors: Priors, widths: int, columns: int, switching: bool) -> None:
+        """`columns` is how many of the gates' widths belong to inputs."""
+        self.priors = priors
+        self.level = priors.level * (SWITCH_LEVELS if switching else 1)
+        of_inputs = np.arange(widths) < columns
+        self.sharpness_scales = np.where(of_inputs, priors.input_sharpness, priors.place_sharpness)
+        self._knees = SHARPNESS_DEGREES * self.sharpness_scales**2
+
+    def unit_scales(self, structure: Structure) -> Array:
+        """The sd of each column of `structure.units`."""
+        return np.repeat([self.priors.centre, self.level, 1.0], structure.unit_sizes)
+
+    def log_structure(self, structure: Structure) -> float:
+        """Normalised in each expert's parameters, as comparing numbers of experts requires."""
+        priors, trend = self.priors, structure.noise_trend
+        if not 1 <= structure.experts <= priors.max_experts:
+            return -math.inf
+        sharpness = structure.sharpness**2 / self._knees
+        return (
+            -0.5 * (structure.experts / priors.experts) ** 2
+            + normal_log_density(structure.centres, priors.centre)
+            + normal_log_density(structure.levels, self.level)
+            + normal_log_density(structure.departures, 1.0)
+            - 0.5 * (SHARPNESS_DEGREES + 1) * float(np.log1p(sharpness).sum())
+            - float(np.log1p((structure.spreads / priors.spread) ** 2).sum())
+            - 0.5 * len(trend) * float(trend @ trend) / priors.noise_trend**2
+            + self.log_noise(structure.log_variance)
+        )
+
+    def structure_gradient(self, structure: Structure) -> Structure:
+        priors = self.priors
+        sharpness, spreads, trend = structure.sharpness, structure.spreads, structure.noise_trend
+        return Structure(
+            centres=structure.centres * (-1 / priors.centre**2),
+            levels=structure.levels * (-1 / self.level**2),
+            departures=-structure.departures,
+            sharpness=-(SHARPNESS_DEGREES + 1) * sharpness / (self._knees + sharpness**2),
+            spreads=-2 * spreads / (priors.spread**2 + spreads**2),
+            noise_trend=trend * (-len(trend) / priors.noise_trend**2),
+            log_variance=priors.noise_rate * math.exp(-structure.log_variance) - priors.noise_shape,
+        )
+
+    def log_noise(self, log_variance: float) -> float:
+        priors = self.priors
+        return -priors.noise_shape * log_variance - priors.noise_rate * math.exp(-log_variance)
+
+    def log_degrees(self, degrees: float) -> float:
+        excess = degrees - MIN_DEGREES
+        return math.log(excess) - self.priors.degrees_rate * excess
+
+    def log_dispersion_root(self, root: float) -> float:
+        return -root / self.priors.dispersion if root**2 >= LEAST_DISPERSION else -math.inf
+
+    def log_field_shape(self, amplitude: float, decay: float) -> float:
+        roughness = (decay - DECAY_MEAN) / DECAY_SD
+        return -0.5 * ((amplitude / self.priors.amplitude) ** 2 + roughness**2)
+
+
+def normal_log_density(values: Array, scales: float | Array) -> float:
+    """The joint log density of independent centred normals."""
+    return float(-(0.5 * (values / scales) ** 2 + np.log(math.sqrt(2 * math.pi) * scales)).sum())
