@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from qgis.core import QgsFeature
 
 from .. import mixexp
 from ..mixexp.control import Control, Progress
 from ..mixexp.data.table import require_fields
+from ..mixexp.protocol import Array
 from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
@@ -32,6 +34,18 @@ class Choices:
     preview: bool = False
     missing: Sequence[str] = ()
     decimal: str | None = None
+    family: str = "continuous"
+    exposure: str | None = None
+    overdispersion: bool = True
+    experts: str = "linear"
+    gates: str = "radial"
+    gates_on: str = "both"
+    priors: Mapping[str, float] = field(default_factory=dict)
+
+    def keywords(self, automatic_sweeps: int | None) -> dict[str, Any]:
+        priors: dict[str, Any] = dict(self.priors)
+        sweeps = self.max_sweeps or automatic_sweeps
+        return {**asdict(self), "max_sweeps": sweeps, "priors": mixexp.Priors(**priors)}
 
 
 def missing_codes(text: str) -> list[str]:
@@ -43,7 +57,7 @@ def fit(source: Source, choices: Choices, control: Control) -> Result:
     features, table = _read(source, choices, control)
     model = mixexp.fit(
         table,
-        **{**asdict(choices), "max_sweeps": choices.max_sweeps or None},
+        **choices.keywords(None),
         progress=part(control, 0, SAMPLING_SHARE).progress,
         cancelled=control.cancelled,
     )
@@ -51,10 +65,11 @@ def fit(source: Source, choices: Choices, control: Control) -> Result:
 
 
 def validate(source: Source, choices: Choices, folds: int, control: Control) -> mixexp.Validation:
-    options = {name: value for name, value in asdict(choices).items() if name != "chains"}
+    options = choices.keywords(FOLD_SWEEPS)
+    del options["chains"]
     return mixexp.validate(
         _read(source, choices, control)[1],
-        **{**options, "max_sweeps": choices.max_sweeps or FOLD_SWEEPS},
+        **options,
         folds=folds,
         progress=control.progress,
         cancelled=control.cancelled,
@@ -77,6 +92,17 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
     return _predict(source, features, table, model, control)
 
 
+def predictions(
+    model: mixexp.Model, table: mixexp.Table, control: Control, threshold: float | None = None
+) -> dict[str, Array]:
+    values = model.output_fields(
+        table, threshold=threshold, progress=control.progress, cancelled=control.cancelled
+    )
+    if not model.classes:
+        values["residual"] = model.observed(table) - values["pred_mean"]
+    return values
+
+
 def part(control: Control, start: float, end: float) -> Control:
     """For a step that fills the progress bar from `start` to `end`."""
 
@@ -91,7 +117,9 @@ def part(control: Control, start: float, end: float) -> Control:
 def _read(
     source: Source, choices: Choices, control: Control
 ) -> tuple[list[QgsFeature], mixexp.Table]:
-    columns = list(filter(None, [choices.target, *choices.inputs, choices.weights]))
+    columns = list(
+        filter(None, [choices.target, *choices.inputs, choices.weights, choices.exposure])
+    )
     require_fields(columns, source.fields.names())
     control.report("Reading the layer", 0)
     features = source.read(control)
@@ -106,7 +134,6 @@ def _predict(
     control: Control,
 ) -> Result:
     control.report("Predicting", SAMPLING_SHARE)
-    values = dict(model.predict(table, cancelled=control.cancelled))
-    values["residual"] = model.observed(table) - values["pred_mean"]
+    values = predictions(model, table, Control(cancelled=control.cancelled))
     control.report("Saving", 0.99)
     return Result(source, features, model, values)

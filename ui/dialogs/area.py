@@ -24,7 +24,17 @@ from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentenc
 from ..branding import NAME
 from .area_export import FORMATS, export_area, export_response
 from .response import ResponsePage
-from .widgets import BAD, NEUTRAL, Banner, Chart, Choice, Text, ask_where_to_save, unwritable
+from .widgets import (
+    BAD,
+    NEUTRAL,
+    Banner,
+    Chart,
+    Choice,
+    ClassChoice,
+    Text,
+    ask_where_to_save,
+    unwritable,
+)
 
 SCALE_SETTING = "spatial_whatif/per_sd"
 
@@ -39,7 +49,8 @@ class AreaDialog(QDialog):
             f"font-weight: bold; font-size: {1.3 * self.font().pointSizeF():.0f}pt;"
         )
         self.message, self.values, self.sentence = Banner(), Text(), Text()
-        self.chart = Chart()
+        self.chart, self.classes = Chart(), ClassChoice()
+        self.classes.hide()
         self.scroll_area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroll_area.setWidget(self.chart)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
@@ -66,7 +77,7 @@ class AreaDialog(QDialog):
         for widget in (self.scale, self.export_button, close):
             bottom.addWidget(widget)
         layout = QVBoxLayout(self)
-        for widget in (self.heading, self.message, self.values, self.sentence):
+        for widget in (self.heading, self.classes, self.message, self.values, self.sentence):
             layout.addWidget(widget)
         layout.addWidget(self.pages, 1)
         layout.addLayout(bottom)

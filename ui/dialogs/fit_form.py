@@ -9,7 +9,6 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsMapLayerProxyModel, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.gui import (
     QgsCollapsibleGroupBoxBasic,
-    QgsFieldComboBox,
     QgsFileWidget,
     QgsMapLayerComboBox,
     QgsSpinBox,
@@ -29,6 +28,8 @@ from ...mixexp.errors import InputError
 from ..branding import NAME
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
 from .field_list import FieldList
+from .model_form import ModelRows
+from .widgets import add_row, field_box
 
 SETTING = "spatial_whatif/fit"
 
@@ -40,14 +41,16 @@ class FitForm(QWidget):
         self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
         if isinstance(active_layer, QgsVectorLayer):
             self.layer.setLayer(active_layer)
-        self.target = _field_box()
+        self.target = field_box()
         self.inputs = FieldList()
         main = QFormLayout()
-        _add_row(main, "&Layer", self.layer, "The areas or points to learn from")
-        _add_row(main, "&Target", self.target, "The number to predict, such as a rate of illness")
-        _add_row(main, "&Inputs", self.inputs, "The numbers or categories to predict it from")
+        add_row(main, "&Layer", self.layer, "The areas or points to learn from")
+        add_row(main, "&Target", self.target, "What to predict, such as a rate of illness")
         self.advanced = QgsCollapsibleGroupBoxBasic("Advanced")
-        self._fill_advanced(QFormLayout(self.advanced))
+        advanced = QFormLayout(self.advanced)
+        self.model = ModelRows(main, advanced)
+        add_row(main, "&Inputs", self.inputs, "The numbers or categories to predict it from")
+        self._fill_advanced(advanced)
         self.advanced.setCollapsed(True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -55,9 +58,9 @@ class FitForm(QWidget):
         layout.addWidget(self.advanced)
         self._restore()
         self.layer.layerChanged.connect(self.show_fields)
+        self.target.fieldChanged.connect(self._suggest_family)
 
     def _fill_advanced(self, form: QFormLayout) -> None:
-        self.weights = _field_box()
         self.spatial_field = QCheckBox("Allow for smooth differences between places")
         self.missing = QLineEdit(placeholderText="For example -9999; -1")
         self.decimal = QComboBox()
@@ -72,7 +75,6 @@ class FitForm(QWidget):
         self.folder.lineEdit().setPlaceholderText("The project's folder, or else Documents")
         self.saved_model = QPushButton("Continue a saved model…", autoDefault=False)
         for label, widget, tip in (
-            ("&Population", self.weights, "Lets areas with few people be noisier"),
             ("Spatial &field", self.spatial_field, "For what the inputs leave unexplained"),
             ("Codes for &missing", self.missing, "Values that stand for no data"),
             ("Decimal mar&k", self.decimal, "For numbers that are held as text"),
@@ -82,7 +84,8 @@ class FitForm(QWidget):
             ("Sa&ve in", self.folder, "Each fit gets new files; none is ever replaced"),
             ("", self.saved_model, "Sample further, and predict for the layer chosen above"),
         ):
-            _add_row(form, label, widget, tip)
+            add_row(form, label, widget, tip)
+        form.insertRow(form.getWidgetPosition(self.missing)[0], self.model.priors_group)
 
     def chosen_layer(self) -> QgsVectorLayer:
         layer = self.layer.currentLayer()
@@ -100,7 +103,6 @@ class FitForm(QWidget):
         return Choices(
             target=self.target.currentField(),
             inputs=self.inputs.ticked(),
-            weights=self.weights.currentField() or None,
             seed=self.seed.value(),
             chains=self.chains.value(),
             spatial_field=self.spatial_field.isChecked(),
@@ -108,6 +110,7 @@ class FitForm(QWidget):
             preview=preview,
             missing=missing_codes(self.missing.text()),
             decimal=self.decimal.currentData() or None,
+            **self.model.choices(),
         )
 
     def results_folder(self) -> Path:
@@ -125,20 +128,25 @@ class FitForm(QWidget):
     def show_fields(self) -> None:
         """List the layer's fields, and choose those that were chosen last, where it has them."""
         layer = self.layer.currentLayer()
-        for box, name in ((self.target, self._last.target), (self.weights, self._last.weights)):
-            box.setLayer(layer)
-            box.setField(name or "")
+        self.model.show_fields(layer, self._last)
+        self.target.setLayer(layer)
+        self.target.setField(self._last.target)
+        self._suggest_family()
         self.inputs.show_fields(layer, self._last.inputs)
 
     def refresh(self) -> None:
         """Pick up fields that were added while the dialog was closed."""
         self.inputs.show_fields(self.layer.currentLayer(), self.inputs.ticked())
 
+    def _suggest_family(self) -> None:
+        self.model.suggest(self.layer.currentLayer(), self.target.currentField(), self._last)
+
     def _restore(self) -> None:
         stored = json.loads(QgsSettings().value(SETTING, "{}"))
         last = self._last = Choices(**stored.get("choices", {"target": "", "inputs": []}))
         for layer in QgsProject.instance().mapLayersByName(stored.get("layer", "")):
             self.layer.setLayer(layer)
+        self.model.restore(last)
         self.show_fields()
         self.spatial_field.setChecked(last.spatial_field)
         self.missing.setText("; ".join(last.missing))
@@ -147,19 +155,6 @@ class FitForm(QWidget):
         self.chains.setValue(last.chains)
         self.max_sweeps.setValue(last.max_sweeps)
         self.folder.setFilePath(stored.get("folder", ""))
-
-
-def _add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> None:
-    widget.setToolTip(tip)
-    form.addRow(label, widget)
-
-
-def _field_box() -> QgsFieldComboBox:
-    # Fields of any type, since numbers often arrive as text.
-    box = QgsFieldComboBox()
-    box.setAllowEmptyFieldName(True)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
 
 
 def _number_box(least: int, most: int, default: int) -> QgsSpinBox:

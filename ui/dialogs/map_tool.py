@@ -10,7 +10,6 @@ from qgis.PyQt.QtGui import QColor
 from ...mixexp.analysis.wording import counted
 from ...mixexp.errors import InputError
 from ..layers.explain import (
-    explain,
     explain_group,
     feature_near,
     group_of,
@@ -43,6 +42,7 @@ class ExplainTool(QgsMapTool):
         self.dialog = AreaDialog(iface.mainWindow())
         self.dialog.finished.connect(self.clear_highlight)
         self.dialog.scope.currentIndexChanged.connect(self._rescope)
+        self.dialog.classes.currentIndexChanged.connect(self._rescope)
         self._feature = QgsFeature()
         self.job, heading = Latest(self), self.dialog.heading
         self.job.answered.connect(lambda area: self.dialog.show_area(heading.text(), area))
@@ -106,10 +106,13 @@ class ExplainTool(QgsMapTool):
         try:
             if not members:
                 raise InputError("Select some areas of the result layer, with QGIS's own tools.")
+            classes = self.dialog.classes
+            classes.show_classes(model_of(layer), classes.currentData())
+            model, row = row_of(layer, feature, classes.currentData())
             if scope == ONE:
-                self.dialog.show_area(title, explain(layer, feature), row_of(layer, feature))
+                self.dialog.show_area(title, model.explain(row), (model, row))
             else:
-                source, model = Source(layer), model_of(layer)
+                source = Source(layer)
                 self.dialog.show_wait(title)
                 self.job.ask(lambda control: explain_group(source, members, model, control))
         except (InputError, OSError) as error:

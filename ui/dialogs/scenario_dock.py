@@ -21,7 +21,7 @@ from ... import mixexp
 from ...mixexp.control import Control
 from ..branding import NAME
 from ..layers.findings import Changes
-from ..layers.link import is_prediction, model_of
+from ..layers.link import is_prediction, model_of, view_of
 from ..layers.read import Source
 from ..scenarios import live_map
 from ..scenarios.plan import Book, Counting, Plan
@@ -95,6 +95,7 @@ class ScenarioDock(QgsDockWidget):
             self.sentence.say(str(error))
         else:
             self.layer, self._model = layer, model
+            self.book.counting = self.book.counting.suited_to(model)
             layer.dataChanged.connect(self._schedule)
             self._editor.show()
             self.report_button.setEnabled(True)
@@ -268,7 +269,7 @@ def _answer(
     counting: Counting,
     control: Control,
 ) -> Answer:
-    study = Study(source, model, control)
+    study = Study(source, view_of(model, counting.label), control)
     effect = study.what_if(plan, counting)
     comparison = "Make a second scenario to compare with this one."
     if other is not None:
@@ -282,7 +283,8 @@ def _answer(
 
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
-    weights = Source(layer).field_for(model.weights) if model.weights else None
+    sizes = model.weights or model.exposure
+    weights = Source(layer).field_for(sizes) if sizes else None
     is_percentage = model._support.target_limits[1] == 100
     return Book(Counting(weights, 100 if is_percentage else 1), [Plan(_unused_name([]))])
 

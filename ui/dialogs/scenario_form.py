@@ -10,13 +10,14 @@ from qgis.gui import (
     QgsFieldComboBox,
 )
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLabel, QPushButton, QWidget
 
 from ... import mixexp
 from ...mixexp.analysis.wording import counted
-from ..scenarios.plan import Counting, Plan
+from ..options import EXPOSURES
+from ..scenarios.plan import Counting, Plan, has_population
 from .scenario_changes import ChangeList
-from .widgets import Choice
+from .widgets import Choice, ClassChoice
 
 ALL, MAP, EXPRESSION = "All", "On the map", "By expression"
 
@@ -43,6 +44,7 @@ class ScenarioForm(QWidget):
         self.per = QgsDoubleSpinBox(decimals=0, minimum=1, maximum=1e9, prefix="per ")
         self.per.setShowClearButton(False)
         self.per.setToolTip("100 if the target is a percentage, N if it is a rate per N")
+        self.classes, self._people = ClassChoice(), QLabel()
         self.shares = QgsCheckableComboBox()
         self.shares.setToolTip("What a change adds to one of these is taken from the others")
         self.shares.setDefaultText("No inputs")
@@ -57,6 +59,7 @@ class ScenarioForm(QWidget):
             self.weights.fieldChanged,
             self.by.fieldChanged,
             self.per.valueChanged,
+            self.classes.currentIndexChanged,
             self.shares.checkedItemsChanged,
         ):
             signal.connect(self.edited)
@@ -82,6 +85,11 @@ class ScenarioForm(QWidget):
             combo.setLayer(layer)
             combo.setField(name or "")
         self.per.setValue(counting.per)
+        self.per.setVisible(model.family == "continuous")
+        self._people.setText(EXPOSURES[model.family][0] if model.exposure else "Population")
+        for widget in (self._people, self.weights):
+            widget.setVisible(has_population(model))
+        self.classes.show_classes(model, counting.label)
         self.blockSignals(False)
         self._show_what_applies()
 
@@ -104,7 +112,7 @@ class ScenarioForm(QWidget):
 
     def counting(self) -> Counting:
         weights, by = self.weights.currentField(), self.by.currentField()
-        return Counting(weights or None, self.per.value(), by or None)
+        return Counting(weights or None, self.per.value(), by or None, self.classes.currentData())
 
     def _lay_out(self) -> None:
         areas, people = QHBoxLayout(), QHBoxLayout()
@@ -118,8 +126,9 @@ class ScenarioForm(QWidget):
         for widget in (self.expression, self.changes, self.rebalance):
             layout.addRow(widget)
         layout.addRow("Keep sum of", self.shares)
-        layout.addRow("Population", people)
+        layout.addRow(self._people, people)
         layout.addRow("Totals by", self.by)
+        layout.addRow(self.classes)
 
     def _show_what_applies(self) -> None:
         self.expression.setVisible(self.areas.currentText() == EXPRESSION)

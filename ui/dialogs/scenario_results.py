@@ -137,7 +137,7 @@ def _name(answer: Answer, row: int) -> str:
 
 
 def _unit(effect: ScenarioEffect) -> str:
-    return "People" if effect._measure.weights else "In total"
+    return effect.unit.capitalize() or "In total"
 
 
 def _fall(total: Total) -> str:

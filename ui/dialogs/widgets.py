@@ -11,22 +11,26 @@ from pathlib import Path
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from qgis.core import Qgis, QgsMessageLog, QgsSettings
+from qgis.gui import QgsFieldComboBox
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialogButtonBox,
     QFileDialog,
+    QFormLayout,
     QLabel,
     QPushButton,
     QSizePolicy,
     QWidget,
 )
 
+from ... import mixexp
 from ...mixexp.errors import InputError
 from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
 from ..layers.files import safe_name
+from ..layers.link import class_labels
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
 NEUTRAL = "91, 155, 208"
@@ -85,6 +89,16 @@ class Choice(QComboBox):
         super().showPopup()
 
 
+class ClassChoice(Choice):
+    """Hidden, with no data, unless the model is of classes."""
+
+    def show_classes(self, model: mixexp.Model, chosen: str | None) -> None:
+        labels = class_labels(model)
+        entries = {f"Probability that {model.target} is {label}": label for label in labels}
+        self.offer(entries, labels[-1] if labels and chosen not in labels else chosen)
+        self.setVisible(bool(labels))
+
+
 class Chart(FigureCanvasQTAgg):
     def __init__(self) -> None:
         super().__init__(Figure())
@@ -102,6 +116,24 @@ def theme_of(widget: QWidget) -> Theme:
     palette = widget.palette()
     window = palette.color(QPalette.ColorRole.Window)
     return replace(DARK, background=window.name()) if window.lightness() < 128 else LIGHT
+
+
+def field_box() -> QgsFieldComboBox:
+    # Fields of any type, since numbers often arrive as text.
+    box = QgsFieldComboBox()
+    box.setAllowEmptyFieldName(True)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> None:
+    widget.setToolTip(tip)
+    form.addRow(label, widget)
+
+
+def show_row(form: QFormLayout, widget: QWidget, shown: bool) -> None:
+    for part in (form.labelForField(widget), widget):
+        part.setVisible(shown)
 
 
 def add_button(box: QDialogButtonBox, label: str, action: Callable[[], object]) -> QPushButton:

@@ -17,7 +17,7 @@ from qgis.core import (
 from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.control import Control
-from .link import model_of
+from .link import model_of, view_of
 from .read import Source
 from .result import columns_of
 from .write import new_field
@@ -40,8 +40,10 @@ def title_of(layer: QgsVectorLayer, feature: QgsFeature) -> str:
     return name or f"Feature {feature.id()}"
 
 
-def row_of(layer: QgsVectorLayer, feature: QgsFeature) -> tuple[mixexp.Model, mixexp.Table]:
-    model = model_of(layer)
+def row_of(
+    layer: QgsVectorLayer, feature: QgsFeature, label: str | None = None
+) -> tuple[mixexp.Model, mixexp.Table]:
+    model = view_of(model_of(layer), label)
     return model, Source(layer).table([feature], columns_of(model), model.crs)
 
 

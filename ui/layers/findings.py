@@ -29,17 +29,17 @@ class Derivatives(Result):
 
     @property
     def title(self) -> str:
-        return f"Derivatives of {self.model.target}"
+        return f"Derivatives of {self.model.quantity}"
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
-        fields, values, flag = self.table.results_in(layer), self._values, self.flag
+        fields, values, legend = self.table.results_in(layer), self._values, self.legend
         maps = {
             f"Derivative: {name}": derivative_map(
-                layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], flag
+                layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], legend
             )
             for name in self._effects
         }
-        regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], flag)
+        regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], legend)
         return {**maps, "Regimes": regimes}
 
 
@@ -52,7 +52,9 @@ class Changes(Result):
 
     @property
     def title(self) -> str:
-        return f"{self.effect.name}: change in {self.model.target}"
+        return f"{self.effect.name}: change in {self.model.quantity}"
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
-        return {"Change": change_map(layer, self._values, self.table.results_in(layer), self.flag)}
+        return {
+            "Change": change_map(layer, self._values, self.table.results_in(layer), self.legend)
+        }

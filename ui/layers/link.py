@@ -51,7 +51,7 @@ def link_of(layer: QgsMapLayer | None) -> Link | None:
 
 def is_prediction(layer: QgsMapLayer | None) -> bool:
     link = link_of(layer)
-    return link is not None and "pred_mean" in link.results
+    return link is not None and not {"pred_mean", "pred_class"}.isdisjoint(link.results)
 
 
 def model_of(layer: QgsMapLayer) -> mixexp.Model:
@@ -71,8 +71,22 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
     return _load(path, link.digest), path
 
 
+def class_labels(model: mixexp.Model) -> tuple[str, ...]:
+    """As text, even where the data holds codes. Empty for the other families."""
+    return model._schema.classes
+
+
+@lru_cache(maxsize=8)  # a view keeps what it has worked out about the fitted rows
+def view_of(model: mixexp.Model, label: str | None) -> mixexp.Model:
+    """The model with one number for its mean: for classes, that of `label` or else of the last."""
+    if label or model.classes:
+        return model.of_class(label or model.classes[-1])
+    return model
+
+
 def forget_models() -> None:
     _load.cache_clear()
+    view_of.cache_clear()
 
 
 @lru_cache(maxsize=3)

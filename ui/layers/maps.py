@@ -13,10 +13,9 @@ from qgis.PyQt.QtGui import QColor
 from ...mixexp.analysis.area import CLEAR
 from ...mixexp.analysis.support import FLAGS
 from ...mixexp.protocol import Array
-from .style import ABSENT, DIVERGING, classes, flagged, symbol_for
+from .legend import Legend
+from .style import ABSENT, DISTINCT, DIVERGING, classes, symbol_for
 
-# Okabe and Ito's colours, which stay distinct for colour-blind readers, and a brown.
-REGIMES = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#6b4c2a")
 SURE_REGIME = 0.6
 UNCHANGED = "#c9c7c2"
 
@@ -25,11 +24,11 @@ quoted = QgsExpression.quotedColumnRef
 
 
 def change_map(
-    layer: QgsVectorLayer, values: Mapping[str, Array], fields: Mapping[str, str], flag: str
+    layer: QgsVectorLayer, values: Mapping[str, Array], fields: Mapping[str, str], legend: Legend
 ) -> QgsRuleBasedRenderer:
     change, altered = quoted(fields["change"]), f"{quoted(fields['altered'])} = 1"
     moved = values["change"][values["altered"] == 1]
-    rules = [*_diverging(layer, change, moved, flag), _unclear(layer, quoted(fields["p_fall"]))]
+    rules = [*_diverging(layer, change, moved, legend), _unclear(layer, quoted(fields["p_fall"]))]
     rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
     marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
     rules.append(("Flagged: unseen or impossible", marked, _hatching(layer)))
@@ -39,20 +38,28 @@ def change_map(
 
 
 def derivative_map(
-    layer: QgsVectorLayer, title: str, medians: Array, field: str, probability_field: str, flag: str
+    layer: QgsVectorLayer,
+    title: str,
+    medians: Array,
+    field: str,
+    probability_field: str,
+    legend: Legend,
 ) -> QgsRuleBasedRenderer:
     # A legend does not show the name of its style, so a rule that draws nothing names the input.
-    rules = [(title, "FALSE", None), *_diverging(layer, quoted(field), medians, flag)]
+    rules = [
+        (Legend().label(title), "FALSE", None),
+        *_diverging(layer, quoted(field), medians, legend),
+    ]
     rules.append(_unclear(layer, quoted(probability_field)))
     return _renderer(layer, rules, quoted(field), medians)
 
 
 def regime_map(
-    layer: QgsVectorLayer, regimes: Array, field: str, certainty_field: str, flag: str
+    layer: QgsVectorLayer, regimes: Array, field: str, certainty_field: str, legend: Legend
 ) -> QgsRuleBasedRenderer:
     rules = [
-        (flagged(f"Regime {n}", flag), f"{quoted(field)} = {n}", symbol_for(layer, QColor(colour)))
-        for n, colour in enumerate(REGIMES, 1)
+        (legend.label(f"Regime {n}"), f"{quoted(field)} = {n}", symbol_for(layer, QColor(colour)))
+        for n, colour in enumerate(DISTINCT, 1)
         if n in regimes
     ]
     doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
@@ -60,14 +67,14 @@ def regime_map(
     return _renderer(layer, rules, quoted(field), regimes)
 
 
-def _diverging(layer: QgsVectorLayer, column: str, values: Array, flag: str) -> list[Rule]:
+def _diverging(layer: QgsVectorLayer, column: str, values: Array, legend: Legend) -> list[Rule]:
     """Equal steps from zero, so that areas with much the same value look much the same."""
     sizes = np.abs(values[np.isfinite(values)])
     sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
     upper = np.r_[np.quantile(sizes, 0.98) * np.array([1, 3, 5]) / 7, sizes.max()]
     return [
         (label, f"{column} > {low!r} AND {column} <= {high!r}", symbol_for(layer, colour))
-        for low, high, colour, label in classes(np.r_[-upper[::-1], upper], DIVERGING, flag)
+        for low, high, colour, label in classes(np.r_[-upper[::-1], upper], DIVERGING, legend)
     ]
 
 

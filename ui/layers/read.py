@@ -26,6 +26,8 @@ from ...mixexp.control import Control
 from ...mixexp.data.table import require_fields
 from .link import layer_file, link_of
 
+GLANCE = 5000  # features
+
 
 class Source:
     """What a worker thread may know of a layer. Make it on the main thread.
@@ -119,6 +121,13 @@ class Source:
         return np.array([_centroid(_moved(f.geometry(), transform)) for f in features]).reshape(
             -1, 2
         )
+
+
+def first_values(layer: QgsVectorLayer, field: str) -> list[Any]:
+    """Enough of a field to tell what it holds, and few enough to read on the main thread."""
+    request = QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry).setLimit(GLANCE)
+    request.setSubsetOfAttributes([field], layer.fields())
+    return [_plain(feature[field]) for feature in layer.getFeatures(request)]
 
 
 def _moved(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> QgsGeometry:

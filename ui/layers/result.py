@@ -16,12 +16,14 @@ from qgis.core import (
 from ... import mixexp
 from ...mixexp.protocol import Array
 from . import link, style
+from .legend import Legend
+from .predicted import PredictionMaps
 from .read import Source
 from .write import ResultTable
 
 
 def columns_of(model: mixexp.Model) -> list[str]:
-    return [model.target, *model.inputs, *([model.weights] if model.weights else [])]
+    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
 
 
 class Result:
@@ -53,8 +55,13 @@ class Result:
         return "" if self.model.diagnostics.converged else "not converged"
 
     @property
+    def legend(self) -> Legend:
+        model = self.model
+        return Legend(self.flag, model.family in ("binomial", "classes") or bool(model.exposure))
+
+    @property
     def title(self) -> str:
-        return f"Predicted {self.model.target}"
+        return f"Predicted {self.model.target if self.model.classes else self.model.quantity}"
 
     @property
     def name(self) -> str:
@@ -67,7 +74,8 @@ class Result:
         return [*self.model.warnings, *left_out]
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
-        return style.prediction_maps(layer, self._values, self.table.results_in(layer), self.flag)
+        fields = self.table.results_in(layer)
+        return PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
 
     def write_geopackage(self, path: Path) -> None:
         options = QgsVectorFileWriter.SaveVectorOptions()

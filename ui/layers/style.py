@@ -1,4 +1,4 @@
-"""The styles of predictions, and the classes and symbols that every map shares."""
+"""The classes, colours and symbols that every map shares, and how a layer keeps its styles."""
 
 from __future__ import annotations
 
@@ -16,40 +16,21 @@ from qgis.core import (
     QgsVectorLayer,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtGui import QColor
 
 from ...mixexp.protocol import Array
+from .legend import Legend
 
-MEAN, UNCERTAINTY, RESIDUALS = "Predicted mean", "Uncertainty", "Residuals"
-ABOVE = "Chance of exceeding the threshold"
-CLASSES = 7
+Limits = tuple[float, float]
+ANY = (-np.inf, np.inf)
 ABSENT = "#9e9e9e"
 
 # ColorBrewer's YlOrBr, BuPu and RdBu, by Cynthia Brewer.
 WARM = ("#ffffd4", "#fee391", "#fec44f", "#fe9929", "#ec7014", "#cc4c02", "#8c2d04")
 COOL = ("#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8c6bb1", "#88419d", "#6e016b")
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
-
-
-def prediction_maps(
-    layer: QgsVectorLayer, results: Mapping[str, Array], fields: Mapping[str, str], flag: str
-) -> dict[str, QgsFeatureRenderer]:
-    mean, spread, residual = results["pred_mean"], results["pred_sd"], results["residual"]
-    styles = [
-        (MEAN, "pred_mean", _quantile_breaks(mean), WARM, "No prediction"),
-        (UNCERTAINTY, "pred_sd", _quantile_breaks(spread), COOL, "No prediction"),
-        (RESIDUALS, "residual", _breaks_around_zero(residual), DIVERGING, "Not known"),
-    ]
-    if "p_obs_above" in results:
-        tenths = np.array([0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.995])  # the ends round outwards
-        styles.append((ABOVE, "p_obs_above", tenths, WARM, "No prediction"))
-    maps = {}
-    for name, key, breaks, colours, absent in styles:
-        maps[name] = _renderer(layer, fields[key], breaks, colours, flag)
-        if np.isnan(results[key]).any():
-            _show_nulls(layer, maps[name], breaks, absent)
-    return maps
+# Okabe and Ito's colours, which stay distinct for colour-blind readers, and a brown.
+DISTINCT = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#6b4c2a")
 
 
 def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) -> None:
@@ -64,20 +45,38 @@ def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) ->
     layer.setRenderer(maps[first])
 
 
-def flagged(label: str, flag: str) -> str:
-    """`flag` marks every legend entry, where a printed map and a renamed layer still show it."""
-    return f"{label} ({flag})" if flag else label
-
-
 def classes(
-    breaks: Array, colours: Sequence[str], flag: str
+    breaks: Array,
+    colours: Sequence[str],
+    legend: Legend,
+    limits: Limits = ANY,
 ) -> Iterator[tuple[float, float, QColor, str]]:
-    """Each class's ends, colour and label."""
+    """Each class's ends, colour and label. No end is rounded beyond `limits`."""
     edges, decimals = _rounded(breaks)
-    shades, ramp = np.linspace(0, 1, len(edges) - 1), _ramp(colours)
-    for low, high, shade in zip(edges.tolist(), edges[1:].tolist(), shades.tolist()):
-        label = " to ".join(QLocale().toString(edge, "f", decimals) for edge in (low, high))
-        yield low, high, ramp.color(shade), flagged(label, flag)
+    edges = np.unique(np.clip(edges, *limits))
+    shades, ramp = np.linspace(0, 1, len(edges) - 1).tolist(), _ramp(colours)
+    labels = legend.ranges(edges, decimals)
+    yield from zip(edges.tolist(), edges[1:].tolist(), map(ramp.color, shades), labels)
+
+
+def graduated(
+    layer: QgsVectorLayer,
+    field: str,
+    breaks: Array,
+    colours: Sequence[str],
+    legend: Legend,
+    limits: Limits,
+    null_label: str | None,
+) -> QgsGraduatedSymbolRenderer:
+    ranges = [
+        QgsRendererRange(low, high, symbol_for(layer, colour), label)
+        for low, high, colour, label in classes(breaks, colours, legend, limits)
+    ]
+    renderer = QgsGraduatedSymbolRenderer(field, ranges)
+    renderer.setSourceColorRamp(_ramp(colours))
+    if null_label is not None:
+        _show_nulls(layer, renderer, ranges[-1].upperValue(), null_label)
+    return renderer
 
 
 def store_styles(layer: QgsVectorLayer) -> None:
@@ -92,16 +91,6 @@ def store_styles(layer: QgsVectorLayer) -> None:
         save(name, "", name == current, "")
 
 
-def _quantile_breaks(values: Array) -> Array:
-    return np.nanquantile(values, np.linspace(0, 1, CLASSES + 1))
-
-
-def _breaks_around_zero(values: Array) -> Array:
-    sizes = np.abs(values[np.isfinite(values)])
-    upper = np.quantile(sizes, [0.3, 0.65, 0.9, 1]) if sizes.size else np.arange(1, 5)
-    return np.r_[-upper[::-1], upper]
-
-
 def _rounded(breaks: Array) -> tuple[Array, int]:
     """Breaks at round numbers, so that the legend states the classes exactly."""
     gaps = np.diff(np.unique(breaks))
@@ -112,28 +101,15 @@ def _rounded(breaks: Array) -> tuple[Array, int]:
     return np.unique(whole) / 10.0**decimals + 0.0, max(decimals, 0)
 
 
-def _renderer(
-    layer: QgsVectorLayer, field: str, breaks: Array, colours: Sequence[str], flag: str
-) -> QgsGraduatedSymbolRenderer:
-    ranges = [
-        QgsRendererRange(low, high, symbol_for(layer, colour), label)
-        for low, high, colour, label in classes(breaks, colours, flag)
-    ]
-    renderer = QgsGraduatedSymbolRenderer(field, ranges)
-    renderer.setSourceColorRamp(_ramp(colours))
-    return renderer
-
-
 def _ramp(colours: Sequence[str]) -> QgsGradientColorRamp:
     stops = [QgsGradientStop(i / (len(colours) - 1), QColor(c)) for i, c in enumerate(colours)]
     return QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
 
 
 def _show_nulls(
-    layer: QgsVectorLayer, renderer: QgsGraduatedSymbolRenderer, breaks: Array, label: str
+    layer: QgsVectorLayer, renderer: QgsGraduatedSymbolRenderer, top: float, label: str
 ) -> None:
     # A graduated style skips NULL, and the layer beneath would show through as if it were a class.
-    top = float(_rounded(breaks)[0][-1])
     size = abs(top) + 1
     field = QgsExpression.quotedColumnRef(renderer.classAttribute())
     renderer.setClassAttribute(f"coalesce({field}, {top + 2 * size!r})")

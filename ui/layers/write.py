@@ -113,8 +113,8 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def new_field(name: str, kind: str) -> QgsField:
-    """`kind` is NumPy's letter: "f", "i", or "U" for text."""
-    modern, old = {"f": ("Double",) * 2, "i": ("Int",) * 2, "U": ("QString", "String")}[kind]
+    """`kind` is NumPy's letter: "f", "i", or any other for text."""
+    modern, old = {"f": ("Double",) * 2, "i": ("Int",) * 2}.get(kind, ("QString", "String"))
     if Qgis.QGIS_VERSION_INT >= 33800:
         return QgsField(name, getattr(QMetaType.Type, modern))
     return QgsField(name, getattr(QVariant, old))

@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QLocale
 
 from ... import mixexp
 from ...mixexp.data.table import listed
+from ..layers.link import class_labels
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,16 @@ class Counting:
     weights: str | None = None
     per: float = 1
     by: str | None = None
+    label: str | None = None  # the class that is counted
+
+    def suited_to(self, model: mixexp.Model) -> Counting:
+        """Scenarios carry over to a new fit of the same fields, which may be of another family."""
+        return Counting(
+            self.weights if has_population(model) else None,
+            self.per if model.family == "continuous" else 1,
+            self.by,
+            self.label if self.label in class_labels(model) else None,
+        )
 
 
 @dataclass
@@ -46,6 +57,11 @@ class Book:
     counting: Counting = field(default_factory=Counting)
     plans: list[Plan] = field(default_factory=list)
     current: int = 0
+
+
+def has_population(model: mixexp.Model) -> bool:
+    """A count with no exposure is already in cases."""
+    return model.family != "count" or model.exposure is not None
 
 
 def number(text: str, purpose: str) -> float:

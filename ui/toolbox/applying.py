@@ -9,12 +9,14 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
+    QgsProcessingParameterString,
 )
 
 from ... import mixexp
 from ...mixexp.control import Control
+from ...mixexp.data.table import listed
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
-from ..layers.link import follow
+from ..layers.link import class_labels, follow, view_of
 from ..scenarios.study import Study
 from .algorithm import Values
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
@@ -47,6 +49,20 @@ class ApplyingAlgorithm(WritingAlgorithm):
             )
         )
 
+    def add_class(self, default: str = "the last") -> None:
+        label = f"Class, for a model of classes (by default {default})"
+        self.addParameter(QgsProcessingParameterString("CLASS", label, optional=True))
+
+    def narrowed(
+        self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
+    ) -> mixexp.Model:
+        """The model that `apply` works with, given the class that was asked for."""
+        view = view_of(model, label)
+        if model.classes and not label:
+            others = listed(class_labels(model)[:-1], 20)
+            feedback.pushInfo(f"This is about the {view.quantity}. Set the class for {others}.")
+        return view
+
     def add_layer_output(self, name: str, label: str) -> None:
         self.addParameter(QgsProcessingParameterFeatureSink(name, label, **OPTIONAL))
 
@@ -67,6 +83,9 @@ class ApplyingAlgorithm(WritingAlgorithm):
             if files.count(file) > 1:
                 raise mixexp.InputError(f"{file} is named twice. Give each output its own file.")
             self.check_destination(file, feedback)
+        if self.parameterDefinition("CLASS"):
+            label = self.parameterAsString(parameters, "CLASS", context)
+            model = self.narrowed(model, label, feedback)
         study = Study(self.source, model, control)
         for doubt in study.doubts():
             feedback.pushWarning(doubt)

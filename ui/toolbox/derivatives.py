@@ -22,11 +22,13 @@ class MapDerivatives(ApplyingAlgorithm):
         "clear are faded.\n"
         "It also has each area's regime and its certainty. A regime is a group of areas where the "
         "inputs go with the target in their own way.\n"
+        "For a model of classes, the derivatives are of one class's probability.\n"
         "Right-click the result and choose Styles to switch between the inputs and the regimes."
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
+        self.add_class()
         self.add_layer_output("OUTPUT", "Derivatives")
         self.addOutput(QgsProcessingOutputNumber("REGIMES", "Number of regimes"))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingParameterBoolean,
@@ -11,7 +13,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from ... import mixexp
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
+from ..options import OPTIONS, PRIORS
 from .algorithm import Algorithm, Values
 
 
@@ -35,13 +39,19 @@ def field_names(
 def add_fit_choices(algorithm: Algorithm) -> None:
     algorithm.addParameter(field("TARGET", "Target"))
     algorithm.addParameter(field("INPUTS", "Inputs", allowMultiple=True))
+    algorithm.addParameter(_option("family"))
+    label = "Exposure (a binomial's total; a count's population or expected counts)"
+    algorithm.addParameter(field("EXPOSURE", label, optional=True))
     algorithm.addParameter(QgsProcessingParameterBoolean("PREVIEW", "Quick preview only", False))
     for parameter in (
-        field("WEIGHTS", "Population", optional=True),
+        field("WEIGHTS", "Population (for a continuous target)", optional=True),
+        QgsProcessingParameterBoolean("OVERDISPERSION", "Overdispersion", Choices.overdispersion),
+        *(_option(name) for name in OPTIONS if name != "family"),
         QgsProcessingParameterBoolean("SPATIAL_FIELD", "Spatial field", Choices.spatial_field),
         QgsProcessingParameterString("MISSING", "Codes for missing (-9999; -1)", optional=True),
         QgsProcessingParameterEnum("DECIMAL", "Decimal mark", [*DECIMAL_MARKS], defaultValue=0),
         whole_number("SEED", "Seed", Choices.seed, 0),
+        *map(_prior, PRIORS),
     ):
         algorithm.add_advanced(parameter)
 
@@ -50,6 +60,10 @@ def fit_choices(
     algorithm: Algorithm, parameters: Values, context: QgsProcessingContext, chains: int
 ) -> Choices:
     marks = list(DECIMAL_MARKS.values())
+    options: dict[str, Any] = {
+        name: list(option.entries)[algorithm.parameterAsEnum(parameters, name.upper(), context)]
+        for name, option in OPTIONS.items()
+    }
     return Choices(
         target=algorithm.parameterAsString(parameters, "TARGET", context),
         inputs=field_names(algorithm, parameters, "INPUTS", context),
@@ -61,4 +75,31 @@ def fit_choices(
         preview=algorithm.parameterAsBool(parameters, "PREVIEW", context),
         missing=missing_codes(algorithm.parameterAsString(parameters, "MISSING", context)),
         decimal=marks[algorithm.parameterAsEnum(parameters, "DECIMAL", context)],
+        exposure=algorithm.parameterAsString(parameters, "EXPOSURE", context) or None,
+        overdispersion=algorithm.parameterAsBool(parameters, "OVERDISPERSION", context),
+        priors={
+            name: algorithm.parameterAsDouble(parameters, prior_parameter(name), context)
+            for name in PRIORS
+        },
+        **options,
     )
+
+
+def prior_parameter(name: str) -> str:
+    return f"PRIOR_{name.upper()}"
+
+
+def _option(name: str) -> QgsProcessingParameterEnum:
+    option = OPTIONS[name]
+    labels = list(option.entries.values())
+    return QgsProcessingParameterEnum(name.upper(), option.label, labels, defaultValue=0)
+
+
+def _prior(name: str) -> QgsProcessingParameterNumber:
+    (label, tip), default = PRIORS[name], getattr(mixexp.Priors(), name)
+    kinds = QgsProcessingParameterNumber.Type
+    kind = kinds.Integer if isinstance(default, int) else kinds.Double
+    label = f"Prior: {label[0].lower()}{label[1:]}"
+    parameter = QgsProcessingParameterNumber(prior_parameter(name), label, kind, default)
+    parameter.setHelp(tip)
+    return parameter

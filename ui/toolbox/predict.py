@@ -5,7 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
 
 from ...mixexp.control import Control
-from ..jobs import part
+from ...mixexp.errors import InputError
+from ..jobs import part, predictions
 from ..layers.result import Result
 from ..scenarios.study import Study
 from .algorithm import Values
@@ -20,7 +21,8 @@ class Predict(ApplyingAlgorithm):
         "needed.\n"
         "The result is a copy of the layer with the same fields as a fit's. With a threshold it "
         "also has the probability of exceeding it: p_mean_above for the mean, and p_obs_above for "
-        "a new observation."
+        "a new observation. The threshold is on the scale of pred_mean, so it is a probability or "
+        "a rate where the model has an exposure. A model of classes takes none."
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
@@ -40,10 +42,8 @@ class Predict(ApplyingAlgorithm):
         threshold = None
         if parameters.get("THRESHOLD") not in (None, ""):
             threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
-        model, table, step = study.model, study.table(), part(control, 0, 0.95)
-        values = model.predict(
-            table, threshold=threshold, progress=step.progress, cancelled=step.cancelled
-        )
-        values["residual"] = model.observed(table) - values["pred_mean"]
-        result = Result(self.source, study.features, model, values)
+            if study.model.classes:
+                raise InputError("A model of classes has no use for a threshold. Leave it unset.")
+        values = predictions(study.model, study.table(), part(control, 0, 0.95), threshold)
+        result = Result(self.source, study.features, study.model, values)
         return {"OUTPUT": self.write_result(parameters, "OUTPUT", context, result, self.model_file)}

@@ -5,7 +5,9 @@ from __future__ import annotations
 from qgis.core import QgsVectorLayer
 
 from ..layers.link import model_of
+from ..options import OPTIONS, PRIORS
 from .algorithm import Values
+from .parameters import prior_parameter
 
 
 def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
@@ -15,12 +17,20 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         return {"INPUT": layer.id()}
     # A report takes only a validation that has the fit's own settings.
     model = model_of(layer)
+    settings = model._settings
     return {
         "INPUT": layer.id(),
         "TARGET": model.target,
         "INPUTS": model.inputs,
         "WEIGHTS": model.weights,
-        "SPATIAL_FIELD": model._settings.spatial_field,
+        "SPATIAL_FIELD": settings.spatial_field,
+        "EXPOSURE": model.exposure,
+        "OVERDISPERSION": settings.overdispersion,
         "MISSING": "; ".join(map(str, model._schema.missing)),
         "SEED": model.seed,
+        **{
+            name.upper(): list(option.entries).index(getattr(settings, name))
+            for name, option in OPTIONS.items()
+        },
+        **{prior_parameter(name): getattr(settings.priors, name) for name in PRIORS},
     }

@@ -16,6 +16,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
@@ -52,6 +53,7 @@ class Report(ApplyingAlgorithm):
             QgsProcessingParameterBoolean("SCENARIOS", "Include the layer's scenarios", True),
         ):
             self.addParameter(parameter)
+        self.add_class("all")
         self.add_advanced(field("NAMES", "Names of the areas", optional=True))
         self.add_advanced(
             QgsProcessingParameterFile(
@@ -82,6 +84,11 @@ class Report(ApplyingAlgorithm):
         except InputError as error:
             message = str(error)
         raise QgsProcessingException(message)
+
+    def narrowed(
+        self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
+    ) -> mixexp.Model:
+        return model.of_class(label) if label else model
 
     def apply(
         self,
@@ -119,6 +126,6 @@ class Report(ApplyingAlgorithm):
         book = self._book or Book()
         for plan in book.plans:
             try:
-                yield study.what_if(plan, book.counting)
+                yield study.what_if(plan, book.counting.suited_to(study.model))
             except InputError as error:
                 feedback.pushWarning(f"The scenario “{plan.name}” is left out. {error}")

@@ -45,7 +45,9 @@ class RunScenario(ApplyingAlgorithm):
         "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
         "operations are add, multiply, set, at_most, at_least and copy (from another field).\n"
         "A total is the sum of population × change / per. For a total in people, choose a "
-        "population, and set per to 100 for a percentage or to N for a rate per N.\n"
+        "population, and set per to 100 for a percentage or to N for a rate per N. With an "
+        "exposure, leave both alone: the total is in cases. For 0/1 or a class it is a number of "
+        "areas, or of people if you choose a population.\n"
         "The totals table has a row for all areas and one for each group, with a 90% interval. "
         "The areas layer maps each area's change, and flags those that the change takes outside "
         "what the model has seen."
@@ -57,12 +59,13 @@ class RunScenario(ApplyingAlgorithm):
         for parameter in (
             QgsProcessingParameterMatrix("CHANGES", "Changes", 1, False, HEADERS),
             QgsProcessingParameterExpression("WHERE", "Areas to change", None, "INPUT", True),
-            field("WEIGHTS", "Population (by default the fit's)", optional=True),
+            field("WEIGHTS", "Population (by default the fit's, or its exposure)", optional=True),
             QgsProcessingParameterNumber("PER", "The target is per (100 for %)", real, 1),
             field("GROUP_BY", "Totals by", optional=True),
             QgsProcessingParameterString("NAME", "Name", "Scenario", optional=True),
         ):
             self.addParameter(parameter)
+        self.add_class()
         label = "Rebalance inputs that add up to 100 or to 1"
         self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, False))
         self.add_advanced(field("SHARES", "Keep the sum of", allowMultiple=True, optional=True))

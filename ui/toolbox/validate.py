@@ -29,7 +29,8 @@ class Validate(WritingAlgorithm):
     TITLE = "Validate against a straight line"
     HELP = (
         "Tests how well the model predicts areas that it has not seen, held out at random and in "
-        "whole districts, beside ordinary least squares (OLS). The log gives a plain verdict.\n"
+        "whole districts, beside ordinary least squares (OLS), or for the other families a "
+        "generalised linear model (GLM). The log gives a plain verdict.\n"
         "The scores are rmse (the typical error; lower is better), log_score (higher is better), "
         "the coverage of the 90% intervals, and Moran's I of the errors with its p-value.\n"
         "The result is kept with the project, and the report of a model with the same data, "

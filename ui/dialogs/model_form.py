@@ -1,0 +1,109 @@
+"""The fit dialog's rows for the family, the experts, the gates and the priors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsVectorLayer
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsDoubleSpinBox
+from qgis.PyQt.QtCore import QObject
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QWidget
+
+from ... import mixexp
+from ...mixexp.model.priors import LARGEST, MOST_EXPERTS, SMALLEST
+from ..jobs import Choices
+from ..layers.read import first_values
+from ..options import EXPOSURES, OPTIONS, PRIORS
+from .widgets import Choice, add_row, field_box, show_row
+
+DEFAULTS = mixexp.Priors()
+
+
+class ModelRows(QObject):
+    """Only the rows that apply to the chosen family show, and only those count."""
+
+    def __init__(self, main: QFormLayout, advanced: QFormLayout) -> None:
+        super().__init__(main)
+        self._main, self._advanced = main, advanced
+        self.options = {name: Choice() for name in OPTIONS}
+        self.family = self.options["family"]
+        self.exposure, self.weights = field_box(), field_box()
+        self.overdispersion = QCheckBox("Allow for more variation than chance")
+        self.priors = {name: _prior_box(getattr(DEFAULTS, name)) for name in PRIORS}
+        self.priors_group = QgsCollapsibleGroupBoxBasic("Priors")
+        self._priors_form = QFormLayout(self.priors_group)
+        self._lay_out()
+        self.family.currentIndexChanged.connect(self._show_what_applies)
+
+    def choices(self) -> dict[str, Any]:
+        family = self.family.currentData()
+        priors = {name: box.value() for name, box in self.priors.items()}
+        return {
+            **{name: box.currentData() for name, box in self.options.items()},
+            "exposure": (self.exposure.currentField() or None) if family in EXPOSURES else None,
+            "weights": (self.weights.currentField() or None) if family == "continuous" else None,
+            "overdispersion": self.overdispersion.isChecked(),
+            # A default is not remembered, so that a later version's takes its place.
+            "priors": {name: v for name, v in priors.items() if v != getattr(DEFAULTS, name)},
+        }
+
+    def restore(self, last: Choices) -> None:
+        for name, option in OPTIONS.items():
+            entries = {label: value for value, label in option.entries.items()}
+            self.options[name].offer(entries, getattr(last, name))
+        self.overdispersion.setChecked(last.overdispersion)
+        for name, box in self.priors.items():
+            box.setValue(last.priors.get(name, getattr(DEFAULTS, name)))
+        self._show_what_applies()
+
+    def show_fields(self, layer: QgsVectorLayer | None, last: Choices) -> None:
+        for box, name in ((self.exposure, last.exposure), (self.weights, last.weights)):
+            box.setLayer(layer)
+            box.setField(name or "")
+
+    def suggest(self, layer: QgsVectorLayer | None, target: str, last: Choices) -> None:
+        """The family that this target was last fitted with, or else one that suits its values."""
+        family = last.family
+        if target != last.target:
+            family = mixexp.suggest_family(first_values(layer, target)) if target else "continuous"
+        self.family.setCurrentIndex(self.family.findData(family))
+        # Another target's denominator would give a wrong fit without any error.
+        self.exposure.setField((last.exposure or "") if target == last.target else "")
+
+    def _lay_out(self) -> None:
+        advanced = self._advanced
+        add_row(advanced, "&Population", self.weights, "Lets areas with few people be noisier")
+        tip = "Real counts usually vary more than a binomial or Poisson model allows"
+        add_row(advanced, "&Overdispersion", self.overdispersion, tip)
+        for name, option in OPTIONS.items():
+            form = self._main if name == "family" else advanced
+            add_row(form, option.label, self.options[name], option.tip)
+        add_row(self._main, "Exposure", self.exposure, "")
+        for name, (label, tip) in PRIORS.items():
+            add_row(self._priors_form, label, self.priors[name], tip)
+        self.priors_group.setCollapsed(True)
+
+    def _show_what_applies(self) -> None:
+        family = self.family.currentData()
+        if family in EXPOSURES:
+            label, tip = EXPOSURES[family]
+            self._main.labelForField(self.exposure).setText(label)
+            self.exposure.setToolTip(tip)
+        show_row(self._main, self.exposure, family in EXPOSURES)
+        show_row(self._advanced, self.overdispersion, family in EXPOSURES)
+        show_row(self._advanced, self.weights, family == "continuous")
+        for name in ("noise_shape", "noise_rate"):
+            show_row(self._priors_form, self.priors[name], family == "continuous")
+
+
+class _PlainNumber(QgsDoubleSpinBox):
+    def textFromValue(self, value: float) -> str:
+        return str(self.locale().toString(value, "f", 6).rstrip("0").rstrip(".,"))
+
+
+def _prior_box(default: float) -> QWidget:
+    whole = isinstance(default, int)
+    box = _PlainNumber(decimals=0 if whole else 6, singleStep=1 if whole else default / 2)
+    box.setRange(*((1, MOST_EXPERTS) if whole else (SMALLEST, LARGEST)))
+    box.setClearValue(default)
+    return box
