@@ -28,7 +28,7 @@ def summarise(posterior: Posterior, values: Values, control: Control) -> dict[st
 
 def chance_positive(draws: Array, axis: int) -> Array:
     """A draw of exactly zero counts half, so that no effect does not pass for a negative one."""
-    return (1 + np.sign(draws).mean(axis=axis)) / 2
+    return np.mean(draws > 0, axis=axis) + np.mean(draws == 0, axis=axis) / 2
 
 
 def group_sums(

@@ -6,7 +6,10 @@ import math
 
 
 def rounded(value: float, figures: int = 2) -> str:
-    return f"{float(f'{value:.{figures}g}') + 0:,.10g}".replace("-", "−")
+    shown = float(f"{value:.{figures}g}") + 0
+    # Rates per person are often this small, and their readers do not expect exponents.
+    text = f"{shown:.15f}".rstrip("0") if 1e-9 <= abs(shown) < 1e-4 else f"{shown:,.10g}"
+    return text.replace("-", "−")
 
 
 def within(value: float, width: float, *, signed: bool = False) -> str:

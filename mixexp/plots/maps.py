@@ -11,8 +11,9 @@ from matplotlib.collections import PathCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from ..analysis.wording import rounded
 from ..protocol import Array
 from .theme import LIGHT
 
@@ -70,8 +71,13 @@ class Basemap:
         figure = self._draw(colours)
         height = figure.get_figheight()
         key = figure.add_axes((0.15, 0.32 / height, 0.7, 0.11 / height))
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10])
-        bar = figure.colorbar(scale, key, orientation="horizontal", extend="both", ticks=ticks)
+        # In full, since there is no room under the key for a common exponent.
+        labels = FuncFormatter(lambda value, _: rounded(value, 6))
+        longest = max(len(rounded(end)) for end in scale.get_clim())
+        ticks = MaxNLocator(5 if longest < 7 else 3, steps=[1, 2, 5, 10])
+        bar = figure.colorbar(
+            scale, key, orientation="horizontal", extend="both", ticks=ticks, format=labels
+        )
         bar.outline.set_visible(False)
         key.tick_params(labelsize=12, labelcolor=LIGHT.text, color=EDGE, length=2)
         return figure

@@ -51,20 +51,24 @@ def scenarios_section(
 ) -> Html:
     if not effects:
         return Html()
+    several = len({effect._measure.target for effect in effects}) > 1
     compared = [tag("p", sentence) for sentence in comparisons(effects)]
     return tag(
         "section",
         tag("h2", "Scenarios"),
-        *(_scenario(effect, names, basemap) for effect in effects),
+        *(_scenario(effect, several, names, basemap) for effect in effects),
         tag("h3", "How they compare") if compared else "",
         *compared,
     )
 
 
-def _scenario(effect: ScenarioEffect, names: Sequence[str], basemap: Basemap) -> Html:
+def _scenario(
+    effect: ScenarioEffect, several: bool, names: Sequence[str], basemap: Basemap
+) -> Html:
+    """With `several` classes in the report, the heading says which this is."""
     measure = effect._measure
     parts = [
-        tag("h3", effect.name),
+        tag("h3", effect.name + f": {measure.target}" * several),
         tag("p", without_caveat(effect.sentence, measure.caveat)),
         bullets(effect.notes, "notes"),
     ]
@@ -98,7 +102,7 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
         ]
         for row in rows
     ]
-    columns = 4 if measure.unit else 3
+    columns = 4 if measure.weights else 3
     header = ["Area", "Change", "90% interval", measure.unit.capitalize()]
     return tag(
         "div",

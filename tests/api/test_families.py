@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mixexp
+from mixexp.analysis.wording import rounded
 from tests.api.samples import FAMILIES
 
 MORE_A = mixexp.Scenario("More a", [mixexp.Change("a", "add", 1)])
@@ -70,6 +71,10 @@ def test_masses_add_up_to_one(fits, cases, target, values):
     rows = {name: np.repeat(column[0], len(values)) for name, column in cases.items()}
     rows.update({target: list(values), "people": np.full(len(values), 30)})
     assert np.exp(fits[target].log_density(rows)).sum() == pytest.approx(1, abs=1e-4)
+
+
+def test_small_rates_are_written_without_exponents():
+    assert [rounded(rate) for rate in (2.24e-5, -1e-7, 0)] == ["0.000022", "−0.0000001", "0"]
 
 
 def test_an_impossible_count_has_no_density(fits, cases):
