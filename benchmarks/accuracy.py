@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -35,12 +35,12 @@ def run(options: Options) -> None:
 
 def predict_fold(name: str, method: str, fold: int) -> Prediction:
     layer = layers.read(name)
-    held_out = _folds(len(layer.target)) == fold
+    held_out = folds_of(len(layer.target)) == fold
     return methods.load(method).predict(layer.rows(~held_out), layer.rows(held_out))
 
 
 def score(target: layers.Array, predictions: list[Prediction]) -> Record:
-    in_fold_order = target[np.argsort(_folds(len(target)), kind="stable")]
+    in_fold_order = target[np.argsort(folds_of(len(target)), kind="stable")]
     errors = np.concatenate([fold.mean for fold in predictions]) - in_fold_order
     densities = np.concatenate([fold.log_density for fold in predictions])
     judged = [fold.converged for fold in predictions if fold.converged is not None]
@@ -51,14 +51,17 @@ def score(target: layers.Array, predictions: list[Prediction]) -> Record:
     }
 
 
-def _folds(rows: int) -> NDArray[np.int64]:
+def folds_of(rows: int) -> NDArray[np.int64]:
     return np.random.default_rng(0).permutation(rows) % FOLDS
 
 
 def _show(record: Record) -> str:
+    return f"{record['rmse']:.3f} / {record['log_score']:.3f}{convergence_note(record)}"
+
+
+def convergence_note(record: Record) -> str:
     converged = record["folds_converged"]
-    note = "" if converged is None else f" ({converged} of {FOLDS} converged)"
-    return f"{record['rmse']:.3f} / {record['log_score']:.3f}{note}"
+    return "" if converged is None else f" ({converged} of {FOLDS} converged)"
 
 
 def _verdicts(results: Results) -> Iterator[str]:
@@ -66,15 +69,15 @@ def _verdicts(results: Results) -> Iterator[str]:
         if name == "baltimore":
             yield _rmse_verdict(name, row, allowance=0.05)
         else:
-            yield _log_score_verdict(name, row)
+            yield log_score_verdict(name, row)
             yield _rmse_verdict(name, row, allowance=0.03)
 
 
-def _log_score_verdict(name: str, row: Row) -> str:
+def log_score_verdict(name: str, row: Row, peers: Sequence[str] = PEERS) -> str:
     target = f"{name}, log score above every peer's"
-    if row.keys() < {*PEERS, "ours"}:
+    if row.keys() < {*peers, "ours"}:
         return report.unmeasured(target)
-    best = max(PEERS, key=lambda peer: row[peer]["log_score"])
+    best = max(peers, key=lambda peer: row[peer]["log_score"])
     lead = row["ours"]["log_score"] - row[best]["log_score"]
     return report.verdict(target, lead > 0, f"{lead:+.3f} against {methods.LABELS[best]}")
 

@@ -29,7 +29,16 @@ HELD_OUT = (
 )
 SIMULATED = ("sim_smooth", "sim_regimes", "sim_nonlinear", "sim_linear")
 TIMED = ("stockport", "greater_manchester", "north_west")
-NAMES = tuple(dict.fromkeys(HELD_OUT + SIMULATED + TIMED))
+COUNTED = (
+    "clearwater_landslides",
+    "tokyo_mortality",
+    "glasgow_respiratory",
+    "stockport_cases",
+    "us_election_2004",
+)
+NAMES = tuple(dict.fromkeys(HELD_OUT + SIMULATED + TIMED + COUNTED))
+FAMILIES = {"count": "count", "binary": "binomial", "categorical": "classes"}
+EQUAL_AREA = "EPSG:5070"  # for the one layer in degrees, which is of the United States
 
 HOUSE_INPUTS = "NROOM DWELL NBATH PATIO FIREPL AC BMENT NSTOR GAR AGE CITCOU LOTSZ SQFT"
 
@@ -41,16 +50,23 @@ class Layer:
     target: Array
     places: Array  # (row, 2), planar
     true_derivatives: Array | None = None  # (row, input)
+    family: str = "continuous"
+    exposure: Array | None = None
 
     def rows(self, chosen: NDArray[np.bool_]) -> Layer:
-        return Layer(self.names, self.inputs[chosen], self.target[chosen], self.places[chosen])
+        exposure = None if self.exposure is None else self.exposure[chosen]
+        arrays = self.inputs[chosen], self.target[chosen], self.places[chosen]
+        return Layer(self.names, *arrays, family=self.family, exposure=exposure)
 
     def standardised(self, like: Layer) -> Layer:
         """In the standard units of `like`. Both axes share a scale, which keeps distances true."""
+        target = self.target
+        if self.family == "continuous":
+            target = (target - like.target.mean()) / like.target.std()
         return replace(
             self,
             inputs=(self.inputs - like.inputs.mean(axis=0)) / like.inputs.std(axis=0),
-            target=(self.target - like.target.mean()) / like.target.std(),
+            target=target,
             places=(self.places - like.places.mean(axis=0)) / like.places.std(axis=0).max(),
             true_derivatives=None,
         )
@@ -58,6 +74,8 @@ class Layer:
     def columns(self) -> dict[str, Array]:
         east, north = self.places.T
         inputs = dict(zip(self.names, self.inputs.T))
+        if self.exposure is not None:
+            inputs["exposure"] = self.exposure
         return {**inputs, "target": self.target, "east": east, "north": north}
 
 
@@ -82,8 +100,16 @@ def read(name: str) -> Layer:
         layer = _from_frame(frame, "y", ["x1", "x2", "x3"])
         truth = frame[[f"true_d_{field}" for field in layer.names]].to_numpy(float)
         return replace(layer, true_derivatives=truth)
-    described = json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))[name]
-    return _from_frame(frame, described["target"], described["inputs"])
+    described = json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))[_path(name).stem]
+    if name == "stockport_cases":
+        layer = _from_frame(frame, described["count"], described["inputs"])
+        return replace(layer, family="binomial", exposure=frame.population.to_numpy(float))
+    target, family = described["target"], FAMILIES.get(described["kind"], "continuous")
+    if family == "classes":
+        frame[target] = frame[target].factorize(sort=True)[0]
+    exposure = frame[described["exposure"]].to_numpy(float) if family == "count" else None
+    layer = _from_frame(frame, target, described["inputs"])
+    return replace(layer, family=family, exposure=exposure)
 
 
 def _path(name: str) -> Path:
@@ -91,9 +117,11 @@ def _path(name: str) -> Path:
         return Path(
             str(distribution("libpysal").locate_file("libpysal/examples/baltim/baltim.shp"))
         )
-    return DATA / f"{name}.gpkg"
+    return DATA / f"{name.removesuffix('_cases')}.gpkg"
 
 
 def _from_frame(frame: Any, target: str, inputs: Sequence[str]) -> Layer:
+    if frame.crs is not None and frame.crs.is_geographic:
+        frame = frame.to_crs(EQUAL_AREA)
     places = frame.centroid.get_coordinates().to_numpy()
     return Layer(inputs, frame[inputs].to_numpy(float), frame[target].to_numpy(float), places)

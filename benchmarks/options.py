@@ -10,7 +10,7 @@ from pathlib import Path
 from . import layers, methods
 from .layers import ROOT
 
-STUDIES = ("accuracy", "derivatives", "speed", "scenarios", "calibration")
+STUDIES = ("accuracy", "derivatives", "families", "speed", "scenarios", "calibration")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Options:
 def parse(arguments: list[str] | None = None) -> Options:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Run the benchmarks beside the peers. The accuracy and derivatives tables "
+        description="Run the benchmarks beside the peers. Tables of layers by methods "
         "also show the results that earlier runs left in the output folder.",
     )
     add = parser.add_argument

@@ -23,6 +23,7 @@ PACKAGES = (
     "stochtree",
     "scikit-learn",
     "libpysal",
+    "statsmodels",
 )
 
 

@@ -1,10 +1,11 @@
-"""Each method is a module with `predict(train, test)`, `derivatives(layer)`, or both."""
+"""Each method is a module with some of `predict`, `log_masses` and `derivatives`."""
 
 from importlib import import_module
 from types import ModuleType
 
 LABELS = {
     "ols": "OLS",
+    "glm": "GLM",
     "gwr": "GWR",
     "mgwr": "MGWR",
     "kriging": "Kriging",

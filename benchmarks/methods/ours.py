@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..layers import Array, Layer
 from .estimates import Derivatives, Prediction, from_draws
 
 
-def fit(layer: Layer, population: Array | None = None) -> mixexp.Model:
+def fit(layer: Layer, population: Array | None = None, **options: Any) -> mixexp.Model:
     data = layer.columns()
     if population is not None:
         data["population"] = population
@@ -25,6 +26,9 @@ def fit(layer: Layer, population: Array | None = None) -> mixexp.Model:
             list(layer.names),
             coords=("east", "north"),
             weights=None if population is None else "population",
+            family=layer.family,
+            exposure=None if layer.exposure is None else "exposure",
+            **options,
         )
 
 
@@ -33,6 +37,11 @@ def predict(train: Layer, test: Layer) -> Prediction:
     data = test.columns()
     mean = model.predict(data)["pred_mean"]
     return Prediction(mean, model.log_density(data), model.diagnostics.converged)
+
+
+def log_masses(train: Layer, test: Layer) -> tuple[Array, bool | None]:
+    model = fit(train)
+    return model.log_density(test.columns()), model.diagnostics.converged
 
 
 def derivatives(layer: Layer) -> Derivatives:
