@@ -20,9 +20,8 @@ from .theme import LIGHT, Theme, wrapped
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 LEAST_PULL = 0.25  # logits per standard deviation, below which a gate hardly uses a variable
 NOTABLE = 1 / 3  # of the leading variable's pull
-FURTHEST = 2.0  # from a gate's rows, in standard deviations, that a threshold means anything
-WIDTH, LEAF_WIDTH = 22, 30  # characters
-COLUMN, LINE = 2.15, 0.15  # inches
+WIDTH = 32  # characters
+COLUMN, LINE = 2.7, 0.14  # inches
 NOTE = (
     "Splits are soft. A threshold is where the odds are even, with all else at its average there."
 )
@@ -41,7 +40,7 @@ class Names:
 @dataclass(frozen=True)
 class Split:
     question: str
-    also: str  # what else leads towards "yes"
+    also: list[str]  # what else leads towards "yes"
     yes: int | None  # 0 for left, 1 for right; None if no variable decides
 
 
@@ -50,7 +49,7 @@ def tree_figure(best: BestTree, names: Names, title: str = "", *, theme: Theme =
     texts = [_leaf_text(best, leaf, names) for leaf in range(count)]
     texts += [_gate_text(describe_split(best, gate, names)) for gate in range(count - 1)]
     row = LINE * (2.5 + max(text.count("\n") for text in texts))
-    figure = Figure(figsize=(max(6.5, COLUMN * best.depths.max() + 3.2), 1.2 + row * count))
+    figure = Figure(figsize=(max(6.5, COLUMN * (best.depths.max() + 1)), 1.2 + row * count))
     draw_tree(figure, best, names, theme=theme)
     if title:
         figure.suptitle(wrapped(title, 60), weight="bold", **theme.plain(12))
@@ -62,7 +61,7 @@ def draw_tree(figure: Figure, best: BestTree, names: Names, *, theme: Theme) -> 
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
     axes = figure.add_subplot()
     axes.set_axis_off()
-    axes.set_xlim(-0.45, best.depths.max() + 0.8)
+    axes.set_xlim(-0.45, best.depths.max() + 0.5)
     axes.set_ylim(len(best.depths) - 0.5, -0.5)
     _Painter(axes, best, names, theme).node(best.tree, 0, 0, 0)
     caption = f"The search spent {best.probability:.0%} of its time on this tree."
@@ -75,7 +74,7 @@ def describe_split(best: BestTree, gate: int, names: Names) -> Split:
     pulls = np.append(np.abs(weights[:columns]), np.linalg.norm(weights[columns:-1]))
     lead, *others = np.argsort(-pulls, kind="stable")[:3].tolist()
     if pulls[lead] < LEAST_PULL:
-        return Split("Mostly by chance", "", None)
+        return Split("Mostly by chance", [], None)
     yes = int(lead == columns or weights[lead] > 0)
     towards_yes = weights if yes else -weights
     least = max(LEAST_PULL, NOTABLE * pulls[lead])
@@ -83,10 +82,10 @@ def describe_split(best: BestTree, gate: int, names: Names) -> Split:
     question = _direction(towards_yes, lead, columns, names)
     if lead < columns and (scale := names.scales[lead]) is not None:
         even = centre[lead] - weights @ centre / weights[lead]
-        if abs(even - centre[lead]) < FURTHEST and abs(even) < REACH:
+        if best.extremes[0, lead] < even < best.extremes[1, lead]:
             threshold = scale.restore(REACH * np.arctanh(even / REACH))
             question = f"{names.labels[lead]} above {_number(threshold, scale.spread)}"
-    return Split(f"{question}?", f"also {', '.join(also)}" if also else "", yes)
+    return Split(f"{question}?", also, yes)
 
 
 def _direction(weights: Array, variable: int, columns: int, names: Names) -> str:
@@ -98,7 +97,7 @@ def _direction(weights: Array, variable: int, columns: int, names: Names) -> str
 
 
 def _number(value: Array | float, spread: float) -> str:
-    """To about a thirtieth of the field's spread."""
+    """To a tenth of `spread`, or finer."""
     decimals = int(np.ceil(1 - np.log10(spread)))
     if abs(decimals) > 6:
         return f"{value:.4g}"
@@ -106,7 +105,8 @@ def _number(value: Array | float, spread: float) -> str:
 
 
 def _gate_text(split: Split) -> str:
-    return "\n".join(wrapped(part, WIDTH) for part in (split.question, split.also) if part)
+    lines = [split.question, *(f"also {direction}" for direction in split.also)]
+    return "\n".join(wrapped(line, WIDTH) for line in lines)
 
 
 def _leaf_text(best: BestTree, leaf: int, names: Names) -> str:
@@ -117,7 +117,7 @@ def _leaf_text(best: BestTree, leaf: int, names: Names) -> str:
         noise = best.noise[leaf] * scale.spread
         level = _number(scale.restore(mean), scale.spread)
         detail = f"{names.target}: mean {level}, noise sd {_number(noise, noise)}"
-    return f"Expert {leaf + 1}: {best.shares[leaf]:.0%} of areas\n{wrapped(detail, LEAF_WIDTH)}"
+    return f"Expert {leaf + 1}: {best.shares[leaf]:.0%} of areas\n{wrapped(detail, WIDTH)}"
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class _Painter:
         theme = self.theme
         if not tree:
             text = _leaf_text(self.best, leaf, self.names)
-            self._box(depth - 0.35, leaf, text, theme.positive, ha="left", gid="leaf")
+            self._box(depth - 0.38, leaf, text, theme.positive, ha="left", gid="leaf")
             return leaf
         split, left = describe_split(self.best, gate, self.names), leaves(tree[0])
         firsts = [(gate + 1, leaf), (gate + left, leaf + left)]
@@ -140,7 +140,7 @@ class _Painter:
         middle = sum(heights) / 2
         for side, (height, (_, first)) in enumerate(zip(heights, firsts)):
             share = self.best.shares[first : first + leaves(tree[side])].sum()
-            fork, end = depth + 0.42, depth + (1 if tree[side] else 0.65)
+            fork, end = depth + 0.47, depth + (1 if tree[side] else 0.62)
             line = {"color": theme.unclear, "linewidth": 0.8 + 4 * share}
             self.axes.plot([depth, fork, fork, end], [middle, middle, height, height], **line)
             if split.yes is not None:
