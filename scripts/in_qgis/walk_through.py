@@ -154,14 +154,20 @@ def scenario(desktop: Any) -> Steps:
     row, (name, operation, value) = form.changes.rows[0], PLAN["change"]
     row.input.setCurrentText(name)
     row.operation.setCurrentText(operation)
-    seen["scenario_seconds"] = []
+    seen["scenario_seconds"], seen["longest_freeze_seconds"] = [], []
     for typed in ("0.5", "2", value):
         row.value.lineEdit().selectAll()
         started = time.monotonic()
         QTest.keyClicks(row.value, typed)
-        yield from until(lambda: not dock.busy)
+        ticks = [time.monotonic()]
+        for _ in until(lambda: not dock.busy):
+            yield
+            ticks.append(time.monotonic())
+        freezes = (later - earlier for earlier, later in zip(ticks, ticks[1:]))
+        seen["longest_freeze_seconds"].append(round(max(freezes), 2))
         yield from settle(0.01)
         seen["scenario_seconds"].append(round(time.monotonic() - started, 2))
+    seen["load_average"] = round(os.getloadavg()[0], 1)
     seen["per"], seen["scenario"] = form.per.value(), dock.sentence.text()
     yield from zoom(dock.layer)
     yield from picture("scenario.png")
@@ -199,7 +205,7 @@ def conclude(desktop: Any) -> Steps:
         yield from run_algorithm(desktop, buttons["validate"], **quick)
     report = str(FOLDER / "report.html")
     yield from run_algorithm(desktop, desktop.dock.report_button, OUTPUT=report)
-    seen["report_link"] = iface.messageBar().currentItem().text()
+    seen["report_link"] = " ".join(item.text() for item in iface.messageBar().items())
     for dock in window.findChildren(QDockWidget):
         dock.setVisible(dock.objectName() == "Layers")
     iface.layerTreeView().setCurrentLayer(project.layerTreeRoot().children()[0].layer())

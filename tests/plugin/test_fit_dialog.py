@@ -72,6 +72,15 @@ def test_a_preview_says_so_and_continues_to_a_new_layer(desktop, result):
     assert layer_file(result).with_suffix(".mixexp").read_bytes() == earlier
 
 
+def test_each_style_comes_back_as_it_was(result):
+    manager, shown = result.styleManager(), legend(result)
+    assert manager.styles() == ["Predicted mean", "Residuals", "Uncertainty"]
+    manager.setCurrentStyle("Residuals")
+    assert legend(result) != shown
+    manager.setCurrentStyle("Predicted mean")
+    assert legend(result) == shown
+
+
 def test_a_saved_model_can_be_continued(desktop, project, areas, result):
     file = layer_file(result).with_suffix(".mixexp")
     project.removeMapLayer(result)

@@ -56,7 +56,8 @@ def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) ->
     """The first is the one that shows."""
     first, *others = maps
     manager = layer.styleManager()
-    manager.reset()
+    for name in set(manager.styles()) - {manager.currentStyle()}:  # reset() would keep them
+        manager.removeStyle(name)
     manager.renameStyle(manager.currentStyle(), first)
     for name in others:
         layer.setRenderer(maps[name])

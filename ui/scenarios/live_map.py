@@ -41,7 +41,8 @@ def show(project: QgsProject, changes: Changes, features: list[QgsFeature]) -> N
     changes.style(layer)
     if project.mapLayer(layer.id()) is None:
         project.addMapLayer(layer, False)
-        project.layerTreeRoot().insertLayer(0, layer)
+        # QGIS folds away a legend this long, and the colours mean nothing without it.
+        project.layerTreeRoot().insertLayer(0, layer).setExpanded(True)
     layer.triggerRepaint()
 
 
