@@ -4,7 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from . import checks, demo, package, profile, screenshots, tools
+from . import demo, legs, package, profile, screenshots, tools, translations
 from .machine import SetupError, run, say
 
 
@@ -14,11 +14,12 @@ def bench() -> None:
 
 TARGETS: dict[str, Callable[[], object]] = {
     "demo": demo.main,
-    "test": checks.main,
+    "test": lambda: legs.main(sys.argv[2:]),
     "zip": lambda: say(f"Wrote {package.build_zip()}"),
     "install": profile.install_for_user,
     "bench": bench,
     "screenshots": screenshots.main,
+    "translation": lambda: translations.update("".join(sys.argv[2:])),
 }
 
 try:

@@ -1,26 +1,31 @@
-"""make test"""
+"""The legs of `make test`. Each sets up what it needs, so that it can run alone."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from . import package, qgis_install, tools
-from .machine import ROOT, apt_install, run, say, succeeds
+from .machine import ROOT, apt_install, go_without, run, say, succeeds
+from .qgis_install import Qgis
+
+ENGINE_TESTS = ("--ignore", "tests/plugin", "--ignore", "tests/package")
+# The legs run side by side, and would overwrite each other's cache.
+PYTEST = ("-m", "pytest", "-p", "no:cacheprovider")
+SUBSET = ("-p", "tests.package.subset", "--subset-for")
+QT_LIBRARIES = (
+    "libegl1", "libgl1", "libglib2.0-0", "libfontconfig1", "libdbus-1-3", "libxkbcommon0",
+)  # fmt: skip
 
 
-def main() -> None:
+def lint() -> None:
     python = tools.python("test")
-    _install_test_programs()
-    say("Linting")
     run([python, "-m", "ruff", "check", "."])
     run([python, "-m", "ruff", "format", "--check", "."])
     check_types(python)
-    say("Testing the engine")
-    run([python, "-m", "pytest", "--ignore", "tests/plugin"])
-    test_plugin("tests/plugin")
 
 
 def check_types(python: Path) -> None:
@@ -34,20 +39,75 @@ def check_types(python: Path) -> None:
         run([python, "-m", "mypy", *map(str, options), *parts], cwd=Path(folder))
 
 
-def test_plugin(*arguments: str) -> None:
-    qgis = qgis_install.find()
-    extras = tools.packages_in("qgis-tests", ["pytest>=8", package.THREADPOOLCTL], qgis.python)
+def engine() -> None:
+    _provide(
+        "agreement with R", lambda: succeeds(["Rscript", "-e", "library(coda)"]), "r-cran-coda"
+    )
+    run([tools.python("test"), *PYTEST, *ENGINE_TESTS])
+
+
+def oldest_engine() -> None:
+    python = tools.oldest_python()
+    if python is None:
+        go_without("the engine on Python 3.9", "python3.9, or micromamba, mamba or conda")
+    else:
+        run([python, *PYTEST, *SUBSET, "mixexp", *ENGINE_TESTS])
+
+
+def plugin() -> None:
+    qgis = qgis_install.from_conda()
+    if qgis is None:
+        go_without("the plugin on conda-forge's QGIS 3.44", "micromamba, mamba or conda")
+    _provide(
+        "the tutorial, with the mouse",
+        lambda: all(map(shutil.which, ("Xvfb", "xdotool"))),
+        *("xvfb", "xdotool"),
+    )
+    test_plugin("tests/plugin", qgis=qgis)
+
+
+def oldest_plugin() -> None:
+    qgis = qgis_install.oldest()
+    if qgis is None:
+        go_without("the plugin on QGIS 3.22", "Debian 12's qgis and python3-qgis")
+    else:
+        test_plugin(*SUBSET, "ui", "tests/plugin", qgis=qgis)
+
+
+def test_plugin(*arguments: str, qgis: Qgis | None = None) -> None:
+    qgis = qgis or qgis_install.find()
+    name = "qgis-tests-" + "-".join(qgis.python.parts[-3:])  # one for each QGIS
+    extras = tools.packages_in(name, ["pytest>=8", package.THREADPOOLCTL], qgis.python)
     path = os.pathsep.join(filter(None, [str(extras), qgis.env.get("PYTHONPATH")]))
-    say("Testing the plugin in QGIS")
-    run([qgis.python, "-m", "pytest", *arguments], {**qgis.env, "PYTHONPATH": path})
+    run([qgis.python, *PYTEST, *arguments], {**qgis.env, "PYTHONPATH": path})
 
 
-def _install_test_programs() -> None:
-    wanted = {
-        "xvfb": shutil.which("Xvfb"),
-        "xdotool": shutil.which("xdotool"),
-        "r-cran-coda": succeeds(["Rscript", "-e", "library(coda)"]),
-    }
-    missing = [name for name, present in wanted.items() if not present]
-    if missing and not apt_install(*missing, ask_password=False):
-        say(f"Some tests will be skipped. To run them, install: {' '.join(missing)}")
+def packages() -> None:
+    _provide("installing from a git URL", lambda: bool(shutil.which("git")), "git")
+    run([tools.python("test"), *PYTEST, "tests/package", "--ignore", "tests/package/qt6"])
+
+
+def qt6() -> None:
+    python, env = tools.python("test"), {**os.environ, "PYTHONPATH": str(tools.pyqt6())}
+    probe = [str(python), "-c", "import PyQt6.QtWidgets"]
+    if _provide("the widgets under PyQt6", lambda: succeeds(probe, env), *QT_LIBRARIES):
+        run([python, *PYTEST, "tests/package/qt6"], env)
+
+
+def _provide(what: str, present: Callable[[], bool], *debian_packages: str) -> bool:
+    if present() or (apt_install(*debian_packages, ask_password=False) and present()):
+        return True
+    go_without(what, f"Debian's {' '.join(debian_packages)}, or the like")
+    return False
+
+
+# In the order of starting: the quickest news, then the longest first.
+LEGS: dict[str, Callable[[], None]] = {
+    "lint": lint,
+    "qgis": plugin,
+    "engine": engine,
+    "qgis-3.22": oldest_plugin,
+    "python-3.9": oldest_engine,
+    "package": packages,
+    "qt6": qt6,
+}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
+SKIPPED = "Skipped: "
 
 Command = Sequence["str | Path"]
 
@@ -20,6 +23,22 @@ class SetupError(Exception):
 
 def say(text: str) -> None:
     print(f"==> {text}", flush=True)
+
+
+def go_without(what: str, remedy: str) -> None:
+    """A developer is told what goes untested. CI may leave nothing out."""
+    if os.environ.get("CI"):
+        raise SetupError(f"CI must test {what}. It needs {remedy}.")
+    say(f"{SKIPPED}{what}. It needs {remedy}.")
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """The legs of `make test` run side by side, and must not install into one place at once."""
+    BUILD.mkdir(exist_ok=True)
+    with (BUILD / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path = ROOT) -> None:
@@ -41,6 +60,25 @@ def apt_install(*packages: str, ask_password: bool = True) -> bool:
         return False
     say(f"Installing with apt: {' '.join(packages)}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    subprocess.run([*apt, "update"])  # one dead source need not stop the install
     install = [*apt, "install", "-y", "--no-install-recommends", *packages]
-    return subprocess.run(install, stdout=subprocess.DEVNULL).returncode == 0
+    with exclusive("apt"):
+        subprocess.run([*apt, "update"])  # one dead source need not stop the install
+        return subprocess.run(install, stdout=subprocess.DEVNULL).returncode == 0
+
+
+def conda_prefix(name: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "spatial-whatif" / name
+
+
+def conda_install(prefix: Path, *packages: str) -> bool:
+    """False where there is no conda, or it fails."""
+    manager = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if manager is None:
+        return False
+    say(f"Installing from conda-forge into {prefix}: {' '.join(packages)}")
+    options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    with exclusive("conda"):
+        verb = "install" if (prefix / "conda-meta").is_dir() else "create"
+        command = [manager, verb, "--prefix", str(prefix), *options, *packages]
+        return subprocess.run(command).returncode == 0

@@ -6,7 +6,7 @@ import configparser
 import zipfile
 from pathlib import Path
 
-from . import tools
+from . import tools, translations
 from .machine import ROOT
 
 FOLDER = "spatial_whatif"
@@ -27,6 +27,7 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
         for path in ROOT.glob(pattern)
     }
     files.update(_threadpoolctl())
+    files.update(translations.compiled())
     folder.mkdir(exist_ok=True)
     target = folder / f"{FOLDER}-{metadata['general']['version']}.zip"
     with zipfile.ZipFile(target, "w") as archive:

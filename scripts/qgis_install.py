@@ -1,4 +1,4 @@
-"""Finding QGIS: an installed one, else conda-forge's, else Debian's."""
+"""Finding QGIS, or fetching it from conda-forge or Debian."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ import json
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from .machine import SetupError, apt_install, say, succeeds
+from .machine import SetupError, apt_install, conda_install, conda_prefix, say, succeeds
 
 CONDA_PACKAGES = ("qgis=3.44", "scipy", "matplotlib-base")
 # Without OpenBLAS, Debian's NumPy falls back on the slow reference BLAS.
-APT_PACKAGES = ("qgis", "python3-qgis", "python3-scipy", "python3-matplotlib", "libopenblas0")
+APT_PACKAGES = ("python3-qgis", "python3-scipy", "python3-matplotlib", "libopenblas0")
+DEBIAN_DESKTOP = Path("/usr/bin/qgis")
 PROBE = "import scipy, matplotlib; from qgis.core import Qgis; exit(Qgis.QGIS_VERSION_INT < 32200)"
+IS_OLDEST = "from qgis.core import Qgis; exit(Qgis.QGIS_VERSION_INT // 100 != 322)"
 ACTIVATE = """
 for script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$script" >&2; done
 exec python -c 'import json, os; print(json.dumps(dict(os.environ)))'
@@ -22,7 +24,7 @@ exec python -c 'import json, os; print(json.dumps(dict(os.environ)))'
 ADVICE = """QGIS was not found, and could not be installed. Do one of these, and try again:
   - install QGIS 3.22 or later (https://qgis.org/download/), with SciPy and matplotlib;
   - install micromamba, mamba or conda, which will be used to fetch QGIS;
-  - if QGIS is installed, put `qgis` on PATH and set QGIS_PYTHON to the Python that it uses."""
+  - if QGIS is installed, set QGIS_DESKTOP to its program and QGIS_PYTHON to its Python."""
 
 
 @dataclass(frozen=True)
@@ -39,41 +41,52 @@ class Qgis:
 
 
 def find() -> Qgis:
-    qgis = _installed() or _from_conda() or _from_apt()
+    if os.environ.get("QGIS_DESKTOP"):
+        qgis = _at(Path(os.environ["QGIS_DESKTOP"]))
+    else:
+        # The fetched one comes first, or the old one that `make test` installs would hide it.
+        qgis = _fetched() or _installed() or from_conda() or _from_apt("qgis")
     if qgis is None:
         raise SetupError(ADVICE)
     say(f"Using {qgis.desktop}")
-    # conda's PROJ would otherwise download datum grids during a demo or a test.
-    return replace(qgis, env={**qgis.env, "PROJ_NETWORK": "OFF"})
+    return qgis
+
+
+def from_conda() -> Qgis | None:
+    """conda-forge's 3.44, which takes about 3.5 GB."""
+    qgis = _fetched()
+    if qgis is None and conda_install(conda_prefix("qgis"), *CONDA_PACKAGES):
+        return _fetched()
+    return qgis
+
+
+def oldest() -> Qgis | None:
+    """Debian 12's 3.22. A system that has another version is left as it is."""
+    if DEBIAN_DESKTOP.exists():
+        if not succeeds([DEBIAN_DESKTOP.with_name("python3"), "-c", IS_OLDEST]):
+            return None
+        if qgis := _at(DEBIAN_DESKTOP):
+            return qgis
+    return _from_apt("qgis=3.22*", ask_password=False)
 
 
 def _installed() -> Qgis | None:
     on_path = [Path(found).resolve() for found in [shutil.which("qgis")] if found]
     desktops = [*on_path, *Path("/Applications").glob("QGIS*.app/Contents/MacOS/QGIS")]
-    for desktop in desktops:
-        beside = [desktop.parent / name for name in ("python3", "bin/python3", "python")]
-        for python in filter(None, [os.environ.get("QGIS_PYTHON"), *beside, "/usr/bin/python3"]):
-            if succeeds([str(python), "-c", PROBE]):
-                return Qgis(Path(str(python)), desktop, dict(os.environ))
-        say(f"Passing over {desktop}: it is older than 3.22, or lacks PyQGIS, SciPy or matplotlib")
+    return next(filter(None, map(_at, desktops)), None)
+
+
+def _at(desktop: Path) -> Qgis | None:
+    beside = [desktop.parent / name for name in ("python3", "bin/python3", "python")]
+    for python in filter(None, [os.environ.get("QGIS_PYTHON"), *beside, "/usr/bin/python3"]):
+        if succeeds([str(python), "-c", PROBE]):
+            return _with(Path(str(python)), desktop, dict(os.environ))
+    say(f"Passing over {desktop}: it is older than 3.22, or lacks PyQGIS, SciPy or matplotlib")
     return None
 
 
-def _from_conda() -> Qgis | None:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    prefix = cache / "spatial-whatif" / "qgis"
-    qgis = _activated(prefix)
-    manager = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if qgis is not None or manager is None:
-        return qgis
-    say(f"Installing QGIS from conda-forge into {prefix} (about 3.5 GB, once)")
-    verb = "install" if (prefix / "conda-meta").is_dir() else "create"
-    options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
-    subprocess.run([manager, verb, "--prefix", str(prefix), *options, *CONDA_PACKAGES])
-    return _activated(prefix)
-
-
-def _activated(prefix: Path) -> Qgis | None:
+def _fetched() -> Qgis | None:
+    prefix = conda_prefix("qgis")
     programs = prefix / "bin"
     if not ((programs / "qgis").exists() and (programs / "python").exists()):
         return None
@@ -83,8 +96,22 @@ def _activated(prefix: Path) -> Qgis | None:
     # An empty entry would put the current folder on Python's path.
     env["PYTHONPATH"] = os.pathsep.join(filter(None, env.get("PYTHONPATH", "").split(os.pathsep)))
     works = succeeds([programs / "python", "-c", PROBE], env)
-    return Qgis(programs / "python", programs / "qgis", env) if works else None
+    return _with(programs / "python", programs / "qgis", env) if works else None
 
 
-def _from_apt() -> Qgis | None:
-    return _installed() if apt_install(*APT_PACKAGES) else None
+def _from_apt(qgis: str, ask_password: bool = True) -> Qgis | None:
+    installed = apt_install(qgis, *APT_PACKAGES, ask_password=ask_password)
+    return _at(DEBIAN_DESKTOP) if installed else None
+
+
+def _with(python: Path, desktop: Path, env: dict[str, str]) -> Qgis:
+    settled = {
+        # QGIS takes its standard library from the first python3 on PATH.
+        "PATH": f"{python.parent}{os.pathsep}{env['PATH']}",
+        # A test that starts QGIS gets the one that it runs in.
+        "QGIS_DESKTOP": str(desktop),
+        "QGIS_PYTHON": str(python),
+        # conda's PROJ would otherwise download datum grids during a demo or a test.
+        "PROJ_NETWORK": "OFF",
+    }
+    return Qgis(python, desktop, {**env, **settled})
