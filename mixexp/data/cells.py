@@ -1,28 +1,59 @@
-"""What one raw value means: a number, a category's name, or nothing."""
+"""What one raw value means: a number, a yes or no, a category's name, or nothing."""
 
 from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-# What publishers and spreadsheets put in place of a value, whatever kind of field it is.
-PLACEHOLDERS = frozenset(["", ".", "..", "...", "…", "*", "?", ":", "n/a", "#n/a", "nan", "null"])
+# What publishers and programs put in place of a value, whatever kind of field it is.
+PLACEHOLDER = re.compile(
+    r"(?i)[.…*?:]*|#?n/a|nan|null|<na>|<null>|\\n|#(div/0!|name\?|null!|num!|ref!|value!)"
+)
+# Among numbers these mean "no value". Among words they may be real categories.
+MARK = re.compile(
+    r"(?i)[-–—_/#~!†‡x]+|[a-z]|n\.?[acdp]\.?|none|-?inf|#.+[!?]|\[.{1,4}\]|\([^\d]{1,2}\)"
+    r"|missing|no ?data|not available|suppressed|withheld|confidential|unknown"
+)
+BOUND = re.compile(r"[<>≤≥]=?\s?-?[.,]?\d.*")  # a value that is only known to be small, or large
+TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1"], 1.0),
+    **dict.fromkeys(["false", "f", "no", "n", "0"], 0.0),
+}
 OTHER_MARK = {".": ",", ",": "."}
-# The typographic minus, and the full-width characters of East Asian keyboards.
-PLAIN_FORMS = {0x2212: ord("-"), **{code + 0xFEE0: code for code in range(0x21, 0x7F)}}
-NUMBER_TYPES = (Real, Decimal, np.bool_)
+# Soft hyphens, zero-width spaces, direction marks and byte-order marks come with pasted text.
+INVISIBLE = dict.fromkeys([0xAD, *range(0x200B, 0x2010), *range(0x202A, 0x202F), 0x2060, 0xFEFF])
+PLAIN_FORMS = {
+    **INVISIBLE,
+    **dict.fromkeys([0x2212, *range(0x2010, 0x2014)], "-"),  # the minus, and dashes typed for it
+    **dict.fromkeys([0x2018, 0x2019, 0x2BC, 0xB4, 0x66C], "'"),
+    **dict.fromkeys([0xB7, 0x66B], "."),
+    0x66A: "%",
+    **{zero + digit: str(digit) for zero in (0x660, 0x6F0) for digit in range(10)},  # Arabic
+    **{code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)},  # East Asian full-width forms
+}
+MONEY = (
+    r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0\uffe0-\uffe6฿円元]|kr\.?|zł|Kč"
+    r"|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|INR|JPY|MXN|NOK|NZD|PLN|SEK|USD|ZAR"
+)
+UNIT = re.compile(rf"[%‰°]|{MONEY}")
+# Accountants' negatives. Without a currency, brackets may as well mark a footnote or a weak value.
+OWED = re.compile(rf"(?=.*(?:{MONEY}))([^()]*)\((.+)\)([^()]*)")
+NUMBER_TYPES = (float, int, Real, Decimal, np.bool_)  # the first two only because they are quick
+BOOLEAN_TYPES = (bool, np.bool_)
 
 
 def _number_pattern(mark: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{OTHER_MARK[mark]}\s'\u2019])(?:\d{{2,3}}(?P=gap))*\d{{3}}"
+    grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{OTHER_MARK[mark]}\s'])(?:\d{{2,3}}(?P=gap))*\d{{3}}"
     return re.compile(
-        rf"(?P<sign>[-+]?)[$£€¥]?\s?(?P<late_sign>-?)(?=[{mark}]?\d)(?P<whole>{grouped}|\d*)"
-        rf"(?:[{mark}](?P<fraction>\d*))?(?P<power>[eE][-+]?\d+)?\s?[%$£€¥]?"
+        rf"(?P<sign>[-+]?)\s?(?:(?:%|{MONEY})\s?(?P<late_sign>-?))?(?=[{mark}]?\d)"
+        rf"(?P<whole>{grouped}|\d*)(?:[{mark}](?P<fraction>\d*))?(?P<power>[eE][-+]?\d+)?"
+        rf"\s?(?:{UNIT.pattern})?"
     )
 
 
@@ -31,20 +62,34 @@ PATTERNS = {mark: _number_pattern(mark) for mark in OTHER_MARK}
 
 def parse(text: str, mark: str) -> float | None:
     """The number that `text` spells with this decimal mark, if any. "24.8%" is 24.8."""
-    found = PATTERNS[mark].fullmatch(text.strip().translate(PLAIN_FORMS))
+    # A spreadsheet keeps digits as text by writing '12 or ="12".
+    text = " ".join(text.translate(PLAIN_FORMS).split()).lstrip("'=").strip('"')
+    owed = "(" in text and OWED.fullmatch(text)
+    found = PATTERNS[mark].fullmatch("-" + "".join(owed.groups()) if owed else text)
     if found is None or (found["sign"] and found["late_sign"]):
         return None
-    sign = found["sign"] + found["late_sign"]
-    whole = re.sub(r"\D", "", found["whole"])
+    sign = found["sign"] or found["late_sign"] or ""
+    whole = found["whole"].replace(found["gap"] or " ", "")
     return float(f"{sign}0{whole}.{found['fraction'] or 0}{found['power'] or ''}")
 
 
 def number(value: Any, mark: str) -> float:
     """NaN if the value is not a number. `mark` settles text that can be read in two ways."""
     if isinstance(value, str):
-        readings = (parse(value, either) for either in (mark, OTHER_MARK[mark]))
-        return next((reading for reading in readings if reading is not None), math.nan)
-    return float(value) if isinstance(value, NUMBER_TYPES) else math.nan
+        reading = parse(value, mark)
+        reading = parse(value, OTHER_MARK[mark]) if reading is None else reading
+        return math.nan if reading is None else reading
+    return float(value) if is_numeric(value) else math.nan
+
+
+def is_numeric(value: Any) -> bool:
+    """NumPy counts a duration as an integer, in a unit that the user never chose."""
+    return isinstance(value, NUMBER_TYPES) and not isinstance(value, np.timedelta64)
+
+
+def marks_of(text: str) -> str:
+    """The decimal marks with which the text is a number."""
+    return "".join(mark for mark in OTHER_MARK if parse(text, mark) is not None)
 
 
 def is_ambiguous(value: Any) -> bool:
@@ -52,11 +97,28 @@ def is_ambiguous(value: Any) -> bool:
     return isinstance(value, str) and len({parse(value, "."), parse(value, ",")} - {None}) == 2
 
 
+def is_withheld(text: str) -> bool:
+    """Whether the text is a usual way of not giving a number."""
+    return bool(MARK.fullmatch(text) or BOUND.fullmatch(text))
+
+
+def truth(value: Any) -> float | None:
+    """1 or 0, in any of the ways that file formats and people write a boolean."""
+    return TRUTHS.get((name(value) or "").casefold())
+
+
+def tidy(text: str) -> str:
+    """The same for any two texts that look the same."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(INVISIBLE))
+    return " ".join(text.split())
+
+
 def name(value: Any) -> str | None:
     """The value as a category's name, so that 2, 2.0 and " 2" agree. None if it is missing."""
-    if isinstance(value, (bool, np.bool_)):
+    if isinstance(value, BOOLEAN_TYPES):
         return str(bool(value))
-    if isinstance(value, NUMBER_TYPES):
+    if not isinstance(value, str) and is_numeric(value):
         return f"{float(value) + 0:.15g}" if math.isfinite(value) else None
-    text = "" if value is None else " ".join(str(value).split())
-    return None if text.casefold() in PLACEHOLDERS else text
+    text = "" if value is None else tidy(str(value))
+    return None if PLACEHOLDER.fullmatch(text) else text

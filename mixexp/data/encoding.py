@@ -10,6 +10,7 @@ from ..protocol import Array, Rows
 from .fields import CategoryField
 from .scaling import Projection, Scale
 from .schema import Schema, Values
+from .world import is_web_mercator
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,16 @@ class Encoding:
 
     @classmethod
     def of(cls, schema: Schema, training: Values) -> Encoding:
+        projection = None
+        if schema.spatial:
+            mercator = is_web_mercator(schema.crs)
+            projection = Projection.of(training.coordinates, schema.geographic, mercator)
         return cls(
             schema,
             tuple(Scale.of(column) for column in _expand(schema, training)),
             Scale.of(training.target) if schema.family == "continuous" else Scale(0.0, 1.0),
             float(np.median(training.sizes)) if schema.weights else 1.0,
-            Projection.of(training.coordinates, schema.geographic) if schema.spatial else None,
+            projection,
         )
 
     @property

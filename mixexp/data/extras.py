@@ -9,9 +9,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import cells, doubts
+from . import cells
+from .doubts.text import about_text
 from .fields import NumberField
 from .frames import read_columns
+from .new_rows import read_fields
 from .recognition import recognise_numbers
 from .schema import Schema
 
@@ -20,7 +22,7 @@ BLANK = "(no value)"
 
 def read_numbers(schema: Schema, data: Any, name: str, role: str) -> tuple[Array, list[str]]:
     """A numeric field, read as the fit read it if it did, and the doubts about that reading."""
-    table = read_columns(data, [name])
+    table = read_fields(schema, data, [name])
     column = table.column(name)
     for known in (schema.size, schema.target, *schema.inputs):
         if isinstance(known, NumberField) and known.name == name:
@@ -29,7 +31,7 @@ def read_numbers(schema: Schema, data: Any, name: str, role: str) -> tuple[Array
     like = next(numbers, NumberField(name, ".", False))
     field = recognise_numbers(replace(like, name=name), role, column, schema.missing)
     alone = replace(schema, target=field, inputs=(), weights=None, exposure=None, coords=())
-    return field.read(column, schema.missing), list(doubts.about_text(alone, table))
+    return field.read(column, schema.missing), list(about_text(alone, table))
 
 
 def read_names(data: Any, name: str) -> list[str]:

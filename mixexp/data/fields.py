@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
@@ -11,9 +13,10 @@ import numpy as np
 
 from ..protocol import Array
 from . import cells
-from .table import Column
+from .table import Column, quote
 
 BOOLEAN_LEVELS = ("False", "True")
+WHOLE = re.compile(r"-?\d{1,15}(\.0*)?")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class NumberField:
         if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
             values = column.astype(float)
         else:
-            values = np.array([cells.number(value, self.decimal) for value in column], float)
+            values = _each(column, lambda value: cells.number(value, self.decimal))
         values[~np.isfinite(values)] = np.nan
         for code in missing:
             # Not exact equality: the code may have been stored in single precision.
@@ -39,8 +42,8 @@ class NumberField:
         """Why `read` gave NaN."""
         if math.isfinite(cells.number(value, self.decimal)):
             return _declared_missing(self.name, value)
-        if isinstance(value, str) and value.strip():
-            return f"“{self.name}” is “{value.strip()}”, which is not a number"
+        if value is not None and not cells.is_numeric(value) and str(value).strip():
+            return f"“{self.name}” is {quote(str(value).strip())}, which is not a number"
         return _no_value(self.name)
 
 
@@ -51,10 +54,19 @@ class CategoryField:
 
     def read(self, column: Column, missing: Sequence[str]) -> Array:
         """Positions in `levels`, with NaN for whatever is missing or new."""
-        codes = {level: code for code, level in enumerate(self.levels) if level not in missing}
-        if self.levels == BOOLEAN_LEVELS:  # many file formats store booleans in these ways
-            codes.update({"0": 0, "1": 1, "false": 0, "true": 1, "FALSE": 0, "TRUE": 1})
-        return np.array([codes.get(cells.name(value) or "", np.nan) for value in column], float)
+        codes = {level: code for code, level in enumerate(self.levels)}
+        # File formats turn true into 1 or "T", and "01" into 1 or "1.0".
+        meanings = [self._meaning(level) for level in self.levels]
+        counts = Counter(meanings)
+        respelt = {meaning: code for code, meaning in enumerate(meanings) if counts[meaning] == 1}
+
+        def position(value: Any) -> float:
+            level = cells.name(value)
+            if level is None or level in missing:
+                return math.nan
+            return codes[level] if level in codes else respelt.get(self._meaning(level), math.nan)
+
+        return _each(column, position)
 
     def fault(self, value: Any, missing: Sequence[str]) -> str:
         """Why `read` gave NaN."""
@@ -63,7 +75,12 @@ class CategoryField:
             return _no_value(self.name)
         if level in missing:
             return _declared_missing(self.name, value)
-        return f"“{self.name}” is “{level}”, a category that the fit did not see"
+        return f"“{self.name}” is {quote(level)}, a category that the fit did not see"
+
+    def _meaning(self, level: str) -> float | str | None:
+        if self.levels == BOOLEAN_LEVELS:
+            return cells.truth(level)
+        return float(level) if WHOLE.fullmatch(level) else level
 
 
 @dataclass(frozen=True)
@@ -83,6 +100,12 @@ class ClassField(CategoryField):
 
 
 Field = Union[NumberField, CategoryField]
+
+
+def _each(column: Column, read: Callable[[Any], float]) -> Array:
+    """Text is slow to read and often repeats, so each text is read once."""
+    texts = {text: read(text) for text in {v for v in column if isinstance(v, str)}}
+    return np.array([texts[v] if isinstance(v, str) else read(v) for v in column], float)
 
 
 def _no_value(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -11,7 +11,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
+from . import cells, world
 from .table import Categories, Column, Table, require_fields
+
+PANDAS_NULLS = ("NAType", "NaTType")
 
 
 def field_names(data: Any) -> list[str]:
@@ -24,21 +27,40 @@ def field_names(data: Any) -> list[str]:
     if isinstance(data, Table):
         return names
     # A header such as "a, b" leaves spaces in the names, which nobody sees or types.
-    return names + [name.strip() for name in names if name.strip() not in names]
+    exact = set(names)
+    return names + [name for name in map(cells.tidy, names) if name not in exact]
 
 
-def read_columns(data: Any, names: Sequence[str]) -> Table:
-    """The named fields as a Table. A frame's geometry is left to `with_geometry`."""
+def row_count(data: Any) -> int:
+    """Without reading a value."""
+    if isinstance(data, Mapping):
+        return max((len(v) for v in data.values() if isinstance(v, Sized)), default=0)
+    return len(data) if isinstance(data, Table) or _is_frame(data) else 0
+
+
+def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | None = None) -> Table:
+    """The named fields as a Table. A frame's geometry is left to `with_geometry`.
+
+    `others` gives the data's own name for any that it holds under another.
+    """
     available = field_names(data)
-    require_fields(names, available)
+    held = {name: (others or {}).get(name, name) for name in names}
+    require_fields(list(held.values()), available)
     if isinstance(data, Table):
-        return data
-    for name in names:
+        renamed = {name: data.columns[field] for name, field in held.items()}
+        return replace(data, columns={**data.columns, **renamed})
+    for name in held.values():
         if available.count(name) > 1:
             raise InputError(f"Several fields are called “{name}”. Rename all but one.")
-    keys = {**{str(key).strip(): key for key in data}, **{str(key): key for key in data}}
-    labels = [f"row {label}" for label in data.index] if _is_frame(data) else None
-    return Table({name: _column(name, data[keys[name]]) for name in names}, labels=labels)
+    keys = {**{cells.tidy(str(key)): key for key in data}, **{str(key): key for key in data}}
+    columns = {name: data[keys[field]] for name, field in held.items()}
+    indexes = [column.index for column in columns.values() if hasattr(column, "iloc")]
+    if not all(index.equals(indexes[0]) for index in indexes):
+        raise InputError("The columns have different indexes. Join them into one DataFrame.")
+    return Table(
+        {name: _column(name, column) for name, column in columns.items()},
+        labels=_labels(data.index) if _is_frame(data) else None,
+    )
 
 
 def one_row(data: Any, names: Sequence[str], row: int) -> Any:
@@ -58,11 +80,19 @@ def one_row(data: Any, names: Sequence[str], row: int) -> Any:
 
 
 def geometry_in(data: Any, crs: str | None) -> Any:
-    """A GeoDataFrame's geometry, moved into `crs` if both systems are known; otherwise None."""
-    if not _is_frame(data) or not hasattr(type(data), "geometry") or not hasattr(data, "geometry"):
-        return None
-    geometry = data.geometry
-    return geometry if geometry.crs is None or crs is None else geometry.to_crs(_parsed(crs))
+    """A frame's geometry, moved into `crs` if both systems are known. None if it has none."""
+    geometry = _geometry(data)
+    if geometry is None or geometry.crs is None or crs is None:
+        return geometry
+    import pyproj
+
+    try:
+        return geometry.to_crs(_parsed(crs))
+    except pyproj.exceptions.ProjError as error:
+        raise InputError(
+            f"The data's CRS, {geometry.crs.name}, cannot be transformed to the model's, "
+            f"{_parsed(crs).name}. Set the data's correct CRS."
+        ) from error
 
 
 def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
@@ -73,7 +103,8 @@ def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
     system = geometry.crs or crs
     if system is not None:
         table = with_crs(table, system)
-    table = replace(table, coordinates=_centroids(np.array(geometry.array), table.geographic))
+    turn = world.full_turn(table.crs, table.geographic)
+    table = replace(table, coordinates=_centroids(np.array(geometry.array), turn))
     return table if geometry.crs is not None else replace(table, crs=None)
 
 
@@ -98,33 +129,58 @@ def _is_frame(data: Any) -> bool:
     return hasattr(type(data), "iloc") and hasattr(type(data), "columns")
 
 
+def _geometry(data: Any) -> Any:
+    if not _is_frame(data):
+        return None
+    if hasattr(type(data), "geometry") and hasattr(data, "geometry"):
+        return data.geometry
+    # Merging a layer into a table gives a plain DataFrame that still holds the shapes.
+    shapes = [index for index, dtype in enumerate(data.dtypes) if dtype.name == "geometry"]
+    if len(shapes) > 1:
+        raise InputError("There are several geometry columns. Choose one with set_geometry.")
+    if not shapes:
+        return None
+    import geopandas
+
+    return geopandas.GeoSeries(data.iloc[:, shapes[0]])
+
+
+def _labels(index: Any) -> list[str]:
+    if index.is_unique:
+        return [f"row {label}" for label in index]
+    return [f"row {label} (position {position})" for position, label in enumerate(index)]
+
+
 def _column(name: str, values: Any) -> Column:
     if hasattr(values, "isna"):  # from pandas, whose NULLs are of many kinds
         if values.dtype.kind in "iuf":
             return values.to_numpy(dtype=float, na_value=np.nan)
-        raw = [None if absent else value for value, absent in zip(values, values.isna())]
+        raw = [None if absent else value for value, absent in zip(values.tolist(), values.isna())]
         return Categories(raw) if values.dtype.name == "category" else raw
     if isinstance(values, np.ma.MaskedArray):
         values = values.tolist()
-    if isinstance(values, (list, tuple, range)):
+    if isinstance(values, (Categories, range)):
         return values
+    if isinstance(values, (list, tuple)) or getattr(values, "dtype", None) == np.dtype(object):
+        return [None if type(value).__name__ in PANDAS_NULLS else value for value in values]
     if np.ndim(values) != 1:
         raise InputError(f"The field “{name}” must be a list or array with one value for each row.")
     return np.asarray(values)
 
 
-def _centroids(shapes: Array, geographic: bool) -> Array:
+def _centroids(shapes: Array, turn: float | None) -> Array:
     import shapely
 
     west, south, east, north = shapely.bounds(shapes).T
     present = np.isfinite([west, south, east, north]).all(axis=0)
     shapes[~present] = None
-    if geographic:
+    if turn is not None:
         # A shape cut by the date line would otherwise have its centre on the far side of the world.
-        cut = present & (west < -90) & (east > 90)
-        shapes[cut] = shapely.transform(
-            shapes[cut], lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]])
-        )
+        for row in np.flatnonzero(present & (east - west > turn / 2)):
+            if world.is_cut(shapely.get_coordinates(shapes[row])[:, 0], turn):
+                shapes[row] = shapely.transform(
+                    shapes[row], lambda xy: np.column_stack([xy[:, 0] % turn, xy[:, 1]])
+                )
     # A bow tie's two halves cancel, which can put its centroid anywhere.
     invalid = present & ~shapely.is_valid(shapes)
     shapes[invalid] = shapely.make_valid(shapes[invalid])

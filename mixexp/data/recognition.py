@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import datetime
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,88 +12,142 @@ import numpy as np
 from ..errors import InputError
 from . import cells
 from .fields import BOOLEAN_LEVELS, CategoryField, Field, NumberField
+from .limits import MAX_LEVELS
 from .table import Categories, Column, listed
 
 MOST_CODES = 20  # more zero-padded values than this are padded numbers, not codes
-# Among numbers these mean "no value". Among words they may be real categories.
-NO_NUMBER = re.compile(r"(?i)[-–—x]+|na|n\.a\.|none|-?inf|#.+[!?]")
+PADDED = re.compile(r"0\d+")
+DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
+TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+DATE_ADVICE = "Make a number from it, such as the year or the days since a start."
 
 
 def recognise(default: NumberField, column: Column, missing: Sequence[str]) -> Field:
     """How to read an input. `default` is the reading unless the values show another."""
-    name = default.name
-    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+    if _holds_only_numbers(column):
         return default
-    present = present_values(name, column, missing)
-    declared = isinstance(column, Categories)
-    boolean = bool(present) and all(isinstance(value, (bool, np.bool_)) for value in present)
-    if declared or boolean or _are_codes(present) or not _are_numbers(present):
-        return category_field(name, (cells.name(value) or "" for value in present))
-    return _with_proven_mark(default, present)
+    counts = count_names(default.name, column, missing)
+    if {name.capitalize() for name in counts} == set(BOOLEAN_LEVELS):
+        return CategoryField(default.name, BOOLEAN_LEVELS)
+    if isinstance(column, Categories) or _are_codes(counts) or not _are_numbers(counts):
+        return category_field(default.name, counts)
+    return _with_proven_mark(default, column)
 
 
 def recognise_numbers(
     default: NumberField, role: str, column: Column, missing: Sequence[str]
 ) -> NumberField:
     """How to read a field that has to be numeric, such as the target."""
-    name = default.name
-    present = present_values(name, column, missing)
-    if not _are_numbers(present):
+    if _holds_only_numbers(column):
+        return default
+    numbers = [float(v) if isinstance(v, cells.BOOLEAN_TYPES) else v for v in column]
+    counts = count_names(default.name, numbers, missing)
+    if not _are_numbers(counts):
         other = ", or the classes family" * (role == "target")
         raise InputError(
-            f"The {role} “{name}” is not numeric: it holds text such as "
-            f"{listed(list(_words(present))[:3])}. Choose a numeric field{other}."
+            f"The {role} “{default.name}” is not numeric: it holds text such as "
+            f"{listed(words(counts)[:3])}. "
+            + (_advice(list(counts)) or f"Choose a numeric field{other}.")
         )
-    return _with_proven_mark(default, present)
+    return _with_proven_mark(default, column)
 
 
-def category_field(name: str, values: Iterable[str]) -> CategoryField:
+def category_field(name: str, counts: Counter[str]) -> CategoryField:
     """The commonest level is the reference, since differences from it are the best known."""
-    counts = Counter(values)
     levels = sorted(counts)
     if levels and tuple(levels) != BOOLEAN_LEVELS:
         levels.insert(0, levels.pop(levels.index(max(levels, key=counts.__getitem__))))
     return CategoryField(name, tuple(levels))
 
 
-def present_values(name: str, column: Column, missing: Sequence[str]) -> list[object]:
-    for value in column:
+def require_few_levels(field: Field, rows: int) -> None:
+    if isinstance(field, CategoryField) and len(field.levels) > min(MAX_LEVELS, rows / 2):
+        count = len(field.levels)
+        limit = f"the limit is {MAX_LEVELS}"
+        if count <= MAX_LEVELS:
+            limit = f"a fit to {rows} rows can have {rows // 2}"
+        advice = "Remove it, or group its values into fewer categories."
+        if count > 0.9 * rows:
+            advice = "It looks like an ID or a name, so remove it."
+        raise InputError(
+            f"The input “{field.name}” has {count:,} categories, such as "
+            f"{listed(field.levels[:3])}, and {limit}. {_advice(field.levels[:1000]) or advice}"
+        )
+
+
+def count_names(name: str, column: Column, missing: Sequence[str]) -> Counter[str]:
+    """How often each value occurs, leaving out those that are missing."""
+    if not isinstance(column, Categories):
+        _require_numbers_or_text(name, column)
+    counts = Counter(filter(None, map(cells.name, column)))
+    for code in missing:
+        del counts[code]
+    return counts
+
+
+def words(names: Iterable[str]) -> list[str]:
+    """Those that are not numbers."""
+    return [name for name in names if np.isnan(cells.number(name, "."))]
+
+
+def proven_marks(column: Column) -> set[str]:
+    """A value such as "24,80" shows the decimal mark of its whole column."""
+    texts = {value for value in column if isinstance(value, str)}
+    return set(map(cells.marks_of, texts)) & set(cells.OTHER_MARK)
+
+
+def _holds_only_numbers(column: Column) -> bool:
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind in "iuf"
+    return not isinstance(column, Categories) and set(map(type, column)) <= {int, float, type(None)}
+
+
+def _require_numbers_or_text(name: str, column: Column) -> None:
+    for value in {type(value): value for value in column}.values():
+        if isinstance(value, TIME_TYPES):
+            raise InputError(f"The field “{name}” holds dates or times. {DATE_ADVICE}")
         if value is not None and not isinstance(value, (str, *cells.NUMBER_TYPES)):
             raise InputError(
                 f"The field “{name}” holds values of the type {type(value).__name__}. "
                 "Make a field of numbers or text from it, or choose another."
             )
-    absent = {None, *missing}
-    return [value for value in column if cells.name(value) not in absent]
 
 
-def _words(present: Sequence[object]) -> Counter[str]:
-    texts = (value for value in present if isinstance(value, str))
-    return Counter(text.strip() for text in texts if math.isnan(cells.number(text, ".")))
+def _advice(names: Sequence[str]) -> str:
+    """For text that was probably meant as an amount."""
+    others = words(names)
+    if sum(bool(DATE.match(name)) for name in others) > len(names) / 2:
+        return f"They look like dates. {DATE_ADVICE}"
+    if others and sum(bool(re.match(r"[-(]?\d", name)) for name in names) > len(names) / 2:
+        return (
+            f"If it holds amounts, write values such as {listed(others[:3])} as plain numbers, "
+            "with no unit, note or brackets, or declare them missing."
+        )
+    return ""
 
 
-def _are_numbers(present: Sequence[object]) -> bool:
+def _are_numbers(counts: Counter[str]) -> bool:
     """A few words among numbers mark suppressed values; "1", "2" and "3+" are categories."""
-    words = _words(present)
-    numbers = len({cells.name(value) for value in present}) - len(words)
-    others = [count for word, count in words.items() if not (numbers and NO_NUMBER.fullmatch(word))]
-    return sum(others) <= 0.05 * len(present) or numbers > 5 * len(others)
+    others = words(counts)
+    numbers = len(counts) - len(others)
+    # Beside only a few numbers, "A" or ">2" is as likely to be a category as a mark.
+    doubtful = [word for word in others if re.fullmatch(r"(?i)[a-wyz]|[<>≤≥].*", word)]
+    kept = set(doubtful) if numbers < 3 or numbers <= sum(map(str.isalpha, doubtful)) else set()
+    if numbers:
+        others = [word for word in others if word in kept or not cells.is_withheld(word)]
+    rows = sum(counts[word] for word in others)
+    return rows <= 0.05 * sum(counts.values()) or numbers > 5 * len(others)
 
 
-def _are_codes(present: Sequence[object]) -> bool:
-    distinct = {cells.name(value) or "" for value in present}
+def _are_codes(counts: Counter[str]) -> bool:
+    codes = [name for name in counts if not cells.MARK.fullmatch(name)]
     return (
-        len(distinct) <= MOST_CODES
-        and all(text.isdigit() for text in distinct)
-        and any(re.match(r"0\d", text) for text in distinct)
+        len(codes) <= MOST_CODES
+        and all(code.isdigit() for code in codes)
+        and any(map(PADDED.fullmatch, codes))
     )
 
 
-def _with_proven_mark(default: NumberField, present: Sequence[object]) -> NumberField:
-    """A value such as "24,80" shows the decimal mark of its whole column."""
-    texts = {value for value in present if isinstance(value, str)}
-    readers = {
-        tuple(mark for mark in ".," if cells.parse(text, mark) is not None) for text in texts
-    }
-    proven = [mark for mark in ".," if (mark,) in readers]
-    return NumberField(default.name, proven[0], True) if len(proven) == 1 else default
+def _with_proven_mark(default: NumberField, column: Column) -> NumberField:
+    proven = proven_marks(column)
+    return NumberField(default.name, proven.pop(), True) if len(proven) == 1 else default

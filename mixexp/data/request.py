@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import InputError
 from . import cells
 from .basis import Function, checked_functions
+from .limits import require_size
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Request:
     family: str
     exposure: str | None
     basis: tuple[Function, ...]
+    categories: tuple[str, ...]  # inputs that are not amounts, whatever they hold
 
     @classmethod
     def checked(
@@ -40,6 +42,7 @@ class Request:
         family: str = "continuous",
         exposure: str | None = None,
         basis: Any = None,
+        categories: Iterable[str] | None = None,
     ) -> Request:
         names = tuple(map(_field_name, _several(inputs)))
         if target is None or (isinstance(target, str) and not target):
@@ -49,11 +52,16 @@ class Request:
             raise InputError(
                 "There are no inputs. Choose at least one field to explain the target."
             )
+        require_size(0, len(names))
         if target in names:
             raise InputError(f"The target “{target}” is also an input. Remove it from the inputs.")
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"The input “{name}” is listed more than once. List it once.")
+        coded = tuple(map(_field_name, _several(categories)))
+        for name in coded:
+            if name not in names:
+                raise InputError(f"“{name}” is declared a category but is not one of the inputs.")
         axes = tuple(map(_field_name, _several(coords)))
         if coords is not None and (len(axes) != 2 or axes[0] == axes[1]):
             raise InputError("Set coords to the names of two fields: x or longitude, then y.")
@@ -70,7 +78,9 @@ class Request:
         if exposure == target:
             raise InputError(f"The target “{target}” is also the exposure. Choose another field.")
         functions = checked_functions(basis)
-        return cls(target, names, weights, axes, crs, codes, decimal, family, exposure, functions)
+        return cls(
+            target, names, weights, axes, crs, codes, decimal, family, exposure, functions, coded
+        )
 
     @property
     def fields(self) -> list[str]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..protocol import Array
+from .world import mercator_degrees
 
 ROUNDING = 1e-13  # values that differ by a smaller share of their size differ only by arithmetic
 
@@ -40,15 +41,20 @@ class Projection:
     pole: tuple[float, float] | None  # longitude and latitude that degrees are projected about
     centre: tuple[float, float]
     spread: float
+    mercator: bool = False  # Web Mercator stretches distances, so it is turned back into degrees
 
     @classmethod
-    def of(cls, coordinates: Array, geographic: bool) -> Projection:
+    def of(cls, coordinates: Array, geographic: bool, mercator: bool) -> Projection:
+        if mercator:
+            return replace(cls.of(mercator_degrees(coordinates), True, False), mercator=True)
         pole = _middle(coordinates) if geographic else None
         planar = coordinates if pole is None else _azimuthal_equidistant(coordinates, pole)
         x, y = (Scale.of(axis) for axis in planar.T)
         return cls(pole, (x.centre, y.centre), float(np.hypot(x.spread, y.spread) / np.sqrt(2)))
 
     def places(self, coordinates: Array) -> Array:
+        if self.mercator:
+            coordinates = mercator_degrees(coordinates)
         if self.pole is not None:
             coordinates = _azimuthal_equidistant(coordinates, self.pole)
         return (coordinates - np.array(self.centre)) / self.spread

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
+from . import cells
 from .fields import ClassField, Field, NumberField
-from .table import Table, listed
+from .table import Column, Table, listed
 
 MOST_DEGREES = (360.001, 90.001)
 WHOLE = 1e-9  # a count worked out from a percentage may miss a whole number by this share
@@ -154,7 +156,9 @@ class Schema:
     def read_optional(self, table: Table, field: Field | None) -> Array:
         if field is None or field.name not in table.columns:
             return np.full(len(table), np.nan)
-        return field.read(table.column(field.name), self.missing)
+        column = table.column(field.name)
+        flags = field == self.target and self.yes_or_no and isinstance(field, NumberField)
+        return field.read(as_flags(column) if flags else column, self.missing)
 
     def coordinates(self, table: Table) -> Array:
         if not self.spatial:
@@ -181,11 +185,21 @@ class Schema:
             faults.append("it has no geometry")
         return faults
 
-    def require_degrees(self, coordinates: Array) -> None:
+    def require_degrees(self, coordinates: Array, label: Callable[[int], str]) -> None:
         """Metres labelled as degrees, or swapped axes, would give a silently wrong map."""
-        placed = coordinates[np.isfinite(coordinates).all(axis=1)]
-        if self.geographic and (np.abs(placed) > MOST_DEGREES).any():
+        if not self.geographic:
+            return
+        placed = np.isfinite(coordinates).all(axis=1)
+        for row in np.flatnonzero(placed & (np.abs(coordinates) > MOST_DEGREES).any(axis=1)):
+            x, y = coordinates[row]
             raise InputError(
-                "The CRS is in degrees, but some coordinates are not a longitude and a latitude. "
-                "Set the correct CRS, and check that longitude comes first."
+                f"The CRS is in degrees, but {label(int(row))} is at {x:.10g}, {y:.10g}, which are "
+                "not a longitude and a latitude. Set the correct CRS, check that longitude comes "
+                "first, or correct that row."
             )
+
+
+def as_flags(column: Column) -> Column:
+    """With 1 and 0 in place of words such as yes and no."""
+    truths = (cells.truth(value) if isinstance(value, str) else None for value in column)
+    return [value if truth is None else truth for value, truth in zip(column, truths)]

@@ -14,6 +14,8 @@ from ..errors import InputError
 from ..protocol import Array
 
 Column = Any  # a list, tuple or one-dimensional array of raw values
+SHORT_NAME = 10  # the longest in a Shapefile
+LONGEST_QUOTED = 80
 
 
 class Categories(list[Any]):
@@ -72,7 +74,7 @@ def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
             close = get_close_matches(name.casefold(), folded, n=1)
             hint = f"Did you mean “{folded[close[0]]}”?" if close else ""
             known = f"The fields are {listed(available, 12)}." if available else "There are none."
-            advice = _misread_file(name, available) or hint or known
+            advice = _misread_file(name, available) or _cut_short(name, available) or hint or known
             raise InputError(f"There is no field called “{name}”. {advice}")
 
 
@@ -91,9 +93,23 @@ def _misread_file(name: str, available: Sequence[str]) -> str:
     return ""
 
 
+def _cut_short(name: str, available: Sequence[str]) -> str:
+    if len(name) <= SHORT_NAME or name[:SHORT_NAME] not in available:
+        return ""
+    return (
+        f"A Shapefile would shorten it, but it is not certain that “{name[:SHORT_NAME]}” is the "
+        "same field. Give the right field its full name, in a format such as GeoPackage."
+    )
+
+
+def quote(item: object) -> str:
+    text = str(item)
+    return f"“{text}”" if len(text) <= LONGEST_QUOTED else f"“{text[:LONGEST_QUOTED]}…”"
+
+
 def listed(items: Sequence[object], most: int = 5, *, quoted: bool = True) -> str:
     """For messages: “a”, “b” and 3 more."""
-    shown = [f"“{item}”" if quoted else str(item) for item in items[:most]]
+    shown = [quote(item) if quoted else str(item) for item in items[:most]]
     if len(items) > most:
-        shown.append(f"{len(items) - most} more")
+        shown.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

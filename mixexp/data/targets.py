@@ -1,63 +1,37 @@
-"""What each family asks of its target, and which family a column suggests."""
+"""What each family asks of its target."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
 from . import cells
-from .fields import CategoryField, ClassField, NumberField
-from .frames import read_columns
-from .recognition import present_values, recognise
+from .fields import ClassField
+from .limits import require_few_classes
+from .recognition import count_names
 from .scaling import is_constant
 from .schema import Schema, Values
+from .suggestion import suggest_family as suggest_family
 from .table import Column, listed
 
-MAX_CLASSES = 20  # each has a mixture of its own
 MOST_CASES = 2.0**53  # beyond it, floating point cannot count
-FEW_CODES = 5
 EXPECTED = re.compile(r"(?i)expect|^e(xp)?($|[\W_\d])")
 
 
-def suggest_family(values: Iterable[Any]) -> str:
-    """The family that a target's raw values point to. In doubt it is "continuous"."""
-    column = read_columns({"": values if hasattr(values, "dtype") else list(values)}, [""])
-    try:
-        field = recognise(NumberField("", ".", False), column.column(""), ())
-    except InputError:  # dates and the like, which the fit explains
-        return "continuous"
-    if isinstance(field, CategoryField):
-        return "binomial" if field.levels == ("False", "True") else "classes"
-    numbers = field.read(column.column(""), ())
-    numbers = numbers[np.isfinite(numbers)]
-    distinct = np.unique(numbers).tolist()
-    if len(distinct) < 2 or distinct[0] < 0 or _fractional(numbers).any():
-        return "continuous"
-    if distinct == [0, 1]:
-        return "binomial"
-    numbered = distinct == list(range(1, min(len(distinct), FEW_CODES) + 1))
-    if len(numbers) >= 5 * len(distinct) and (numbered or len(distinct) == 2):
-        return "classes"
-    # Prices, years and rounded percentages are whole too. Counts start near zero and tail off.
-    few = distinct[0] == 0 and np.median(numbers) <= 10
-    spanning = distinct[0] <= 20 and distinct[-1] > max(100, 10 * distinct[0])
-    tailing = numbers.mean() > np.median(numbers) and np.mean(numbers % 5 == 0) < 0.8
-    return "count" if few or (spanning and tailing) else "continuous"
-
-
 def recognise_classes(name: str, column: Column, missing: Sequence[str]) -> ClassField:
-    present = present_values(name, column, missing)
+    counts = count_names(name, column, missing)
+    require_few_classes(name, list(counts))
+    present = [value for value in column if cells.name(value) in counts]
     kind = "text"
-    if all(isinstance(value, (bool, np.bool_)) for value in present):
+    if all(isinstance(value, cells.BOOLEAN_TYPES) for value in present):
         kind = "boolean"
-    elif not any(isinstance(value, (str, bool, np.bool_)) for value in present):
+    elif all(cells.is_numeric(v) and not isinstance(v, cells.BOOLEAN_TYPES) for v in present):
         kind = "number"
-    levels = sorted({cells.name(value) or "" for value in present})
+    levels = sorted(counts)
     if all(np.isfinite(cells.number(level, ".")) for level in levels):
         levels.sort(key=lambda level: cells.number(level, "."))
     return ClassField(name, tuple(levels), kind)
@@ -112,12 +86,6 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
 def require_variety(schema: Schema, used: Values, labels: Sequence[str]) -> None:
     target, rows = schema.target, f"every row that can be used, from {labels[0]} on"
     if isinstance(target, ClassField):
-        if len(target.levels) > MAX_CLASSES:
-            raise InputError(
-                f"The target “{target.name}” has {len(target.levels):,} classes, such as "
-                f"{listed(target.levels[:3])}, and the limit is {MAX_CLASSES}. Group them, or "
-                "choose another family if they are amounts."
-            )
         only = f"“{target.levels[0]}”" if len(target.levels) == 1 else ""
     else:
         observed = schema.observed(used)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import locale
+from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -12,20 +13,22 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..settings import Settings
-from . import doubts, targets
+from . import targets
 from .basis import UserBasis
+from .doubts.fields import about_inputs, about_target
+from .doubts.places import about_places
+from .doubts.text import about_text
+from .doubts.values import about_values
 from .encoding import Encoding, list_effects
 from .fields import CategoryField, ClassField, Field, NumberField
-from .frames import read_columns, with_crs, with_geometry
-from .recognition import category_field, recognise, recognise_numbers
+from .frames import read_columns, row_count, with_crs, with_geometry
+from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
+from .recognition import category_field, recognise, recognise_numbers, require_few_levels
 from .request import Request
 from .scaling import is_constant
-from .schema import Schema, Values
-from .table import Table, listed
+from .schema import Schema, Values, as_flags
+from .table import Categories, Table, listed
 
-MIN_ROWS = 10
-SPARE_ROWS = 3  # beyond one for each column, so that something is left to show the noise
-MAX_COLUMNS = 100  # an engine's cost grows with their square
 EFFORT = ("seed", "chains", "max_sweeps", "preview")  # settings that leave the model the same
 
 
@@ -72,7 +75,8 @@ class Training:
         schema, values = self.encoding.schema, self.values
         names = [field.name for field in schema.inputs]
         table = np.column_stack([values.target, values.sizes, values.inputs[:, np.argsort(names)]])
-        table = np.nan_to_num(table).astype("<f4") + 0
+        # Single precision, so that a file format's rounding is no change, but in any units.
+        table = np.hstack(np.frexp(np.nan_to_num(table))).astype("<f4") + 0
         settings = replace(settings, spatial_field=schema.spatial and settings.spatial_field)
         kind = [
             schema.target.name,
@@ -87,6 +91,7 @@ class Training:
 
 
 def prepare(data: Any, request: Request) -> Training:
+    require_size(row_count(data), len(request.inputs))
     table = read_columns(data, request.fields)
     if not request.coords:
         table = with_geometry(table, data)
@@ -116,11 +121,14 @@ def prepare(data: Any, request: Request) -> Training:
     values = schema.read(table)[used]
     targets.require_variety(schema, values, labels)
     _require_something_to_fit(schema, values, left_out)
+    schema.require_degrees(values.coordinates, labels.__getitem__)
     encoding = Encoding.of(schema, values)
     warnings = [
-        *doubts.about_places(schema, had_places=asked.spatial),
-        *doubts.about_text(schema, table),
-        *doubts.about_values(encoding, values, labels),
+        *about_places(encoding, values, labels, had_places=asked.spatial),
+        *about_text(schema, table),
+        *about_values(schema, values, labels),
+        *about_target(schema, values, labels),
+        *about_inputs(encoding, values),
     ]
     basis = None
     if request.basis:
@@ -136,13 +144,24 @@ def _recognise(table: Table, request: Request) -> Schema:
         return NumberField(name, "," if mark == "," else ".", request.decimal is not None)
 
     def numbers(name: str, role: str) -> NumberField:
-        return recognise_numbers(default(name), role, table.column(name), missing)
+        column = table.column(name)
+        flags = role == "target" and request.family == "binomial" and not request.exposure
+        return recognise_numbers(
+            default(name), role, as_flags(column) if flags else column, missing
+        )
+
+    def input_field(name: str) -> Field:
+        column = table.column(name)
+        declared = name in request.categories
+        field = recognise(default(name), Categories(column) if declared else column, missing)
+        require_few_levels(field, len(table))
+        return field
 
     return Schema(
         target=targets.recognise_classes(request.target, table.column(request.target), missing)
         if request.family == "classes"
         else numbers(request.target, "target"),
-        inputs=tuple(recognise(default(n), table.column(n), missing) for n in request.inputs),
+        inputs=tuple(map(input_field, request.inputs)),
         dropped=(),
         weights=numbers(request.weights, "weight") if request.weights else None,
         coords=tuple(numbers(name, "coordinate") for name in request.coords),
@@ -158,7 +177,7 @@ def _recognise(table: Table, request: Request) -> Schema:
 def _without_blanks(table: Table, schema: Schema) -> Schema:
     """Refuse an empty field, which would leave out every row. Do without an empty geometry."""
     for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
-        if np.isnan(field.read(table.column(field.name), schema.missing)).all():
+        if np.isnan(schema.read_optional(table, field)).all():
             raise InputError(f"The field “{field.name}” has no values. Fill it or choose another.")
     return schema if np.isfinite(schema.coordinates(table)).any() else _without_places(schema)
 
@@ -188,7 +207,8 @@ def _settle(schema: Schema, used: Values) -> Schema:
         if is_constant(column):
             dropped.append(field.name)
         if isinstance(field, CategoryField):
-            inputs.append(category_field(field.name, [field.levels[int(c)] for c in column]))
+            counts = Counter(field.levels[code] for code in column.astype(int).tolist())
+            inputs.append(category_field(field.name, counts))
         else:
             inputs.append(field)
     target = schema.target
@@ -222,25 +242,15 @@ def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[Left
             f"Every input is constant ({listed(schema.dropped)}). Choose a field that varies."
         )
     for field in schema.used_inputs:
-        if isinstance(field, CategoryField) and len(field.levels) > min(MAX_COLUMNS, len(used) / 2):
-            raise InputError(
-                f"The input “{field.name}” has {len(field.levels)} categories, such as "
-                f"{listed(field.levels[:3])}, which is too many for a fit to {len(used)} rows. "
-                "Remove it, or group its values into fewer categories."
-            )
+        require_few_levels(field, len(used))
     columns = sum(effect.column is not None for effect in list_effects(schema))
-    if columns > MAX_COLUMNS:
-        raise InputError(
-            f"The inputs make {columns} columns, counting categories, and the limit is "
-            f"{MAX_COLUMNS}. Remove some inputs, or group their categories."
-        )
+    require_columns(columns)
     _require_rows(len(used), columns + SPARE_ROWS, left_out)
-    schema.require_degrees(used.coordinates)
 
 
 def describe_left_out(left_out: tuple[LeftOut, ...]) -> str:
     if not left_out:
         return ""
-    count = "1 row is" if len(left_out) == 1 else f"{len(left_out)} rows are"
+    count = "1 row is" if len(left_out) == 1 else f"{len(left_out):,} rows are"
     entries = [f"{entry.label} ({entry.reason})" for entry in left_out]
     return f"{count} left out of the fit: {listed(entries, quoted=False)}."

@@ -84,7 +84,9 @@ def _scale(stored: dict[str, Any]) -> Scale:
 
 def _projection(stored: dict[str, Any]) -> Projection:
     pole = _pair(stored["pole"]) if stored["pole"] else None
-    return Projection(pole, _pair(stored["centre"]), float(stored["spread"]))
+    return Projection(
+        pole, _pair(stored["centre"]), float(stored["spread"]), bool(stored["mercator"])
+    )
 
 
 def _pair(stored: list[float]) -> tuple[float, float]:

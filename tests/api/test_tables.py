@@ -231,9 +231,9 @@ WIDE = {f"x{n}": np.random.default_rng(n).normal(size=COUNT) for n in range(101)
         ({"a": [1, 2]}, {}, "one value for each row"),
         ({"a": 1}, {}, "“a” must be a list or array"),
         ({"a": [1] * COUNT}, {"inputs": ["a"]}, "Every input is constant"),
-        ({"a": [datetime.date(2020, 1, 1)] * COUNT}, {}, "“a” holds values of the type date"),
+        ({"a": [datetime.date(2020, 1, 1)] * COUNT}, {}, "“a” holds dates or times"),
         ({"a": [f"E{n}" for n in range(COUNT)]}, {}, "“a” has 60 categories"),
-        (WIDE, {"inputs": list(WIDE)}, "101 columns.*limit is 100"),
+        (WIDE, {"inputs": list(WIDE)}, "101 inputs.*limit is 100"),
         (WIDE, {"inputs": list(WIDE)[:59]}, "too few rows: 60 .* at least 62"),
     ],
 )
