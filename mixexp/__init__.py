@@ -2,8 +2,9 @@
 
 from .analysis.scenario import Change, Scenario
 from .control import Progress
+from .data.suggestion import suggest_family
+from .data.summary import DataSummary, check
 from .data.table import Table
-from .data.targets import suggest_family
 from .errors import Cancelled, InputError, InputWarning
 from .fitted import Model, load
 from .fitting import fit
@@ -14,6 +15,7 @@ from .validation.run import validate
 __all__ = [
     "Cancelled",
     "Change",
+    "DataSummary",
     "InputError",
     "InputWarning",
     "Model",
@@ -22,6 +24,7 @@ __all__ = [
     "Scenario",
     "Table",
     "Validation",
+    "check",
     "fit",
     "load",
     "suggest_family",

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Optional, Union
 
-from .errors import Cancelled
+from .errors import Cancelled, InputError
+from .progress_bar import ProgressBar
 
 
 @dataclass(frozen=True)
@@ -30,3 +34,23 @@ class Control:
     def check(self) -> None:
         if self.cancelled is not None and self.cancelled():
             raise Cancelled("Cancelled.")
+
+
+Watcher = Union[Callable[[Progress], None], bool, None]  # True for a bar on standard error
+Stopper = Optional[Callable[[], bool]]
+
+
+@contextmanager
+def watching(
+    progress: Watcher, cancelled: Stopper, executor: Executor | None = None
+) -> Iterator[Control]:
+    """The Control for one call of the public API."""
+    if progress is True:
+        with ProgressBar(sys.stderr) as bar:
+            yield Control(
+                lambda p: bar.show(p.stage, p.fraction, p.seconds_left), cancelled, executor
+            )
+    elif callable(progress) or not progress:
+        yield Control(progress or None, cancelled, executor)
+    else:
+        raise InputError(f"Set progress to True or to a function, not {progress!r}.")

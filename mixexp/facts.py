@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from . import engines
 from .analysis import prediction
 from .analysis.diagnostics import Diagnostics
 from .analysis.posterior import Posterior
 from .analysis.support import Support
 from .data.fields import CategoryField, ClassField
 from .data.training import LeftOut, Training
-from .rjmcmc import Run
 from .settings import Settings
 
 
 class Facts:
     def __init__(
-        self, training: Training, settings: Settings, run: Run, chosen: int | None = None
+        self, training: Training, settings: Settings, run: engines.Run, chosen: int | None = None
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
         self._training, self._settings, self._run = training, settings, run
@@ -39,6 +39,16 @@ class Facts:
     @property
     def family(self) -> str:
         return self._schema.family
+
+    @property
+    def option(self) -> str:
+        """Which of blend, switch and variational was fitted."""
+        return self._settings.option
+
+    @property
+    def has_density(self) -> bool:
+        """False for a yes or no, or a class, whose probability says all that there is to say."""
+        return not (self._schema.classes or self._schema.yes_or_no)
 
     @property
     def quantity(self) -> str:
@@ -111,15 +121,7 @@ class Facts:
 
     @property
     def diagnostics(self) -> Diagnostics:
-        run = self._run
-        return Diagnostics(
-            preview=run.preview,
-            sweeps=run.sweeps,
-            predictions=run.convergence.predictions,
-            derivatives=run.convergence.derivatives,
-            traces={name: trace.copy() for name, trace in run.traces.items()},
-            acceptance=dict(run.acceptance),
-        )
+        return engines.diagnose(self._run)
 
     @property
     def _class_field(self) -> ClassField | None:
@@ -134,4 +136,5 @@ class Facts:
     def _fingerprint(self) -> str:
         """The same for a saved copy, and different for any other draws."""
         traces = [trace.tobytes() for _, trace in sorted(self._run.traces.items())]
-        return hashlib.sha256(b"".join(traces)).hexdigest()
+        # A tree's traces do not show its parameters, which the seed decides.
+        return hashlib.sha256(b"".join([b"%d " % self.seed, *traces])).hexdigest()

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any
 
-from .control import Control, Progress
+from .control import Stopper, Watcher, watching
 from .data.request import Request
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
+from .engines import in_force, require_supported, sample_training
 from .errors import InputError, InputWarning
-from .fitted import Model, sample_training
+from .fitted import Model
 from .model.priors import Priors
 from .settings import Settings
 
@@ -35,6 +36,7 @@ def fit(
     weights: str | None = None,
     coords: Iterable[str] | None = None,
     crs: Any = None,
+    categories: Iterable[str] = (),
     missing: Any = (),
     decimal: str | None = None,
     seed: int = 1,
@@ -42,8 +44,8 @@ def fit(
     spatial_field: bool = True,
     max_sweeps: int | None = None,
     preview: bool = False,
-    progress: Callable[[Progress], None] | None = None,
-    cancelled: Callable[[], bool] | None = None,
+    progress: Watcher = None,
+    cancelled: Stopper = None,
     executor: Executor | None = None,
 ) -> Model:
     """Fit a mixture of experts that explains the field `target` by the fields `inputs`.
@@ -61,11 +63,13 @@ def fit(
         gates: "radial" or "logistic".
         gates_on: "both", "inputs" or "location".
         priors: In place of the defaults.
-        engine: How the posterior is found.
-        mixing: How experts are combined. By default it is the engine's own way.
+        engine: "rjmcmc", or "variational" for a quick tree of experts with approximate intervals.
+            That one always has logistic gates and no spatial field.
+        mixing: "blend" or "switch". By default "blend", or "switch" for the variational engine.
         weights: A population field, for a continuous target. Larger areas may then be less noisy.
         coords: Two fields, x and y, to use in place of a geometry.
         crs: The CRS of `coords`.
+        categories: Inputs to read as categories, though they hold numbers.
         missing: Values that mean "missing", such as -9999.
         decimal: "." or ",", for text such as "3,615" that can be read in two ways.
         seed: The same seed, data and settings give the same fit.
@@ -74,7 +78,7 @@ def fit(
         max_sweeps: The most sweeps of each chain after warm-up. A converged fit stops sooner.
             By default it suits the number of rows.
         preview: Whether to stop after a short run, for a first look.
-        progress: Called from time to time with a Progress.
+        progress: True for a progress bar, or a function to call from time to time with a Progress.
         cancelled: Polled often. Once it returns true, Cancelled is raised.
         executor: Where the chains run. It does not change the draws.
 
@@ -102,15 +106,17 @@ def fit(
         weights=weights,
         coords=coords,
         crs=crs,
+        categories=categories,
         missing=missing,
         decimal=decimal,
         family=family,
         exposure=exposure,
         basis=basis,
     )
-    training = prepare_aloud(data, request)
-    control = Control(progress, cancelled, executor)
-    model = Model(training, settings, sample_training(training, settings, control))
+    settings = in_force(settings)
+    training = prepare_aloud(data, request, settings)
+    with watching(progress, cancelled, executor) as control:
+        model = Model(training, settings, sample_training(training, settings, control))
     if not isinstance(data, Table) and not preview and not model.diagnostics.converged:
         warnings.warn(model.diagnostics.verdict, UserWarning, stacklevel=2)
     return model
@@ -125,8 +131,10 @@ def experts_for(experts: str, basis: Any) -> str:
     return "basis"
 
 
-def prepare_aloud(data: Any, request: Request) -> Training:
+def prepare_aloud(data: Any, request: Request, settings: Settings) -> Training:
+    require_supported(settings)
     training = prepare(data, request)
+    require_supported(settings, training)
     # A Table comes from a program, which shows these itself and may be in a worker thread.
     if not isinstance(data, Table):
         for message in filter(None, [describe_left_out(training.left_out), *training.warnings]):

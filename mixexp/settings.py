@@ -20,6 +20,41 @@ CHOICES: dict[str, tuple[Any, ...]] = {  # each with its default first
 
 
 @dataclass(frozen=True)
+class Option:
+    """A way to combine experts and find their posterior."""
+
+    title: str
+    engine: str
+    mixing: str
+    advice: str  # when to choose it
+
+
+OPTIONS = {
+    "blend": Option(
+        "Blended experts",
+        "rjmcmc",
+        "blend",
+        "Choose this unless you have a reason not to: it suits every kind of target, and is the "
+        "one made for derivatives and scenarios.",
+    ),
+    "switch": Option(
+        "Switching experts",
+        "rjmcmc",
+        "switch",
+        "Choose this for a continuous target when similar areas fall into distinct groups, so "
+        "that a prediction may need several peaks.",
+    ),
+    "variational": Option(
+        "Variational tree",
+        "variational",
+        "switch",
+        "Choose this for a quick fit of a large layer, with a continuous or yes-or-no target, "
+        "when approximate intervals will do.",
+    ),
+}
+
+
+@dataclass(frozen=True)
 class Settings:
     seed: int
     chains: int = 4
@@ -50,3 +85,8 @@ class Settings:
                 raise InputError(f"Set {name} to one of {named}, not {value!r}.")
         if not isinstance(self.priors, Priors):
             raise InputError(f"Set priors to a mixexp.Priors, not {self.priors!r}.")
+
+    @property
+    def option(self) -> str:
+        """A key of OPTIONS."""
+        return "variational" if self.engine == "variational" else self.mixing or "blend"

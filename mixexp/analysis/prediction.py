@@ -9,6 +9,7 @@ import numpy as np
 from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
+from .modes import count_modes
 from .posterior import UNWATCHED, Posterior
 
 FIELDS = ("pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi")
@@ -18,11 +19,12 @@ OBSERVATIONS = 4000  # at least this many stand for each row's predictive distri
 
 
 def predict(
-    posterior: Posterior, values: Values, threshold: float | None, control: Control
+    posterior: Posterior, values: Values, threshold: float | None, control: Control, *, modes: bool
 ) -> dict[str, Array]:
     draws, scale, schema = posterior.draws, posterior.encoding.target, posterior.encoding.schema
     levels, shape = stratified_levels(*draws.shape), (len(values), *posterior.class_axis)
     result, above = (np.full((len(names), *shape), np.nan) for names in (FIELDS, EXCEEDANCE))
+    peaks = np.full(len(values), np.nan)
     # An interval for cases should end at numbers that can occur.
     method: Any = "hazen" if schema.family == "continuous" else "inverted_cdf"
     for positions, rows in posterior.blocks(values, len(levels), control, "Predicting"):
@@ -32,6 +34,8 @@ def predict(
         result[2:4, positions] = np.quantile(means, INTERVAL, axis=-1)
         observations = posterior.by_row(draws.observations(rows, levels))
         result[4:, positions] = np.quantile(observations, INTERVAL, axis=-1, method=method)
+        if modes:
+            peaks[positions] = count_modes(observations)
         if threshold is not None:
             level = scale.standardise(np.array(threshold))
             above[:, positions] = [np.mean(each > level, axis=-1) for each in (means, observations)]
@@ -44,7 +48,9 @@ def predict(
     }
     if schema.exposure:
         columns["pred_cases"] = columns["pred_mean"] * values.sizes
-    return columns if threshold is None else {**columns, **dict(zip(EXCEEDANCE, above))}
+    if threshold is not None:
+        columns.update(zip(EXCEEDANCE, above))
+    return {**columns, "n_modes": peaks} if modes else columns
 
 
 def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED) -> Array:

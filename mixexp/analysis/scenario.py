@@ -13,7 +13,7 @@ import numpy as np
 from ..data import cells
 from ..data.extras import read_numbers
 from ..data.fields import CategoryField
-from ..data.frames import read_columns
+from ..data.new_rows import read_fields
 from ..data.schema import Schema, Values
 from ..data.table import listed
 from ..errors import InputError
@@ -182,7 +182,8 @@ def _operand(change: Change, schema: Schema, data: Any, doubts: list[str]) -> An
             raise InputError(f"“{field.name}” is numeric. Set it to a number, not to “{value}”.")
         return value
     if change.operation == "copy":
-        return field.read(read_columns(data, [str(value)]).column(str(value)), schema.missing)
+        column = read_fields(schema, data, [str(value)]).column(str(value))
+        return field.read(column, schema.missing)
     (code,) = field.read([value], ())
     if change.operation != "set":
         raise InputError(f"“{field.name}” is a category. Set it to a level, or copy another field.")

@@ -31,7 +31,7 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
     columns = figure.add_gridspec(1, 2, width_ratios=[3, 2])
     left = columns[0].subgridspec(len(diagnostics.traces), 1)
     for row, (name, trace) in enumerate(diagnostics.traces.items()):
-        axes = _panel(figure.add_subplot(left[row]), name.replace("_", " ").capitalize(), theme)
+        axes = _panel(figure.add_subplot(left[row]), _title(name), theme)
         _draw_trace(axes, trace)
         axes.tick_params(labelbottom=False)
     axes.tick_params(labelbottom=True)
@@ -42,6 +42,10 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
     _draw_experts(axes, diagnostics.traces["experts"], theme)
     axes = _panel(figure.add_subplot(right[1]), "Acceptance rate of each move", theme)
     _draw_acceptance(axes, diagnostics.acceptance, theme)
+
+
+def _title(name: str) -> str:
+    return "Lower bound of the tree" if name == "bound" else name.replace("_", " ").capitalize()
 
 
 def _panel(axes: Axes, title: str, theme: Theme) -> Axes:

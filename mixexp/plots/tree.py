@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..data.scaling import Scale
-from ..model.gates import REACH
-from ..protocol import Array
-from ..variational.best_tree import BestTree
-from ..variational.trees import Tree, leaves
+from ..analysis.tree import Outline, Split
+from ..variational.trees import Tree, from_depths, leaves
 from .theme import LIGHT, Theme, wrapped
 
-COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
-LEAST_PULL = 0.25  # logits per standard deviation, below which a gate hardly uses a variable
-NOTABLE = 1 / 3  # of the leading variable's pull
 WIDTH = 32  # characters
 COLUMN, LINE = 2.7, 0.14  # inches
 NOTE = (
@@ -27,81 +19,32 @@ NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class Names:
-    """How to word a tree."""
-
-    labels: Sequence[str]  # one for each column of `Rows.inputs`
-    scales: Sequence[Scale | None]  # None for a category's 0/1 column
-    target: str  # for logistic leaves, the event whose probability they give
-    target_scale: Scale | None = None  # None for logistic leaves
-
-
-@dataclass(frozen=True)
-class Split:
-    question: str
-    also: list[str]  # what else leads towards "yes"
-    yes: int | None  # 0 for left, 1 for right; None if no variable decides
-
-
-def tree_figure(best: BestTree, names: Names, title: str = "", *, theme: Theme = LIGHT) -> Figure:
-    count = len(best.depths)
-    texts = [_leaf_text(best, leaf, names) for leaf in range(count)]
-    texts += [_gate_text(describe_split(best, gate, names)) for gate in range(count - 1)]
-    row = LINE * (2.5 + max(text.count("\n") for text in texts))
-    figure = Figure(figsize=(max(6.5, COLUMN * (best.depths.max() + 1)), 1.2 + row * count))
-    draw_tree(figure, best, names, theme=theme)
+def tree_figure(tree: Outline, title: str = "", *, theme: Theme = LIGHT) -> Figure:
+    figure = Figure(figsize=least_size(tree))
+    draw_tree(figure, tree, theme=theme)
     if title:
         figure.suptitle(wrapped(title, 60), weight="bold", **theme.plain(12))
     return figure
 
 
-def draw_tree(figure: Figure, best: BestTree, names: Names, *, theme: Theme) -> None:
+def least_size(tree: Outline) -> tuple[float, float]:
+    """The width and height in inches below which the boxes could touch."""
+    count = len(tree.leaves)
+    texts = [*(_leaf_text(tree, leaf) for leaf in range(count)), *map(_gate_text, tree.splits)]
+    row = LINE * (2.5 + max(text.count("\n") for text in texts))
+    return max(6.5, COLUMN * (max(tree.depths) + 1)), 1.2 + row * count
+
+
+def draw_tree(figure: Figure, tree: Outline, *, theme: Theme) -> None:
     figure.set_facecolor(theme.background)
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
     axes = figure.add_subplot()
     axes.set_axis_off()
-    axes.set_xlim(-0.45, best.depths.max() + 0.5)
-    axes.set_ylim(len(best.depths) - 0.5, -0.5)
-    _Painter(axes, best, names, theme).node(best.tree, 0, 0, 0)
-    caption = f"The search spent {best.probability:.0%} of its time on this tree."
-    figure.supxlabel(f"{caption}\n{NOTE}" if best.tree else caption, **theme.plain(8))
-
-
-def describe_split(best: BestTree, gate: int, names: Names) -> Split:
-    weights, centre = best.gates[gate], best.gate_centres[gate]
-    columns = best.columns
-    pulls = np.append(np.abs(weights[:columns]), np.linalg.norm(weights[columns:-1]))
-    lead, *others = np.argsort(-pulls, kind="stable")[:3].tolist()
-    if pulls[lead] < LEAST_PULL:
-        return Split("Mostly by chance", [], None)
-    yes = int(lead == columns or weights[lead] > 0)
-    towards_yes = weights if yes else -weights
-    least = max(LEAST_PULL, NOTABLE * pulls[lead])
-    also = [_direction(towards_yes, v, columns, names) for v in others if pulls[v] >= least]
-    question = _direction(towards_yes, lead, columns, names)
-    if lead < columns and (scale := names.scales[lead]) is not None:
-        even = centre[lead] - weights @ centre / weights[lead]
-        if best.extremes[0, lead] < even < best.extremes[1, lead]:
-            threshold = scale.restore(REACH * np.arctanh(even / REACH))
-            question = f"{names.labels[lead]} above {_number(threshold, scale.spread)}"
-    return Split(f"{question}?", also, yes)
-
-
-def _direction(weights: Array, variable: int, columns: int, names: Names) -> str:
-    if variable == columns:
-        eighths = np.arctan2(weights[columns + 1], weights[columns]) / (np.pi / 4)
-        return f"further {COMPASS[round(eighths) % 8]}"
-    words = ("not ", "") if names.scales[variable] is None else ("lower ", "higher ")
-    return words[int(weights[variable] > 0)] + names.labels[variable]
-
-
-def _number(value: Array | float, spread: float) -> str:
-    """To a tenth of `spread`, or finer."""
-    decimals = int(np.ceil(1 - np.log10(spread)))
-    if abs(decimals) > 6:
-        return f"{value:.4g}"
-    return f"{round(float(value), decimals) + 0:,.{max(0, decimals)}f}"
+    axes.set_xlim(-0.45, max(tree.depths) + 0.5)
+    axes.set_ylim(len(tree.depths) - 0.5, -0.5)
+    _Painter(axes, tree, theme).node(from_depths(tree.depths), 0, 0, 0)
+    caption = f"The search spent {tree.probability:.0%} of its time on this tree."
+    figure.supxlabel(f"{caption}\n{NOTE}" if tree.splits else caption, **theme.plain(8))
 
 
 def _gate_text(split: Split) -> str:
@@ -109,37 +52,30 @@ def _gate_text(split: Split) -> str:
     return "\n".join(wrapped(line, WIDTH) for line in lines)
 
 
-def _leaf_text(best: BestTree, leaf: int, names: Names) -> str:
-    scale, mean = names.target_scale, best.means[leaf]
-    if scale is None:
-        detail = f"{names.target}: {mean:.0%}"
-    else:
-        noise = best.noise[leaf] * scale.spread
-        level = _number(scale.restore(mean), scale.spread)
-        detail = f"{names.target}: mean {level}, noise sd {_number(noise, noise)}"
-    return f"Expert {leaf + 1}: {best.shares[leaf]:.0%} of areas\n{wrapped(detail, WIDTH)}"
+def _leaf_text(tree: Outline, leaf: int) -> str:
+    detail = wrapped(tree.leaves[leaf], WIDTH)
+    return f"Expert {leaf + 1}: {tree.shares[leaf]:.0%} of areas\n{detail}"
 
 
 @dataclass(frozen=True)
 class _Painter:
     axes: Axes
-    best: BestTree
-    names: Names
+    outline: Outline
     theme: Theme
 
     def node(self, tree: Tree, depth: int, gate: int, leaf: int) -> float:
         """Draws the subtree with that first gate and leaf, and returns the height of its root."""
         theme = self.theme
         if not tree:
-            text = _leaf_text(self.best, leaf, self.names)
+            text = _leaf_text(self.outline, leaf)
             self._box(depth - 0.38, leaf, text, theme.positive, ha="left", gid="leaf")
             return leaf
-        split, left = describe_split(self.best, gate, self.names), leaves(tree[0])
+        split, left = self.outline.splits[gate], leaves(tree[0])
         firsts = [(gate + 1, leaf), (gate + left, leaf + left)]
         heights = [self.node(side, depth + 1, *first) for side, first in zip(tree, firsts)]
         middle = sum(heights) / 2
         for side, (height, (_, first)) in enumerate(zip(heights, firsts)):
-            share = self.best.shares[first : first + leaves(tree[side])].sum()
+            share = self.outline.shares[first : first + leaves(tree[side])].sum()
             fork, end = depth + 0.47, depth + (1 if tree[side] else 0.62)
             line = {"color": theme.unclear, "linewidth": 0.8 + 4 * share}
             self.axes.plot([depth, fork, fork, end], [middle, middle, height, height], **line)

@@ -6,8 +6,10 @@ import numpy as np
 
 from ..analysis.area import CLEAR, Area
 from ..analysis.regimes import Regimes
+from ..analysis.tree import Outline
 from ..analysis.wording import rounded, within
 from ..plots.maps import CLASS_COLOURS, Basemap
+from ..plots.tree import tree_figure
 from ..protocol import Array
 from .markup import Html, interval_bar, picture, swatch, table, tag
 
@@ -90,3 +92,16 @@ def regimes_section(regimes: Regimes, average: Area, basemap: Basemap) -> Html:
             tag("div", tag("h4", "What one step goes with"), table(["Regime", *header], rows)),
         ),
     )
+
+
+def tree_section(tree: Outline | None) -> Html:
+    if tree is None:
+        return Html()
+    words = (
+        "Each question passes an area on towards the experts, and each expert is a regression of "
+        "its own. The results average over all the trees that the search visited."
+        if tree.splits
+        else "The best tree has no split: one regression serves for every area."
+    )
+    figure = picture(tree_figure(tree), "The best tree") if tree.splits else ""
+    return tag("section", tag("h2", "How the model divides the areas"), tag("p", words), figure)

@@ -22,7 +22,7 @@ from ..errors import InputError
 from ..plots.maps import Basemap
 from ..storage.archive import replacing
 from ..validation.result import Validation
-from .associations import associations, regimes_section
+from .associations import associations, regimes_section, tree_section
 from .geometry import basemap
 from .markup import Html, bullets, tag
 from .pattern import pattern_section
@@ -153,6 +153,7 @@ def _sections(
         lambda: scenarios_section(contents.scenarios, names, maps),
         lambda: pattern_section(model._schema, model.r_squared, observed, predicted, maps),
         lambda: Html("".join(sections for _, sections in parts)),
+        lambda: tree_section(model.best_tree),
         lambda: trust_section(diagnostics, validation),
         lambda: data_section(model._training, model._settings, diagnostics.sweeps),
     ]

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 
-from ..analysis.convergence import MAX_RHAT, MIN_ESS
 from ..analysis.diagnostics import Diagnostics
 from ..analysis.wording import counted, within
 from ..data.training import Training
 from ..model.priors import Priors
 from ..plots.diagnostics import diagnostics_figure
-from ..settings import Settings
+from ..settings import OPTIONS, Settings
 from ..validation.result import RIVALS, Validation
 from .markup import Html, bullets, picture, table, tag
 
@@ -23,22 +22,15 @@ FAMILIES = {  # without overdispersion, and with it
     "count": ("Poisson counts", "Counts, allowing for overdispersion"),
     "classes": ("Classes", "Classes"),
 }
+METHODS = {
+    "blend": "blended, and fitted by reversible-jump MCMC",
+    "switch": "switching, and fitted by reversible-jump MCMC",
+    "variational": "switching in a tree, and fitted by a variational approximation",
+}
 GATES_ON = {"both": "the inputs and location", "inputs": "the inputs", "location": "location"}
 
 
 def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Html:
-    mixing = [
-        (name, f"{m.passing:.1%}", f"{m.rhat:.3f}", f"{m.bulk_ess:,.0f}", f"{m.tail_ess:,.0f}")
-        for name, m in (
-            ("Predictions", diagnostics.predictions),
-            ("Derivatives", diagnostics.derivatives),
-        )
-    ]
-    header = ("", "Settled", "R-hat, 95th percentile", "Bulk ESS, 5th", "Tail ESS, 5th")
-    rule = (
-        f"A quantity has settled when its R-hat is at most {MAX_RHAT} and both its effective "
-        f"sample sizes (ESS) are at least {MIN_ESS}."
-    )
     return tag(
         "section",
         tag("h2", "How far to trust it"),
@@ -46,8 +38,8 @@ def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Ht
         _validation(validation) if validation else tag("p", NOT_VALIDATED),
         tag("h3", "Did the fit settle?"),
         tag("p", diagnostics.verdict),
-        table(header, mixing),
-        tag("small.soft", rule),
+        bullets(diagnostics.findings),
+        tag("small.soft", diagnostics.rule),
         tag(
             "details",
             tag("summary", "Charts for a statistician"),
@@ -79,7 +71,7 @@ def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
         "CRS": _crs_name(schema.crs) if schema.crs else "",
         "Declared missing": ", ".join(schema.missing),
         "Model": f"Bayesian mixture of {experts} experts, with {settings.gates} gates on "
-        f"{gates_on}, fitted by reversible-jump MCMC",
+        f"{gates_on}, {METHODS[settings.option]}",
         "Priors changed": ", ".join(priors),
         "Sampling": f"{counted(settings.chains, 'chain')}, seed {settings.seed}, "
         + (f"{sweeps:,} sweeps each after warm-up" if sweeps else "preview only"),
@@ -104,9 +96,11 @@ def _crs_name(crs: str) -> str:
 def _validation(validation: Validation) -> Html:
     width = min(score.rmse for score in validation.scores) / 10
     rival = RIVALS[validation.family]
+    names = {name: option.title.lower() for name, option in OPTIONS.items()}
+    names[validation.method] = "this model"
     rows = [
         (
-            f"{SCHEMES[score.scheme]}: {'this model' if score.method == 'mixture' else rival}",
+            f"{SCHEMES[score.scheme]}: {names.get(score.method, rival)}",
             within(score.rmse, width),
             within(score.log_score, 0.1),
             f"{score.coverage:.0%}",

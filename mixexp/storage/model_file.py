@@ -13,16 +13,15 @@ import numpy as np
 from ..data.basis import Function, UserBasis
 from ..data.schema import Values
 from ..data.training import Training
+from ..engines import Run, restore
 from ..errors import InputError
 from ..model.priors import Priors
-from ..rjmcmc import Run
 from ..settings import CHOICES, Settings
 from .archive import HEADER, read_arrays, read_header, write_archive
 from .header import describe_training, rebuild_training
 
 FORMAT = "mixexp-model"
 VERSION = 1
-ENGINE = "rjmcmc"
 MAX_BYTES = 4 * 2**30  # unpacked
 # What zipfile, json, NumPy and the constructors raise when the bytes are not what was written.
 DAMAGE = (
@@ -47,7 +46,7 @@ def write_model(path: Path, training: Training, settings: Settings, run: Run) ->
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "engine": ENGINE,
+        "engine": settings.engine,
         "family": settings.family,
         "settings": asdict(settings),
         **describe_training(training),
@@ -94,7 +93,7 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Se
         header = read_header(archive)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
-        known = header["engine"] == ENGINE and header["family"] in CHOICES["family"]
+        known = all(header[name] in CHOICES[name] for name in ("engine", "family"))
         if header["version"] > VERSION or not known:
             raise _Unusable(
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
@@ -104,7 +103,7 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Se
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
     training = replace(training, basis=_same_basis(training, header["basis"], functions))
-    run = Run.from_arrays(arrays, settings, basis=training.basis)
+    run = restore(arrays, settings, training.basis)
     _check_parts_agree(training, settings, run)
     return training, settings, run
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
+from ..analysis.posterior import portion
 from ..analysis.prediction import by_row, stratified_levels
 from ..blas import single_threaded_blas
 from ..control import Control
 from ..data.scaling import Scale
+from ..engines import ENGINES
 from ..protocol import Array, Basis, Rows, row_blocks
-from ..rjmcmc import sample
 from ..settings import Settings
 from .glm import rival_marks
 from .marks import MARKS, class_marks, marks
@@ -46,32 +47,42 @@ class Fold:
     rows: Rows
     target: Array
     held_out: Array  # (row,) of true or false
-    settings: Settings
+    settings: tuple[Settings, ...]  # of each mixture to be marked
     classes: int = 0
     basis: Basis | None = None
 
 
 def predict_fold(fold: Fold, control: Control) -> Array:
-    """(method, mark, held-out row)."""
+    """(method, mark, held-out row). The plain regression comes after the mixtures."""
     kept, held = fold.rows[~fold.held_out], fold.rows[fold.held_out]
-    family, scale = fold.settings.family, Scale(0.0, 1.0)
+    family, scale = fold.settings[0].family, Scale(0.0, 1.0)
     if family == "continuous":
         # The held-out targets must not even set the scale.
         scale = Scale.of(fold.target[~fold.held_out])
         scale = Scale(scale.centre, scale.spread or 1.0)
     known, truth = (scale.standardise(fold.target[m]) for m in (~fold.held_out, fold.held_out))
+    edges = np.linspace(0, 1, len(fold.settings) + 1)
     with single_threaded_blas():
-        mixture = _mixture_marks(fold, kept, known, held, truth, control)
-        result = np.stack([mixture, rival_marks(family, fold.classes, kept, known, held, truth)])
+        mixtures = [
+            _mixture_marks(fold, settings, kept, known, held, truth, portion(control, start, end))
+            for settings, start, end in zip(fold.settings, edges, edges[1:])
+        ]
+        result = np.stack([*mixtures, rival_marks(family, fold.classes, kept, known, held, truth)])
     result[:, :2] *= scale.spread
     result[:, 2] -= np.log(scale.spread)
     return result
 
 
 def _mixture_marks(
-    fold: Fold, kept: Rows, known: Array, held: Rows, truth: Array, control: Control
+    fold: Fold,
+    settings: Settings,
+    kept: Rows,
+    known: Array,
+    held: Rows,
+    truth: Array,
+    control: Control,
 ) -> Array:
-    settings = fold.settings
+    sample = ENGINES[settings.engine].sample
     draws = sample(kept, known, settings, control, classes=fold.classes, basis=fold.basis).draws
     levels = stratified_levels(*draws.shape)
     observed = truth if settings.family == "continuous" else truth / held.sizes

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..analysis.diagnostics import PREVIEW
 from ..analysis.wording import with_caveat, within
 from ..data.training import LeftOut
+from ..settings import OPTIONS
 from ..storage.documents import read_document, write_document
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ NOMINAL, TOLERANCE = 0.9, 0.05  # of coverage
 NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant
 
 
-def methods(family: str) -> tuple[str, str]:
-    return "mixture", "ols" if family == "continuous" else "glm"
+def rival(family: str) -> str:
+    return "ols" if family == "continuous" else "glm"
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,14 @@ class Score:
 
 @dataclass(frozen=True)
 class Gain:
-    """The mixture's mean advantage over its rival on the same rows. Above zero favours it."""
+    """The mixture's mean advantage over another method on the same rows. Above zero favours it."""
 
     scheme: str
     squared_error: float
     squared_error_se: float
     log_score: float
     log_score_se: float
+    over: str
 
 
 @dataclass(frozen=True)
@@ -67,16 +69,19 @@ class Validation:
     preview: bool
     fingerprint: str  # of the data and the kind of model
     family: str = "continuous"
+    method: str = "mixture"  # of the model asked for; in a comparison, its key in OPTIONS
+    skipped: tuple[str, ...] = ()  # why an option is not in the comparison
 
     @property
     def verdict(self) -> str:
-        sentences = [*map(self._accuracy, self.gains), *self._honesty()]
+        sentences = [*map(self._accuracy, self._over_rival), *self._honesty()]
+        sentences += [*self._comparison(), *self.skipped]
         return with_caveat(" ".join(sentences), PREVIEW * self.preview)
 
     @property
     def headline(self) -> str:
         """The verdict's first sentence."""
-        return with_caveat(self._accuracy(self.gains[0]), PREVIEW * self.preview)
+        return with_caveat(self._accuracy(self._over_rival[0]), PREVIEW * self.preview)
 
     def matches(self, model: Model) -> bool:
         return self.fingerprint == model._training.fingerprint(model._settings)
@@ -94,7 +99,7 @@ class Validation:
         def numbers(entry: Any) -> dict[str, Any]:
             return {
                 key: value
-                if key in ("scheme", "method")
+                if key in ("scheme", "method", "over")
                 else float("nan" if value is None else value)
                 for key, value in entry.items()
             }
@@ -103,6 +108,7 @@ class Validation:
             content.update(
                 inputs=tuple(content["inputs"]),
                 warnings=tuple(content["warnings"]),
+                skipped=tuple(content["skipped"]),
                 scores=tuple(Score(**numbers(score)) for score in content["scores"]),
                 gains=tuple(Gain(**numbers(gain)) for gain in content["gains"]),
                 left_out=tuple(LeftOut(**entry) for entry in content["left_out"]),
@@ -114,22 +120,41 @@ class Validation:
 
         return read_document(text, "validation", VERSION, build)
 
-    def _pair(self, scheme: str) -> list[Score]:
+    @property
+    def _over_rival(self) -> list[Gain]:
+        return [gain for gain in self.gains if gain.over == rival(self.family)]
+
+    def _comparison(self) -> Iterator[str]:
+        """By the log score, which judges the whole distribution, second peak and all."""
+        for gain in self.gains:
+            if gain.over in OPTIONS and gain.scheme == "random":
+                ours, theirs = (
+                    within(score.log_score, 0.1) for score in self._pair("random", gain.over)
+                )
+                side = _side(gain.log_score, gain.log_score_se)
+                finding = {1: "worse than", 0: "about as well as", -1: "better than"}[side]
+                yield (
+                    f"{OPTIONS[gain.over].title} scored {finding} this model's "
+                    f"{OPTIONS[self.method].title.lower()} on random areas "
+                    f"(log score {theirs}, against {ours})."
+                )
+
+    def _pair(self, scheme: str, other: str) -> list[Score]:
         scores = {score.method: score for score in self.scores if score.scheme == scheme}
-        return [scores[method] for method in methods(self.family)]
+        return [scores[self.method], scores[other]]
 
     def _accuracy(self, gain: Gain) -> str:
-        pair = self._pair(gain.scheme)
+        pair = self._pair(gain.scheme, gain.over)
         ours, line = (within(score.rmse, pair[0].rmse / 10) for score in pair)
-        rival = RIVALS[self.family]
-        short = rival.split()[-1]
+        plain = RIVALS[self.family]
+        short = plain.split()[-1]
         errors = f"(typical error {ours}, against the {short}'s {line})"
         closer = _side(gain.squared_error, gain.squared_error_se)
         likelier = _side(gain.log_score, gain.log_score_se)
         finding = {
-            1: f"this model predicts better than a {rival} {errors}",
-            0: f"a {rival} predicts as well as this model {errors}",
-            -1: f"this model predicts worse than a {rival} {errors}",
+            1: f"this model predicts better than a {plain} {errors}",
+            0: f"a {plain} predicts as well as this model {errors}",
+            -1: f"this model predicts worse than a {plain} {errors}",
         }[closer]
         if likelier and likelier != closer:
             finding += f", though {'this model' if likelier > 0 else 'the ' + short} is the better "
@@ -137,7 +162,7 @@ class Validation:
         return f"{SETTINGS[gain.scheme]}, {finding}."
 
     def _honesty(self) -> Iterator[str]:
-        scores = [self._pair(gain.scheme)[0] for gain in self.gains]
+        scores = [score for score in self.scores if score.method == self.method]
         luck = CLEAR_ERRORS * math.sqrt(NOMINAL * (1 - NOMINAL) / self.rows)
         margin = max(TOLERANCE, luck)
         held = " and ".join(dict.fromkeys(f"{score.coverage:.0%}" for score in scores))

@@ -5,27 +5,30 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ..control import Control, Progress
+from ..control import Control, Progress, Stopper, Watcher, watching
+from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.request import Request
-from ..data.training import MIN_ROWS, SPARE_ROWS, Training
+from ..data.training import Training
+from ..engines import in_force, require_supported
 from ..errors import InputError
 from ..fitting import experts_for, prepare_aloud
 from ..model.priors import Priors
 from ..protocol import Array
-from ..settings import Settings
+from ..settings import OPTIONS, Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
 from .marks import MARKS
 from .moran import morans_i, neighbour_weights
-from .result import Gain, Score, Validation, methods
+from .result import Gain, Score, Validation, rival
 
 FOLD_SWEEPS = 150
 POLL_SECONDS = 0.1
@@ -52,21 +55,24 @@ def validate(
     weights: str | None = None,
     coords: Iterable[str] | None = None,
     crs: Any = None,
+    categories: Iterable[str] = (),
     missing: Any = (),
     decimal: str | None = None,
     seed: int = 1,
     spatial_field: bool = True,
     folds: int = 5,
+    compare: bool = False,
     max_sweeps: int = FOLD_SWEEPS,
     preview: bool = False,
-    progress: Callable[[Progress], None] | None = None,
-    cancelled: Callable[[], bool] | None = None,
+    progress: Watcher = None,
+    cancelled: Stopper = None,
     executor: Executor | None = None,
 ) -> Validation:
     """Score the model and a plain regression on rows held out at random, and in spatial blocks.
 
     Each of the `folds` fits of a scheme is one chain of `max_sweeps`, run on `executor` if there
-    is one. The other arguments are those of `fit`.
+    is one. With `compare`, blend, switch and variational are all scored, on the same folds. The
+    other arguments are those of `fit`.
     """
     settings = Settings(
         seed,
@@ -89,15 +95,19 @@ def validate(
         weights=weights,
         coords=coords,
         crs=crs,
+        categories=categories,
         missing=missing,
         decimal=decimal,
         family=family,
         exposure=exposure,
         basis=basis,
     )
-    training = prepare_aloud(data, request)
+    training = prepare_aloud(data, request, settings)
     rows, count = training.rows, len(training.values)
     _require_folds(folds, count, rows.inputs.shape[1])
+
+    entrants, skipped = _entrants(settings, training) if compare else ({"mixture": settings}, [])
+    names, lineup = [*entrants, rival(family)], tuple(map(_for_folds, entrants.values()))
 
     random = np.random.default_rng(settings.seed)
     labelled = training.classes or training.encoding.schema.yes_or_no
@@ -109,27 +119,51 @@ def validate(
         schemes["spatial"] = random.permutation(blocks.max() + 1)[blocks] % folds
     masks = [dealt == fold for dealt in schemes.values() for fold in range(folds)]
     jobs = [
-        Fold(rows, training.target, mask, settings, training.classes, training.basis)
+        Fold(rows, training.target, mask, lineup, training.classes, training.basis)
         for mask in masks
     ]
-    held_out = np.empty((len(schemes), len(methods(family)), len(MARKS), count))
-    for number, result in enumerate(_run_all(jobs, Control(progress, cancelled, executor))):
+    with watching(progress, cancelled, executor) as control:
+        results = _run_all(jobs, control)
+    held_out = np.empty((len(schemes), len(names), len(MARKS), count))
+    for number, result in enumerate(results):
         held_out[number // folds][..., masks[number]] = result
 
-    judged = [_judge(name, part, training, blocks) for name, part in zip(schemes, held_out)]
+    judged = [_judge(name, part, names, training, blocks) for name, part in zip(schemes, held_out)]
     return Validation(
         target=request.target,
         inputs=request.inputs,
         rows=count,
         folds=int(folds),
         scores=tuple(score for scores, _ in judged for score in scores),
-        gains=tuple(gain for _, gain in judged),
+        gains=tuple(gain for _, gains in judged for gain in gains),
         left_out=training.left_out,
         warnings=training.warnings,
         preview=settings.preview,
-        fingerprint=training.fingerprint(settings),
+        fingerprint=training.fingerprint(in_force(settings)),
         family=family,
+        method=names[0],
+        skipped=tuple(skipped),
     )
+
+
+def _entrants(asked: Settings, training: Training) -> tuple[dict[str, Settings], list[str]]:
+    """The options that can fit the data, the one asked for first, and why the others cannot."""
+    entrants, skipped = {asked.option: asked}, []
+    for name, option in OPTIONS.items():
+        settings = replace(asked, engine=option.engine, mixing=option.mixing)
+        try:
+            require_supported(settings, training)
+        except InputError as error:
+            # The refusal's last sentence is advice on fitting, which does not apply here.
+            skipped.append(f"{option.title}: not compared. {str(error).rpartition('. ')[0]}.")
+        else:
+            entrants[name] = settings
+    return entrants, skipped
+
+
+def _for_folds(settings: Settings) -> Settings:
+    """A sweep over trees is one cheap proposal, so that engine keeps its own budget."""
+    return replace(settings, max_sweeps=None) if settings.engine == "variational" else settings
 
 
 def _require_folds(folds: int, count: int, columns: int) -> None:
@@ -175,8 +209,8 @@ def _run_all(jobs: list[Fold], control: Control) -> list[Array]:
 
 
 def _judge(
-    scheme: str, held_out: Array, training: Training, blocks: Array
-) -> tuple[list[Score], Gain]:
+    scheme: str, held_out: Array, names: list[str], training: Training, blocks: Array
+) -> tuple[list[Score], list[Gain]]:
     spread, places = training.encoding.target.spread, training.rows.places
     residuals, errors, densities, covers = held_out.swapaxes(0, 1)
     errors, densities = errors * spread, densities - np.log(spread)
@@ -191,11 +225,19 @@ def _judge(
             *((np.nan, np.nan) if neighbours is None else morans_i(residual, neighbours)),
         )
         for method, residual, error, density, covered in zip(
-            methods(training.encoding.schema.family), residuals, errors, densities, covers
+            names, residuals, errors, densities, covers
         )
     ]
-    closer = paired_mean(errors[1] ** 2 - errors[0] ** 2, blocks)
-    return scores, Gain(scheme, *closer, *paired_mean(densities[0] - densities[1], blocks))
+    gains = [
+        Gain(
+            scheme,
+            *paired_mean(error**2 - errors[0] ** 2, blocks),
+            *paired_mean(densities[0] - density, blocks),
+            over=name,
+        )
+        for name, error, density in zip(names[1:], errors[1:], densities[1:])
+    ]
+    return scores, gains
 
 
 def paired_mean(differences: Array, blocks: Array) -> tuple[float, float]:

@@ -23,7 +23,7 @@ def check(
     settings: Settings, rows: Rows | None = None, *, classes: int = 0, basis: Basis | None = None
 ) -> None:
     """Raises InputError unless this engine can fit it. Without `rows`, checks what it can."""
-    if getattr(settings, "mixing", None) == "blend":
+    if settings.mixing == "blend":
         raise InputError(
             'The variational engine cannot blend its experts. Use mixing="switch" with it, '
             'or engine="rjmcmc" to blend them.'

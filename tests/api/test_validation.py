@@ -50,10 +50,10 @@ def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
         log_density=lambda rows, target: np.tile(norm.logpdf(target), (1, 10, 1)),
         observations=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
     )
-    monkeypatch.setattr(folds, "sample", lambda *_, **__: SimpleNamespace(draws=draws))
+    monkeypatch.setattr("mixexp.rjmcmc.sample", lambda *_, **__: SimpleNamespace(draws=draws))
     held = np.array([6.6, 6.8, 13.2, 13.4])
     target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
-    fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, Settings(1))
+    fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, (Settings(1),))
     residual, _, density, covered = folds.predict_fold(fold, Control())[0]
     assert residual == pytest.approx(held - 10) and density == pytest.approx(
         norm.logpdf(held, 10, 2)
@@ -97,7 +97,7 @@ def test_a_bend_beats_the_straight_line():
     ],
 )
 def test_the_verdict_follows_the_standard_errors(validation, gain, words):
-    assert words in replace(validation, gains=(Gain("random", *gain),)).verdict
+    assert words in replace(validation, gains=(Gain("random", *gain, "ols"),)).verdict
 
 
 def test_the_verdict_warns_of_narrow_intervals_and_clustered_errors(validation):

@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 from mixexp.analysis.area import Area
 from mixexp.analysis.convergence import Mixing
-from mixexp.analysis.diagnostics import Diagnostics
+from mixexp.analysis.diagnostics import ChainDiagnostics
 from mixexp.plots.boxplots import area_figure, values_sentence
 from mixexp.plots.diagnostics import diagnostics_figure
 from mixexp.plots.theme import DARK, LIGHT, wrapped
@@ -112,7 +112,7 @@ def test_values_are_rounded_to_suit_the_interval():
 def diagnostics():
     mixing = Mixing(1.1, 50, 60, 0.5)
     traces = {"experts": np.array([[2, 2, 2, 3], [2, 2, 3, 2]]), "noise_scale": np.ones((2, 4))}
-    return Diagnostics(False, 100, mixing, mixing, traces, {"split": 0.25, "merge": np.nan})
+    return ChainDiagnostics(False, 100, traces, {"split": 0.25, "merge": np.nan}, mixing, mixing)
 
 
 def test_diagnostics_show_traces_experts_and_acceptance(diagnostics):

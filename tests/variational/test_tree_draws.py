@@ -5,19 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.integrate import cumulative_trapezoid, trapezoid
-from scipy.signal import find_peaks
 from scipy.special import logsumexp
 
-from docs.examples.bishop_figure_2 import Example
 from mixexp import variational
 from mixexp.control import Control
-from mixexp.data.scaling import Scale
 from mixexp.model.priors import Priors
-from mixexp.protocol import Rows
 from mixexp.settings import Settings
 from mixexp.variational.run import draws_of
 from mixexp.variational.scope import form_of
-from tests import branches
 from tests.variational.cases import two_regions
 
 ROWS = replace(two_regions(5)[0], sizes=np.array([0.5, 1, 1, 2, 3]))
@@ -96,28 +91,6 @@ def test_each_of_two_classes_has_draws_of_its_own():
         np.testing.assert_allclose(
             own.gradient(ROWS), draws.gradient(ROWS)[..., number], atol=1e-12
         )
-
-
-def test_two_overlapping_branches_score_within_a_twentieth_of_the_truth():
-    rng = np.random.default_rng(0)
-    (x, y), (new_x, new_y) = branches.simulate(600, rng), branches.simulate(2000, rng)
-    x_scale, y_scale = Scale.of(x), Scale.of(y)
-
-    def rows(values):
-        count = len(values)
-        return Rows(x_scale.standardise(values)[:, None], np.empty((count, 0)), np.ones(count))
-
-    run = variational.sample(rows(x), y_scale.standardise(y), Settings(seed=1), Control())
-    score = log_score(run.draws, rows(new_x), y_scale.standardise(new_y)) - np.log(y_scale.spread)
-    assert score == pytest.approx(branches.true_log_density(new_x, new_y).mean(), abs=0.05)
-    assert run.convergence.converged
-    assert len(run.best_tree.depths) == 2
-
-
-def test_the_example_has_three_modes_in_the_middle_and_one_at_the_side():
-    example = Example()
-    modes = [len(find_peaks(example.density(x), prominence=0.1)[0]) for x in (0.1, 0.5)]
-    assert modes == [1, 3]
 
 
 def test_logistic_leaves_find_a_slope_that_flips():

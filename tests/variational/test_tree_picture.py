@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from mixexp.analysis.tree import Names, Outline, Split
 from mixexp.data.scaling import Scale
-from mixexp.plots.tree import Names, Split, describe_split, tree_figure
+from mixexp.plots.tree import tree_figure
 from mixexp.variational import BestTree
 
 NAMES = Names(
@@ -48,12 +49,13 @@ def tree(depths, *gates):
 )
 def test_a_split_is_worded_in_the_users_units(gate, expected):
     names = replace(NAMES, labels=["rent", "urban"])
-    assert describe_split(tree([1, 1], gate), 0, names) == expected
+    assert Outline.of(tree([1, 1], gate), names).splits == [expected]
 
 
 @pytest.mark.parametrize("depths", [[0], [1, 1], [1, 2, 4, 4, 4, 4], [3] * 4 + [4] * 8])
 def test_boxes_show_text_as_typed_and_do_not_overlap(depths):
-    figure = tree_figure(tree(depths, *[[2, 1, 1, 1, 0]] * (len(depths) - 1)), NAMES, "$t^$")
+    best = tree(depths, *[[2, 1, 1, 1, 0]] * (len(depths) - 1))
+    figure = tree_figure(Outline.of(best, NAMES), "$t^$")
     FigureCanvasAgg(figure).print_png(io.BytesIO())
     boxes = [text for text in figure.axes[0].texts if text.get_gid()]
     texts = [" ".join(text.get_text().split()) for text in boxes]
@@ -65,5 +67,6 @@ def test_boxes_show_text_as_typed_and_do_not_overlap(depths):
 
 
 def test_logistic_leaves_show_a_probability():
-    figure = tree_figure(tree([0]), replace(NAMES, target="Landslide", target_scale=None))
+    names = replace(NAMES, target="Landslide", target_scale=None)
+    figure = tree_figure(Outline.of(tree([0]), names))
     assert figure.axes[0].texts[0].get_text() == "Expert 1: 100% of areas\nLandslide: 40%"

@@ -145,9 +145,7 @@ def test_other_targets_are_sent_to_the_other_engine(family, trials, classes, nam
 
 
 def test_blending_and_gates_on_no_location_are_refused():
-    blend = Settings(1)
-    object.__setattr__(blend, "mixing", "blend")
     with pytest.raises(InputError, match='mixing="switch"'):
-        check(blend)
+        check(Settings(1, mixing="blend"))
     with pytest.raises(InputError, match="gates on the inputs"):
         check(Settings(1, gates_on="location"), replace(ROWS, places=ROWS.places[:, :0]))

@@ -1,0 +1,97 @@
+"""One row's predictive density and highest-density region (Paaß and Kindermann, section 2.1)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.schema import Values
+from ..errors import InputError
+from ..protocol import Array
+from .modes import count_modes
+from .posterior import Posterior
+from .prediction import stratified_levels
+from .wording import within
+
+PROBABILITY = 0.9
+POINTS = 300  # evenly spaced, and as many again at quantiles, so that no narrow peak is missed
+TAIL = 0.002  # of the probability at each end, beyond which the grid has only its margin
+MARGIN = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    target: str
+    values: Array  # rising, in the target's units: numbers of cases if it is counted
+    heights: Array  # the density at each; if counted, the probability
+    counted: bool
+    pieces: Array  # (piece, 2): the ends of the smallest region that holds PROBABILITY
+    piece_probabilities: Array  # (piece,)
+    n_modes: int  # as in `predict`
+    mean: float
+    observed: float  # NaN if there is none
+    caveat: str
+
+    @property
+    def sentence(self) -> str:
+        width = 10 if self.counted else float(np.ptp(self.pieces, axis=1).max())
+        spans = [f"{within(low, width)} to {within(high, width)}" for low, high in self.pieces]
+        if len(spans) > 1:
+            spans = [f"{span} ({p:.0%})" for span, p in zip(spans, self.piece_probabilities)]
+        total = self.piece_probabilities.sum() if self.counted else PROBABILITY
+        sentence = (
+            f"In {total:.0%} of areas like this one, the model expects {self.target} to be "
+            f"from {' or from '.join(spans)}."
+        )
+        if self.n_modes > 1:
+            sentence += f" The distribution has {self.n_modes} peaks, so its mean can mislead."
+        return sentence
+
+
+def density_of(posterior: Posterior, row: Values, competing: bool, caveat: str) -> Density:
+    """`competing` is whether one expert alone makes each observation."""
+    encoding, draws = posterior.encoding, posterior.draws
+    schema, rows = encoding.schema, encoding.rows(row)
+    counted = schema.family != "continuous"
+    if schema.exposure and not row.sizes[0] > 0:
+        raise InputError(
+            f"This area has no “{schema.exposure.name}” above zero, so its cases have no "
+            "distribution. Fill in that field."
+        )
+    size = rows.sizes[0] if counted else 1.0
+    observations = posterior.by_row(draws.observations(rows, stratified_levels(*draws.shape)))
+    values = _grid(encoding.target.restore(observations[0]) * size)
+    if counted:
+        values = np.unique(np.clip(values, 0, schema.ceiling * size).round())
+    repeated = row[np.zeros(len(values), int)]
+    repeated.target[:] = values
+    heights = np.exp(posterior.log_density(repeated))
+    masses = heights * (np.gradient(values) if len(values) > 1 else 1)
+    firsts, ends = highest_region(heights, masses)
+    return Density(
+        target=schema.target.name,
+        values=values,
+        heights=heights,
+        counted=counted,
+        pieces=np.column_stack([values[firsts], values[ends - 1]]),
+        piece_probabilities=np.array([masses[a:b].sum() for a, b in zip(firsts, ends)]),
+        n_modes=int(count_modes(observations)[0]) if competing else 1,
+        mean=float(posterior.mean(rows).mean() * size),
+        observed=float(row.target[0]),
+        caveat=caveat,
+    )
+
+
+def highest_region(heights: Array, masses: Array) -> tuple[Array, Array]:
+    """Each piece's first position, and the position after its last."""
+    order = np.argsort(-heights)
+    last = min(int(np.searchsorted(masses[order].cumsum(), PROBABILITY)), len(order) - 1)
+    edges = np.flatnonzero(np.diff(heights >= heights[order[last]], prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def _grid(observations: Array) -> Array:
+    quantiles = np.quantile(observations, np.linspace(TAIL, 1 - TAIL, POINTS))
+    margin = MARGIN * np.ptp(quantiles)
+    return np.union1d(quantiles, np.linspace(quantiles[0] - margin, quantiles[-1] + margin, POINTS))

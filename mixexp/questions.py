@@ -1,0 +1,178 @@
+"""What a fitted model answers about the rows that it is shown."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from . import engines
+from .analysis import area, prediction
+from .analysis.classes import flat_fields, likeliest
+from .analysis.density import Density, density_of
+from .analysis.derivatives import summarise
+from .analysis.regimes import Regimes, find
+from .analysis.response import Goal, Response, respond, seek
+from .analysis.tree import ExpertTree
+from .control import Stopper, Watcher, watching
+from .data.extras import read_mask
+from .data.new_rows import read_observed, read_row, read_table
+from .data.request import finite
+from .data.schema import Values
+from .data.table import Table, listed, require_fields
+from .data.targets import require_countable
+from .errors import InputError, InputWarning
+from .facts import Facts
+from .protocol import Array
+from .variational import form_of
+
+
+class Questions(Facts):
+    @property
+    def best_tree(self) -> ExpertTree | None:
+        """The tree that a variational fit visited most. None for the other engine."""
+        best, training = engines.best_tree(self._run), self._training
+        if best is None:
+            return None
+        form = form_of(self._settings, training.basis)
+        return ExpertTree(best, training.encoding, form, self._read)
+
+    def predict(
+        self,
+        data: Any,
+        *,
+        threshold: float | None = None,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> dict[str, Array]:
+        """pred_mean, pred_sd, and 90% intervals: pred_lo, pred_hi (mean); obs_lo, obs_hi (new).
+
+        With a threshold, also the probabilities of exceeding it: p_mean_above, p_obs_above.
+        With an exposure, also pred_cases. For classes, also pred_class, the likeliest.
+        Where experts compete for a continuous target, also n_modes.
+        """
+        level = None if threshold is None else finite(threshold, "threshold")
+        values = self._read(data)
+        modes = self.family == "continuous" and self.option != "blend"
+        with watching(progress, cancelled) as control:
+            columns = prediction.predict(self._posterior, values, level, control, modes=modes)
+        if self.classes:
+            return {"pred_class": likeliest(self.classes, columns["pred_mean"]), **columns}
+        return columns
+
+    def output_fields(
+        self,
+        data: Any,
+        threshold: float | None = None,
+        *,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> dict[str, Array]:
+        """Flat columns for a layer: `predict`'s, or for classes pred_class, pred_prob, p_LABEL."""
+        if self._class_field is None:
+            return self.predict(data, threshold=threshold, progress=progress, cancelled=cancelled)
+        values = self._read(data)
+        with watching(progress, cancelled) as control:
+            chances = prediction.expected(self._posterior, values, control)
+        return flat_fields(self._class_field, chances)
+
+    def mean_draws(self, data: Any) -> Array:
+        """Draws of the target's mean: (chain, draw, row)."""
+        return self._posterior.mean_draws(self._read(data))
+
+    def derivative_draws(self, data: Any) -> Array:
+        """Draws of the mean's slopes and category contrasts: (chain, draw, row, effect)."""
+        return self._posterior.derivative_draws(self._read(data))
+
+    def log_density(self, data: Any) -> Array:
+        """The log predictive density, or mass, of each row's target."""
+        table, values, doubts = read_table(self._schema, data)
+        require_fields([self.target, *filter(None, [self.exposure])], list(table.columns))
+        warn(data, doubts, stacklevel=3)
+        require_countable(self._training.encoding.schema, values, table.all_labels)
+        return self._posterior.log_density(values)
+
+    def density(self, data: Any, row: int = 0) -> Density:
+        """The distribution of a new observation at one row, and its highest-density region."""
+        if not self.has_density:
+            raise InputError(
+                f"“{self.target}” is a class, or a yes or no, so it has no density. "
+                "Its predicted probability, from predict, is its whole distribution."
+            )
+        values = read_row(self._schema, data, row)
+        return density_of(self._posterior, values, self.option != "blend", self.diagnostics.caveat)
+
+    def observed(self, data: Any) -> Array:
+        """The target on the mean's scale; NaN where it is missing, or the data lacks a field."""
+        return read_observed(self._schema, data)
+
+    def explain(self, data: Any, row: int = 0) -> area.Area:
+        """A summary of the row at position `row`. No other row is read."""
+        self._require_one_mean("explain")
+        values = read_row(self._schema, data, row)
+        return area.explain(self._posterior, values, self.diagnostics.caveat)
+
+    def explain_group(
+        self, data: Any, *, where: Any = None, progress: Watcher = None, cancelled: Stopper = None
+    ) -> area.Area:
+        """As `explain`, for the average of the chosen rows that can be predicted."""
+        self._require_one_mean("explain_group")
+        values = self._read(data)
+        values = values[read_mask(where, len(values)) & values.predictable]
+        if not len(values):
+            raise InputError("None of the chosen areas has a prediction. Choose other areas.")
+        with watching(progress, cancelled) as control:
+            return area.explain(self._posterior, values, self.diagnostics.caveat, control)
+
+    def derivatives(
+        self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None
+    ) -> dict[str, Array]:
+        """median, lo, hi (90%) and p_positive, each (row, effect)."""
+        values = self._read(data)
+        with watching(progress, cancelled) as control:
+            return summarise(self._posterior, values, control)
+
+    def regimes(self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None) -> Regimes:
+        """Each row's regime: a group of areas whose associations differ from the others'."""
+        self._require_one_mean("regimes")
+        fitted, values = self._training.values, self._read(data)
+        with watching(progress, cancelled) as control:
+            return find(self._posterior, fitted, values, self.diagnostics.caveat, control)
+
+    def response(self, data: Any, input: str, row: int = 0) -> Response:
+        """One row's mean as `input` moves across the range seen."""
+        self._require_one_mean("response")
+        fitted, values = self._training.values, read_row(self._schema, data, row)
+        return respond(self._posterior, fitted, values, input, self.diagnostics.caveat)
+
+    def goal_seek(
+        self, data: Any, input: str, goal: float, row: int = 0, *, from_observed: bool = True
+    ) -> Goal:
+        """How far `input` must move, within the range seen, for one row to reach `goal`."""
+        self._require_one_mean("goal_seek")
+        fitted, values = self._training.values, read_row(self._schema, data, row)
+        if not from_observed:
+            values = replace(values, target=np.array([np.nan]))
+        caveat = self.diagnostics.caveat
+        return seek(self._posterior, fitted, values, input, finite(goal, "goal"), caveat)
+
+    def _read(self, data: Any) -> Values:
+        _, values, doubts = read_table(self._schema, data)
+        warn(data, doubts, stacklevel=4)
+        return values
+
+    def _require_one_mean(self, method: str) -> None:
+        if self.classes:
+            raise InputError(
+                f"“{self.target}” has the classes {listed(self._schema.classes)}, and {method} is "
+                f"about one at a time. Choose it first: of_class({self.classes[-1]!r}).{method}."
+            )
+
+
+def warn(data: Any, doubts: Iterable[str], stacklevel: int) -> None:
+    if not isinstance(data, Table):
+        for doubt in doubts:
+            warnings.warn(doubt, InputWarning, stacklevel=stacklevel)
