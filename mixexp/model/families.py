@@ -30,6 +30,9 @@ class Rates:
     def slope(self, linear: Array) -> Array:
         return self.mean(linear) * (linear < FARTHEST)
 
+    def rarer(self, cases: Array, sizes: Array) -> Array:
+        return cases
+
     def rough_linear(self, cases: Array, sizes: Array) -> Array:
         """What each row alone suggests, with about half a case added so that zero has a log."""
         return np.log((cases + 0.5) / (sizes + 0.5 * sizes.sum() / (cases.sum() + 0.5)))
@@ -59,6 +62,10 @@ class Proportions:
 
     def slope(self, linear: Array) -> Array:
         return expit(linear) * expit(-linear)
+
+    def rarer(self, cases: Array, sizes: Array) -> Array:
+        """The count of the rarer outcome, which sets how much a row can tell."""
+        return np.minimum(cases, sizes - cases)
 
     def rough_linear(self, cases: Array, sizes: Array) -> Array:
         """What each row alone suggests, with one trial added so that none and all have a logit."""
@@ -110,7 +117,7 @@ class Link:
             return cls(family, centres, MOST_SPREAD, reference, True, False)
         rough = _scatter(family).rough_linear(target, sizes)
         # Few cases in a row hide how much rows differ, so they are not taken to mean little.
-        rarer = target if family == "count" else np.minimum(target, sizes - target)
+        rarer = _scatter(family).rarer(target, sizes)
         spread = np.sqrt(rough.var() + 1 / (rarer.mean() + 0.1))
         spread = float(np.clip(spread, LEAST_SPREAD, MOST_SPREAD))
         return cls(family, rough.mean(keepdims=True), spread, 0, False, overdispersion)

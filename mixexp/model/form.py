@@ -34,10 +34,6 @@ class Form:
         return cls(basis, experts, gates, link, settings.mixing == "switch")
 
     def check(self, rows: Rows) -> None:
-        if self.switching and self.link is not None:
-            raise InputError(
-                'mixing="switch" needs a continuous target with this engine. Use mixing="blend".'
-            )
         if self.gates.on == "location" and not rows.places.size:
             raise InputError(
                 "Gates on location need a geometry or coordinates, and the data has none. "

@@ -42,7 +42,7 @@ class PriorDensity:
             + normal_log_density(structure.levels, self.level)
             + normal_log_density(structure.departures, 1.0)
             - 0.5 * (SHARPNESS_DEGREES + 1) * float(np.log1p(sharpness).sum())
-            - float(np.log1p((structure.spreads / priors.spread) ** 2).sum())
+            + self.log_spreads(structure.spreads)
             - 0.5 * len(trend) * float(trend @ trend) / priors.noise_trend**2
             + self.log_noise(structure.log_variance)
         )
@@ -59,6 +59,13 @@ class PriorDensity:
             noise_trend=trend * (-len(trend) / priors.noise_trend**2),
             log_variance=priors.noise_rate * math.exp(-structure.log_variance) - priors.noise_shape,
         )
+
+    def average_scales(self, spreads: Array, experts: int) -> Array:
+        """The sd of the experts' average coefficients."""
+        return np.sqrt(self.priors.coefficient**2 + spreads**2 / experts)
+
+    def log_spreads(self, spreads: Array) -> float:
+        return -float(np.log1p((spreads / self.priors.spread) ** 2).sum())
 
     def log_noise(self, log_variance: float) -> float:
         priors = self.priors

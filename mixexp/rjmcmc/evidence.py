@@ -87,9 +87,7 @@ class Regression:
         self.weighted = self.rotated * self.precisions
 
         scales = np.empty((structure.experts, len(problem.terms)))
-        scales[0] = np.sqrt(
-            problem.priors.coefficient**2 + structure.spreads**2 / structure.experts
-        )
+        scales[0] = problem.prior.average_scales(structure.spreads, structure.experts)
         scales[1:] = structure.spreads
         packed = np.zeros((len(layout.first), len(design.term_products)))
         for block in self._blocks():

@@ -1,14 +1,18 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from mixexp.model.prior_density import PriorDensity
 from mixexp.rjmcmc.coordinates import Coordinates
 from mixexp.rjmcmc.evidence import Evidence
 from mixexp.rjmcmc.moves import hamiltonian, noise, split_merge
 from mixexp.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
+from mixexp.rjmcmc.moves.ellipse import slide
 from mixexp.rjmcmc.moves.gate import move_centre, move_width, sharpen
 from mixexp.rjmcmc.moves.level import move_level
+from mixexp.rjmcmc.moves.rescale import rescale
 from mixexp.rjmcmc.sweeps import classes, counted, sweep_for
 from mixexp.rjmcmc.sweeps.base import Turn
 from mixexp.rjmcmc.tuning import Tuning
@@ -37,6 +41,18 @@ def sweeps(problem, states, referee):
     return states
 
 
+def on_the_true_likelihood(move):
+    def transition(problem, states, referee):
+        link = problem.link
+
+        def log_likelihood(blend):
+            return link.scatter.log_mass(problem.target, problem.sizes, link.linear(blend), 0).sum()
+
+        return [move(problem, states[0], log_likelihood, referee)]
+
+    return transition
+
+
 TRANSITIONS = {
     "birth and death": walking(birth_or_death),
     "split and merge": walking(split_merge.split_or_merge),
@@ -61,12 +77,40 @@ def test_whole_sweeps_keep_the_joint_distribution(name):
     assert faults(sweeps, 1000, name) == {}
 
 
-def test_an_uncorrected_approximation_is_caught(monkeypatch):
+@pytest.mark.parametrize("move", [rescale, slide])
+def test_moves_on_the_true_likelihood_keep_the_joint_distribution(move):
+    assert faults(on_the_true_likelihood(move), 2000, "0/1") == {}
+
+
+def test_a_rescaling_that_forgets_a_prior_is_caught(monkeypatch):
+    monkeypatch.setattr(PriorDensity, "log_spreads", lambda self, spreads: 0.0)
+    assert "spreads" in faults(on_the_true_likelihood(rescale), 300, "0/1")
+
+
+def test_an_ellipse_from_the_wrong_prior_is_caught(monkeypatch):
+    monkeypatch.setattr(PriorDensity, "average_scales", lambda self, *_: np.full(3, 3.0))
+    assert "coefficients" in faults(on_the_true_likelihood(slide), 300, "0/1")
+
+
+@pytest.fixture
+def linear_moves_only(monkeypatch):
+    """The moves on the true likelihood would repair a fault before it could be seen."""
+    for module in (classes, counted):
+        for name in ("rescale", "slide"):
+            monkeypatch.setattr(module, name, lambda problem, state, *_: state)
+
+
+@pytest.mark.parametrize("name", ["negative binomial", "binomial", "classes"])
+def test_moves_on_a_working_response_keep_the_joint_distribution(name, linear_moves_only):
+    assert faults(sweeps, 600, name) == {}
+
+
+def test_an_uncorrected_approximation_is_caught(monkeypatch, linear_moves_only):
     monkeypatch.setattr(counted.CountedSweep, "_shortfall", lambda *arguments: 0.0)
     assert "misfit" in faults(sweeps, 200, "binomial")
 
 
-def test_untilted_polya_gamma_variables_are_caught(monkeypatch):
+def test_untilted_polya_gamma_variables_are_caught(monkeypatch, linear_moves_only):
     draw = classes.draw_polya_gamma
     monkeypatch.setattr(classes, "draw_polya_gamma", lambda tilts, rng: draw(0 * tilts, rng))
     assert "misfit" in faults(sweeps, 300, "0/1")

@@ -12,7 +12,9 @@ from ...model.families import Link
 from ...model.parameters import Parameters
 from ...protocol import Array
 from ..evidence import Working
+from ..moves.ellipse import slide
 from ..moves.hamiltonian import Trajectory
+from ..moves.rescale import rescale
 from ..polya_gamma import draw_polya_gamma
 from ..problem import Problem
 from ..state import blend_of
@@ -31,14 +33,21 @@ class ClassSweep(Sweep[Parameters]):
         return blend
 
     def update(self, states: Sequence[Parameters], turn: Turn) -> tuple[Parameters, Trajectory]:
-        link, logits = self._link, self._logits(states)
-        own = turn.blend + (turn.blend >= link.reference)
-        rivals = logsumexp(np.delete(logits, own, axis=0), axis=0)
-        precisions = draw_polya_gamma(logits[own] - rivals, turn.referee.rng)
-        linear = ((self.problem.target == own) - 0.5) / precisions + rivals
-        response = (linear - link.centres[turn.blend]) / link.spread
+        problem, referee, state = self.problem, turn.referee, states[turn.blend]
+        link, own = self._link, turn.blend + (turn.blend >= self._link.reference)
+        rivals = logsumexp(np.delete(self._logits(states), own, axis=0), axis=0)
+        offset, signs = link.centres[turn.blend] - rivals, np.where(problem.target == own, 1, -1)
+
+        precisions = draw_polya_gamma(offset + link.spread * blend_of(problem, state), referee.rng)
+        response = (0.5 * signs / precisions - offset) / link.spread
         working = Working(response, precisions * link.spread**2)
-        return update_linear(self.problem, states[turn.blend], working, turn)
+        state, trajectory = update_linear(problem, state, working, turn)
+
+        def log_likelihood(blend: Array) -> float:
+            return -float(np.logaddexp(0, -signs * (offset + link.spread * blend)).sum())
+
+        state = slide(problem, state, log_likelihood, referee)
+        return rescale(problem, state, log_likelihood, referee), trajectory
 
     def log_likelihood(self, states: Sequence[Parameters]) -> float:
         observed = self.problem.target.astype(int), np.arange(len(self.problem))

@@ -20,7 +20,9 @@ from ...protocol import Array
 from ..evidence import Evidence, Working
 from ..moves.coefficients import redraw_coefficients
 from ..moves.dispersion import update_dispersion
+from ..moves.ellipse import slide
 from ..moves.hamiltonian import Trajectory
+from ..moves.rescale import rescale
 from ..problem import Problem
 from ..state import CountedState, blend_of
 from .base import Sweep, Turn, move_structure
@@ -30,6 +32,7 @@ ROUGH_SWEEPS = 12  # at the start of tuning these go uncorrected, as a GLM's ite
 ROUGH_REACH = 2.0  # meanwhile the anchor stays this near to what each row alone suggests
 TARGET_ACCEPTANCE = 0.7
 LOOSEST = 0.01
+FEW_CASES = 5  # in the median row. With more, steps taken from the prior are all too long
 
 
 class CountedSweep(Sweep[CountedState]):
@@ -40,6 +43,7 @@ class CountedSweep(Sweep[CountedState]):
         self._link = cast(Link, problem.link)
         self._scatter = self._link.scatter
         self._rough = self._scatter.rough_linear(problem.target, problem.sizes)
+        self._sparse = np.median(self._scatter.rarer(problem.target, problem.sizes)) < FEW_CASES
 
     def started(self, blend: Parameters, rng: np.random.Generator) -> CountedState:
         dispersion = 0.25 * self._link.spread**2 * self._link.overdispersed
@@ -64,6 +68,13 @@ class CountedSweep(Sweep[CountedState]):
         working = self._tethered(normal, state, 1, rng)
         moved = redraw_coefficients(problem, state, working, turn.referee)
         state = self._corrected(normal, state, moved, 1, turn)
+
+        def log_likelihood(blend: Array) -> float:
+            return float(self._log_mass(self._link.linear(blend), state.dispersion).sum())
+
+        if self._sparse:
+            state = slide(problem, state, log_likelihood, turn.referee)
+        state = rescale(problem, state, log_likelihood, turn.referee)
 
         linear = self._linear(state)
         if self._link.overdispersed:
