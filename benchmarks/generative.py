@@ -51,7 +51,7 @@ def _draw_blend(rows: Rows, form: Form, priors: Priors, rng: np.random.Generator
         levels=rng.normal(0, priors.level * (3 if form.switching else 1), experts * noisy),
         departures=np.zeros((experts, 0)),
         sharpness=scales * rng.standard_t(3, len(scales)),
-        spreads=priors.spread * rng.standard_cauchy(terms),
+        spreads=priors.spread * rng.standard_cauchy((terms,)),
         noise_trend=rng.normal(0, priors.noise_trend / np.sqrt(trends), trends * noisy),
         log_variance=-float(np.log(rng.gamma(priors.noise_shape, 1 / priors.noise_rate))) * noisy,
     )
@@ -125,7 +125,8 @@ def mean_of(rows: Rows, form: Form, states: Sequence[Parameters]) -> Array:
     linear = link.centres + link.spread * blends
     if link.family == "classes":
         return softmax(np.insert(linear, link.reference, 0, axis=1), axis=1)
-    return np.exp(linear[:, 0]) if link.family == "count" else expit(linear[:, 0])
+    with np.errstate(over="ignore"):  # the Cauchy prior can ask for any rate
+        return np.exp(linear[:, 0]) if link.family == "count" else expit(linear[:, 0])
 
 
 def components(rows: Rows, form: Form, state: NoisyState) -> tuple[Array, Array, Array]:

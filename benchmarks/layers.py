@@ -28,7 +28,7 @@ HELD_OUT = (
     "greater_manchester_lsoa_2011",
 )
 SIMULATED = ("sim_smooth", "sim_regimes", "sim_nonlinear", "sim_linear")
-TIMED = ("stockport", "greater_manchester", "north_west")
+TIMED = ("stockport", "stockport_cases", "greater_manchester", "north_west")
 COUNTED = (
     "clearwater_landslides",
     "tokyo_mortality",

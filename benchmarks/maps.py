@@ -24,7 +24,9 @@ class Map:
     kind: str
     heavy_tailed: bool
     layer: Layer
+    true_means: Array
     true_derivatives: Array
+    new_target: Array  # the same areas, with other noise
     mean: Mean
     population: Array
     district: NDArray[np.bool_]
@@ -40,19 +42,25 @@ def simulate(number: int) -> Map:
     mean = KINDS[kind](rng, places)
     population = np.round(rng.lognormal(np.log(1500), 0.5, len(places)))
 
-    # Student's t with 4 degrees of freedom has a variance of 2.
-    noise = rng.standard_t(4, len(places)) / np.sqrt(2) if heavy_tailed else _normal(rng, places)
-    noise *= (population / 1500) ** -rng.uniform(0, 0.5)
+    noise = _noise(rng, places, heavy_tailed)
+    by_size = (population / 1500) ** -rng.uniform(0, 0.5)
     residual = rng.uniform(0, 0.5) * _surface(rng, places, rng.uniform(0.08, 0.3))
     signal = mean(inputs)
-    target = 20 + signal + signal.std() * (residual + rng.uniform(0.2, 0.6) * noise)
+    means = 20 + signal + signal.std() * residual
+    scales = signal.std() * rng.uniform(0.2, 0.6) * by_size
 
     steps = 1e-5 * np.eye(len(NAMES))
     slopes = np.column_stack([(mean(inputs + s) - mean(inputs - s)) / 2e-5 for s in steps])
     distance = np.linalg.norm(places - rng.choice(places), axis=1)
     district = distance <= np.quantile(distance, 0.15)
-    layer = Layer(NAMES, inputs, target, 20_000 * places)
-    return Map(kind, heavy_tailed, layer, slopes, mean, population, district)
+    layer = Layer(NAMES, inputs, means + scales * noise, 20_000 * places)
+    new_target = means + scales * _noise(rng, places, heavy_tailed)
+    return Map(kind, heavy_tailed, layer, means, slopes, new_target, mean, population, district)
+
+
+def _noise(rng: Generator, places: Array, heavy_tailed: bool) -> Array:
+    # Student's t with 4 degrees of freedom has a variance of 2.
+    return rng.standard_t(4, len(places)) / np.sqrt(2) if heavy_tailed else _normal(rng, places)
 
 
 def _normal(rng: Generator, places: Array) -> Array:

@@ -8,30 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from . import maps, report, workers
+from . import maps, methods, report, workers
 from .layers import Array
 from .methods import ols, ours
 from .options import Options
 from .report import Record
 
 PER = 100  # the target is read as a percentage
-INTRODUCTION = """## Scenario totals against a known truth
+COVERED = {"mean": "Means", "derivative": "Derivatives", "observation": "New observations"}
+INTRODUCTION = """## Intervals against a known truth: {}
 
-How often the 90% interval held the true total, ± a standard error clustered by map. Inputs are \
+How often the 90% interval held the truth, ± a standard error clustered by map. Inputs are \
 in standard deviations, and the district is the 15% of areas nearest to a random one."""
 
 
 def run(options: Options) -> None:
-    if "ours" not in options.methods:
+    chosen = [method for method in methods.OURS if method in options.methods]
+    if not chosen:
         print("Skipping scenarios: it measures only ours.")
-        return
-    records: list[Record] = []
-    tasks = [(number,) for number in range(options.maps)]
-    for record in workers.each(measure, tasks, options.jobs):
-        records.append(record)
-        text = report.publish(options.output, "scenarios", _paragraphs(records), records)
-        print(f"scenarios, map {len(records)} of {options.maps}: {_coverage(records)}", flush=True)
-    print(f"\n{text}")
+    for method in chosen:
+        records: list[Record] = []
+        tasks = [(number, method) for number in range(options.maps)]
+        for record in workers.each(measure, tasks, options.jobs):
+            records.append(record)
+            paragraphs = _paragraphs(method, records)
+            text = report.publish(options.output, f"scenarios-{method}", paragraphs, records)
+            print(f"scenarios, {method}, map {len(records)}: {_coverage(records)}", flush=True)
+        print(f"\n{text}")
 
 
 def changes(simulated: maps.Map) -> dict[str, Array]:
@@ -50,10 +53,11 @@ def changes(simulated: maps.Map) -> dict[str, Array]:
     }
 
 
-def measure(number: int) -> Record:
+def measure(number: int, method: str) -> Record:
     simulated = maps.simulate(number)
     layer, truth = simulated.layer, simulated.true_derivatives
-    model = ours.fit(layer, simulated.population)
+    model = methods.load(method).fit(layer, simulated.population)
+    means = model.predict({**layer.columns(), "population": simulated.population})
     found = ours.derivatives_of(model, layer)
     return {
         "map": number,
@@ -62,10 +66,16 @@ def measure(number: int) -> Record:
         "areas": len(layer.target),
         "converged": found.converged,
         "totals": {name: _total(model, simulated, by) for name, by in changes(simulated).items()},
+        "mean_coverage": _held(means["pred_lo"], simulated.true_means, means["pred_hi"]),
+        "observation_coverage": _held(means["obs_lo"], simulated.new_target, means["obs_hi"]),
         "derivative_rmse": found.rmse(truth),
         "ols_derivative_rmse": ols.derivatives(layer).rmse(truth),
         "derivative_coverage": found.coverage(truth),
     }
+
+
+def _held(low: Array, truth: Array, high: Array) -> float:
+    return float(np.mean((low <= truth) & (truth <= high)))
 
 
 def _total(model: Any, simulated: maps.Map, change: Array) -> Record:
@@ -84,17 +94,17 @@ def _total(model: Any, simulated: maps.Map, change: Array) -> Record:
     }
 
 
-def _paragraphs(records: list[Record]) -> list[str]:
+def _paragraphs(method: str, records: list[Record]) -> list[str]:
     kinds = _grouped(records, "kind")
     groups = {**kinds, **_grouped(records, "noise"), "all": records}
     by_map = report.table(
-        ["Maps", "Converged", "Totals held", "Derivatives held", "Derivative RMSE", "OLS's RMSE"],
+        ["Maps", "Converged", "Totals", *COVERED.values(), "Derivative RMSE", "OLS's RMSE"],
         [
             [
                 name,
                 f"{sum(record['converged'] for record in group)} of {len(group)}",
                 _coverage(group),
-                _with_error([record["derivative_coverage"] for record in group]),
+                *(_with_error([record[f"{k}_coverage"] for record in group]) for k in COVERED),
                 f"{fmean(record['derivative_rmse'] for record in group):.3f}",
                 f"{fmean(record['ols_derivative_rmse'] for record in group):.3f}",
             ]
@@ -119,7 +129,8 @@ def _paragraphs(records: list[Record]) -> list[str]:
         0.85 <= fmean(map(_share_held, records)) <= 0.95,
         f"{_coverage(records)} over {len(records)} maps",
     )
-    return [INTRODUCTION, by_map, by_scenario, verdict]
+    tables = [INTRODUCTION.format(methods.LABELS[method]), by_map, by_scenario]
+    return [*tables, verdict] if method == "ours" else tables
 
 
 def _grouped(records: list[Record], key: str) -> dict[str, list[Record]]:

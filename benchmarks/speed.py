@@ -13,12 +13,15 @@ Results = dict[str, dict[str, Record]]  # by method, then layer
 
 ORDER = (
     ("stockport", "ours"),
+    ("stockport_cases", "ours"),
     ("stockport", "mgwr"),
     ("stockport", "gpsvc"),
     ("greater_manchester", "ours"),
+    ("north_west", "variational"),
     ("north_west", "ours"),
 )
-LIMITS = {"greater_manchester": (15, 1.5), "north_west": (50, 2.0)}  # × Stockport's time; GB
+TIMES = {"stockport_cases": 3, "greater_manchester": 15, "north_west": 50}  # × Stockport's
+GIGABYTES = {"greater_manchester": 1.5, "north_west": 2.0}
 
 
 def run(options: Options) -> None:
@@ -108,7 +111,7 @@ def _verdicts(results: Results) -> Iterator[str]:
             yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base)}")
         else:
             yield report.unmeasured(target)
-    for name, (factor, memory) in LIMITS.items():
+    for name, factor in TIMES.items():
         target = f"{name}, converged in at most {factor}× stockport's time"
         if base and name in ours:
             ratio = ours[name]["seconds"] / base["seconds"]
@@ -116,6 +119,8 @@ def _verdicts(results: Results) -> Iterator[str]:
             yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base, ours[name])}")
         else:
             yield report.unmeasured(target)
+    yield from _variational_verdicts(results)
+    for name, memory in GIGABYTES.items():
         yield _under(f"{name}, peak memory", ours.get(name), "peak_gb", memory, "GB")
     for name in layers.TIMED:
         yield _under(f"{name}, click to boxplots", ours.get(name), "click_seconds", 0.2, "s")
@@ -123,6 +128,22 @@ def _verdicts(results: Results) -> Iterator[str]:
     target = "stockport, in-sample R² above 0.84"
     if base:
         yield report.verdict(target, base["r_squared"] > 0.84, f"{base['r_squared']:.3f}")
+    else:
+        yield report.unmeasured(target)
+
+
+def _variational_verdicts(results: Results) -> Iterator[str]:
+    quick, default = (results[method].get("north_west") for method in ("variational", "ours"))
+    target = "north_west, variational at least 5× faster than the default engine"
+    if quick and default:
+        ratio = default["seconds"] / quick["seconds"]
+        yield report.verdict(target, ratio >= 5, f"{ratio:.1f}×{_caveat(quick, default)}")
+    else:
+        yield report.unmeasured(target)
+    target = "north_west, variational held-out log score above OLS's"
+    if quick:
+        own, line = quick["log_scores"]["variational"], quick["log_scores"]["ols"]
+        yield report.verdict(target, own > line, f"{own:.3f} against {line:.3f}")
     else:
         yield report.unmeasured(target)
 

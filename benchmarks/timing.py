@@ -16,6 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from mixexp.plots.boxplots import area_figure
 
 from . import layers, methods
+from .accuracy import predict_fold
 from .report import Record
 
 CLICKS = 11
@@ -25,10 +26,10 @@ def measure(name: str, method: str, folder: Path) -> Record:
     layer = layers.read(name)
     module = methods.load(method)
     # A peer's derivatives are its fitted coefficients, so asking for them is asking for the fit.
-    fit = module.fit if method == "ours" else module.derivatives
+    fit = module.fit if method in methods.OURS else module.derivatives
     wall, cpu = perf_counter(), process_time()
     fitted = fit(layer)
-    record = {
+    record: Record = {
         "rows": len(layer.target),
         "seconds": perf_counter() - wall,
         "cpu_seconds": process_time() - cpu,
@@ -36,6 +37,9 @@ def measure(name: str, method: str, folder: Path) -> Record:
     }
     if method == "ours":
         record.update(_describe(fitted, layer, folder / f"{name}.mixexp"))
+    if method == "variational":
+        record["converged"] = fitted.diagnostics.converged
+        record["log_scores"] = {each: _log_score(name, each) for each in (method, "ols")}
     return record
 
 
@@ -56,6 +60,12 @@ def _describe(model: Any, layer: layers.Layer, path: Path) -> Record:
         "first_click_seconds": clicks[0],
         "click_seconds": median(clicks),
     }
+
+
+def _log_score(name: str, method: str) -> float:
+    """On one held-out fold, in the units of the accuracy study."""
+    densities = predict_fold(name, method, 0).log_density
+    return float(densities.mean() + np.log(layers.read(name).target.std()))
 
 
 def _click(model: Any, data: dict[str, layers.Array], row: int) -> float:

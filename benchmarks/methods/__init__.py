@@ -13,7 +13,9 @@ LABELS = {
     "bart": "BART",
     "forest": "Forest",
     "ours": "Ours",
+    "variational": "Ours, variational",
 }
+OURS = ("ours", "variational")
 NAMES = tuple(LABELS)
 
 

@@ -32,8 +32,8 @@ def fit(layer: Layer, population: Array | None = None, **options: Any) -> mixexp
         )
 
 
-def predict(train: Layer, test: Layer) -> Prediction:
-    model = fit(train)
+def predict(train: Layer, test: Layer, **options: Any) -> Prediction:
+    model = fit(train, **options)
     data = test.columns()
     mean = model.predict(data)["pred_mean"]
     return Prediction(mean, model.log_density(data), model.diagnostics.converged)

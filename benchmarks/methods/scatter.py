@@ -26,6 +26,7 @@ def of_classes(train: Layer, test: Layer, chances: Array) -> Array:
 
 
 def _log_masses(layer: Layer, means: Array, shape: float) -> Array:
+    sizes = np.asarray(layer.exposure)
     if layer.family == "count":
-        return nbinom.logpmf(layer.target, shape, shape / (shape + layer.exposure * means))
-    return betabinom.logpmf(layer.target, layer.exposure, shape * means, shape * (1 - means))
+        return nbinom.logpmf(layer.target, shape, shape / (shape + sizes * means))
+    return betabinom.logpmf(layer.target, sizes, shape * means, shape * (1 - means))
