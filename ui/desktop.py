@@ -19,9 +19,11 @@ from .dialogs.fit import FitDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
 from .dialogs.worker import Latest
+from .layers.keeping import UNSAVED
 from .layers.link import forget_models, is_prediction, link_of, model_of
 from .scenarios.live_map import mapped_layer
 from .toolbox.prefill import prefilled
+from .translation import tr
 
 ALGORITHMS = {
     "derivatives": "Map Derivatives and Regimes…",
@@ -36,7 +38,7 @@ class Desktop(QObject):
         self._iface = iface
         self.toolbar = iface.addToolBar(NAME)
         self.toolbar.setObjectName("SpatialWhatIfToolbar")
-        self.fit_action = self._add_action("fit", "Fit a Model…", self.open_fit)
+        self.fit_action = self._add_action("fit", tr("Fit a Model…"), self.open_fit)
         self.explain_action = self._add_action("explain", "Explain an Area", self._explain)
         self.explain_action.setCheckable(True)
         self.scenario_action = self._add_action("scenario", "Scenarios", self.open_scenarios)
@@ -77,6 +79,7 @@ class Desktop(QObject):
         for part in (self.tool, self.toolbar, self):
             part.deleteLater()
         forget_models()
+        UNSAVED.clear()
 
     def open_fit(self) -> FitDialog:
         if self.fit_dialog is None:
@@ -85,7 +88,7 @@ class Desktop(QObject):
             self.fit_dialog.fitted.connect(self._present)
             self.fit_dialog.failed.connect(self._tell_if_dialog_closed)
             self.fit_dialog.outcome.diagnostics_wanted.connect(self.open_diagnostics)
-        self.fit_dialog.form.refresh()
+        self.fit_dialog.refresh()
         _bring_up(self.fit_dialog)
         return self.fit_dialog
 

@@ -20,6 +20,7 @@ from qgis.PyQt.QtWidgets import QAction, QApplication, QLineEdit, QMainWindow
 
 SIDE = 7
 RESULTS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi", "residual"]
+QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 2}
 
 
 class Host:

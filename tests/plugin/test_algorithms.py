@@ -24,6 +24,7 @@ from qgis.PyQt import sip
 
 from spatial_whatif import mixexp
 from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.layers.legend import Legend
 from spatial_whatif.ui.layers.maps import regime_map
 from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer, wait_until
 
@@ -98,7 +99,7 @@ def test_derivatives_are_mapped_and_faded_where_unclear(run, tmp_path, output):
 
 def test_no_rule_of_a_map_is_made_by_python():
     """Such a rule corrupts the heap when its style is replaced, and QGIS crashes later."""
-    renderer = regime_map(make_layer(), np.array([1, 2]), "regime", "certainty", "")
+    renderer = regime_map(make_layer(), np.array([1, 2]), "regime", "certainty", Legend())
     rules = [renderer.rootRule(), *renderer.rootRule().children()]
     assert [sip.ispycreated(rule) for rule in rules] == [False] * 4
     assert len({rule.ruleKey() for rule in rules}) == 4

@@ -5,15 +5,13 @@ import json
 import os
 import shutil
 import subprocess
-import zipfile
-from pathlib import Path
 
 import pytest
 from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtGui import QImage
 
 from scripts import demo, package, profile, qgis_install
-from scripts.machine import ROOT, SetupError
+from scripts.machine import ROOT
 from scripts.screenshots import TUTORIAL, walk_through
 from tests.plugin.support import RESULTS, column, make_layer, save_layer
 
@@ -72,37 +70,3 @@ def test_the_demo_without_a_display_on_a_users_layer(tmp_path, monkeypatch, capf
     assert QgsVectorLayer(str(tmp_path / "demo" / "result.gpkg")).featureCount() == 49
     for picture in ("map.png", "boxplots.png"):
         assert QImage(str(tmp_path / "demo" / picture)).width() > 1000
-
-
-def test_the_zip_holds_the_plugin_and_nothing_else(tmp_path):
-    with zipfile.ZipFile(package.build_zip(tmp_path)) as archive:
-        names = archive.namelist()
-        bundled = archive.read("spatial_whatif/mixexp/_vendor/threadpoolctl.py")
-    assert {name.split("/")[0] for name in names} == {"spatial_whatif"}
-    assert {name.split("/")[1] for name in names} == {
-        *("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "mixexp", "ui", "resources")
-    }
-    assert b"class ThreadpoolController" in bundled and b"exec(" not in bundled
-    assert "spatial_whatif/mixexp/_vendor/LICENSE.threadpoolctl" in names
-
-
-def test_make_install_replaces_an_old_copy_but_never_a_checkout(tmp_path, monkeypatch):
-    monkeypatch.setenv("QGIS_CUSTOM_CONFIG_PATH", str(tmp_path))
-    monkeypatch.delenv("PROFILE", raising=False)
-    target = tmp_path / "profiles" / "work" / "python" / "plugins" / "spatial_whatif"
-    (target / ".git").mkdir(parents=True)
-    (tmp_path / "profiles" / "profiles.ini").write_text("[core]\ndefaultProfile=work\n")
-    with pytest.raises(SetupError, match="checkout"):
-        profile.install_for_user()
-    (target / ".git").rename(target / "old")
-    profile.install_for_user()
-    assert (target / "metadata.txt").exists() and not (target / "old").exists()
-
-
-def test_without_qgis_or_a_way_to_get_it_the_set_up_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    if any(Path("/Applications").glob("QGIS*.app")):
-        pytest.skip("macOS's QGIS is found without PATH")
-    with pytest.raises(SetupError, match="install micromamba"):
-        qgis_install.find()

@@ -17,6 +17,7 @@ from qgis.core import (
 from spatial_whatif.ui.layers.explain import explain, title_of
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from tests.plugin.support import (
+    QUICK,
     RESULTS,
     column,
     columns,
@@ -27,7 +28,6 @@ from tests.plugin.support import (
 )
 
 pytestmark = pytest.mark.usefixtures("plugin")
-QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 2}
 
 
 def fit(layer, feedback=None, **parameters):

@@ -22,6 +22,7 @@ from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ..branding import NAME
+from ..layers.staging import Staging
 from .area_export import FORMATS, export_area, export_response
 from .response import ResponsePage
 from .widgets import (
@@ -33,7 +34,6 @@ from .widgets import (
     ClassChoice,
     Text,
     ask_where_to_save,
-    unwritable,
 )
 
 SCALE_SETTING = "spatial_whatif/per_sd"
@@ -149,11 +149,12 @@ class AreaDialog(QDialog):
         if path is None or area is None:
             return
         try:
-            if curve is None:
-                export_area(area, title, path, suffix, per_sd=bool(self.scale.currentIndex()))
-            else:
-                export_response(curve, title, path, suffix)
+            with Staging() as staging, staging.file(path) as staged:
+                if curve is None:
+                    export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
+                else:
+                    export_response(curve, title, staged, suffix)
         except OSError as error:
-            self.message.say(f"{unwritable(path, error)}\n{area.caveat}".strip(), BAD)
+            self.message.say(f"{error}\n{area.caveat}".strip(), BAD)
         else:
             self.message.say(area.caveat)

@@ -24,7 +24,8 @@ from ... import mixexp
 from ...mixexp.control import Control, Progress
 from .. import jobs
 from ..branding import NAME
-from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, prepare_folder, safe_name, unused_paths
+from ..layers.files import MODEL_FILTER, prepare_folder
+from ..layers.keeping import UNSAVED, save_in
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result, columns_of
@@ -49,6 +50,9 @@ class FitDialog(QDialog):
         self.form.saved_model.clicked.connect(self._continue_saved_model)
         self.form.advanced.collapsedStateChanged.connect(self._make_room)
         self.message = Banner()
+        self.unsaved = Banner()
+        self.save_button = QPushButton("Save the &finished fit…", autoDefault=False)
+        self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
         self.status = Text()
@@ -68,7 +72,7 @@ class FitDialog(QDialog):
         scroll_area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         scroll_area.setWidget(self.form)
         layout.addWidget(scroll_area, 1)
-        for widget in (self.message, self.outcome, self.status):
+        for widget in (self.message, self.unsaved, self.save_button, self.outcome, self.status):
             layout.addWidget(widget)
         layout.addLayout(progress_row)
         layout.addWidget(buttons)
@@ -77,6 +81,11 @@ class FitDialog(QDialog):
 
     def continue_layer(self, layer: QgsVectorLayer) -> None:
         self._start(lambda: self._continuation(layer, model_of(layer)))
+
+    def refresh(self) -> None:
+        """Pick up what has changed while the dialog was closed."""
+        self.form.refresh()
+        self._offer_unsaved(self.worker is None)
 
     def stop(self) -> None:
         """Abandon any fit, and wait for its thread."""
@@ -90,11 +99,11 @@ class FitDialog(QDialog):
             self.resize(self.width(), max(self.height(), min(780, tallest)))
 
     def _fit(self, preview: bool) -> None:
-        def prepare() -> tuple[Job, str]:
+        def prepare() -> Job:
             source = Source(self.form.chosen_layer())
             choices = self.form.choices(preview)
             self.form.remember(choices)
-            return (lambda control: jobs.fit(source, choices, control)), choices.target
+            return lambda control: jobs.fit(source, choices, control)
 
         self._start(prepare)
 
@@ -104,24 +113,33 @@ class FitDialog(QDialog):
         if path:
             self._start(lambda: self._continuation(self.form.chosen_layer(), mixexp.load(path)))
 
-    def _continuation(self, layer: QgsVectorLayer, model: mixexp.Model) -> tuple[Job, str]:
+    def _continuation(self, layer: QgsVectorLayer, model: mixexp.Model) -> Job:
         source, max_sweeps = Source(layer), self.form.max_sweeps.value()
-        return (lambda control: jobs.resume(source, model, max_sweeps, control)), model.target
+        return lambda control: jobs.resume(source, model, max_sweeps, control)
 
-    def _start(self, prepare: Callable[[], tuple[Job, str]]) -> None:
+    def _save_again(self) -> None:
+        chosen = QFileDialog.getExistingDirectory(self, "Save the Fit In")
+        if chosen:
+            self._start(lambda: lambda _: UNSAVED.pop(), Path(chosen))
+
+    def _offer_unsaved(self, idle: bool) -> None:
+        target = UNSAVED[-1].model.target if idle and UNSAVED else ""
+        kept = f"The fit of “{target}” has not been saved. It is kept until QGIS closes."
+        self.unsaved.say(kept if target else "")
+        self.save_button.setVisible(bool(target))
+
+    def _start(self, prepare: Callable[[], Job], folder: Path | None = None) -> None:
         if self.worker is not None:
             self.message.say("A fit is running. Wait for it to end, or cancel it.")
             return
         try:
-            job, target = prepare()
-            folder = self.form.results_folder()
-            prepare_folder(folder)
+            job, place = prepare(), folder or self.form.results_folder()
+            prepare_folder(place)
         except (mixexp.InputError, OSError) as error:
             self.outcome.hide()
             self.message.fail(error)
             return
-        stem = f"predicted_{safe_name(target)}"
-        self.worker = Worker(lambda control: _save(job(control), folder, stem), self)
+        self.worker = Worker(lambda control: save_in(place, job(control)), self)
         self.worker.progressed.connect(self._show_progress)
         self.worker.finished.connect(self._finish)
         self.message.say("")
@@ -145,6 +163,7 @@ class FitDialog(QDialog):
             widget.setVisible(running)
         for widget in (self.form, self.run_button, self.preview_button):
             widget.setEnabled(not running)
+        self._offer_unsaved(not running)
 
     def _finish(self) -> None:
         worker, self.worker = self.worker, None
@@ -163,7 +182,7 @@ class FitDialog(QDialog):
             self._add_result(*worker.value)
 
     def _add_result(self, result: Result, layer_file: Path, model_file: Path) -> None:
-        result.dress_file(str(layer_file), model_file)
+        doubt = result.dress_file(str(layer_file), model_file)
         layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
         result.dress(layer, model_file)
         project = QgsProject.instance()
@@ -172,12 +191,5 @@ class FitDialog(QDialog):
             copy_book(project, result.source.layer_id, layer.id())
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer)
-        self.outcome.show_result(result, layer, layer_file)
+        self.outcome.show_result(result, layer, layer_file, doubt)
         self.fitted.emit(layer)
-
-
-def _save(result: Result, folder: Path, stem: str) -> tuple[Result, Path, Path]:
-    layer_file, model_file = unused_paths(folder, stem, [".gpkg", MODEL_SUFFIX])
-    result.model.save(model_file)
-    result.write_geopackage(layer_file)
-    return result, layer_file, model_file

@@ -35,7 +35,7 @@ class Outcome(QWidget):
             layout.addWidget(widget)
         self.hide()
 
-    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path) -> None:
+    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, doubt: str) -> None:
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
         self.verdict.say(result.model.diagnostics.verdict, DOUBT if result.flag else GOOD)
@@ -43,8 +43,9 @@ class Outcome(QWidget):
         with_project = file.parent == Path(QgsProject.instance().homePath())
         folder = "the project's folder" if with_project else file.parent
         self.summary.setText(f"{result.summary}{hint}\nSaved as {file.name} in {folder}.")
-        self.notes.setPlainText("\n".join(result.notes))
-        self.notes.setVisible(bool(result.notes))
+        notes = list(filter(None, [doubt, *result.notes]))
+        self.notes.setPlainText("\n".join(notes))
+        self.notes.setVisible(bool(notes))
         self.continue_button.setVisible(bool(result.flag))
         self.show()
 

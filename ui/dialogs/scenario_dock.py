@@ -23,13 +23,14 @@ from ..branding import NAME
 from ..layers.findings import Changes
 from ..layers.link import is_prediction, model_of, view_of
 from ..layers.read import Source
+from ..layers.staging import Staging
 from ..scenarios import live_map
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, write_book
 from ..scenarios.study import Study
 from .scenario_form import ScenarioForm
 from .scenario_results import Answer, ScenarioResults
-from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save, unwritable
+from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save
 from .worker import Latest
 
 PAUSE = 250  # milliseconds without an edit before the work starts
@@ -256,9 +257,10 @@ class ScenarioDock(QgsDockWidget):
         path = ask_where_to_save(self, answer.changes.effect.name, "csv", "CSV table")
         if path is not None:
             try:
-                answer.changes.effect.to_csv(path)
+                with Staging() as staging, staging.file(path) as staged:
+                    answer.changes.effect.to_csv(staged)
             except OSError as error:
-                self.notes.say(unwritable(path, error))
+                self.notes.fail(error)
 
 
 def _answer(

@@ -158,10 +158,6 @@ def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Pat
     return path
 
 
-def unwritable(path: Path, error: OSError) -> str:
-    return f"{path} could not be written ({error.strerror}). Choose another file."
-
-
 def explanation(error: Exception) -> str:
     """An expected failure explains itself. A bug goes to the log with its traceback."""
     if isinstance(error, (InputError, OSError)):

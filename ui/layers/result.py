@@ -19,7 +19,7 @@ from . import link, style
 from .legend import Legend
 from .predicted import PredictionMaps
 from .read import Source
-from .write import ResultTable
+from .write import ResultTable, write_features
 
 
 def columns_of(model: mixexp.Model) -> list[str]:
@@ -86,8 +86,8 @@ class Result:
             str(path), self.table.fields, source.wkb_type, source.crs, source.transforms, options
         )
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
-            raise OSError(f"{path} could not be written: {writer.errorMessage()}")
-        self.table.write(writer)
+            raise OSError(writer.errorMessage())
+        write_features(self.table.features(), writer, path)
 
     def dress(self, layer: QgsVectorLayer, model_file: Path) -> None:
         """Link the written layer to its model and style it. Call this on the layer's thread."""
@@ -103,16 +103,23 @@ class Result:
         if layer.isSpatial():
             style.add_styles(layer, self.maps(layer))
 
-    def dress_file(self, uri: str, model_file: Path) -> None:
-        """Store the link and styles with the file, for whoever opens it later.
+    def dress_file(self, uri: str, model_file: Path) -> str:
+        """Store the link and styles with the file, and return a warning if that fails.
 
         Call this before opening the layer to show: QGIS reads a GeoPackage without locks, and its
         queries can fail once the file has been written to.
         """
         layer = QgsVectorLayer(uri, self.name, "ogr")
-        if layer.isValid():  # QGIS writes some formats that it cannot read
-            self.dress(layer, model_file)
-            style.store_styles(layer)
+        if not layer.isValid():  # QGIS writes some formats that it cannot read
+            return ""
+        self.dress(layer, model_file)
+        style.store_styles(layer)
+        if link.link_of(QgsVectorLayer(uri, self.name, "ogr")) == link.link_of(layer):
+            return ""
+        return (
+            f"The styles and the link to the model could not be stored with {uri}. Check that the "
+            "disk has room. A project that holds the layer keeps them."
+        )
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 from ...mixexp.protocol import Array
 from .read import Source
+
+# Formats that give back every feature that they are given.
+COUNTABLE = (".gpkg", ".shp", ".csv", ".geojson", ".sqlite", ".xlsx", ".ods")
 
 
 class ResultTable:
@@ -56,9 +61,6 @@ class ResultTable:
             feature.setAttributes([attributes[index] for index in self._kept] + nulled(row))
             yield feature
 
-    def write(self, sink: QgsFeatureSink) -> None:
-        write_features(self.features(), sink)
-
     def copies_in(self, layer: QgsVectorLayer, names: Iterable[str]) -> list[str]:
         """What the written layer calls these fields of the source."""
         return [self._written(layer, self._copy_of.get(name, name)) for name in names]
@@ -81,9 +83,11 @@ class ResultTable:
         return next((name for name in found if name not in ("fid", *self._columns)), None)
 
     def _written(self, layer: QgsVectorLayer, name: str) -> str:
-        # Formats shorten names, and add a key in front, but keep the order.
-        written, index = layer.fields().names(), self.fields.indexOf(name)
-        return name if name in written or index < 0 else written[index - self.fields.count()]
+        written, own = layer.fields().names(), self.fields.names()
+        if name not in own or set(own) <= set(written):
+            return name
+        # Formats shorten names, perhaps to another field's, and add a key, but keep the order.
+        return written[own.index(name) - len(own)]
 
     def _taken(self) -> set[str]:
         return {name.lower() for name in self.fields.names()}
@@ -124,10 +128,25 @@ def nulled(row: Iterable[object]) -> list[object]:
     return [None if isinstance(v, float) and not math.isfinite(v) else v for v in row]
 
 
-def write_features(features: Iterable[QgsFeature], sink: QgsFeatureSink) -> None:
-    for feature in features:
-        number = feature.id()
-        if not sink.addFeature(feature):
-            raise OSError(f"Feature {number} could not be written: {sink.lastError()}")
-    if not sink.flushBuffer():
-        raise OSError(f"The result could not be written: {sink.lastError()}")
+def write_features(features: Iterable[QgsFeature], sink: QgsFeatureSink, file: Path | None) -> None:
+    """Fill the sink and close it. `file` is where it writes, if it has a file to itself."""
+    count = 0
+    try:
+        for feature in features:
+            count += 1
+            if not sink.addFeature(feature):
+                raise OSError(sink.lastError())
+        if not sink.flushBuffer():
+            raise OSError(sink.lastError())
+    finally:
+        sip.delete(sink)
+    # A sink writes much of its file as it closes, and then has no way to report a failure.
+    if file is not None and file.suffix.lower() in COUNTABLE and _count(file) != count:
+        raise OSError("part of it is missing")
+
+
+def _count(file: Path) -> int:
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    layer = QgsVectorLayer(str(file), "", "ogr", options)
+    return sum(1 for _ in layer.getFeatures())

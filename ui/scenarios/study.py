@@ -10,9 +10,8 @@ import numpy as np
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.analysis.wording import counted
-from ...mixexp.control import Control
+from ...mixexp.control import Control, Watcher
 from ...mixexp.data.new_rows import read_table
-from ...mixexp.fitted import Watcher
 from ...mixexp.protocol import Array
 from ..layers.read import Source
 from ..layers.result import columns_of

@@ -93,6 +93,7 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             return self.work(parameters, context, feedback, _control(feedback))
         except Cancelled:
+            feedback.pushWarning("Cancelled. Nothing was saved, and no earlier file was changed.")
             return {}
         except (InputError, OSError) as error:
             message = str(error)

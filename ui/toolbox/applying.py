@@ -17,6 +17,7 @@ from ...mixexp.control import Control
 from ...mixexp.data.table import listed
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..layers.link import class_labels, follow, view_of
+from ..layers.staging import Staging
 from ..scenarios.study import Study
 from .algorithm import Values
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
@@ -91,7 +92,8 @@ class ApplyingAlgorithm(WritingAlgorithm):
             feedback.pushWarning(doubt)
         if model.diagnostics.caveat:
             feedback.pushWarning(model.diagnostics.verdict)
-        return self.apply(study, parameters, context, feedback, control)
+        with Staging() as self.staging:
+            return self.apply(study, parameters, context, feedback, control)
 
     def _load(self, chosen: str) -> mixexp.Model:
         source = self.source

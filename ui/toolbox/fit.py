@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import (
-    QgsProcessingContext,
-)
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
 from ...mixexp.control import Control
 from .. import jobs
@@ -40,6 +38,12 @@ class Fit(SamplingAlgorithm):
         self.add_advanced(whole_number("CHAINS", "Chains", Choices.chains, 1))
         self.add_budget_and_outputs()
 
-    def sample(self, parameters: Values, context: QgsProcessingContext, control: Control) -> Result:
+    def sample(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Result:
         chains = self.parameterAsInt(parameters, "CHAINS", context)
         return jobs.fit(self.source, fit_choices(self, parameters, context, chains), control)

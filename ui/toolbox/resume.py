@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingContext, QgsProcessingParameterFile
+from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterFile
 
 from ... import mixexp
 from ...mixexp.control import Control
@@ -28,7 +28,13 @@ class Resume(SamplingAlgorithm):
         self.add_input_layer()
         self.add_budget_and_outputs()
 
-    def sample(self, parameters: Values, context: QgsProcessingContext, control: Control) -> Result:
+    def sample(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Result:
         model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
         max_sweeps = self.parameterAsInt(parameters, "MAX_SWEEPS", context)
         return jobs.resume(self.source, model, max_sweeps, control)

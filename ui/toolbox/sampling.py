@@ -19,7 +19,9 @@ from qgis.core import (
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
 from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, unused_paths
+from ..layers.keeping import rescue
 from ..layers.result import Result
+from ..layers.staging import Staging
 from .algorithm import Values
 from .parameters import whole_number
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
@@ -28,7 +30,13 @@ from .writing import OPTIONAL, WritingAlgorithm, with_temporary
 class SamplingAlgorithm(WritingAlgorithm):
     MODEL_OUTPUT: ClassVar[str]
 
-    def sample(self, parameters: Values, context: QgsProcessingContext, control: Control) -> Result:
+    def sample(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Result:
         raise NotImplementedError
 
     def add_budget_and_outputs(self) -> None:
@@ -53,10 +61,15 @@ class SamplingAlgorithm(WritingAlgorithm):
     ) -> Values:
         parameters = with_temporary(parameters, "OUTPUT", self.MODEL_OUTPUT)
         model_file = self._check_destinations(parameters, context, feedback)
-        result = self.sample(parameters, context, control)
-        result.model.save(model_file)
-        destination = self.write_result(parameters, "OUTPUT", context, result, model_file)
+        result = self.sample(parameters, context, feedback, control)
         _log(result, feedback)
+        try:
+            with Staging() as self.staging:
+                with self.staging.file(model_file) as staged:
+                    result.model.save(staged)
+                destination = self.write_result(parameters, "OUTPUT", context, result, model_file)
+        except OSError as error:
+            raise OSError(f"{error} {rescue(result)}") from error
         return {
             "OUTPUT": destination,
             self.MODEL_OUTPUT: str(model_file),

@@ -16,6 +16,7 @@ from qgis.core import (
 from ...mixexp.control import Control
 from ...mixexp.validation.result import Score, Validation
 from .. import jobs
+from ..layers.staging import Staging
 from ..scenarios.store import write_validation
 from .algorithm import Values
 from .parameters import add_fit_choices, fit_choices, whole_number
@@ -65,18 +66,17 @@ class Validate(WritingAlgorithm):
         choices = fit_choices(self, parameters, context, chains=1)
         folds = self.parameterAsInt(parameters, "FOLDS", context)
         validation = self._validation = jobs.validate(self.source, choices, folds, control)
-        file.write_text(validation.to_json(), encoding="utf-8")
         left_out = [f"Left out {row.label}: {row.reason}" for row in validation.left_out]
         for note in (*validation.warnings, *left_out):
             feedback.pushWarning(note)
         feedback.pushInfo(validation.verdict)
         kinds = {column.name: "U" if column.type == "str" else "f" for column in fields(Score)}
         rows = map(astuple, validation.scores)
-        return {
-            "OUTPUT": self.write_table(parameters, "OUTPUT", context, kinds, rows),
-            "VALIDATION": str(file),
-            "VERDICT": validation.verdict,
-        }
+        with Staging() as self.staging:
+            with self.staging.file(file) as staged:
+                staged.write_text(validation.to_json(), encoding="utf-8")
+            scores = self.write_table(parameters, "OUTPUT", context, kinds, rows)
+        return {"OUTPUT": scores, "VALIDATION": str(file), "VERDICT": validation.verdict}
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -14,7 +14,9 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
+    QgsProperty,
     QgsWkbTypes,
 )
 
@@ -23,11 +25,13 @@ from ...mixexp.report.spreadsheet import inert
 from ..layers.files import prepare_folder
 from ..layers.link import source_file
 from ..layers.result import Result
+from ..layers.staging import Staging, blaming, require_replaceable
 from ..layers.write import new_field, nulled, write_features
 from .algorithm import Algorithm, Values
 
 # Optional, because older QGIS ignores the default of a destination.
 OPTIONAL = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}
+Layout = tuple[QgsFields, QgsWkbTypes.Type, QgsCoordinateReferenceSystem]
 
 
 def with_temporary(parameters: Values, *outputs: str) -> Values:
@@ -36,16 +40,16 @@ def with_temporary(parameters: Values, *outputs: str) -> Values:
 
 
 class WritingAlgorithm(Algorithm):
+    """Write inside `with Staging() as self.staging`, so that all outputs arrive or none."""
+
+    staging: Staging
     _written: tuple[Result, str, Path] | None = None
 
     def layer_file(
         self, parameters: Values, name: str, context: QgsProcessingContext
     ) -> Path | None:
         """The file that an output goes to, unless it is temporary."""
-        # A throwaway context, because naming an output also queues it to be loaded.
-        scratch = QgsProcessingContext()
-        scratch.copyThreadSafeSettings(context)
-        destination = self.parameterAsOutputLayer(parameters, name, scratch)
+        destination = self._destination(parameters, name, context)
         provider, colon, uri = destination.partition(":")
         if provider == "ogr":
             return source_file("ogr", QgsDataSourceUri(uri).database() or uri)
@@ -62,6 +66,8 @@ class WritingAlgorithm(Algorithm):
         if file == self.source.file:
             raise InputError(f"{file} holds the input layer. Save the results to another file.")
         prepare_folder(file.parent)
+        with blaming(file):
+            require_replaceable(file)
         if file.exists():
             feedback.pushWarning(f"{file} exists and will be written over when the work ends.")
 
@@ -105,8 +111,8 @@ class WritingAlgorithm(Algorithm):
         if self._written is not None:
             result, destination, model_file = self._written
             file = source_file("ogr", destination)
-            if file is not None and file.is_file():
-                result.dress_file(destination, model_file)
+            if file and file.is_file() and (doubt := result.dress_file(destination, model_file)):
+                feedback.pushWarning(doubt)
             # The context keeps this layer, and it is the one that Processing adds to the project.
             layer = QgsProcessingUtils.mapLayerFromString(destination, context)
             if layer is not None:
@@ -116,16 +122,48 @@ class WritingAlgorithm(Algorithm):
                 details.name, details.forceName = result.name, True
         return {}
 
+    def _destination(self, parameters: Values, name: str, context: QgsProcessingContext) -> str:
+        # A throwaway context, because naming an output also queues it to be loaded.
+        scratch = QgsProcessingContext()
+        scratch.copyThreadSafeSettings(context)
+        return self.parameterAsOutputLayer(parameters, name, scratch)
+
     def _write(
         self,
         parameters: Values,
         name: str,
         context: QgsProcessingContext,
-        layout: tuple[QgsFields, QgsWkbTypes.Type, QgsCoordinateReferenceSystem],
+        layout: Layout,
         features: Iterable[QgsFeature],
     ) -> str:
-        sink, destination = self.parameterAsSink(parameters, name, context, *layout)
+        file = self.layer_file(parameters, name, context)
+        destination = self._destination(parameters, name, context)
+        asked, stand_in = parameters[name], QgsProcessingOutputLayerDefinition()
+        if isinstance(asked, QgsProcessingOutputLayerDefinition):
+            stand_in = QgsProcessingOutputLayerDefinition(asked)
+        # A table in a database, or rows added to a layer, have no file of their own to replace.
+        if file is None or destination.startswith("ogr:") or stand_in.useRemapping():
+            with blaming(file or self.parameterDefinition(name).description()):
+                return self._fill(parameters, name, context, layout, features, None)
+        with self.staging.file(file) as staged:
+            stand_in.sink, stand_in.destinationProject = QgsProperty.fromValue(str(staged)), None
+            self._fill({name: stand_in}, name, context, layout, features, staged)
+        return self.parameterAsOutputLayer(parameters, name, context)
+
+    def _fill(
+        self,
+        parameters: Values,
+        name: str,
+        context: QgsProcessingContext,
+        layout: Layout,
+        features: Iterable[QgsFeature],
+        file: Path | None,
+    ) -> str:
+        try:
+            sink, destination = self.parameterAsSink(parameters, name, context, *layout)
+        except QgsProcessingException as error:
+            raise OSError(str(error)) from None
         if sink is None:
-            raise QgsProcessingException(self.invalidSinkError(parameters, name))
-        write_features(features, sink)
+            raise OSError(self.invalidSinkError(parameters, name))
+        write_features(features, sink, file)
         return destination
