@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -44,6 +45,7 @@ MONEY = (
 UNIT = re.compile(rf"[%‰°]|{MONEY}")
 # Accountants' negatives. Without a currency, brackets may as well mark a footnote or a weak value.
 OWED = re.compile(rf"(?=.*(?:{MONEY}))([^()]*)\((.+)\)([^()]*)")
+SAME_DIGITS = str.maketrans("23456789", "11111111")  # a column has many values but few shapes
 NUMBER_TYPES = (float, int, Real, Decimal, np.bool_)  # the first two only because they are quick
 BOOLEAN_TYPES = (bool, np.bool_)
 
@@ -62,8 +64,9 @@ PATTERNS = {mark: _number_pattern(mark) for mark in OTHER_MARK}
 
 def parse(text: str, mark: str) -> float | None:
     """The number that `text` spells with this decimal mark, if any. "24.8%" is 24.8."""
+    text = text if text.isascii() else text.translate(PLAIN_FORMS)
     # A spreadsheet keeps digits as text by writing '12 or ="12".
-    text = " ".join(text.translate(PLAIN_FORMS).split()).lstrip("'=").strip('"')
+    text = " ".join(text.split()).lstrip("'=").strip('"')
     owed = "(" in text and OWED.fullmatch(text)
     found = PATTERNS[mark].fullmatch("-" + "".join(owed.groups()) if owed else text)
     if found is None or (found["sign"] and found["late_sign"]):
@@ -89,12 +92,21 @@ def is_numeric(value: Any) -> bool:
 
 def marks_of(text: str) -> str:
     """The decimal marks with which the text is a number."""
-    return "".join(mark for mark in OTHER_MARK if parse(text, mark) is not None)
+    return _marks_of_shape(text.translate(SAME_DIGITS))
 
 
-def is_ambiguous(value: Any) -> bool:
-    """Whether the value is text such as "3,615", whose meaning depends on the decimal mark."""
-    return isinstance(value, str) and len({parse(value, "."), parse(value, ",")} - {None}) == 2
+@lru_cache(maxsize=4096)
+def _marks_of_shape(shape: str) -> str:
+    return "".join(mark for mark in OTHER_MARK if parse(shape, mark) is not None)
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether its meaning depends on the decimal mark, as that of "3,615" does."""
+    return len(marks_of(text)) == 2 and parse(text, ".") != parse(text, ",")
+
+
+def is_blank(value: Any) -> bool:
+    return not value.strip() if isinstance(value, str) else name(value) is None
 
 
 def is_withheld(text: str) -> bool:

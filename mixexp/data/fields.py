@@ -32,6 +32,7 @@ class NumberField:
         else:
             values = _each(column, lambda value: cells.number(value, self.decimal))
         values[~np.isfinite(values)] = np.nan
+        values[np.abs(values) < np.finfo(float).tiny] = 0  # dividing by these would overflow
         for code in missing:
             # Not exact equality: the code may have been stored in single precision.
             close = np.isclose(values, cells.number(code, "."), rtol=1e-7, atol=0)
@@ -103,7 +104,10 @@ Field = Union[NumberField, CategoryField]
 
 
 def _each(column: Column, read: Callable[[Any], float]) -> Array:
-    """Text is slow to read and often repeats, so each text is read once."""
+    """Reading is slow and values repeat, so each is read once where that is simple."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+        distinct, inverse = np.unique(column, return_inverse=True)
+        return np.array(list(map(read, distinct)), float)[inverse]
     texts = {text: read(text) for text in {v for v in column if isinstance(v, str)}}
     return np.array([texts[v] if isinstance(v, str) else read(v) for v in column], float)
 

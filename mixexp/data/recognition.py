@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -77,17 +77,19 @@ def require_few_levels(field: Field, rows: int) -> None:
 
 def count_names(name: str, column: Column, missing: Sequence[str]) -> Counter[str]:
     """How often each value occurs, leaving out those that are missing."""
-    if not isinstance(column, Categories):
-        _require_numbers_or_text(name, column)
-    counts = Counter(filter(None, map(cells.name, column)))
-    for code in missing:
+    _require_known_types(name, column)
+    counts: Counter[str] = Counter()
+    # With its type, since True would otherwise be counted as 1.
+    for (_, value), count in Counter(zip(map(type, column), column)).items():
+        counts[cells.name(value) or ""] += count
+    for code in ("", *missing):
         del counts[code]
     return counts
 
 
 def words(names: Iterable[str]) -> list[str]:
     """Those that are not numbers."""
-    return [name for name in names if np.isnan(cells.number(name, "."))]
+    return [name for name in names if not cells.marks_of(name)]
 
 
 def proven_marks(column: Column) -> set[str]:
@@ -102,8 +104,10 @@ def _holds_only_numbers(column: Column) -> bool:
     return not isinstance(column, Categories) and set(map(type, column)) <= {int, float, type(None)}
 
 
-def _require_numbers_or_text(name: str, column: Column) -> None:
-    for value in {type(value): value for value in column}.values():
+def _require_known_types(name: str, column: Column) -> None:
+    for value in dict(zip(map(type, column), column)).values():
+        if isinstance(column, Categories) and isinstance(value, Hashable):
+            continue
         if isinstance(value, TIME_TYPES):
             raise InputError(f"The field “{name}” holds dates or times. {DATE_ADVICE}")
         if value is not None and not isinstance(value, (str, *cells.NUMBER_TYPES)):

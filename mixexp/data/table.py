@@ -16,6 +16,7 @@ from ..protocol import Array
 Column = Any  # a list, tuple or one-dimensional array of raw values
 SHORT_NAME = 10  # the longest in a Shapefile
 LONGEST_QUOTED = 80
+NOT_A_NAME = re.compile(r"Unnamed: 1$|field_2$|sep=|#( |$)|```")  # from a line above the header
 
 
 class Categories(list[Any]):
@@ -85,7 +86,7 @@ def _misread_file(name: str, available: Sequence[str]) -> str:
             and name != field.strip()
         ):
             return f"The columns have run together as “{field}”. Read the file with its separator."
-    if {"Unnamed: 1", "field_2"} & set(available):
+    if any(map(NOT_A_NAME.match, available)):
         return (
             f"The fields are {listed(available)}, so the names may not be on the file's first "
             "line. Skip the lines above them when you read it."

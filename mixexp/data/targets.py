@@ -13,9 +13,8 @@ from . import cells
 from .fields import ClassField
 from .limits import require_few_classes
 from .recognition import count_names
-from .scaling import is_constant
+from .scaling import Scale, is_constant
 from .schema import Schema, Values
-from .suggestion import suggest_family as suggest_family
 from .table import Column, listed
 
 MOST_CASES = 2.0**53  # beyond it, floating point cannot count
@@ -42,7 +41,7 @@ def are_expected_counts(schema: Schema, used: Values) -> bool:
     if schema.family != "count" or schema.exposure is None:
         return False
     leeway = 2 if EXPECTED.search(schema.exposure.name) else 1.1
-    return bool(1 / leeway <= used.target.sum() / used.sizes.sum() <= leeway)
+    return 1 / leeway <= Scale.of(used.target).centre / Scale.of(used.sizes).centre <= leeway
 
 
 def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> None:

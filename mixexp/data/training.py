@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..settings import Settings
-from . import targets
+from . import cells, targets
 from .basis import UserBasis
 from .doubts.fields import about_inputs, about_target
 from .doubts.places import about_places
@@ -103,6 +103,7 @@ def prepare(data: Any, request: Request) -> Training:
     _require_rows(len(table), MIN_ROWS, ())
 
     asked = _recognise(table, request)
+    require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
     schema = _without_blanks(table, asked)
     values = schema.read(table)
     usable = values.predictable & np.isfinite(values.target)
@@ -187,6 +188,9 @@ def _without_places(schema: Schema) -> Schema:
 
 
 def _faults(schema: Schema, table: Table, values: Values, row: int) -> list[str]:
+    raws = (table.column(field.name)[row] for field in (schema.target, *schema.inputs))
+    if all(map(cells.is_blank, raws)):
+        return ["it has no values"]
     faults = schema.faults(table, values, row)
     if np.isnan(values.target[row]):
         faults.append(schema.target.fault(table.column(schema.target.name)[row], schema.missing))

@@ -95,3 +95,78 @@ def test_a_spatial_model_needs_places():
         read_table(schema, {"a": [1], "b": [1]})
     _, values, _ = read_table(schema, layer().drop(columns=["east", "north"]))
     np.testing.assert_allclose(values.coordinates[:, 0], columns()["east"])
+
+
+def test_a_merge_that_lost_its_class_keeps_its_places():
+    merged = layer()[["a"]].merge(layer().drop(columns="a"), left_index=True, right_index=True)
+    assert not isinstance(merged, geopandas.GeoDataFrame)
+    training = prepared(merged, **GEOMETRY)
+    assert same_rows(training, prepared(columns())) and training.warnings == ()
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "POINT Z ({x} {y} 9)",
+        "POINT ZM ({x} {y} 9 4)",
+        "MULTIPOINT (({w} {y}), ({e} {y}))",
+        "LINESTRING Z ({w} {y} 0, {e} {y} 500)",
+        "LINESTRING ({x} {y}, {x} {y})",
+        "MULTILINESTRING (({w} {y}, {x} {y}), ({x} {y}, {e} {y}))",
+        "POLYGON (({w} {y}, {e} {y}, {x} {y}, {w} {y}))",
+        "GEOMETRYCOLLECTION (POINT EMPTY, LINESTRING ({w} {y}, {e} {y}))",
+    ],
+)
+def test_any_shape_stands_at_its_centre(template):
+    pairs = zip(columns()["east"], columns()["north"])
+    shapes = shapely.from_wkt([template.format(x=x, y=y, w=x - 8, e=x + 8) for x, y in pairs])
+    assert same_rows(
+        prepared(layer().set_geometry(shapes, crs=27700), **GEOMETRY), prepared(columns())
+    )
+
+
+def pacific():
+    east = (180 + (columns()["east"] - 390_000) / 2000 + 180) % 360 - 180
+    shapes = shapely.points(east, columns()["north"] / 1000 - 430)
+    shapes[0] = shapely.MultiPoint([(179, -45), (-179.5, -45)])
+    return layer().set_geometry(shapes, crs=4326)
+
+
+@pytest.mark.parametrize("crs", [3857, "ESRI:102100", pyproj.CRS(3857).to_wkt("WKT1_ESRI")])
+def test_web_mercator_gives_the_places_of_degrees_across_the_date_line(crs):
+    training = prepared(pacific().to_crs(crs), **GEOMETRY)
+    assert same_rows(training, prepared(pacific(), **GEOMETRY)) and training.warnings == ()
+
+
+def test_another_world_map_split_by_the_date_line_is_doubted():
+    (warning,) = prepared(pacific().iloc[1:].to_crs(8857), **GEOMETRY).warnings
+    assert "opposite edges" in warning
+
+
+@pytest.mark.parametrize("half_width", [100, 180])
+def test_a_wide_shape_is_not_taken_for_a_cut_one(half_width):
+    data = pacific()
+    data.loc[0, "geometry"] = shapely.box(-half_width, 0, half_width, 2)
+    np.testing.assert_allclose(prepared(data, **GEOMETRY).values.coordinates[0], [0, 1])
+
+
+def test_places_round_a_pole_keep_their_distances_from_it():
+    east, away = np.tile([-180, -90, 0, 90], 15), np.repeat(np.arange(15), 4) / 3
+    places = prepared({**columns(), "east": east, "north": away - 90}, crs=4326).rows.places
+    radii = np.hypot(*places.T)
+    np.testing.assert_allclose(radii / radii.max(), away / away.max(), atol=1e-9)
+
+
+def test_a_place_off_the_globe_is_named():
+    data = pacific()
+    data.loc[3, "geometry"] = shapely.Point(-45, 179)
+    with pytest.raises(InputError, match="row 3 is at -45, 179"):
+        prepared(data, **GEOMETRY)
+
+
+def test_a_site_grid_cannot_be_moved_to_the_models_crs():
+    with pytest.raises(InputError, match="cannot be transformed"):
+        read_table(
+            prepared(columns()).encoding.schema,
+            layer('LOCAL_CS["site",UNIT["metre",1]]')[["a", "b", "geometry"]],
+        )

@@ -124,6 +124,13 @@ def test_awkward_targets_fit(name):
         (["24.8%", "3.1%"], "continuous"),
         ([datetime.date(2021, 3, 21)], "continuous"),
         ([], "continuous"),
+        (["yes", "No", None], "binomial"),
+        ([0, 0, 1, 4, 2, 0, 17, -9999], "count"),
+        (pd.Series([23, 54, 76, 96, 213], name="observed"), "count"),
+        (pd.Series([23, 54, 76, 96, 213], name="TotalDeaths21"), "count"),
+        (pd.Series([23, 54, 76, 96, 213], name="county_lead"), "continuous"),
+        (pd.Series([0, 0, 1, 4, 2, 0, 17], name="deaths_per_1000"), "continuous"),
+        (pd.Series([2.5, 54, 76], name="observed"), "continuous"),
     ],
 )
 def test_a_family_is_suggested(values, family):

@@ -31,6 +31,8 @@ def georgia(shared_data):
         ("regional_category.gpkg", ["Region"], [], None),
         ("zero_population.gpkg", [], [3], None),
         ("bad_geometry.gpkg", [], [3], None),
+        ("lon_lat.gpkg", [], [], None),
+        ("decimal_commas.gpkg", [], [], None),
         ("stacked_points.gpkg", [], [], None),
         ("repeated_fid.shp", [], [], None),
     ],

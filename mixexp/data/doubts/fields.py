@@ -23,6 +23,7 @@ from .values import LONG_CODE, rows_where
 # A combination of standardised inputs with less variance than this is constant but for rounding.
 DEPENDENT = 1e-3
 COPY = 0.999  # correlation
+COMPARED_ROWS = 20_000
 RARE = 5  # a class with fewer rows may be a slip of the pen
 ID_WORD = re.compile(r"([fgou]|geo|object|row)?id|key|(post|zip)?code|[a-z]*fips|zip|unnamed")
 
@@ -95,21 +96,23 @@ def _nearly_numbers(field: CategoryField) -> Iterator[str]:
 
 def _copies_target(schema: Schema, values: Values, column: Array, *, is_amount: bool) -> bool:
     """In other units, transformed, or with other labels."""
+    step = 1 + len(column) // COMPARED_ROWS
+    values, column = values[::step], column[::step]
     _, groups, sizes = np.unique(column, return_inverse=True, return_counts=True)
     grouped = not is_amount or len(sizes) <= min(MAX_CLASSES, len(column) / RARE)
     observed = schema.observed(values)
     targets = observed.T if schema.classes else [observed]
     if grouped and all(
-        _correlation((np.bincount(groups, target) / sizes)[groups], target) > COPY
+        _correlation(np.bincount(groups, target / sizes[groups])[groups], target) > COPY
         for target in targets
     ):
         return True
-    # Ranks, so that a logarithm is still a copy and one shared outlier does not make one.
     amounts = [observed, values.target] if is_amount and not schema.classes else []
     return any(_alike(column, amount) for amount in amounts)
 
 
 def _alike(first: Array, second: Array) -> bool:
+    """By rank, so that a logarithm is still a copy and one shared outlier does not make one."""
     by_rank = _correlation(_ranks(first), _ranks(second))
     return by_rank > COPY or (by_rank > 0.9 and _correlation(first, second) > COPY)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from .. import cells
 from ..fields import NumberField
@@ -12,27 +14,58 @@ from ..table import Column, Table, listed
 
 
 def about_text(schema: Schema, table: Table) -> Iterator[str]:
-    for field in dict.fromkeys([schema.target, *schema.used_inputs, schema.size, *schema.coords]):
-        if isinstance(field, NumberField):
-            column = table.columns.get(field.name, ())
-            texts = list(dict.fromkeys(value for value in column if isinstance(value, str)))
-            yield from _assumed_mark(field, texts)
-            yield from _mixed_units(field, column, texts)
+    named = dict.fromkeys([schema.target, *schema.used_inputs, schema.size, *schema.coords])
+    fields = [f for f in named if isinstance(f, NumberField) and f.name in table.columns]
+    texts = {field: _texts(table.column(field.name)) for field in fields}
+    # A field that shows each mark. It settles no other, since a join may bring in either.
+    witnesses = {mark: field.name for field in fields for mark in proven_marks(texts[field])}
+    for field in fields:
+        column = table.column(field.name)
+        if texts[field]:
+            yield from _assumed_mark(field, texts[field], witnesses)
+            yield from _mixed_units(field, column, texts[field])
             if field in schema.inputs:
-                yield from _padded(field, texts)
+                yield from _padded(field, texts[field])
+        elif "," in witnesses:
+            yield from _lost_thousands(field, column, witnesses[","])
 
 
-def _assumed_mark(field: NumberField, texts: Sequence[str]) -> Iterator[str]:
+def _texts(column: Column) -> list[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+        return []
+    return list(dict.fromkeys(value for value in column if isinstance(value, str)))
+
+
+def _assumed_mark(
+    field: NumberField, texts: Sequence[str], witnesses: Mapping[str, str]
+) -> Iterator[str]:
     other = cells.OTHER_MARK[field.decimal]
     text = next(filter(cells.is_ambiguous, texts), None)
     if text is not None and (not field.decimal_known or other in proven_marks(texts)):
+        hint = f", though “{witnesses[other]}” has the mark “{other}”" if other in witnesses else ""
         remedy = f"set the decimal mark to “{other}” and fit again"
         if field.decimal_known:
             remedy = f"write the field with the decimal mark “{field.decimal}” throughout"
         yield (
             f"In “{field.name}”, “{text.strip()}” is read as "
-            f"{cells.number(text, field.decimal):.15g}, not as {cells.number(text, other):.15g}. "
-            f"If that is wrong, {remedy}."
+            f"{cells.number(text, field.decimal):.15g}, not as {cells.number(text, other):.15g}"
+            f"{hint}. If that is wrong, {remedy}."
+        )
+
+
+def _lost_thousands(field: NumberField, column: Column, witness: str) -> Iterator[str]:
+    """A CSV reader that leaves "24,8" as text has also taken "15.744" for a fraction."""
+    values = field.read(column, ())
+    values = values[np.isfinite(values)]
+    if np.abs(values).max(initial=0) >= 1000:
+        return
+    fine = values[~np.isclose(values, values.round(2), rtol=1e-12, atol=0)]
+    thousandths = len(fine) and np.allclose(fine, fine.round(3), rtol=1e-12, atol=0)
+    if thousandths and np.abs(fine).min() >= 1:
+        yield (
+            f"“{field.name}” has values such as {fine[0]:.3f}, but “{witness}” has decimal "
+            f"commas. If that means {1000 * fine[0]:.0f}, open the file again with a comma as "
+            "its decimal mark."
         )
 
 

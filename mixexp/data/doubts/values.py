@@ -18,6 +18,7 @@ LONG_CODE = re.compile(
 )
 SHORT_CODE = re.compile(r"-[1789]|-?(9[789]|99\d)(\.9+)?|-?(888|777)|255|-128")
 FILL_VALUE = 1e20  # rasters mark "no data" with numbers from here up
+ENDS = 6  # a publisher may have several codes
 WILD = 1000  # times the range of the other values
 
 
@@ -49,10 +50,12 @@ def odd_values(name: str, column: Array, labels: Sequence[str]) -> Iterator[str]
 
 def suspects(column: Array) -> list[float]:
     """Values such as -9999 that stand apart from the rest."""
-    distinct = np.unique(column[np.isfinite(column)]).tolist()
-    ends = sorted({*distinct[:5], *distinct[-5:]})
-    codes = [value for value in ends if _is_long_code(value) or _is_short_code(value)]
-    rest = [value for value in distinct if value not in codes]
+    distinct = np.unique(column[np.isfinite(column)])
+    # Only the ends matter, with enough beside them to show that the column has many values.
+    ends = np.union1d(distinct[: 2 * ENDS], distinct[-2 * ENDS :]).tolist()
+    outer = sorted({*ends[:ENDS], *ends[-ENDS:]})
+    codes = [value for value in outer if _is_long_code(value) or _is_short_code(value)]
+    rest = [value for value in ends if value not in codes]
     found = [code for code in codes if rest and _stands_apart(code, rest)]
     if len(rest) > 10:
         found += [end for end in (rest[0], rest[-1]) if _gap(end, rest[1:-1]) > WILD]
@@ -97,7 +100,7 @@ def _repeated_rows(values: Values, labels: Sequence[str]) -> Iterator[str]:
     """Without places, rows may well be alike."""
     if not values.coordinates.size:
         return
-    table = np.column_stack(list(vars(values).values()))
+    table = np.nan_to_num(np.column_stack(list(vars(values).values())))
     order = np.lexsort(table.T)
     repeats = np.zeros(len(table), bool)
     repeats[order[1:]] = (table[order[1:]] == table[order[:-1]]).all(axis=1)
