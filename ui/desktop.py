@@ -154,13 +154,17 @@ class Desktop(QObject):
 
     def _explain(self) -> None:
         self.start_tool()
-        layers = result_layers(self._iface)
-        if layers and layers[0].selectedFeatureCount() > 1:
+        # A selection is the way in without a mouse, and for a table, which has nothing to click.
+        layers = self._results()
+        if layers and layers[0].selectedFeatureCount():
             self.tool.show_selection(layers[0])
 
-    def _diagnose(self) -> None:
+    def _results(self) -> list[QgsVectorLayer]:
         active = self._iface.activeLayer()
-        layers = [active] if link_of(active) else result_layers(self._iface)
+        return [active] if link_of(active) else result_layers(self._iface)
+
+    def _diagnose(self) -> None:
+        layers = self._results()
         if layers:
             self.open_diagnostics(layers[0])
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from qgis.core import QgsFeature
 
 from .. import mixexp
 from ..mixexp.control import Control, Progress
-from ..mixexp.data.table import require_fields
+from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
 from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
@@ -18,6 +18,9 @@ from .layers.result import Result, columns_of
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
 DECIMAL_MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
+READING = ("target", "inputs", "family", "exposure", "weights", "categories", "missing", "decimal")
+
+Listener = Callable[[mixexp.DataSummary], None]
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class Choices:
     gates: str = "radial"
     gates_on: str = "both"
     priors: Mapping[str, float] = field(default_factory=dict)
+    categories: Sequence[str] = ()
+    engine: str = "rjmcmc"
+    mixing: str | None = None
 
     def keywords(self, automatic_sweeps: int | None) -> dict[str, Any]:
         priors: dict[str, Any] = dict(self.priors)
@@ -53,8 +59,14 @@ def missing_codes(text: str) -> list[str]:
     return [code.strip() for code in text.split(";") if code.strip()]
 
 
-def fit(source: Source, choices: Choices, control: Control) -> Result:
+def check(source: Source, choices: Choices, control: Control) -> mixexp.DataSummary:
+    return _summary(_read(source, choices, control)[1], choices)
+
+
+def fit(source: Source, choices: Choices, control: Control, tell: Listener | None = None) -> Result:
     features, table = _read(source, choices, control)
+    if tell is not None:
+        tell(_summary(table, choices))
     model = mixexp.fit(
         table,
         **choices.keywords(None),
@@ -64,13 +76,18 @@ def fit(source: Source, choices: Choices, control: Control) -> Result:
     return _predict(source, features, table, model, control)
 
 
-def validate(source: Source, choices: Choices, folds: int, control: Control) -> mixexp.Validation:
+def validate(
+    source: Source, choices: Choices, folds: int, compare: bool, control: Control, tell: Listener
+) -> mixexp.Validation:
+    _, table = _read(source, choices, control)
+    tell(_summary(table, choices))
     options = choices.keywords(FOLD_SWEEPS)
     del options["chains"]
     return mixexp.validate(
-        _read(source, choices, control)[1],
+        table,
         **options,
         folds=folds,
+        compare=compare,
         progress=control.progress,
         cancelled=control.cancelled,
     )
@@ -81,6 +98,7 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
     features = source.read(control)
     if not features:
         raise mixexp.InputError(f"“{source.name}” has no features. Choose the fitted layer.")
+    source.find(columns_of(model))
     # A missing field should be reported now, and not after the sampling.
     model.predict(source.table(features[:1], columns_of(model), model.crs))
     table = source.table(features, columns_of(model), model.crs)
@@ -120,10 +138,16 @@ def _read(
     columns = list(
         filter(None, [choices.target, *choices.inputs, choices.weights, choices.exposure])
     )
-    require_fields(columns, source.fields.names())
+    source.use_own_names()
+    source.require(columns)
+    require_size(source.count, len(choices.inputs))
     control.report("Reading the layer", 0)
-    features = source.read(control)
+    features = source.read(control, MAX_ROWS + 1)  # not every layer knows its count
     return features, source.table(features, columns)
+
+
+def _summary(table: mixexp.Table, choices: Choices) -> mixexp.DataSummary:
+    return mixexp.check(table, **{name: getattr(choices, name) for name in READING})
 
 
 def _predict(

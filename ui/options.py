@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
+
+from ..mixexp import settings
 
 
 @dataclass(frozen=True)
 class Option:
     label: str
     tip: str
-    entries: dict[str, str]  # the engine's values, default first, with their labels
+    entries: dict[Any, str]  # the engine's values, default first, with their labels
 
 
 # Each key is a keyword of `mixexp.fit`, and in capitals a Processing parameter. Scripts and models
@@ -46,7 +49,20 @@ OPTIONS = {
         "What decides which experts speak for an area",
         {"both": "Inputs and location", "inputs": "Inputs", "location": "Location"},
     ),
+    "engine": Option(
+        "Engine",
+        "How the posterior is found",
+        {"rjmcmc": "Sampling (RJMCMC)", "variational": "Variational tree (approximate)"},
+    ),
+    "mixing": Option(
+        "Mixing",
+        "Whether an area gets a blend of the experts, or one of them alone",
+        {None: "The engine's own", "blend": "Blend", "switch": "Switch"},
+    ),
 }
+
+# When to choose each engine and mixing.
+ADVICE = {name: f"{way.title}. {way.advice}" for name, way in settings.OPTIONS.items()}
 
 # Fields of `mixexp.Priors`, each with a label and a tip.
 PRIORS = {

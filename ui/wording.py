@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..mixexp.control import Progress
+from ..mixexp.data.training import LeftOut
+
+
+def left_out_lines(rows: Iterable[LeftOut]) -> list[str]:
+    return [f"Left out {row.label}: {row.reason}" for row in rows]
 
 
 def progress_text(progress: Progress) -> str:

@@ -95,7 +95,7 @@ def make_layer(values=None, shape="Polygon"):
     values = values or columns()
     layer = QgsVectorLayer(f"{shape}?crs=EPSG:27700", "areas", "memory")
     for name, column in values.items():
-        kind = {str: "string", int: "integer", float: "double"}[type(column[0])]
+        kind = {str: "string", int: "integer", float: "double", bool: "boolean"}[type(column[0])]
         field = QgsField(QgsVectorLayer(f"None?field=a:{kind}", "", "memory").fields().at(0))
         field.setName(name)
         assert layer.dataProvider().addAttributes([field])
@@ -112,7 +112,20 @@ def make_layer(values=None, shape="Polygon"):
     return layer
 
 
+def with_shapes(kind, shapes):
+    """`shapes` is the WKT of each feature."""
+    layer = QgsVectorLayer(kind, "areas", "memory")
+    table = make_layer(shape="None")
+    layer.dataProvider().addAttributes(table.fields())
+    layer.updateFields()
+    for feature, wkt in zip(table.getFeatures(), shapes):
+        feature.setGeometry(QgsGeometry.fromWkt(wkt))
+        assert layer.dataProvider().addFeature(feature)
+    return layer
+
+
 def save_layer(layer, path):
+    """Numbers are rounded to their fields' five decimals."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
     error = QgsVectorFileWriter.writeAsVectorFormatV3(
@@ -160,6 +173,10 @@ def press(button):
     QApplication.processEvents()
     assert button.isVisible() and button.isEnabled()
     QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+
+
+def choose(box, value):
+    box.setCurrentIndex(box.findData(value))
 
 
 def fill(desktop, layer, target="illness", inputs=("poverty", "greenery"), max_sweeps=20):

@@ -19,6 +19,7 @@ from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (
     RESULTS,
     census,
+    choose,
     click_feature,
     column,
     drawn,
@@ -50,16 +51,12 @@ def outcomes():
     }
 
 
-def choose(box, value):
-    box.setCurrentIndex(box.findData(value))
-
-
 def preview(desktop, layer, target, family=None, exposure=""):
     dialog = fill(desktop, layer, target)
     if family:
         choose(dialog.form.model.family, family)
     dialog.form.model.exposure.setField(exposure)
-    dialog.form.spatial_field.setChecked(False)
+    dialog.form.model.spatial_field.setChecked(False)
     dialog.form.chains.setValue(1)
     press(dialog.preview_button)
     return finish(dialog)
@@ -96,6 +93,8 @@ def test_every_choice_of_the_engine_is_offered_at_its_permanent_position():
         "experts": ["linear", "constant", "quadratic", "basis", "radial"],
         "gates": ["radial", "logistic"],
         "gates_on": ["both", "inputs", "location"],
+        "engine": ["rjmcmc", "variational"],
+        "mixing": [None, "blend", "switch"],
     }
     assert all(set(option.entries) == set(CHOICES[name]) for name, option in OPTIONS.items())
 

@@ -95,7 +95,7 @@ def test_choices_are_remembered(plugin, project, areas):
     project.addMapLayer(make_layer({"other": [1.0]})).setName("another")
     dialog = fill(plugin.desktop, areas, inputs=["greenery"])
     dialog.form.seed.setValue(7)
-    dialog.form.spatial_field.setChecked(False)
+    dialog.form.model.spatial_field.setChecked(False)
     dialog.form.missing.setText("-9999; -1")
     chosen = dialog.form.choices(False)
     press(dialog.run_button)

@@ -118,7 +118,7 @@ def test_bad_geometry_neither_stops_the_fit_nor_loses_a_row(areas):
     feedback = QgsProcessingFeedback()
     predicted = column(fit(areas, feedback)["OUTPUT"], "pred_mean")
     assert [row for row, value in enumerate(predicted) if value is None] == [4]
-    assert len(predicted) == 49 and "Left out feature 5" in feedback.textLog()
+    assert len(predicted) == 49 and ": feature 5." in feedback.textLog()
 
 
 def test_a_table_with_text_numbers_and_a_missing_code(tmp_path):

@@ -1,4 +1,4 @@
-"""The window that shows the boxplots of an area or a group, and an area's response curve."""
+"""The window that shows the boxplots of an area or a group, and an area's curves."""
 
 from __future__ import annotations
 
@@ -8,11 +8,9 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFrame,
     QHBoxLayout,
     QMenu,
     QPushButton,
-    QScrollArea,
     QTabWidget,
     QVBoxLayout,
     QWidget,
@@ -23,7 +21,8 @@ from ...mixexp.analysis.area import Area
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ..branding import NAME
 from ..layers.staging import Staging
-from .area_export import FORMATS, export_area, export_response
+from .area_export import FORMATS, export_area, export_density, export_response
+from .density import DensityPage
 from .response import ResponsePage
 from .widgets import (
     BAD,
@@ -34,6 +33,7 @@ from .widgets import (
     ClassChoice,
     Text,
     ask_where_to_save,
+    scrolling,
 )
 
 SCALE_SETTING = "spatial_whatif/per_sd"
@@ -51,14 +51,14 @@ class AreaDialog(QDialog):
         self.message, self.values, self.sentence = Banner(), Text(), Text()
         self.chart, self.classes = Chart(), ClassChoice()
         self.classes.hide()
-        self.scroll_area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        self.scroll_area.setWidget(self.chart)
+        self.scroll_area = scrolling(self.chart)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
-        self.response, self.scope = ResponsePage(), Choice()
+        self.response, self.density, self.scope = ResponsePage(), DensityPage(), Choice()
         self.scope.setToolTip("Boxplots of the average over several areas")
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.scroll_area, "&Boxplots")
         self.pages.addTab(self.response, "&Response curve")
+        self.pages.addTab(self.density, "&Distribution")
         self.pages.currentChanged.connect(self._turn_page)
         self.scale = QComboBox()
         self.scale.addItems(["Per unit", "Per standard deviation"])
@@ -86,7 +86,7 @@ class AreaDialog(QDialog):
     def show_area(
         self, title: str, area: Area, row: tuple[mixexp.Model, mixexp.Table] | None = None
     ) -> None:
-        """`row` is for the response curve, which a group does not have."""
+        """`row` is for the response curve and the distribution, which a group does not have."""
         self.message.say(area.caveat)
         self._fill(title, area, row)
 
@@ -102,6 +102,7 @@ class AreaDialog(QDialog):
         self, title: str, area: Area | None, row: tuple[mixexp.Model, mixexp.Table] | None = None
     ) -> None:
         self.area, self._row = area, row
+        self.pages.setTabEnabled(2, row is not None and row[0].has_density)
         self.pages.setTabEnabled(1, row is not None)
         self._turn_page()
         self.heading.setText(title)
@@ -117,8 +118,7 @@ class AreaDialog(QDialog):
     def _draw(self) -> None:
         area, per_sd = self.area, bool(self.scale.currentIndex())
         if area is not None:
-            dots_per_inch = self.chart.figure.dpi / self.chart.device_pixel_ratio
-            self.chart.setMinimumSize(460, round(least_height(area) * dots_per_inch))
+            self.chart.need(4.6, least_height(area))
             self.chart.show_drawing(
                 lambda figure, theme: draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
             )
@@ -136,24 +136,25 @@ class AreaDialog(QDialog):
         self._draw()
 
     def _turn_page(self) -> None:
-        # The curve is worked out only while it shows, which keeps clicks quick.
-        curved = self.pages.currentWidget() is self.response
-        self.scale.setEnabled(not curved)
-        if curved and self._row is not None:
-            self.response.show_area(*self._row)
+        # A curve is worked out only while it shows, which keeps clicks quick.
+        page = self.pages.currentWidget()
+        self.scale.setEnabled(page is self.scroll_area)
+        if page is not self.scroll_area and self._row is not None:
+            page.show_area(*self._row)
 
     def _export(self, suffix: str) -> None:
-        area, title = self.area, self.heading.text()
-        curve = self.response.response if self.pages.currentWidget() is self.response else None
+        area, title, page = self.area, self.heading.text(), self.pages.currentWidget()
         path = ask_where_to_save(self, title, suffix, FORMATS[suffix])
         if path is None or area is None:
             return
         try:
             with Staging() as staging, staging.file(path) as staged:
-                if curve is None:
-                    export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
+                if page is self.response and self.response.response is not None:
+                    export_response(self.response.response, title, staged, suffix)
+                elif page is self.density and self.density.density is not None:
+                    export_density(self.density.density, title, staged, suffix)
                 else:
-                    export_response(curve, title, staged, suffix)
+                    export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
         except OSError as error:
             self.message.say(f"{error}\n{area.caveat}".strip(), BAD)
         else:

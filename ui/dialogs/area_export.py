@@ -1,12 +1,14 @@
-"""One area's boxplots or response curve as a picture or a table."""
+"""One area's boxplots, response curve or distribution as a picture or a table."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from ...mixexp.analysis.area import Area
+from ...mixexp.analysis.density import Density
 from ...mixexp.analysis.response import Response
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
+from ...mixexp.plots.density import density_figure
 from ...mixexp.plots.response import response_figure
 from ...mixexp.report.spreadsheet import write_csv
 
@@ -29,6 +31,17 @@ def export_area(area: Area, title: str, path: Path, kind: str, *, per_sd: bool) 
         effect = (area.effects[index], scale, *quantiles, area.probability_positive[index])
         rows.append((*common, *effect, area.caveat))
     write_csv(path, HEADER, rows)
+
+
+def export_density(density: Density, title: str, path: Path, kind: str) -> None:
+    if kind != "csv":
+        density_figure(density, title).savefig(path, format=kind, dpi=200)
+        return
+    height = "probability" if density.counted else "density"
+    inside = [any(low <= x <= high for low, high in density.pieces) for x in density.values]
+    points = zip(density.values, density.heights, map(int, inside))
+    rows = [(title, density.target, *point, density.caveat) for point in points]
+    write_csv(path, ("area", "target", "value", height, "in_region", "caveat"), rows)
 
 
 def export_response(curve: Response, title: str, path: Path, kind: str) -> None:

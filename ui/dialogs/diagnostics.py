@@ -6,19 +6,21 @@ from pathlib import Path
 
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ... import mixexp
-from ...mixexp.analysis.convergence import MAX_RHAT, MIN_ESS, SHARE, Mixing
 from ...mixexp.plots.diagnostics import draw_diagnostics
+from ...mixexp.plots.tree import draw_tree, least_size
 from ..branding import NAME
 from ..layers.files import safe_name, unused_paths
-from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button
-
-RULE = (
-    f"A fit has converged when {SHARE:.0%} of its predictions, and {SHARE:.0%} of its "
-    f"derivatives, have R-hat ≤ {MAX_RHAT} and an effective sample size (ESS) ≥ {MIN_ESS}."
-)
+from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, scrolling
 
 
 class DiagnosticsDialog(QDialog):
@@ -27,7 +29,10 @@ class DiagnosticsDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.verdict, self.figures, self.message = Banner(), Text(), Banner()
-        self.chart = Chart()
+        self.chart, self.tree = Chart(), Chart()
+        self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
+        self.pages.addTab(self.chart, "&Chains")
+        self._tree_page = scrolling(self.tree)
         self.chart.setMinimumSize(640, 400)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
@@ -36,7 +41,7 @@ class DiagnosticsDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addWidget(self.verdict)
         layout.addWidget(self.figures)
-        layout.addWidget(self.chart, 1)
+        layout.addWidget(self.pages, 1)
         layout.addWidget(self.message)
         layout.addWidget(buttons)
         self.resize(980, 720)
@@ -46,15 +51,17 @@ class DiagnosticsDialog(QDialog):
         diagnostics = model.diagnostics
         self.setWindowTitle(f"Diagnostics of {layer.name()} – {NAME}")
         self.verdict.say(diagnostics.verdict, GOOD if diagnostics.converged else DOUBT)
-        self.figures.setText(
-            f"{RULE}\nPredictions: {_mixing(diagnostics.predictions)}"
-            f"\nDerivatives: {_mixing(diagnostics.derivatives)}"
-        )
+        self.figures.setText("\n".join([diagnostics.rule, *diagnostics.findings]))
         self.message.say("")
         self.continue_button.setVisible(not diagnostics.converged)
         self.chart.show_drawing(
             lambda figure, theme: draw_diagnostics(figure, diagnostics, theme=theme)
         )
+        self.pages.removeTab(1)
+        if (tree := model.best_tree) is not None:
+            self.pages.addTab(self._tree_page, "Best &tree")
+            self.tree.need(*least_size(tree))
+            self.tree.show_drawing(lambda figure, theme: draw_tree(figure, tree, theme=theme))
 
     def _continue(self) -> None:
         layer = QgsProject.instance().mapLayer(self._layer_id)
@@ -75,11 +82,3 @@ class DiagnosticsDialog(QDialog):
             self.message.fail(error)
         else:
             self.message.say(f"Saved in {folder}, for R's coda::read.coda.", GOOD)
-
-
-def _mixing(mixing: Mixing) -> str:
-    # Rounded down, so that a near miss never reads as a pass.
-    return (
-        f"{int(1000 * mixing.passing) / 10}% pass. R-hat {mixing.rhat:.3f} (95th percentile); "
-        f"bulk ESS {mixing.bulk_ess:,.0f} and tail ESS {mixing.tail_ess:,.0f} (5th percentiles)."
-    )

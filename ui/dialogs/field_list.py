@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from qgis.core import QgsFields, QgsVectorLayer
 from qgis.gui import QgsFilterLineEdit
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
@@ -23,11 +23,14 @@ NAME = Qt.ItemDataRole.UserRole
 
 
 class FieldList(QWidget):
+    changed = pyqtSignal()
+
     def __init__(self) -> None:
         super().__init__()
         self.search = QgsFilterLineEdit()
         self.search.setShowSearchIcon(True)
         self.search.setPlaceholderText("Find a field")
+        self.search.setAccessibleName("Find a field")
         self.search.textChanged.connect(self._filter)
         self.list = QListWidget()
         self.list.setMinimumHeight(120)
@@ -73,6 +76,7 @@ class FieldList(QWidget):
 
     def _count(self) -> None:
         self.count.setText(f"{len(self.ticked())} ticked")
+        self.changed.emit()
 
 
 def _toggle(item: QListWidgetItem | None) -> None:

@@ -6,13 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
-from qgis.gui import QgsScrollArea
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
-    QFrame,
     QHBoxLayout,
     QProgressBar,
     QPushButton,
@@ -31,9 +29,10 @@ from ..layers.read import Source
 from ..layers.result import Result, columns_of
 from ..scenarios.store import copy_book
 from ..wording import progress_text
+from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
-from .widgets import Banner, Text, add_button
+from .widgets import Banner, Text, add_button, scrolling
 from .worker import Worker
 
 Job = Callable[[Control], Result]
@@ -49,6 +48,7 @@ class FitDialog(QDialog):
         self.form = FitForm(active_layer)
         self.form.saved_model.clicked.connect(self._continue_saved_model)
         self.form.advanced.collapsedStateChanged.connect(self._make_room)
+        self.summary = SummaryBox(self.form)
         self.message = Banner()
         self.unsaved = Banner()
         self.save_button = QPushButton("Save the &finished fit…", autoDefault=False)
@@ -69,18 +69,17 @@ class FitDialog(QDialog):
         progress_row.addWidget(self.progress)
         progress_row.addWidget(self.cancel_button)
         layout = QVBoxLayout(self)
-        scroll_area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroll_area.setWidget(self.form)
-        layout.addWidget(scroll_area, 1)
+        layout.addWidget(scrolling(self.form), 1)
+        layout.addWidget(self.summary)
         for widget in (self.message, self.unsaved, self.save_button, self.outcome, self.status):
             layout.addWidget(widget)
         layout.addLayout(progress_row)
         layout.addWidget(buttons)
         self._show_running(False)
-        self.resize(500, 580)
+        self.resize(500, 640)
 
     def continue_layer(self, layer: QgsVectorLayer) -> None:
-        self._start(lambda: self._continuation(layer, model_of(layer)))
+        self._start(lambda: self._continuation(Source(layer), model_of(layer)))
 
     def refresh(self) -> None:
         """Pick up what has changed while the dialog was closed."""
@@ -89,6 +88,8 @@ class FitDialog(QDialog):
 
     def stop(self) -> None:
         """Abandon any fit, and wait for its thread."""
+        self.summary.withdraw()
+        self.summary.job.stop()
         worker, self.worker = self.worker, None
         if worker is not None:
             worker.stop()
@@ -100,8 +101,7 @@ class FitDialog(QDialog):
 
     def _fit(self, preview: bool) -> None:
         def prepare() -> Job:
-            source = Source(self.form.chosen_layer())
-            choices = self.form.choices(preview)
+            source, choices = self.form.source(), self.form.choices(preview)
             self.form.remember(choices)
             return lambda control: jobs.fit(source, choices, control)
 
@@ -111,10 +111,10 @@ class FitDialog(QDialog):
         folder = str(self.form.results_folder())
         path, _ = QFileDialog.getOpenFileName(self, "Continue a Saved Model", folder, MODEL_FILTER)
         if path:
-            self._start(lambda: self._continuation(self.form.chosen_layer(), mixexp.load(path)))
+            self._start(lambda: self._continuation(self.form.source(), mixexp.load(path)))
 
-    def _continuation(self, layer: QgsVectorLayer, model: mixexp.Model) -> Job:
-        source, max_sweeps = Source(layer), self.form.max_sweeps.value()
+    def _continuation(self, source: Source, model: mixexp.Model) -> Job:
+        max_sweeps = self.form.max_sweeps.value()
         return lambda control: jobs.resume(source, model, max_sweeps, control)
 
     def _save_again(self) -> None:
@@ -172,6 +172,7 @@ class FitDialog(QDialog):
         worker.wait()
         worker.deleteLater()
         self._show_running(False)
+        self.summary.withdraw()  # the outcome has the same notes
         self.message.say("")
         if worker.error is not None:
             self.message.fail(worker.error)

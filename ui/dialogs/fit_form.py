@@ -6,14 +6,22 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from qgis.core import QgsMapLayer, QgsMapLayerProxyModel, QgsProject, QgsSettings, QgsVectorLayer
+from qgis.core import (
+    QgsMapLayer,
+    QgsMapLayerProxyModel,
+    QgsProject,
+    QgsSettings,
+    QgsVectorLayer,
+    QgsVectorLayerSelectedFeatureSource,
+)
 from qgis.gui import (
+    QgsCheckableComboBox,
     QgsCollapsibleGroupBoxBasic,
     QgsFileWidget,
     QgsMapLayerComboBox,
     QgsSpinBox,
 )
-from qgis.PyQt.QtCore import QStandardPaths
+from qgis.PyQt.QtCore import QStandardPaths, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -27,6 +35,7 @@ from qgis.PyQt.QtWidgets import (
 from ...mixexp.errors import InputError
 from ..branding import NAME
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
+from ..layers.read import Source
 from .field_list import FieldList
 from .model_form import ModelRows
 from .widgets import add_row, field_box
@@ -35,6 +44,8 @@ SETTING = "spatial_whatif/fit"
 
 
 class FitForm(QWidget):
+    edited = pyqtSignal()  # in a way that changes how the data is read
+
     def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
         self.layer = QgsMapLayerComboBox()
@@ -42,26 +53,45 @@ class FitForm(QWidget):
         if isinstance(active_layer, QgsVectorLayer):
             self.layer.setLayer(active_layer)
         self.target = field_box()
+        self.selected = QCheckBox("Selected features onl&y")
         self.inputs = FieldList()
+        self.categories = QgsCheckableComboBox()
+        self.categories.setDefaultText("Only inputs that hold words")
         main = QFormLayout()
         add_row(main, "&Layer", self.layer, "The areas or points to learn from")
+        add_row(
+            main, "", self.selected, "Leave the other features out of the fit and of its result"
+        )
         add_row(main, "&Target", self.target, "What to predict, such as a rate of illness")
         self.advanced = QgsCollapsibleGroupBoxBasic("Advanced")
         advanced = QFormLayout(self.advanced)
         self.model = ModelRows(main, advanced)
         add_row(main, "&Inputs", self.inputs, "The numbers or categories to predict it from")
+        add_row(main, "&Categories", self.categories, "Tick inputs whose numbers are codes")
         self._fill_advanced(advanced)
         self.advanced.setCollapsed(True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(main, 1)
         layout.addWidget(self.advanced)
+        self.inputs.changed.connect(self._offer_categories)
         self._restore()
         self.layer.layerChanged.connect(self.show_fields)
         self.target.fieldChanged.connect(self._suggest_family)
+        for signal in (
+            self.selected.toggled,
+            self.target.fieldChanged,
+            self.inputs.changed,
+            self.categories.checkedItemsChanged,
+            self.model.family.currentIndexChanged,
+            self.model.exposure.fieldChanged,
+            self.model.weights.fieldChanged,
+            self.missing.textChanged,
+            self.decimal.currentIndexChanged,
+        ):
+            signal.connect(self.edited)
 
     def _fill_advanced(self, form: QFormLayout) -> None:
-        self.spatial_field = QCheckBox("Allow for smooth differences between places")
         self.missing = QLineEdit(placeholderText="For example -9999; -1")
         self.decimal = QComboBox()
         for label, mark in DECIMAL_MARKS.items():
@@ -75,7 +105,6 @@ class FitForm(QWidget):
         self.folder.lineEdit().setPlaceholderText("The project's folder, or else Documents")
         self.saved_model = QPushButton("Continue a saved model…", autoDefault=False)
         for label, widget, tip in (
-            ("Spatial &field", self.spatial_field, "For what the inputs leave unexplained"),
             ("Codes for &missing", self.missing, "Values that stand for no data"),
             ("Decimal mar&k", self.decimal, "For numbers that are held as text"),
             ("&Seed", self.seed, "The same seed gives the same result"),
@@ -85,7 +114,6 @@ class FitForm(QWidget):
             ("", self.saved_model, "Sample further, and predict for the layer chosen above"),
         ):
             add_row(form, label, widget, tip)
-        form.insertRow(form.getWidgetPosition(self.missing)[0], self.model.priors_group)
 
     def chosen_layer(self) -> QgsVectorLayer:
         layer = self.layer.currentLayer()
@@ -94,6 +122,16 @@ class FitForm(QWidget):
         if not layer.isValid():
             raise InputError(f"“{layer.name()}” cannot be read. Repair its data source.")
         return layer
+
+    def source(self) -> Source:
+        layer = self.chosen_layer()
+        if not self.selected.isChecked():
+            return Source(layer)
+        if not layer.selectedFeatureCount():
+            raise InputError(
+                "No feature is selected. Select some, or clear “Selected features only”."
+            )
+        return Source(layer, QgsVectorLayerSelectedFeatureSource(layer), selection=True)
 
     def choices(self, preview: bool) -> Choices:
         if not self.target.currentField():
@@ -105,7 +143,7 @@ class FitForm(QWidget):
             inputs=self.inputs.ticked(),
             seed=self.seed.value(),
             chains=self.chains.value(),
-            spatial_field=self.spatial_field.isChecked(),
+            categories=self.categories.checkedItems(),
             max_sweeps=self.max_sweeps.value(),
             preview=preview,
             missing=missing_codes(self.missing.text()),
@@ -132,11 +170,19 @@ class FitForm(QWidget):
         self.target.setLayer(layer)
         self.target.setField(self._last.target)
         self._suggest_family()
+        self.selected.setChecked(False)
         self.inputs.show_fields(layer, self._last.inputs)
+        self.categories.setCheckedItems(list(self._last.categories))
 
     def refresh(self) -> None:
         """Pick up fields that were added while the dialog was closed."""
         self.inputs.show_fields(self.layer.currentLayer(), self.inputs.ticked())
+
+    def _offer_categories(self) -> None:
+        marked = self.categories.checkedItems()
+        self.categories.clear()
+        self.categories.addItems(self.inputs.ticked())
+        self.categories.setCheckedItems(marked)
 
     def _suggest_family(self) -> None:
         self.model.suggest(self.layer.currentLayer(), self.target.currentField(), self._last)
@@ -148,7 +194,6 @@ class FitForm(QWidget):
             self.layer.setLayer(layer)
         self.model.restore(last)
         self.show_fields()
-        self.spatial_field.setChecked(last.spatial_field)
         self.missing.setText("; ".join(last.missing))
         self.decimal.setCurrentIndex(self.decimal.findData(last.decimal or ""))
         self.seed.setValue(last.seed)

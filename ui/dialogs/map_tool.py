@@ -69,7 +69,8 @@ class ExplainTool(QgsMapTool):
         self._open(layer, feature, ONE if scope == SELECTION else scope)
 
     def show_selection(self, layer: QgsVectorLayer) -> None:
-        self._open(layer, next(layer.getSelectedFeatures()), SELECTION)
+        scope = SELECTION if layer.selectedFeatureCount() > 1 else ONE
+        self._open(layer, next(layer.getSelectedFeatures()), scope)
 
     def clear_highlight(self) -> None:
         self.job.cancel()

@@ -1,4 +1,4 @@
-"""The fit dialog's rows for the family, the experts, the gates and the priors."""
+"""The fit dialog's rows for the family, the engine, the experts, the gates and the priors."""
 
 from __future__ import annotations
 
@@ -13,33 +13,38 @@ from ... import mixexp
 from ...mixexp.model.priors import LARGEST, MOST_EXPERTS, SMALLEST
 from ..jobs import Choices
 from ..layers.read import first_values
-from ..options import EXPOSURES, OPTIONS, PRIORS
-from .widgets import Choice, add_row, field_box, show_row
+from ..options import ADVICE, EXPOSURES, OPTIONS, PRIORS
+from .widgets import Choice, Text, add_row, field_box, show_row
 
 DEFAULTS = mixexp.Priors()
 
 
 class ModelRows(QObject):
-    """Only the rows that apply to the chosen family show, and only those count."""
+    """Only the rows that apply to the chosen family and engine show, and only those count."""
 
     def __init__(self, main: QFormLayout, advanced: QFormLayout) -> None:
         super().__init__(main)
         self._main, self._advanced = main, advanced
         self.options = {name: Choice() for name in OPTIONS}
-        self.family = self.options["family"]
+        self.family, self.engine = self.options["family"], self.options["engine"]
+        self.mixing, self.advice = self.options["mixing"], Text()
+        self.spatial_field = QCheckBox("Allow for smooth differences between places")
         self.exposure, self.weights = field_box(), field_box()
         self.overdispersion = QCheckBox("Allow for more variation than chance")
         self.priors = {name: _prior_box(getattr(DEFAULTS, name)) for name in PRIORS}
         self.priors_group = QgsCollapsibleGroupBoxBasic("Priors")
         self._priors_form = QFormLayout(self.priors_group)
         self._lay_out()
-        self.family.currentIndexChanged.connect(self._show_what_applies)
+        for box in (self.family, self.engine, self.mixing):
+            box.currentIndexChanged.connect(self._show_what_applies)
 
     def choices(self) -> dict[str, Any]:
         family = self.family.currentData()
         priors = {name: box.value() for name, box in self.priors.items()}
         return {
             **{name: box.currentData() for name, box in self.options.items()},
+            "mixing": self.mixing.currentData() if self._samples else None,
+            "spatial_field": self.spatial_field.isChecked(),
             "exposure": (self.exposure.currentField() or None) if family in EXPOSURES else None,
             "weights": (self.weights.currentField() or None) if family == "continuous" else None,
             "overdispersion": self.overdispersion.isChecked(),
@@ -51,6 +56,7 @@ class ModelRows(QObject):
         for name, option in OPTIONS.items():
             entries = {label: value for value, label in option.entries.items()}
             self.options[name].offer(entries, getattr(last, name))
+        self.spatial_field.setChecked(last.spatial_field)
         self.overdispersion.setChecked(last.overdispersion)
         for name, box in self.priors.items():
             box.setValue(last.priors.get(name, getattr(DEFAULTS, name)))
@@ -65,20 +71,33 @@ class ModelRows(QObject):
         """The family that this target was last fitted with, or else one that suits its values."""
         family = last.family
         if target != last.target:
-            family = mixexp.suggest_family(first_values(layer, target)) if target else "continuous"
+            family = mixexp.suggest_family(first_values(layer, target) if target else [], target)
         self.family.setCurrentIndex(self.family.findData(family))
         # Another target's denominator would give a wrong fit without any error.
         self.exposure.setField((last.exposure or "") if target == last.target else "")
 
+    @property
+    def _samples(self) -> bool:
+        return self.engine.currentData() == "rjmcmc"
+
     def _lay_out(self) -> None:
+        def add_options(form: QFormLayout, *names: str) -> None:
+            for name in names:
+                add_row(form, OPTIONS[name].label, self.options[name], OPTIONS[name].tip)
+
         advanced = self._advanced
+        add_options(self._main, "family")
+        add_row(self._main, "Exposure", self.exposure, "")
+        add_options(advanced, "engine", "mixing")
+        advanced.addRow(self.advice)
         add_row(advanced, "&Population", self.weights, "Lets areas with few people be noisier")
         tip = "Real counts usually vary more than a binomial or Poisson model allows"
-        add_row(advanced, "&Overdispersion", self.overdispersion, tip)
-        for name, option in OPTIONS.items():
-            form = self._main if name == "family" else advanced
-            add_row(form, option.label, self.options[name], option.tip)
-        add_row(self._main, "Exposure", self.exposure, "")
+        add_row(advanced, "Overdispersion", self.overdispersion, tip)
+        add_options(advanced, "experts", "gates", "gates_on")
+        add_row(
+            advanced, "Spatial field", self.spatial_field, "For what the inputs leave unexplained"
+        )
+        advanced.addRow(self.priors_group)
         for name, (label, tip) in PRIORS.items():
             add_row(self._priors_form, label, self.priors[name], tip)
         self.priors_group.setCollapsed(True)
@@ -94,6 +113,10 @@ class ModelRows(QObject):
         show_row(self._advanced, self.weights, family == "continuous")
         for name in ("noise_shape", "noise_rate"):
             show_row(self._priors_form, self.priors[name], family == "continuous")
+        for widget in (self.mixing, self.options["gates"], self.spatial_field):
+            show_row(self._advanced, widget, self._samples)
+        way = (self.mixing.currentData() or "blend") if self._samples else "variational"
+        self.advice.setText(ADVICE[way])
 
 
 class _PlainNumber(QgsDoubleSpinBox):

@@ -22,6 +22,7 @@ class Outcome(QWidget):
         self.verdict = Banner()
         self.summary = Text()
         self.notes = QPlainTextEdit(readOnly=True, maximumHeight=90, tabChangesFocus=True)
+        self.notes.setAccessibleName("Notes on the fit")
         buttons = QDialogButtonBox()
         self.continue_button = add_button(
             buttons, "C&ontinue this fit", lambda: self._ask(self.continue_wanted)
@@ -38,7 +39,9 @@ class Outcome(QWidget):
     def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, doubt: str) -> None:
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
-        self.verdict.say(result.model.diagnostics.verdict, DOUBT if result.flag else GOOD)
+        self.verdict.say(
+            result.model.diagnostics.verdict, GOOD if result.model.diagnostics.converged else DOUBT
+        )
         hint = " Click an area on the map to see its boxplots." if layer.isSpatial() else ""
         with_project = file.parent == Path(QgsProject.instance().homePath())
         folder = "the project's folder" if with_project else file.parent
@@ -46,7 +49,7 @@ class Outcome(QWidget):
         notes = list(filter(None, [doubt, *result.notes]))
         self.notes.setPlainText("\n".join(notes))
         self.notes.setVisible(bool(notes))
-        self.continue_button.setVisible(bool(result.flag))
+        self.continue_button.setVisible(not result.model.diagnostics.converged)
         self.show()
 
     def _forget_removed_layer(self) -> None:

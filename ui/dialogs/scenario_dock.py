@@ -6,11 +6,10 @@ import itertools
 from dataclasses import replace
 
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
-from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
+from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
-    QFrame,
     QHBoxLayout,
     QToolButton,
     QVBoxLayout,
@@ -30,7 +29,7 @@ from ..scenarios.store import read_book, write_book
 from ..scenarios.study import Study
 from .scenario_form import ScenarioForm
 from .scenario_results import Answer, ScenarioResults
-from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save
+from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save, scrolling
 from .worker import Latest
 
 PAUSE = 250  # milliseconds without an edit before the work starts
@@ -124,8 +123,7 @@ class ScenarioDock(QgsDockWidget):
         layout.addWidget(self.results, 1)
         layout.addStretch()
         layout.addWidget(buttons)
-        scroll_area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        scroll_area.setWidget(page)
+        scroll_area = scrolling(page)
         scroll_area.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
         self.setWidget(scroll_area)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from qgis.core import Qgis, QgsMessageLog, QgsSettings
-from qgis.gui import QgsFieldComboBox
+from qgis.gui import QgsFieldComboBox, QgsScrollArea
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import (
@@ -19,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
+    QFrame,
     QLabel,
     QPushButton,
     QSizePolicy,
@@ -57,10 +58,7 @@ class Banner(Text):
         self.hide()
 
     def say(self, text: str, tint: str = DOUBT) -> None:
-        self.setStyleSheet(
-            f"QLabel {{ background: rgba({tint}, 15%); border-left: 4px solid rgb({tint});"
-            " padding: 7px; }"
-        )
+        self.setStyleSheet(f"QLabel {{ {tinted(tint)} padding: 7px; }}")
         self.setText(text)
         self.setVisible(bool(text))
 
@@ -102,6 +100,12 @@ class ClassChoice(Choice):
 class Chart(FigureCanvasQTAgg):
     def __init__(self) -> None:
         super().__init__(Figure())
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it would swallow Tab and Escape
+
+    def need(self, width: float, height: float) -> None:
+        """Set the least size, in inches."""
+        dots_per_inch = self.figure.dpi / self.device_pixel_ratio
+        self.setMinimumSize(round(width * dots_per_inch), round(height * dots_per_inch))
 
     def show_drawing(self, draw: Callable[[Figure, Theme], None]) -> None:
         for axes in self.figure.axes:  # clear() would first rebuild each, slowly
@@ -109,6 +113,16 @@ class Chart(FigureCanvasQTAgg):
         self.figure.clear()
         draw(self.figure, theme_of(self.window()))
         self.draw_idle()
+
+
+def tinted(tint: str) -> str:
+    return f"background: rgba({tint}, 15%); border-left: 4px solid rgb({tint});"
+
+
+def scrolling(widget: QWidget) -> QgsScrollArea:
+    area = QgsScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    area.setWidget(widget)
+    return area
 
 
 def theme_of(widget: QWidget) -> Theme:

@@ -1,4 +1,4 @@
-"""The maps of a scenario, of derivatives and of regimes."""
+"""The maps of a scenario, of derivatives, of regimes and of peaks."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...mixexp.analysis.area import CLEAR
 from ...mixexp.analysis.support import FLAGS
 from ...mixexp.protocol import Array
 from .legend import Legend
-from .style import ABSENT, DISTINCT, DIVERGING, classes, symbol_for
+from .style import ABSENT, COOL, DISTINCT, DIVERGING, classes, symbol_for
 
 SURE_REGIME = 0.6
 UNCHANGED = "#c9c7c2"
@@ -65,6 +65,21 @@ def regime_map(
     doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
     rules.append(("Faded: regime not clear", doubtful, _veil(layer)))
     return _renderer(layer, rules, quoted(field), regimes)
+
+
+def peak_map(
+    layer: QgsVectorLayer, peaks: Array, field: str, legend: Legend
+) -> QgsRuleBasedRenderer:
+    kinds = (
+        ("One peak", "= 1", COOL[0]),
+        ("Two peaks", "= 2", COOL[3]),
+        ("Three or more peaks", "> 2", COOL[6]),
+    )
+    rules = [
+        (legend.label(label), f"{quoted(field)} {test}", symbol_for(layer, QColor(colour)))
+        for label, test, colour in kinds
+    ]
+    return _renderer(layer, rules, quoted(field), peaks)
 
 
 def _diverging(layer: QgsVectorLayer, column: str, values: Array, legend: Legend) -> list[Rule]:

@@ -18,11 +18,12 @@ from ... import mixexp
 from ...mixexp.protocol import Array
 from .legend import Legend
 from .link import class_labels
+from .maps import peak_map
 from .style import ABSENT, ANY, COOL, DISTINCT, DIVERGING, WARM, Limits, graduated, symbol_for
 
 MEAN, UNCERTAINTY, RESIDUALS = "Predicted mean", "Uncertainty", "Residuals"
 ABOVE, CASES = "Chance of exceeding the threshold", "Predicted cases"
-LIKELIEST = "Likeliest class"
+LIKELIEST, PEAKS = "Likeliest class", "Number of peaks"
 CLASSES = 7
 CHANCES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
 POSITIVE, PROBABILITY = (0, np.inf), (0, 1)
@@ -45,6 +46,10 @@ class PredictionMaps:
         maps[UNCERTAINTY] = self._quantiles("pred_sd", COOL, POSITIVE)
         breaks = _around_zero(self.values["residual"])
         maps[RESIDUALS] = self._graduated("residual", breaks, DIVERGING, ANY, "Not known")
+        if "n_modes" in self.values:
+            maps[PEAKS] = peak_map(
+                self.layer, self.values["n_modes"], self.fields["n_modes"], self.legend
+            )
         if "p_obs_above" in self.values:
             maps[ABOVE] = self._graduated("p_obs_above", CHANCES, WARM, PROBABILITY)
         return maps

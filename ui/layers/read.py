@@ -2,41 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
-    QgsCsException,
     QgsExpression,
     QgsExpressionContext,
     QgsFeature,
     QgsFeatureRequest,
-    QgsGeometry,
+    QgsFeatureSource,
+    QgsProcessingFeatureSource,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, Qt, QTime, QVariant
+from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, QTime, QVariant
 
 from ... import mixexp
 from ...mixexp.control import Control
+from ...mixexp.data.names import describe_stand_ins, stand_ins
 from ...mixexp.data.table import require_fields
+from ...mixexp.data.world import full_turn
 from .link import layer_file, link_of
+from .shapes import centroid, crs_text, moved, polygons
 
 GLANCE = 5000  # features
+TIMES = {QDate: QDate.toPyDate, QDateTime: QDateTime.toPyDateTime, QTime: QTime.toPyTime}
 
 
 class Source:
     """What a worker thread may know of a layer. Make it on the main thread.
 
-    `features` stands in for the layer's own, for Processing's selections and filters.
+    `part` stands in for the layer's own features, for a selection or a filter.
     """
 
     def __init__(
-        self, layer: QgsVectorLayer, features: Callable[[], Iterable[QgsFeature]] | None = None
+        self,
+        layer: QgsVectorLayer,
+        part: QgsFeatureSource | None = None,
+        *,
+        selection: bool = False,
     ) -> None:
         self.layer_id: str = layer.id()
         self.name: str = layer.name()
@@ -49,22 +58,40 @@ class Source:
         self.transforms = layer.transformContext()
         # A feature source outlives its layer, so removing the layer cannot disturb a fit.
         self._copy = QgsVectorLayerFeatureSource(layer)
-        self._features = features
+        self._part, self._selection = part, selection
+        self.count: int = (layer if part is None else part).featureCount()  # -1 if not known
         self._context = layer.createExpressionContext()
+        # A result layer may hold a column under another name, such as a Shapefile's short one.
+        copies = self.link.columns.items() if self.link else ()
+        self._stand_ins = {name: copy for name, copy in copies if copy in self.fields.names()}
 
-    def read(self, control: Control) -> list[QgsFeature]:
+    def read(self, control: Control, most: int | None = None) -> list[QgsFeature]:
+        arguments = [QgsFeatureRequest()]
+        if isinstance(self._part, QgsProcessingFeatureSource):
+            # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
+            arguments.append(QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
         features = []
-        found = self._features() if self._features else self._copy.getFeatures(QgsFeatureRequest())
-        for feature in found:
+        found = (self._copy if self._part is None else self._part).getFeatures(*arguments)
+        for feature in islice(found, most):
             control.check()
             features.append(feature)
+        if self._selection:  # its order is that of a hash table, and would change a seeded fit
+            features.sort(key=QgsFeature.id)
         return features
 
+    def use_own_names(self) -> None:
+        """For a new fit, whose fields were chosen from the layer's."""
+        self._stand_ins = {}
+
+    def find(self, columns: Sequence[str]) -> str:
+        """Look for a model's columns under short or recased names too, and say which were used."""
+        unknown = [column for column in columns if column not in self._stand_ins]
+        found = stand_ins(unknown, self.fields.names())
+        self._stand_ins.update(found)
+        return describe_stand_ins(found)
+
     def field_for(self, column: str) -> str:
-        """A result layer may hold a column under another name, such as a Shapefile's short one."""
-        if self.link is None or self.fields.indexOf(column) >= 0:
-            return column
-        return self.link.columns.get(column, column)
+        return self._stand_ins.get(column, column)
 
     def require(self, columns: Iterable[str]) -> None:
         require_fields(list(map(self.field_for, columns)), self.fields.names())
@@ -88,7 +115,7 @@ class Source:
         """Each feature's polygons as lists of rings, in `crs` or else the layer's."""
         wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
         transform = QgsCoordinateTransform(self.crs, wanted, self.transforms)
-        return [_polygons(_moved(feature.geometry(), transform)) for feature in features]
+        return [polygons(moved(feature.geometry(), transform)) for feature in features]
 
     def columns(self, features: Sequence[QgsFeature], names: Iterable[str]) -> dict[str, list[Any]]:
         indices = {name: self.fields.indexOf(self.field_for(name)) for name in names}
@@ -106,7 +133,7 @@ class Source:
         return mixexp.Table(
             self.columns(features, columns),
             coordinates=self._centroids(features, wanted),
-            crs=crs or _crs_text(self.crs),
+            crs=crs or crs_text(self.crs),
             geographic=wanted.isGeographic(),
             locale_decimal="," if QLocale().decimalPoint() == "," else ".",
             labels=[f"feature {feature.id()}" for feature in features],
@@ -118,9 +145,9 @@ class Source:
         if self.wkb_type == QgsWkbTypes.Type.NoGeometry:
             return None
         transform = QgsCoordinateTransform(self.crs, crs, self.transforms)
-        return np.array([_centroid(_moved(f.geometry(), transform)) for f in features]).reshape(
-            -1, 2
-        )
+        turn = full_turn(crs_text(crs), crs.isGeographic())
+        centres = [centroid(moved(feature.geometry(), transform), turn) for feature in features]
+        return np.array(centres).reshape(-1, 2)
 
 
 def first_values(layer: QgsVectorLayer, field: str) -> list[Any]:
@@ -130,40 +157,11 @@ def first_values(layer: QgsVectorLayer, field: str) -> list[Any]:
     return [_plain(feature[field]) for feature in layer.getFeatures(request)]
 
 
-def _moved(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> QgsGeometry:
-    try:
-        geometry.transform(transform)
-    except QgsCsException:
-        return QgsGeometry()
-    return geometry
-
-
-def _polygons(geometry: QgsGeometry) -> list[list[list[tuple[float, float]]]]:
-    if geometry.type() != QgsWkbTypes.GeometryType.PolygonGeometry:
-        return []
-    geometry.convertToStraightSegment()
-    geometry.convertToMultiType()
-    parts = geometry.asMultiPolygon()
-    return [[[(point.x(), point.y()) for point in ring] for ring in part] for part in parts]
-
-
-def _centroid(geometry: QgsGeometry) -> tuple[float, float]:
-    centre = geometry.centroid()
-    if centre.isEmpty():
-        return np.nan, np.nan
-    point = centre.asPoint()
-    return point.x(), point.y()
-
-
-def _crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
-    if crs.authid().startswith("EPSG:"):
-        return crs.authid()
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) or None
-
-
 def _plain(value: Any) -> Any:
-    if isinstance(value, QVariant):  # how Qt 5 hands over NULL
+    # A QVariant is how Qt 5 hands over NULL. An unsaved feature's key may be "unset".
+    if isinstance(value, QVariant) or type(value).__name__ == "QgsUnsetAttributeValue":
         return None
-    if isinstance(value, (QDate, QDateTime, QTime)):
-        return value.toString(Qt.DateFormat.ISODate) or None
+    convert = TIMES.get(type(value))
+    if convert is not None:
+        return convert(value) if value.isValid() else None
     return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,17 +10,21 @@ from qgis.core import (
     QgsExpression,
     QgsFeature,
     QgsFeatureRenderer,
+    QgsSymbol,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
 from ... import mixexp
 from ...mixexp.protocol import Array
+from ..wording import left_out_lines
 from . import link, style
 from .legend import Legend
-from .predicted import PredictionMaps
+from .predicted import PEAKS, PredictionMaps
 from .read import Source
 from .write import ResultTable, write_features
+
+SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
 
 
 def columns_of(model: mixexp.Model) -> list[str]:
@@ -46,13 +51,18 @@ class Result:
         self.summary = (
             f"{model.rows_used:,} rows used{left_out}. In-sample R² is {model.r_squared:.3f}."
         )
+        if "n_modes" in values and (several := int((values["n_modes"] > 1).sum())):
+            self.summary += f" Areas with several peaks: {several:,} (see the style “{PEAKS}”)."
 
     @property
     def flag(self) -> str:
         """Why the result should not be relied on, in a word or two; empty if it can be."""
-        if self.model.diagnostics.preview:
-            return "preview"
-        return "" if self.model.diagnostics.converged else "not converged"
+        diagnostics, words = self.model.diagnostics, []
+        if not diagnostics.converged:
+            words.append("preview" if diagnostics.preview else "not converged")
+        if diagnostics.approximate:
+            words.append("approximate")
+        return ", ".join(words)
 
     @property
     def legend(self) -> Legend:
@@ -70,8 +80,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        left_out = [f"Left out {row.label}: {row.reason}" for row in self.model.left_out]
-        return [*self.model.warnings, *left_out]
+        return [*self.model.warnings, *left_out_lines(self.model.left_out)]
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
@@ -100,7 +109,11 @@ class Result:
 
     def style(self, layer: QgsVectorLayer) -> None:
         layer.setDisplayExpression(self._display_name(layer))
-        if layer.isSpatial():
+        if self.model.diagnostics.approximate:
+            for key, name in self.table.results_in(layer).items():
+                if SPREAD.search(key):
+                    layer.setFieldAlias(layer.fields().indexOf(name), f"{name} (approximate)")
+        if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
             style.add_styles(layer, self.maps(layer))
 
     def dress_file(self, uri: str, model_file: Path) -> str:

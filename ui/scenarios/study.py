@@ -24,6 +24,7 @@ class Study:
     def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
         self.source, self.model, self._control = source, model, control
         self._own: mixexp.Table | None = None
+        self._renamed = source.find(columns_of(model))
         control.report("Reading the layer", 0)
         self.features = source.read(control)
         if not self.features:
@@ -52,7 +53,7 @@ class Study:
             )
         if len(lost) == len(values):
             raise mixexp.InputError(f"{' '.join(doubts)} Check the layer's inputs.")
-        return doubts
+        return list(filter(None, [self._renamed, *doubts]))
 
     def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
         scenario = plan.scenario(self.model)

@@ -6,12 +6,10 @@ import time
 from typing import Any, ClassVar
 
 from qgis.core import (
-    QgsFeatureRequest,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
-    QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
@@ -20,14 +18,16 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QIcon
 
 from ...mixexp.control import Control, Progress
+from ...mixexp.data.summary import DataSummary
 from ...mixexp.errors import Cancelled, InputError
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source
-from ..wording import progress_text
+from ..wording import left_out_lines, progress_text
 
 Values = dict[str, Any]
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
+NAMED_IN_SUMMARY = 5  # rows left out
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -82,9 +82,9 @@ class Algorithm(QgsProcessingAlgorithm):
         if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
             # Processing opens a file without its style, where a result keeps its link.
             layer.loadDefaultStyle()
-        # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
-        as_they_are = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-        self.source = Source(layer, lambda: chosen.getFeatures(QgsFeatureRequest(), as_they_are))
+        self.source = Source(
+            layer, chosen, selection=whole is not value and value.selectedFeaturesOnly
+        )
         return True
 
     def processAlgorithm(
@@ -99,6 +99,14 @@ class Algorithm(QgsProcessingAlgorithm):
             message = str(error)
         # Raised outside the handler so that QGIS has no chained traceback to print.
         raise QgsProcessingException(message)
+
+
+def log_summary(feedback: QgsProcessingFeedback, summary: DataSummary) -> None:
+    for line in summary.lines:
+        routine = line == summary.headline or line in summary.notes
+        (feedback.pushInfo if routine else feedback.pushWarning)(line)
+    if len(summary.left_out) > NAMED_IN_SUMMARY:
+        feedback.pushInfo("\n".join(left_out_lines(summary.left_out)))
 
 
 def _control(feedback: QgsProcessingFeedback) -> Control:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
 from ...mixexp.control import Control
 from .. import jobs
 from ..jobs import Choices
 from ..layers.result import Result
-from .algorithm import Values
+from ..options import ADVICE
+from .algorithm import Values, log_summary
 from .parameters import add_fit_choices, fit_choices, whole_number
 from .sampling import SamplingAlgorithm
 
@@ -26,11 +29,14 @@ class Fit(SamplingAlgorithm):
         "The predictions are a copy of the layer with pred_mean, pred_sd, pred_lo and pred_hi "
         "(the mean and its 90% interval), obs_lo and obs_hi (90% for a new observation) and "
         "residual. Classes have pred_class (the likeliest), pred_prob (its probability) and a p_ "
-        "field for each class. Rows with missing values are left out of the fit and listed in "
-        "the log.\n"
+        "field for each class. Switching and variational fits add n_modes, the number of peaks. "
+        "Rows with missing values are left out of the fit and listed in the log.\n"
         "Click the result with “Explain an area” to see that area's boxplots."
     )
     MODEL_OUTPUT = "MODEL"
+
+    def shortHelpString(self) -> str:
+        return "\n".join([self.HELP, *ADVICE.values()])
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
@@ -46,4 +52,5 @@ class Fit(SamplingAlgorithm):
         control: Control,
     ) -> Result:
         chains = self.parameterAsInt(parameters, "CHAINS", context)
-        return jobs.fit(self.source, fit_choices(self, parameters, context, chains), control)
+        choices = fit_choices(self, parameters, context, chains)
+        return jobs.fit(self.source, choices, control, partial(log_summary, feedback))

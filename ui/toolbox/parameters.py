@@ -15,7 +15,7 @@ from qgis.core import (
 
 from ... import mixexp
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
-from ..options import OPTIONS, PRIORS
+from ..options import ADVICE, OPTIONS, PRIORS
 from .algorithm import Algorithm, Values
 
 
@@ -39,6 +39,8 @@ def field_names(
 def add_fit_choices(algorithm: Algorithm) -> None:
     algorithm.addParameter(field("TARGET", "Target"))
     algorithm.addParameter(field("INPUTS", "Inputs", allowMultiple=True))
+    label = "Inputs to read as categories, though they hold numbers"
+    algorithm.addParameter(field("CATEGORIES", label, allowMultiple=True, optional=True))
     algorithm.addParameter(_option("family"))
     label = "Exposure (a binomial's total; a count's population or expected counts)"
     algorithm.addParameter(field("EXPOSURE", label, optional=True))
@@ -67,6 +69,7 @@ def fit_choices(
     return Choices(
         target=algorithm.parameterAsString(parameters, "TARGET", context),
         inputs=field_names(algorithm, parameters, "INPUTS", context),
+        categories=field_names(algorithm, parameters, "CATEGORIES", context),
         weights=algorithm.parameterAsString(parameters, "WEIGHTS", context) or None,
         seed=algorithm.parameterAsInt(parameters, "SEED", context),
         chains=chains,
@@ -92,7 +95,9 @@ def prior_parameter(name: str) -> str:
 def _option(name: str) -> QgsProcessingParameterEnum:
     option = OPTIONS[name]
     labels = list(option.entries.values())
-    return QgsProcessingParameterEnum(name.upper(), option.label, labels, defaultValue=0)
+    parameter = QgsProcessingParameterEnum(name.upper(), option.label, labels, defaultValue=0)
+    parameter.setHelp(" ".join(ADVICE.values()) if name in ("engine", "mixing") else option.tip)
+    return parameter
 
 
 def _prior(name: str) -> QgsProcessingParameterNumber:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsVectorLayer
 
 from ..layers.link import model_of
+from ..layers.read import Source
 from ..options import OPTIONS, PRIORS
 from .algorithm import Values
 from .parameters import prior_parameter
@@ -17,14 +18,15 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         return {"INPUT": layer.id()}
     # A report takes only a validation that has the fit's own settings.
     model = model_of(layer)
-    settings = model._settings
+    settings, field_for = model._settings, Source(layer).field_for
     return {
         "INPUT": layer.id(),
-        "TARGET": model.target,
-        "INPUTS": model.inputs,
-        "WEIGHTS": model.weights,
+        "TARGET": field_for(model.target),
+        "INPUTS": list(map(field_for, model.inputs)),
+        "CATEGORIES": list(map(field_for, model.levels)),
+        "WEIGHTS": model.weights and field_for(model.weights),
         "SPATIAL_FIELD": settings.spatial_field,
-        "EXPOSURE": model.exposure,
+        "EXPOSURE": model.exposure and field_for(model.exposure),
         "OVERDISPERSION": settings.overdispersion,
         "MISSING": "; ".join(map(str, model._schema.missing)),
         "SEED": model.seed,

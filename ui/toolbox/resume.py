@@ -9,7 +9,7 @@ from ...mixexp.control import Control
 from .. import jobs
 from ..layers.files import MODEL_FILTER
 from ..layers.result import Result
-from .algorithm import Values
+from .algorithm import Values, log_summary
 from .sampling import SamplingAlgorithm
 
 
@@ -36,5 +36,6 @@ class Resume(SamplingAlgorithm):
         control: Control,
     ) -> Result:
         model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
+        log_summary(feedback, mixexp.DataSummary.of(model._training))
         max_sweeps = self.parameterAsInt(parameters, "MAX_SWEEPS", context)
         return jobs.resume(self.source, model, max_sweeps, control)

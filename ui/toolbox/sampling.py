@@ -96,11 +96,9 @@ class SamplingAlgorithm(WritingAlgorithm):
 
 
 def _log(result: Result, feedback: QgsProcessingFeedback) -> None:
-    for note in result.notes:
-        feedback.pushWarning(note)
     feedback.pushInfo(result.summary)
     verdict = result.model.diagnostics.verdict
-    if result.flag:
+    if not result.model.diagnostics.converged:
         feedback.pushWarning(f"{verdict} To continue, run “Continue a fit” (whatif:continue).")
     else:
         feedback.pushInfo(verdict)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import astuple, fields
+from functools import partial
 from pathlib import Path
 
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputString,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
 )
@@ -18,7 +20,7 @@ from ...mixexp.validation.result import Score, Validation
 from .. import jobs
 from ..layers.staging import Staging
 from ..scenarios.store import write_validation
-from .algorithm import Values
+from .algorithm import Values, log_summary
 from .parameters import add_fit_choices, fit_choices, whole_number
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
 
@@ -34,6 +36,7 @@ class Validate(WritingAlgorithm):
         "generalised linear model (GLM). The log gives a plain verdict.\n"
         "The scores are rmse (the typical error; lower is better), log_score (higher is better), "
         "the coverage of the 90% intervals, and Moran's I of the errors with its p-value.\n"
+        "Compare scores each engine and mixing that can fit the target, on the same folds.\n"
         "The result is kept with the project, and the report of a model with the same data, "
         "fields and settings includes it. Without a project, give the report the validation file."
     )
@@ -42,6 +45,8 @@ class Validate(WritingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
         add_fit_choices(self)
+        label = "Compare blended, switching and variational experts"
+        self.addParameter(QgsProcessingParameterBoolean("COMPARE", label, False))
         self.add_advanced(whole_number("FOLDS", "Folds", 5, 2))
         self.add_advanced(whole_number("MAX_SWEEPS", "Sweeps of a fold (0 for automatic)", 0, 0))
         self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", "Scores", **OPTIONAL))
@@ -65,10 +70,10 @@ class Validate(WritingAlgorithm):
             self.check_destination(destination, feedback)
         choices = fit_choices(self, parameters, context, chains=1)
         folds = self.parameterAsInt(parameters, "FOLDS", context)
-        validation = self._validation = jobs.validate(self.source, choices, folds, control)
-        left_out = [f"Left out {row.label}: {row.reason}" for row in validation.left_out]
-        for note in (*validation.warnings, *left_out):
-            feedback.pushWarning(note)
+        compare = self.parameterAsBool(parameters, "COMPARE", context)
+        tell = partial(log_summary, feedback)
+        validation = jobs.validate(self.source, choices, folds, compare, control, tell)
+        self._validation = validation
         feedback.pushInfo(validation.verdict)
         kinds = {column.name: "U" if column.type == "str" else "f" for column in fields(Score)}
         rows = map(astuple, validation.scores)

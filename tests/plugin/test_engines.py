@@ -1,0 +1,108 @@
+"""Switching experts and the variational tree, in the dialogs and in Processing."""
+
+import csv
+
+import numpy as np
+import processing
+import pytest
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
+
+from spatial_whatif.mixexp.settings import OPTIONS
+from spatial_whatif.ui.layers.link import model_of
+from spatial_whatif.ui.toolbox.prefill import prefilled
+from tests.plugin.support import (
+    QUICK,
+    answer_file_dialog,
+    choose,
+    click_feature,
+    column,
+    drawn,
+    fill,
+    finish,
+    legend,
+    make_layer,
+    press,
+)
+
+pytestmark = pytest.mark.usefixtures("plugin")
+
+
+def two_groups(count=140):
+    """Whatever its poverty, an area's illness is near either 10 or 20."""
+    random = np.random.default_rng(2)
+    poverty, noise = random.normal(size=(2, count))
+    illness = 10 + 10 * random.integers(2, size=count) + 0.5 * poverty + 0.5 * noise
+    names = [f"Area {row}" for row in range(count)]
+    return make_layer({"name": names, "illness": illness.tolist(), "poverty": poverty.tolist()})
+
+
+def test_the_dialog_advises_on_each_way_and_hides_what_it_ignores(desktop, areas):
+    form = fill(desktop, areas).form
+    rows = form.model
+    form.advanced.setCollapsed(False)
+    assert OPTIONS["blend"].advice in rows.advice.text() and rows.advice.isVisible()
+    choose(rows.mixing, "switch")
+    assert OPTIONS["switch"].advice in rows.advice.text()
+    choose(rows.mixing, "blend")
+    choose(rows.engine, "variational")
+    assert OPTIONS["variational"].advice in rows.advice.text() and form.choices(True).mixing is None
+    assert not any(w.isVisible() for w in (rows.mixing, rows.options["gates"], rows.spatial_field))
+
+
+def test_two_groups_are_flagged_and_their_region_has_two_pieces(host, desktop, project, tmp_path):
+    dialog = fill(desktop, project.addMapLayer(two_groups()), inputs=["poverty"])
+    choose(dialog.form.model.mixing, "switch")
+    dialog.form.model.spatial_field.setChecked(False)
+    press(dialog.preview_button)
+    result = finish(dialog)
+    peaks = column(result, "n_modes")
+    assert peaks.count(2) > 100 and "Areas with several peaks" in dialog.outcome.summary.text()
+    result.styleManager().setCurrentStyle("Number of peaks")
+    assert [label.startswith("Two peaks") for [label] in drawn(result)] == [n == 2 for n in peaks]
+    click_feature(host, result, f"Area {peaks.index(2, 60)}")
+    window = desktop.tool.dialog
+    window.pages.setCurrentWidget(window.density)
+    assert window.density.density.pieces.mean(axis=1) == pytest.approx([10, 20], abs=1.5)
+    assert "2 peaks" in window.density.sentence.text()
+    answer_file_dialog(tmp_path / "density.csv", window.export_button.menu().actions()[2].trigger)
+    with (tmp_path / "density.csv").open(encoding="utf-8-sig") as file:
+        inside = [int(row["in_region"]) for row in csv.DictReader(file)]
+    assert np.count_nonzero(np.diff(inside)) == 4
+
+
+def test_a_variational_fit_is_labelled_approximate_and_shows_its_tree(
+    host, desktop, project, areas, tmp_path
+):
+    chosen = {**QUICK, "INPUT": areas, "ENGINE": 1, "PREVIEW": False}
+    feedback = QgsProcessingFeedback()
+    outputs = processing.run(
+        "whatif:fit", {**chosen, "OUTPUT": str(tmp_path / "out.gpkg")}, feedback=feedback
+    )
+    assert outputs["CONVERGED"] and "whatif:continue" not in feedback.textLog()
+    result = project.addMapLayer(QgsVectorLayer(outputs["OUTPUT"]))
+    assert all(label.endswith("(approximate)") for label in legend(result))
+    assert result.fields().field("pred_lo").displayName() == "pred_lo (approximate)"
+    desktop.start_tool()
+    click_feature(host, result, "Area 8")
+    assert "approximate" in desktop.tool.dialog.message.text()
+    desktop.open_diagnostics(result)
+    window = desktop.diagnostics
+    assert "lower bound" in window.figures.text() and "R-hat" not in window.figures.text()
+    assert window.pages.count() == 2 and not window.continue_button.isVisible()
+    assert any("illness" in text.get_text() for text in window.tree.figure.axes[0].texts)
+    assert prefilled("validate", result)["ENGINE"] == 1
+    sampled = processing.run("whatif:fit", {**QUICK, "INPUT": areas})["OUTPUT"]
+    desktop.open_diagnostics(sampled)
+    assert window.pages.count() == 1 and model_of(sampled).option == "blend"
+
+
+def test_validation_compares_the_three_ways(areas):
+    outputs = processing.run(
+        "whatif:validate", {**QUICK, "INPUT": areas, "FOLDS": 2, "COMPARE": True}
+    )
+    assert set(column(outputs["OUTPUT"], "method")) == {"blend", "switch", "variational", "ols"}
+
+
+def test_a_combination_that_cannot_be_fitted_names_one_that_can(areas):
+    with pytest.raises(QgsProcessingException, match=r"cannot blend.*switch"):
+        processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 1, "MIXING": 1})

@@ -1,0 +1,65 @@
+"""The part of the fit dialog that says, before the fit, what it would make of the data."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QPlainTextEdit
+
+from ... import mixexp
+from .. import jobs
+from .fit_form import FitForm
+from .widgets import DOUBT, NEUTRAL, explanation, tinted
+from .worker import Latest
+
+PAUSE = 400  # milliseconds without an edit before the layer is read
+MOST_LINES = 6  # beyond them it scrolls
+
+
+class SummaryBox(QPlainTextEdit):
+    def __init__(self, form: FitForm) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName("Summary of the data")
+        self._form = form
+        self.job = Latest(self)
+        self.job.answered.connect(self._show_summary)
+        self.job.failed.connect(lambda error: self._say([explanation(error)], DOUBT))
+        self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._check)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit_text)
+        form.edited.connect(self.schedule)
+        self.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self.pause.isActive() or self.job.busy
+
+    def schedule(self) -> None:
+        self.job.cancel()
+        self.setEnabled(False)
+        self.pause.start()
+
+    def withdraw(self) -> None:
+        self.pause.stop()
+        self.job.cancel()
+        self.hide()
+
+    def _check(self) -> None:
+        try:
+            source, choices = self._form.source(), self._form.choices(False)
+        except mixexp.InputError:  # the form is unfinished, which Run explains
+            self.hide()
+            return
+        if self.window().isVisible() and self._form.isEnabled():
+            self.job.ask(lambda control: jobs.check(source, choices, control))
+
+    def _show_summary(self, summary: mixexp.DataSummary) -> None:
+        self._say(summary.lines, DOUBT if summary.left_out or summary.warnings else NEUTRAL)
+
+    def _say(self, lines: list[str], tint: str) -> None:
+        self.setStyleSheet(f"QPlainTextEdit {{ border: none; {tinted(tint)} }}")
+        self.setPlainText("\n".join(lines))
+        self.setEnabled(True)
+        self.show()
+
+    def _fit_text(self) -> None:
+        lines = min(round(self.document().size().height()), MOST_LINES)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14)

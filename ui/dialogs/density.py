@@ -1,0 +1,34 @@
+"""The area window's page for the distribution of a new observation."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+
+from ... import mixexp
+from ...mixexp.analysis.density import Density
+from ...mixexp.plots.density import draw_density
+from .widgets import Chart, Text
+
+
+class DensityPage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.density: Density | None = None
+        self.sentence, self.chart = Text(), Chart()
+        self.chart.setMinimumHeight(240)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.sentence)
+        layout.addWidget(self.chart, 1)
+
+    def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
+        try:
+            density = self.density = model.density(row)
+        except mixexp.InputError as error:
+            self.density = None
+            self.sentence.setText(str(error))
+        else:
+            self.sentence.setText(density.sentence)
+            self.chart.show_drawing(
+                lambda figure, theme: draw_density(figure, density, theme=theme)
+            )
+        self.chart.setVisible(self.density is not None)
