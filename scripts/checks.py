@@ -13,8 +13,11 @@ from .machine import ROOT, apt_install, go_without, run, say, succeeds
 from .qgis_install import Qgis
 
 ENGINE_TESTS = ("--ignore", "tests/plugin", "--ignore", "tests/package")
-# The legs run side by side, and would overwrite each other's cache.
-PYTEST = ("-m", "pytest", "-p", "no:cacheprovider")
+PYTEST = (
+    *("-m", "pytest", "-p", "no:cacheprovider"),  # the legs would overwrite each other's
+    # A test that waits for ever on a dialog ends the leg, and shows where.
+    *("-o", "faulthandler_timeout=1000", "-o", "faulthandler_exit_on_timeout=true"),
+)
 SUBSET = ("-p", "tests.package.subset", "--subset-for")
 QT_LIBRARIES = (
     "libegl1", "libgl1", "libglib2.0-0", "libfontconfig1", "libdbus-1-3", "libxkbcommon0",
@@ -58,11 +61,7 @@ def plugin() -> None:
     qgis = qgis_install.from_conda()
     if qgis is None:
         go_without("the plugin on conda-forge's QGIS 3.44", "micromamba, mamba or conda")
-    _provide(
-        "the tutorial, with the mouse",
-        lambda: all(map(shutil.which, ("Xvfb", "xdotool"))),
-        *("xvfb", "xdotool"),
-    )
+    _provide_screen()
     test_plugin("tests/plugin", qgis=qgis)
 
 
@@ -71,6 +70,7 @@ def oldest_plugin() -> None:
     if qgis is None:
         go_without("the plugin on QGIS 3.22", "Debian 12's qgis and python3-qgis")
     else:
+        _provide_screen()
         test_plugin(*SUBSET, "ui", "tests/plugin", qgis=qgis)
 
 
@@ -88,10 +88,16 @@ def packages() -> None:
 
 
 def qt6() -> None:
-    python, env = tools.python("test"), {**os.environ, "PYTHONPATH": str(tools.pyqt6())}
+    python = tools.python("test")
+    env = {**os.environ, "PYTHONPATH": str(tools.packages_in("pyqt6", ["PyQt6"]))}
     probe = [str(python), "-c", "import PyQt6.QtWidgets"]
     if _provide("the widgets under PyQt6", lambda: succeeds(probe, env), *QT_LIBRARIES):
         run([python, *PYTEST, "tests/package/qt6"], env)
+
+
+def _provide_screen() -> None:
+    programs = ("Xvfb", "xdotool")
+    _provide("the tutorial", lambda: all(map(shutil.which, programs)), "xvfb", "xdotool")
 
 
 def _provide(what: str, present: Callable[[], bool], *debian_packages: str) -> bool:

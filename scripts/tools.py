@@ -24,8 +24,10 @@ PYPROJECT = ROOT / "pyproject.toml"
 VENV = BUILD / "venv"
 PYTHON = VENV / "bin" / "python"
 PIP = [str(PYTHON), "-m", "pip", "--quiet", "--disable-pip-version-check"]
-# What the tests cannot be collected without.
-OLDEST_TEST_PACKAGES = ["pytest>=8", "hypothesis", "dask[distributed]", "statsmodels"]
+OLDEST_TEST_PACKAGES = [
+    *("pytest>=8", "hypothesis", "dask[distributed]", "statsmodels"),  # what test files import
+    "pyparsing<3.3",  # a later one fills the output with warnings about matplotlib 3.6
+]
 
 
 def python(extra: str) -> Path:
@@ -77,10 +79,6 @@ def packages_in(name: str, requirements: list[str], interpreter: Path = PYTHON) 
             run([*PIP, "--python", interpreter, "install", *options, *requirements])
             stamp.write_text(wanted)
     return folder
-
-
-def pyqt6() -> Path:
-    return packages_in("pyqt6", ["PyQt6"])
 
 
 def _python_39() -> str | None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from . import qgis_install, tools
+from . import qgis_install
 from .machine import ROOT, SetupError, run, say
 
 FOLDER = ROOT / "resources" / "i18n"
@@ -20,8 +19,7 @@ def update(locale: str) -> None:
         raise SetupError("Name the language as QGIS does: make translation LOCALE=de, or pt_BR")
     FOLDER.mkdir(exist_ok=True)
     target = FOLDER / f"{locale}.ts"
-    env = {**os.environ, "PYTHONPATH": str(tools.pyqt6())}
-    run([tools.PYTHON, "-m", "PyQt6.lupdate.pylupdate", "--ts", target, ROOT / "ui"], env)
+    _run_tool("pylupdate5", "-noobsolete", *sorted(ROOT.glob("ui/**/*.py")), "-ts", target)
     say(f"Translate {target} in Qt Linguist. `make zip` then includes it.")
 
 
@@ -31,14 +29,13 @@ def compiled() -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         for source in FOLDER.glob("*.ts"):
             target = Path(folder, source.name).with_suffix(".qm")
-            run([_lrelease(), "-silent", "-nounfinished", source, "-qm", target])
+            _run_tool("lrelease", "-silent", "-nounfinished", source, "-qm", target)
             files[f"resources/i18n/{target.name}"] = target.read_bytes()
     return files
 
 
-def _lrelease() -> str:
-    program = shutil.which("lrelease")
-    program = program or shutil.which("lrelease", path=qgis_install.find().env["PATH"])
-    if program is None:
-        raise SetupError("Translations need Qt's lrelease. On Debian, install qttools5-dev-tools.")
-    return program
+def _run_tool(name: str, *arguments: str | Path) -> None:
+    env = qgis_install.find().env  # conda-forge's QGIS brings both tools
+    if not shutil.which(name, path=env["PATH"]):
+        raise SetupError(f"{name} is missing. On Debian: pyqt5-dev-tools and qttools5-dev-tools.")
+    run([name, *arguments], env)

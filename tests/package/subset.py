@@ -12,13 +12,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-# Slow, and about the mathematics or about our own logic more than about a library's behaviour.
-LEFT_OUT = (
-    "test_joint_distribution.py",
-    "test_known_posteriors.py",
-)
-# Their cases run different modules.
-EVERY_CASE = ()
+# Parts of the names of slow tests that are about our mathematics or logic, not about a library.
+LEFT_OUT = """
+    test_joint_distribution.py test_known_posteriors.py test_hard_targets.py
+    a_run_stops_once a_stored_preview_continues other_sweeps_continue seeds_and_chains
+    a_dask_cluster a_process_pool_gives_the_same_result threads_give_the_same progress_rises_to_one
+    a_comparison_scores_each row_order_units resumes_as_the_saved a_changed_byte
+    a_bend_beats held_out_rows one_class_is_a_binomial wide_priors_is_the_glm
+    plain_rings_give plots_load_neither two_overlapping_branches distributed_as_simulated
+    the_order_of_visits the_seed_decides continuing_adds continuing_lets a_continued_preview
+""".split()  # noqa: SIM905
 called = set()
 
 
@@ -30,8 +33,7 @@ def pytest_collection_modifyitems(config, items):
     kept = {}
     for item in items:
         if not any(name in item.nodeid for name in LEFT_OUT):
-            every = item.originalname in EVERY_CASE
-            kept.setdefault(item.nodeid if every else item.nodeid.partition("[")[0], item)
+            kept.setdefault(item.nodeid.partition("[")[0], item)
     config.hook.pytest_deselected(items=[item for item in items if item not in kept.values()])
     items[:] = kept.values()
 

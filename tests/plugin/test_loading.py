@@ -1,0 +1,175 @@
+"""Loading the ZIP: again and again, in another language, and with packages missing."""
+
+import ast
+import json
+import os
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+import scipy
+
+from scripts import package, profile, qgis_install, tools, translations
+from scripts.machine import ROOT
+from spatial_whatif.ui import missing
+from tests.plugin.support import make_layer, save_layer
+
+pytestmark = pytest.mark.usefixtures("host")
+LABEL, GERMAN = "Fit a Model…", "Modell schätzen…"
+OPTIONAL = ("pandas", "geopandas", "shapely", "threadpoolctl")
+needs_qt_tools = pytest.mark.skipif(
+    not (shutil.which("pylupdate5") and shutil.which("lrelease")),
+    reason="needs pylupdate5 and lrelease, which conda-forge's QGIS has",
+)
+
+
+def install(folder, without):
+    """The ZIP in a new profile, and the QGIS and environment in which `without` are absent."""
+    qgis = qgis_install.find()
+    profile.create(folder, package.build_zip(folder))
+    (folder / "absent").mkdir()
+    for name in without:
+        error = f"ModuleNotFoundError(\"No module named '{name}'\", name='{name}')"
+        (folder / "absent" / f"{name}.py").write_text(f"raise {error}")
+    path = os.pathsep.join([str(folder / "absent"), qgis.env["PYTHONPATH"]])
+    return qgis, {**qgis.env, "PYTHONPATH": path, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
+
+
+def in_desktop(job, folder, without, *options):
+    qgis, env = install(folder, without)
+    command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder, *options]
+    command += ["--code", ROOT / "tests" / "package" / "in_desktop.py"]
+    # QGIS wants DISPLAY to be set, even when it draws off the screen.
+    env.update(JOB=job, FOLDER=str(folder), LABEL=LABEL, DISPLAY="")
+    subprocess.run(command, env=env, cwd=folder, check=True, timeout=600)
+    seen = json.loads((folder / "seen.json").read_text("utf-8"))
+    assert not seen["errors"], "\n".join(seen["errors"])
+    return seen
+
+
+@pytest.fixture(scope="module")
+def german(tmp_path_factory):
+    """A translator's file, with one text translated. None where Qt's tools are absent."""
+    if needs_qt_tools.args[0]:
+        yield None
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(translations, "FOLDER", tmp_path_factory.mktemp("i18n"))
+        translations.update("de")
+        path = translations.FOLDER / "de.ts"
+        tree = ElementTree.parse(path)
+        for translation in tree.findall(f".//message[source='{LABEL}']/translation"):
+            translation.clear()
+            translation.text = GERMAN
+        tree.write(path, "utf-8")
+        translations.update("de")  # as when the texts have changed
+        yield path
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory, german):
+    folder = tmp_path_factory.mktemp("desktop")
+    save_layer(make_layer(), folder / "areas.gpkg")
+    seen = in_desktop("reload", folder, OPTIONAL, "--lang", "de_AT")
+    return SimpleNamespace(folder=folder, **seen)
+
+
+def test_the_zip_fits_and_reports_with_no_pandas_geopandas_or_shapely(session):
+    assert session.r_squared > 0.95
+    assert "poverty" in (session.folder / "report.html").read_text("utf-8")
+
+
+def test_ten_reloads_during_fits_leave_no_more_than_one(session):
+    first, tenth = session.censuses
+    assert session.fitting == [True] * 10
+    assert tenth == first
+    assert tenth["providers"].count("whatif") == tenth["objects"]["Desktop"] == 1
+    assert tenth["workers"] == 0 and tenth["threads"] == ["MainThread"]
+
+
+def test_unloading_takes_everything_away(session):
+    loaded, unloaded = session.censuses[-1], session.unloaded
+    assert "whatif" not in unloaded["providers"]
+    assert loaded["shown"] and not unloaded["shown"] and not unloaded["objects"]
+    before, after = (each["slots"]["QgsProject"]["readProject"] for each in (loaded, unloaded))
+    assert after < before
+
+
+@needs_qt_tools
+def test_a_translation_in_the_zip_takes_effect_until_unloading(session):
+    assert session.label == GERMAN and session.label_unloaded == LABEL
+
+
+@needs_qt_tools
+def test_every_marked_text_is_extracted_as_python_reads_it(german):
+    trees = [ast.parse(path.read_text("utf-8")) for path in ROOT.glob("ui/**/*.py")]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    marked = {ast.literal_eval(c.args[0]) for c in calls if getattr(c.func, "id", "") == "tr"}
+    extracted = ElementTree.parse(german).findall("context[name='@default']/message/source")
+    assert LABEL in marked and {source.text for source in extracted} == marked
+
+
+def test_without_scipy_or_matplotlib_the_desktop_loads_it_and_says_how_to_get_them(tmp_path):
+    seen = in_desktop("advice", tmp_path, ["scipy", "matplotlib"])
+    [message], [advice] = seen["messages"], seen["advice"]
+    assert seen["active"] and seen["buttons"] == ["Get the Missing Packages…"]
+    assert "SciPy is not installed. matplotlib is not installed." in message
+    assert missing.remedy(["scipy", "matplotlib"], missing._platform()) in advice
+
+
+@pytest.mark.parametrize("name", ["SciPy", "matplotlib"])
+def test_qgis_process_says_how_to_get_what_is_missing(tmp_path, name):
+    qgis, env = install(tmp_path, [name.lower()])
+    ended = subprocess.run([qgis.process, "run", "whatif:fit"], env=env, capture_output=True)
+    printed = (ended.stdout + ended.stderr).decode()
+    assert ended.returncode and "Traceback" not in printed
+    assert f"{name} is not installed" in printed
+    assert missing.remedy([name.lower()], missing._platform()) in printed
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [
+        ("linux", "sudo apt install python3-scipy python3-matplotlib"),
+        ("conda", "conda install -c conda-forge scipy matplotlib"),
+        ("flatpak", "org.qgis.qgis install --user -U scipy matplotlib"),
+        ("win32", "OSGeo4W Setup"),
+        ("darwin", "qgis.org/download"),
+    ],
+)
+def test_each_platform_has_its_own_advice(tmp_path, monkeypatch, platform, words):
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.delenv("FLATPAK_ID", raising=False)
+    if platform == "conda":
+        (tmp_path / "conda-meta").mkdir()
+    elif platform == "flatpak":
+        monkeypatch.setenv("FLATPAK_ID", "org.qgis.qgis")
+    else:
+        monkeypatch.setattr(sys, "platform", platform)
+    for name in ("scipy", "matplotlib"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert words in missing.check_packages()
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("__version__ = '1.9.3'", "SciPy 1.9.3 is installed, but 1.10 or later is needed"),
+        ("raise ValueError('dtype size changed')", "SciPy does not load: dtype size changed"),
+        ("import a_part_of_it", "SciPy does not load: No module named 'a_part_of_it'"),
+    ],
+)
+def test_an_old_or_broken_package_is_named(tmp_path, monkeypatch, source, words):
+    (tmp_path / "scipy.py").write_text(source)
+    monkeypatch.delitem(sys.modules, scipy.__name__)
+    monkeypatch.syspath_prepend(tmp_path)
+    advice = missing.check_packages()
+    assert words in advice and "matplotlib" not in advice
+
+
+def test_the_plugin_and_the_python_package_need_the_same_versions():
+    needed = {name.lower(): version for name, version in missing.LEAST_VERSIONS.items()}
+    assert needed.items() <= tools.least_versions().items()
