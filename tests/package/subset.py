@@ -71,6 +71,9 @@ def functions_in(path):
     return [
         node.name
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.FunctionDef)
-        and not all(isinstance(getattr(line, "value", None), ast.Constant) for line in node.body)
+        if isinstance(node, ast.FunctionDef) and not all(map(is_inert, node.body))
     ]
+
+
+def is_inert(line):
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)

@@ -1,6 +1,7 @@
 """PyQt6 under the name `qgis.PyQt`, as QGIS 4 has it, with no QGIS behind it.
 
-Modules can import QGIS's classes, but a test that reaches one fails.
+Qt's own classes stand in for QGIS's settings, icons and scroll area. Modules can import the rest
+of QGIS's, but a test that reaches one fails.
 """
 
 import os
@@ -48,7 +49,7 @@ def start_qt():
         QgsSettings=lambda: core.QSettings(f"{profile.name}/a", core.QSettings.Format.IniFormat),
         QgsApplication=SimpleNamespace(getThemeIcon=lambda name: gui.QIcon()),
     )
-    add_module("qgis.gui", __getattr__=absent)
+    add_module("qgis.gui", __getattr__=absent, QgsScrollArea=widgets.QScrollArea)
     spec = spec_from_file_location("spatial_whatif", Path(__file__).parents[3] / "__init__.py")
     sys.modules["spatial_whatif"] = module_from_spec(spec)
     return widgets.QApplication([])

@@ -65,7 +65,7 @@ def dialog(window, model):
     return dialog
 
 
-def test_an_area_has_boxplots_a_response_curve_and_goal_seek(dialog, model):
+def test_an_area_has_boxplots_a_response_curve_goal_seek_and_a_density(dialog, model):
     assert is_drawn(dialog.chart) and dialog.sentence.text() == model.explain(DATA, row=3).sentence
     QTest.keyClick(dialog.scale, Qt.Key.Key_Down)
     assert "standard deviation" in dialog.chart.figure.axes[0].get_xlabel()
@@ -75,6 +75,8 @@ def test_an_area_has_boxplots_a_response_curve_and_goal_seek(dialog, model):
     QTest.keyClicks(goal.goal, "9")
     wait_until(goal.answer.text)
     assert goal.answer.text() == model.goal_seek(row(3), "poverty", 9).sentence
+    dialog.pages.setCurrentWidget(dialog.density)
+    assert is_drawn(dialog.density.chart)
     QTest.keyClick(dialog, Qt.Key.Key_Escape)
     assert not dialog.isVisible()
 
