@@ -26,9 +26,9 @@ from .toolbox.prefill import prefilled
 from .translation import tr
 
 ALGORITHMS = {
-    "derivatives": "Map Derivatives and Regimes…",
-    "validate": "Validate…",
-    "report": "Write a Report…",
+    "derivatives": tr("Map Derivatives and Regimes…"),
+    "validate": tr("Validate…"),
+    "report": tr("Write a Report…"),
 }
 
 
@@ -39,10 +39,12 @@ class Desktop(QObject):
         self.toolbar = iface.addToolBar(NAME)
         self.toolbar.setObjectName("SpatialWhatIfToolbar")
         self.fit_action = self._add_action("fit", tr("Fit a Model…"), self.open_fit)
-        self.explain_action = self._add_action("explain", "Explain an Area", self._explain)
+        self.explain_action = self._add_action("explain", tr("Explain an Area"), self._explain)
         self.explain_action.setCheckable(True)
-        self.scenario_action = self._add_action("scenario", "Scenarios", self.open_scenarios)
-        self.diagnostics_action = self._add_action("diagnostics", "Diagnostics…", self._diagnose)
+        self.scenario_action = self._add_action("scenario", tr("Scenarios"), self.open_scenarios)
+        self.diagnostics_action = self._add_action(
+            "diagnostics", tr("Diagnostics…"), self._diagnose
+        )
         self.algorithm_actions = {
             name: self._add_action(name, label, partial(self.open_algorithm, name))
             for name, label in ALGORITHMS.items()
@@ -144,7 +146,9 @@ class Desktop(QObject):
     def _link_to_report(self, succeeded: bool, results: dict[str, str]) -> None:
         if succeeded and results.get("OUTPUT"):
             address = html.escape(Path(results["OUTPUT"]).resolve().as_uri())
-            link = f'<a href="{address}">Open the report</a> in your browser.'
+            link = tr("<a {link}>Open the report</a> in your browser.").format(
+                link=f'href="{address}"'
+            )
             self._iface.messageBar().pushMessage(NAME, link, Qgis.MessageLevel.Success, 0)
 
     def _restore_scenario_map(self) -> None:
@@ -168,7 +172,7 @@ class Desktop(QObject):
         if layers:
             self.open_diagnostics(layers[0])
         else:
-            self._tell("Select a result layer in the Layers panel, or fit a model first.")
+            self._tell(tr("Select a result layer in the Layers panel, or fit a model first."))
 
     def _continue(self, layer: QgsVectorLayer) -> None:
         self.open_fit().continue_layer(layer)

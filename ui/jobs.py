@@ -15,9 +15,10 @@ from ..mixexp.protocol import Array
 from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
+from .translation import tr
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
-DECIMAL_MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
+DECIMAL_MARKS = {tr("Automatic"): None, tr("Point (1,234.5)"): ".", tr("Comma (1.234,5)"): ","}
 READING = ("target", "inputs", "family", "exposure", "weights", "categories", "missing", "decimal")
 
 Listener = Callable[[mixexp.DataSummary], None]
@@ -94,10 +95,12 @@ def validate(
 
 
 def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Control) -> Result:
-    control.report("Reading the layer", 0)
+    control.report(tr("Reading the layer"), 0)
     features = source.read(control)
     if not features:
-        raise mixexp.InputError(f"“{source.name}” has no features. Choose the fitted layer.")
+        raise mixexp.InputError(
+            tr("“{name}” has no features. Choose the fitted layer.").format(name=source.name)
+        )
     source.find(columns_of(model))
     # A missing field should be reported now, and not after the sampling.
     model.predict(source.table(features[:1], columns_of(model), model.crs))
@@ -141,7 +144,7 @@ def _read(
     source.use_own_names()
     source.require(columns)
     require_size(source.count, len(choices.inputs))
-    control.report("Reading the layer", 0)
+    control.report(tr("Reading the layer"), 0)
     features = source.read(control, MAX_ROWS + 1)  # not every layer knows its count
     return features, source.table(features, columns)
 
@@ -157,7 +160,7 @@ def _predict(
     model: mixexp.Model,
     control: Control,
 ) -> Result:
-    control.report("Predicting", SAMPLING_SHARE)
+    control.report(tr("Predicting"), SAMPLING_SHARE)
     values = predictions(model, table, Control(cancelled=control.cancelled))
-    control.report("Saving", 0.99)
+    control.report(tr("Saving"), 0.99)
     return Result(source, features, model, values)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..mixexp import settings
+from .translation import tr
 
 
 @dataclass(frozen=True)
@@ -19,45 +20,47 @@ class Option:
 # choose an entry by its position, so new entries go at the end.
 OPTIONS = {
     "family": Option(
-        "Family",
-        "What kind of thing the target is. It is suggested from the target's values",
+        tr("Family"),
+        tr("What kind of thing the target is. It is suggested from the target's values"),
         {
-            "continuous": "Continuous: a measurement or percentage",
-            "binomial": "Binomial: cases out of a total, or 0/1",
-            "count": "Count: a number of events",
-            "classes": "Classes: two or more categories",
+            "continuous": tr("Continuous: a measurement or percentage"),
+            "binomial": tr("Binomial: cases out of a total, or 0/1"),
+            "count": tr("Count: a number of events"),
+            "classes": tr("Classes: two or more categories"),
         },
     ),
     "experts": Option(
-        "Experts",
-        "The shape of each local relation. Linear experts blend into curves, and suit most data",
+        tr("Experts"),
+        tr(
+            "The shape of each local relation. Linear experts blend into curves, and suit most data"
+        ),
         {
-            "linear": "Linear",
-            "constant": "Constant",
-            "quadratic": "Quadratic",
-            "basis": "Fixed basis (curves)",
-            "radial": "Radial basis (for classes)",
+            "linear": tr("Linear"),
+            "constant": tr("Constant"),
+            "quadratic": tr("Quadratic"),
+            "basis": tr("Fixed basis (curves)"),
+            "radial": tr("Radial basis (for classes)"),
         },
     ),
     "gates": Option(
-        "Gates",
-        "How the experts share out the areas",
-        {"radial": "Radial (around centres)", "logistic": "Logistic (across boundaries)"},
+        tr("Gates"),
+        tr("How the experts share out the areas"),
+        {"radial": tr("Radial (around centres)"), "logistic": tr("Logistic (across boundaries)")},
     ),
     "gates_on": Option(
-        "Gates on",
-        "What decides which experts speak for an area",
-        {"both": "Inputs and location", "inputs": "Inputs", "location": "Location"},
+        tr("Gates on"),
+        tr("What decides which experts speak for an area"),
+        {"both": tr("Inputs and location"), "inputs": tr("Inputs"), "location": tr("Location")},
     ),
     "engine": Option(
-        "Engine",
-        "How the posterior is found",
-        {"rjmcmc": "Sampling (RJMCMC)", "variational": "Variational tree (approximate)"},
+        tr("Engine"),
+        tr("How the posterior is found"),
+        {"rjmcmc": tr("Sampling (RJMCMC)"), "variational": tr("Variational tree (approximate)")},
     ),
     "mixing": Option(
-        "Mixing",
-        "Whether an area gets a blend of the experts, or one of them alone",
-        {None: "The engine's own", "blend": "Blend", "switch": "Switch"},
+        tr("Mixing"),
+        tr("Whether an area gets a blend of the experts, or one of them alone"),
+        {None: tr("The engine's own"), "blend": tr("Blend"), "switch": tr("Switch")},
     ),
 }
 
@@ -66,17 +69,32 @@ ADVICE = {name: f"{way.title}. {way.advice}" for name, way in settings.OPTIONS.i
 
 # Fields of `mixexp.Priors`, each with a label and a tip.
 PRIORS = {
-    "experts": ("Number of experts", "The scale of its prior. More allows more local detail"),
-    "max_experts": ("Most experts", "With 1, the model is a single regression"),
-    "coefficient": ("Size of coefficients", "The standard deviation of the common coefficients"),
-    "spread": ("Spread between experts", "How far an expert's coefficients stray from those"),
-    "centre": ("Spread of gate centres", "In standard deviations of the inputs"),
-    "noise_shape": ("Noise shape", "Of the Gamma prior on a measurement's noise precision"),
-    "noise_rate": ("Noise rate", "Of the Gamma prior on a measurement's noise precision"),
+    "experts": (
+        tr("Number of experts"),
+        tr("The scale of its prior. More allows more local detail"),
+    ),
+    "max_experts": (tr("Most experts"), tr("With 1, the model is a single regression")),
+    "coefficient": (
+        tr("Size of coefficients"),
+        tr("The standard deviation of the common coefficients"),
+    ),
+    "spread": (
+        tr("Spread between experts"),
+        tr("How far an expert's coefficients stray from those"),
+    ),
+    "centre": (tr("Spread of gate centres"), tr("In standard deviations of the inputs")),
+    "noise_shape": (tr("Noise shape"), tr("Of the Gamma prior on a measurement's noise precision")),
+    "noise_rate": (tr("Noise rate"), tr("Of the Gamma prior on a measurement's noise precision")),
 }
 
 # The families that have an exposure, each with its label and a tip.
 EXPOSURES = {
-    "binomial": ("Out of", "The exposure: the total that the cases are out of. None for 0/1"),
-    "count": ("Exposure", "A population, for rates; or expected counts, for relative risks"),
+    "binomial": (
+        tr("Out of"),
+        tr("The exposure: the total that the cases are out of. None for 0/1"),
+    ),
+    "count": (
+        tr("Exposure"),
+        tr("A population, for rates; or expected counts, for relative risks"),
+    ),
 }

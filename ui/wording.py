@@ -6,15 +6,31 @@ from collections.abc import Iterable
 
 from ..mixexp.control import Progress
 from ..mixexp.data.training import LeftOut
+from .translation import tr
+
+
+def areas_text(count: int, *, selected: bool = False) -> str:
+    if count == 1:
+        return tr("1 selected area") if selected else tr("1 area")
+    return (
+        tr("{count:,} selected areas").format(count=count)
+        if selected
+        else tr("{count:,} areas").format(count=count)
+    )
 
 
 def left_out_lines(rows: Iterable[LeftOut]) -> list[str]:
-    return [f"Left out {row.label}: {row.reason}" for row in rows]
+    return [
+        tr("Left out {label}: {reason}").format(label=row.label, reason=row.reason) for row in rows
+    ]
 
 
 def progress_text(progress: Progress) -> str:
     seconds = progress.seconds_left
     if seconds is None:
         return f"{progress.stage}…"
-    left = f"{round(seconds / 60)} min" if seconds > 90 else f"{5 * max(1, round(seconds / 5))} s"
-    return f"{progress.stage}: about {left} left"
+    if seconds > 90:
+        minutes = round(seconds / 60)
+        return tr("{stage}: about {minutes} min left").format(stage=progress.stage, minutes=minutes)
+    seconds = 5 * max(1, round(seconds / 5))
+    return tr("{stage}: about {seconds} s left").format(stage=progress.stage, seconds=seconds)

@@ -198,6 +198,6 @@ def test_inputs_can_be_found_and_ticked_from_the_keyboard(desktop, areas):
     inputs = dialog.form.inputs
     QTest.qWaitForWindowActive(dialog)
     QTest.keyClicks(inputs.search, "GREEN")
-    inputs.setFocus()
+    inputs.list.setFocus()
     QTest.keyClick(inputs.list, Qt.Key.Key_Space)
     assert inputs.ticked() == ["greenery"] and inputs.count.text() == "1 ticked"

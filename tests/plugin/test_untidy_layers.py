@@ -226,6 +226,15 @@ def test_a_layer_with_no_crs_and_a_table_say_how_they_are_placed(read):
     assert "does not use location" in read(make_layer(shape="None")).summary
 
 
+def test_the_summary_follows_the_selection(desktop, areas):
+    dialog = fill(desktop, areas)
+    dialog.form.selected.setChecked(True)
+    for count in (20, 30):
+        areas.selectByIds(list(range(1, count + 1)))
+        wait_until(lambda: not dialog.summary.busy)
+        assert f"All {count} rows" in dialog.summary.toPlainText()
+
+
 def test_what_would_be_refused_is_said_before_run(desktop, areas, monkeypatch):
     areas.addExpressionField("make_date(2020, 1, 1 + $id % 28)", date_field())
     dialog = fill(desktop, areas, inputs=["day"])

@@ -7,7 +7,6 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QHBoxLayout,
     QMenu,
     QPushButton,
@@ -21,6 +20,7 @@ from ...mixexp.analysis.area import Area
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ..branding import NAME
 from ..layers.staging import Staging
+from ..translation import tr
 from .area_export import FORMATS, export_area, export_density, export_response
 from .density import DensityPage
 from .response import ResponsePage
@@ -33,6 +33,7 @@ from .widgets import (
     ClassChoice,
     Text,
     ask_where_to_save,
+    close_box,
     scrolling,
 )
 
@@ -41,7 +42,7 @@ SCALE_SETTING = "spatial_whatif/per_sd"
 
 class AreaDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle=f"Explain an Area – {NAME}")
+        super().__init__(parent, windowTitle=tr("Explain an Area – {plugin}").format(plugin=NAME))
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.area: Area | None = None
         self.heading = Text()
@@ -49,32 +50,30 @@ class AreaDialog(QDialog):
             f"font-weight: bold; font-size: {1.3 * self.font().pointSizeF():.0f}pt;"
         )
         self.message, self.values, self.sentence = Banner(), Text(), Text()
-        self.chart, self.classes = Chart(), ClassChoice()
+        self.chart, self.classes = Chart(), ClassChoice(tr("Class"))
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
-        self.response, self.density, self.scope = ResponsePage(), DensityPage(), Choice()
-        self.scope.setToolTip("Boxplots of the average over several areas")
+        self.response, self.density, self.scope = ResponsePage(), DensityPage(), Choice(tr("Areas"))
+        self.scope.setToolTip(tr("Boxplots of the average over several areas"))
         self.pages = QTabWidget(documentMode=True)
-        self.pages.addTab(self.scroll_area, "&Boxplots")
-        self.pages.addTab(self.response, "&Response curve")
-        self.pages.addTab(self.density, "&Distribution")
+        self.pages.addTab(self.scroll_area, tr("&Boxplots"))
+        self.pages.addTab(self.response, tr("&Response curve"))
+        self.pages.addTab(self.density, tr("&Distribution"))
         self.pages.currentChanged.connect(self._turn_page)
-        self.scale = QComboBox()
-        self.scale.addItems(["Per unit", "Per standard deviation"])
-        self.scale.setToolTip("Standard deviations make inputs with different units comparable")
+        self.scale = QComboBox(accessibleName=tr("Scale"))
+        self.scale.addItems([tr("Per unit"), tr("Per standard deviation")])
+        self.scale.setToolTip(tr("Standard deviations make inputs with different units comparable"))
         self.scale.setCurrentIndex(QgsSettings().value(SCALE_SETTING, 0, int))
         self.scale.currentIndexChanged.connect(self._rescale)
-        self.export_button = QPushButton("&Export", autoDefault=False)
+        self.export_button = QPushButton(tr("&Export"), autoDefault=False)
         menu = QMenu(self.export_button)
         for suffix, label in FORMATS.items():
             menu.addAction(f"{label}…").triggered.connect(lambda _, s=suffix: self._export(s))
         self.export_button.setMenu(menu)
-        close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        close.rejected.connect(self.reject)
         bottom = QHBoxLayout()
         bottom.addWidget(self.scope, 1)
-        for widget in (self.scale, self.export_button, close):
+        for widget in (self.scale, self.export_button, close_box(self)):
             bottom.addWidget(widget)
         layout = QVBoxLayout(self)
         for widget in (self.heading, self.classes, self.message, self.values, self.sentence):
@@ -91,7 +90,7 @@ class AreaDialog(QDialog):
         self._fill(title, area, row)
 
     def show_wait(self, title: str) -> None:
-        self.message.say("Averaging the areas…", NEUTRAL)
+        self.message.say(tr("Averaging the areas…"), NEUTRAL)
         self._fill(title, None)
 
     def show_failure(self, title: str, error: Exception) -> None:

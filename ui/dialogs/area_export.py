@@ -11,8 +11,9 @@ from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
 from ...mixexp.plots.density import density_figure
 from ...mixexp.plots.response import response_figure
 from ...mixexp.report.spreadsheet import write_csv
+from ..translation import tr
 
-FORMATS = {"png": "PNG image", "svg": "SVG drawing", "csv": "CSV table"}
+FORMATS = {"png": tr("PNG image"), "svg": tr("SVG drawing"), "csv": tr("CSV table")}
 HEADER = (
     "area", "target", "observed", "pred_mean", "pred_lo", "pred_hi", "input", "scale",
     "q10", "q25", "median", "q75", "q90", "probability_positive", "caveat",

@@ -7,6 +7,7 @@ from qgis.PyQt.QtWidgets import QPlainTextEdit
 
 from ... import mixexp
 from .. import jobs
+from ..translation import tr
 from .fit_form import FitForm
 from .widgets import DOUBT, NEUTRAL, explanation, tinted
 from .worker import Latest
@@ -18,7 +19,7 @@ MOST_LINES = 6  # beyond them it scrolls
 class SummaryBox(QPlainTextEdit):
     def __init__(self, form: FitForm) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
-        self.setAccessibleName("Summary of the data")
+        self.setAccessibleName(tr("Summary of the data"))
         self._form = form
         self.job = Latest(self)
         self.job.answered.connect(self._show_summary)
@@ -48,7 +49,7 @@ class SummaryBox(QPlainTextEdit):
         except mixexp.InputError:  # the form is unfinished, which Run explains
             self.hide()
             return
-        if self.window().isVisible() and self._form.isEnabled():
+        if self.window().isVisible():
             self.job.ask(lambda control: jobs.check(source, choices, control))
 
     def _show_summary(self, summary: mixexp.DataSummary) -> None:

@@ -8,7 +8,6 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
     QFileDialog,
     QTabWidget,
     QVBoxLayout,
@@ -20,7 +19,8 @@ from ...mixexp.plots.diagnostics import draw_diagnostics
 from ...mixexp.plots.tree import draw_tree, least_size
 from ..branding import NAME
 from ..layers.files import safe_name, unused_paths
-from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, scrolling
+from ..translation import tr
+from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, close_box, scrolling
 
 
 class DiagnosticsDialog(QDialog):
@@ -31,13 +31,12 @@ class DiagnosticsDialog(QDialog):
         self.verdict, self.figures, self.message = Banner(), Text(), Banner()
         self.chart, self.tree = Chart(), Chart()
         self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
-        self.pages.addTab(self.chart, "&Chains")
+        self.pages.addTab(self.chart, tr("C&hains"))
         self._tree_page = scrolling(self.tree)
-        self.chart.setMinimumSize(640, 400)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(self.reject)
-        self.continue_button = add_button(buttons, "C&ontinue this fit", self._continue)
-        self.coda_button = add_button(buttons, "&Export CODA files…", self._export_coda)
+        self.chart.setMinimumSize(840, 400)
+        buttons = close_box(self)
+        self.continue_button = add_button(buttons, tr("C&ontinue this fit"), self._continue)
+        self.coda_button = add_button(buttons, tr("&Export CODA files…"), self._export_coda)
         layout = QVBoxLayout(self)
         layout.addWidget(self.verdict)
         layout.addWidget(self.figures)
@@ -49,7 +48,9 @@ class DiagnosticsDialog(QDialog):
     def show_model(self, model: mixexp.Model, layer: QgsVectorLayer) -> None:
         self._model, self._layer_id = model, layer.id()
         diagnostics = model.diagnostics
-        self.setWindowTitle(f"Diagnostics of {layer.name()} – {NAME}")
+        self.setWindowTitle(
+            tr("Diagnostics of {layer} – {plugin}").format(layer=layer.name(), plugin=NAME)
+        )
         self.verdict.say(diagnostics.verdict, GOOD if diagnostics.converged else DOUBT)
         self.figures.setText("\n".join([diagnostics.rule, *diagnostics.findings]))
         self.message.say("")
@@ -59,20 +60,20 @@ class DiagnosticsDialog(QDialog):
         )
         self.pages.removeTab(1)
         if (tree := model.best_tree) is not None:
-            self.pages.addTab(self._tree_page, "Best &tree")
+            self.pages.addTab(self._tree_page, tr("Best &tree"))
             self.tree.need(*least_size(tree))
             self.tree.show_drawing(lambda figure, theme: draw_tree(figure, tree, theme=theme))
 
     def _continue(self) -> None:
         layer = QgsProject.instance().mapLayer(self._layer_id)
         if layer is None:
-            self.message.say("This fit's layer has been removed. Add it again to continue.")
+            self.message.say(tr("This fit's layer has been removed. Add it again to continue."))
             return
         self.hide()
         self.continue_wanted.emit(layer)
 
     def _export_coda(self) -> None:
-        chosen = QFileDialog.getExistingDirectory(self, "Export CODA Files")
+        chosen = QFileDialog.getExistingDirectory(self, tr("Export CODA Files"))
         if not chosen:
             return
         [folder] = unused_paths(Path(chosen), f"coda_{safe_name(self._model.target)}", [""])
@@ -81,4 +82,6 @@ class DiagnosticsDialog(QDialog):
         except (mixexp.InputError, OSError) as error:
             self.message.fail(error)
         else:
-            self.message.say(f"Saved in {folder}, for R's coda::read.coda.", GOOD)
+            self.message.say(
+                tr("Saved in {folder}, for R's coda::read.coda.").format(folder=folder), GOOD
+            )

@@ -18,6 +18,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..translation import tr
+
 TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 NAME = Qt.ItemDataRole.UserRole
 
@@ -29,8 +31,8 @@ class FieldList(QWidget):
         super().__init__()
         self.search = QgsFilterLineEdit()
         self.search.setShowSearchIcon(True)
-        self.search.setPlaceholderText("Find a field")
-        self.search.setAccessibleName("Find a field")
+        self.search.setPlaceholderText(tr("Find a field"))
+        self.search.setAccessibleName(tr("Find a field"))
         self.search.textChanged.connect(self._filter)
         self.list = QListWidget()
         self.list.setMinimumHeight(120)
@@ -41,7 +43,6 @@ class FieldList(QWidget):
         space.activated.connect(lambda: _toggle(self.list.currentItem()))
         self.count = QLabel()
         self.list.itemChanged.connect(self._count)
-        self.setFocusProxy(self.list)
         top = QHBoxLayout()
         top.addWidget(self.search)
         top.addWidget(self.count)
@@ -75,7 +76,7 @@ class FieldList(QWidget):
         self.list.setCurrentItem(next((i for i in self._items() if not i.isHidden()), None))
 
     def _count(self) -> None:
-        self.count.setText(f"{len(self.ticked())} ticked")
+        self.count.setText(tr("{count} ticked").format(count=len(self.ticked())))
         self.changed.emit()
 
 

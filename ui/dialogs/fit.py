@@ -9,7 +9,6 @@ from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
     QFileDialog,
     QHBoxLayout,
     QProgressBar,
@@ -28,11 +27,12 @@ from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result, columns_of
 from ..scenarios.store import copy_book
+from ..translation import tr
 from ..wording import progress_text
 from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
-from .widgets import Banner, Text, add_button, scrolling
+from .widgets import Banner, Text, add_button, close_box, scrolling
 from .worker import Worker
 
 Job = Callable[[Control], Result]
@@ -43,7 +43,7 @@ class FitDialog(QDialog):
     failed = pyqtSignal(str)
 
     def __init__(self, parent: QWidget, active_layer: QgsMapLayer | None) -> None:
-        super().__init__(parent, windowTitle=f"Fit a Model – {NAME}")
+        super().__init__(parent, windowTitle=tr("Fit a Model – {plugin}").format(plugin=NAME))
         self.worker: Worker | None = None
         self.form = FitForm(active_layer)
         self.form.saved_model.clicked.connect(self._continue_saved_model)
@@ -51,19 +51,19 @@ class FitDialog(QDialog):
         self.summary = SummaryBox(self.form)
         self.message = Banner()
         self.unsaved = Banner()
-        self.save_button = QPushButton("Save the &finished fit…", autoDefault=False)
+        self.save_button = QPushButton(tr("Save the &finished fit…"), autoDefault=False)
         self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
         self.status = Text()
         self.progress = QProgressBar()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(self.reject)
-        self.preview_button = add_button(buttons, "&Quick preview", lambda: self._fit(True))
-        self.preview_button.setToolTip("A rough first map, which can be continued to a full fit")
-        self.run_button = add_button(buttons, "&Run", lambda: self._fit(False))
-        self.run_button.setDefault(True)
-        self.cancel_button = QPushButton("Cancel", autoDefault=False)
+        buttons = close_box(self)
+        self.preview_button = add_button(buttons, tr("&Quick preview"), lambda: self._fit(True))
+        self.preview_button.setToolTip(
+            tr("A rough first map, which can be continued to a full fit")
+        )
+        self.run_button = add_button(buttons, tr("&Run"), lambda: self._fit(False))
+        self.cancel_button = QPushButton(tr("Cancel"), autoDefault=False)
         self.cancel_button.clicked.connect(self._cancel)
         progress_row = QHBoxLayout()
         progress_row.addWidget(self.progress)
@@ -75,6 +75,8 @@ class FitDialog(QDialog):
             layout.addWidget(widget)
         layout.addLayout(progress_row)
         layout.addWidget(buttons)
+        self.run_button.setDefault(True)  # once the button has its dialog
+        self.form.target.setFocus()
         self._show_running(False)
         self.resize(500, 640)
 
@@ -109,7 +111,9 @@ class FitDialog(QDialog):
 
     def _continue_saved_model(self) -> None:
         folder = str(self.form.results_folder())
-        path, _ = QFileDialog.getOpenFileName(self, "Continue a Saved Model", folder, MODEL_FILTER)
+        path, _ = QFileDialog.getOpenFileName(
+            self, tr("Continue a Saved Model"), folder, MODEL_FILTER
+        )
         if path:
             self._start(lambda: self._continuation(self.form.source(), mixexp.load(path)))
 
@@ -118,19 +122,21 @@ class FitDialog(QDialog):
         return lambda control: jobs.resume(source, model, max_sweeps, control)
 
     def _save_again(self) -> None:
-        chosen = QFileDialog.getExistingDirectory(self, "Save the Fit In")
+        chosen = QFileDialog.getExistingDirectory(self, tr("Save the Fit In"))
         if chosen:
             self._start(lambda: lambda _: UNSAVED.pop(), Path(chosen))
 
     def _offer_unsaved(self, idle: bool) -> None:
         target = UNSAVED[-1].model.target if idle and UNSAVED else ""
-        kept = f"The fit of “{target}” has not been saved. It is kept until QGIS closes."
+        kept = tr("The fit of “{target}” has not been saved. It is kept until QGIS closes.").format(
+            target=target
+        )
         self.unsaved.say(kept if target else "")
         self.save_button.setVisible(bool(target))
 
     def _start(self, prepare: Callable[[], Job], folder: Path | None = None) -> None:
         if self.worker is not None:
-            self.message.say("A fit is running. Wait for it to end, or cancel it.")
+            self.message.say(tr("A fit is running. Wait for it to end, or cancel it."))
             return
         try:
             job, place = prepare(), folder or self.form.results_folder()
@@ -145,12 +151,13 @@ class FitDialog(QDialog):
         self.message.say("")
         self.outcome.hide()
         self._show_running(True)
+        self.cancel_button.setFocus()
         self.worker.start()
 
     def _cancel(self) -> None:
         if self.worker is not None:
             self.worker.cancel()
-            self.status.setText("Cancelling…")
+            self.status.setText(tr("Cancelling…"))
 
     def _show_progress(self, progress: Progress) -> None:
         if self.worker is not None and not self.worker.cancelled:
@@ -178,7 +185,7 @@ class FitDialog(QDialog):
             self.message.fail(worker.error)
             self.failed.emit(self.message.text())
         elif worker.value is None:
-            self.message.say("Cancelled. Nothing was saved.")
+            self.message.say(tr("Cancelled. Nothing was saved."))
         else:
             self._add_result(*worker.value)
 

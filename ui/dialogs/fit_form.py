@@ -21,7 +21,7 @@ from qgis.gui import (
     QgsMapLayerComboBox,
     QgsSpinBox,
 )
-from qgis.PyQt.QtCore import QStandardPaths, pyqtSignal
+from qgis.PyQt.QtCore import QMetaObject, QObject, QStandardPaths, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -36,6 +36,7 @@ from ...mixexp.errors import InputError
 from ..branding import NAME
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
 from ..layers.read import Source
+from ..translation import tr
 from .field_list import FieldList
 from .model_form import ModelRows
 from .widgets import add_row, field_box
@@ -48,26 +49,30 @@ class FitForm(QWidget):
 
     def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
+        self._watching: list[QMetaObject.Connection] = []
         self.layer = QgsMapLayerComboBox()
         self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
         if isinstance(active_layer, QgsVectorLayer):
             self.layer.setLayer(active_layer)
         self.target = field_box()
-        self.selected = QCheckBox("Selected features onl&y")
+        self.selected = QCheckBox(tr("Selected features onl&y"))
         self.inputs = FieldList()
         self.categories = QgsCheckableComboBox()
-        self.categories.setDefaultText("Only inputs that hold words")
+        self.categories.setDefaultText(tr("Only inputs that hold words"))
         main = QFormLayout()
-        add_row(main, "&Layer", self.layer, "The areas or points to learn from")
+        add_row(main, tr("&Layer"), self.layer, tr("The areas or points to learn from"))
         add_row(
-            main, "", self.selected, "Leave the other features out of the fit and of its result"
+            main, "", self.selected, tr("Leave the other features out of the fit and of its result")
         )
-        add_row(main, "&Target", self.target, "What to predict, such as a rate of illness")
-        self.advanced = QgsCollapsibleGroupBoxBasic("Advanced")
+        add_row(main, tr("&Target"), self.target, tr("What to predict, such as a rate of illness"))
+        self.advanced = QgsCollapsibleGroupBoxBasic(tr("Advanced"))
         advanced = QFormLayout(self.advanced)
         self.model = ModelRows(main, advanced)
-        add_row(main, "&Inputs", self.inputs, "The numbers or categories to predict it from")
-        add_row(main, "&Categories", self.categories, "Tick inputs whose numbers are codes")
+        add_row(
+            main, tr("&Inputs"), self.inputs, tr("The numbers or categories to predict it from")
+        )
+        main.labelForField(self.inputs).setBuddy(self.inputs.list)
+        add_row(main, tr("&Categories"), self.categories, tr("Tick inputs whose numbers are codes"))
         self._fill_advanced(advanced)
         self.advanced.setCollapsed(True)
         layout = QVBoxLayout(self)
@@ -92,35 +97,41 @@ class FitForm(QWidget):
             signal.connect(self.edited)
 
     def _fill_advanced(self, form: QFormLayout) -> None:
-        self.missing = QLineEdit(placeholderText="For example -9999; -1")
+        self.missing = QLineEdit(placeholderText=tr("For example -9999; -1"))
         self.decimal = QComboBox()
         for label, mark in DECIMAL_MARKS.items():
             self.decimal.addItem(label, mark or "")
         self.seed = _number_box(0, 2**31 - 1, Choices.seed)
         self.chains = _number_box(1, 32, Choices.chains)
         self.max_sweeps = _number_box(0, 10**7, Choices.max_sweeps)
-        self.max_sweeps.setSpecialValueText("Automatic")
+        self.max_sweeps.setSpecialValueText(tr("Automatic"))
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.folder.lineEdit().setPlaceholderText("The project's folder, or else Documents")
-        self.saved_model = QPushButton("Continue a saved model…", autoDefault=False)
+        self.folder.lineEdit().setPlaceholderText(tr("The project's folder, or else Documents"))
+        self.saved_model = QPushButton(tr("Continue a saved model…"), autoDefault=False)
         for label, widget, tip in (
-            ("Codes for &missing", self.missing, "Values that stand for no data"),
-            ("Decimal mar&k", self.decimal, "For numbers that are held as text"),
-            ("&Seed", self.seed, "The same seed gives the same result"),
-            ("C&hains", self.chains, "Independent runs, which must agree for a fit to converge"),
-            ("Most s&weeps", self.max_sweeps, "A fit that has not converged by then stops"),
-            ("Sa&ve in", self.folder, "Each fit gets new files; none is ever replaced"),
-            ("", self.saved_model, "Sample further, and predict for the layer chosen above"),
+            (tr("Codes for &missing"), self.missing, tr("Values that stand for no data")),
+            (tr("Decimal mar&k"), self.decimal, tr("For numbers that are held as text")),
+            (tr("&Seed"), self.seed, tr("The same seed gives the same result")),
+            (
+                tr("C&hains"),
+                self.chains,
+                tr("Independent runs, which must agree for a fit to converge"),
+            ),
+            (tr("Most s&weeps"), self.max_sweeps, tr("A fit that has not converged by then stops")),
+            (tr("Sa&ve in"), self.folder, tr("Each fit gets new files; none is ever replaced")),
+            ("", self.saved_model, tr("Sample further, and predict for the layer chosen above")),
         ):
             add_row(form, label, widget, tip)
 
     def chosen_layer(self) -> QgsVectorLayer:
         layer = self.layer.currentLayer()
         if layer is None:
-            raise InputError("There is no layer to fit. Add a vector layer to the project.")
+            raise InputError(tr("There is no layer to fit. Add a vector layer to the project."))
         if not layer.isValid():
-            raise InputError(f"“{layer.name()}” cannot be read. Repair its data source.")
+            raise InputError(
+                tr("“{layer}” cannot be read. Repair its data source.").format(layer=layer.name())
+            )
         return layer
 
     def source(self) -> Source:
@@ -129,15 +140,15 @@ class FitForm(QWidget):
             return Source(layer)
         if not layer.selectedFeatureCount():
             raise InputError(
-                "No feature is selected. Select some, or clear “Selected features only”."
+                tr("No feature is selected. Select some, or clear “Selected features only”.")
             )
         return Source(layer, QgsVectorLayerSelectedFeatureSource(layer), selection=True)
 
     def choices(self, preview: bool) -> Choices:
         if not self.target.currentField():
-            raise InputError("Choose a target: the field that you want to predict.")
+            raise InputError(tr("Choose a target: the field that you want to predict."))
         if not self.inputs.ticked():
-            raise InputError("Tick at least one field under Inputs.")
+            raise InputError(tr("Tick at least one field under Inputs."))
         return Choices(
             target=self.target.currentField(),
             inputs=self.inputs.ticked(),
@@ -166,6 +177,7 @@ class FitForm(QWidget):
     def show_fields(self) -> None:
         """List the layer's fields, and choose those that were chosen last, where it has them."""
         layer = self.layer.currentLayer()
+        self._watch(layer)
         self.model.show_fields(layer, self._last)
         self.target.setLayer(layer)
         self.target.setField(self._last.target)
@@ -177,6 +189,12 @@ class FitForm(QWidget):
     def refresh(self) -> None:
         """Pick up fields that were added while the dialog was closed."""
         self.inputs.show_fields(self.layer.currentLayer(), self.inputs.ticked())
+
+    def _watch(self, layer: QgsVectorLayer | None) -> None:
+        for connection in self._watching:
+            QObject.disconnect(connection)
+        signals = () if layer is None else (layer.selectionChanged, layer.dataChanged)
+        self._watching = [signal.connect(self.edited) for signal in signals]
 
     def _offer_categories(self) -> None:
         marked = self.categories.checkedItems()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from ... import mixexp
 from ..scenarios.plan import number
-from .widgets import Choice, Text, explanation
+from ..translation import tr
+from .widgets import Choice, Text, explanation, label_for
 from .worker import Latest
 
 
@@ -15,7 +16,7 @@ class GoalSeek(QWidget):
         super().__init__()
         self._area: tuple[mixexp.Model, mixexp.Table] | None = None
         self.input, self.goal, self.answer = Choice(), QLineEdit(), Text()
-        self.goal.setPlaceholderText("Target value")
+        self.goal.setPlaceholderText(tr("Target value"))
         self.goal.setMaximumWidth(100)
         self.job = Latest(self)
         self.job.answered.connect(self.answer.setText)
@@ -23,9 +24,9 @@ class GoalSeek(QWidget):
         self.input.currentIndexChanged.connect(self._seek)
         self.goal.textChanged.connect(self._seek)
         row = QHBoxLayout()
-        row.addWidget(QLabel("Move"))
+        row.addWidget(label_for(self.input, tr("Move")))
         row.addWidget(self.input, 1)
-        row.addWidget(QLabel("to reach"))
+        row.addWidget(label_for(self.goal, tr("to reach")))
         row.addWidget(self.goal)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -44,4 +45,6 @@ class GoalSeek(QWidget):
         name, typed = self.input.currentData(), self.goal.text()
         if self._area is not None and typed.strip():
             model, row = self._area
-            self.job.ask(lambda _: model.goal_seek(row, name, number(typed, "the goal")).sentence)
+            self.job.ask(
+                lambda _: model.goal_seek(row, name, number(typed, tr("the goal"))).sentence
+            )

@@ -7,7 +7,6 @@ from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.analysis.wording import counted
 from ...mixexp.errors import InputError
 from ..layers.explain import (
     explain_group,
@@ -19,6 +18,8 @@ from ..layers.explain import (
 )
 from ..layers.link import link_of, model_of
 from ..layers.read import Source
+from ..translation import tr
+from ..wording import areas_text
 from .area import AreaDialog
 from .worker import Latest
 
@@ -53,7 +54,7 @@ class ExplainTool(QgsMapTool):
             return
         layers = result_layers(self._iface)
         if not layers:
-            self.missed.emit("No result layer is showing. Fit a model, or switch its layer on.")
+            self.missed.emit(tr("No result layer is showing. Fit a model, or switch its layer on."))
             return
         point, radius = event.mapPoint(), self.searchRadiusMU(self.canvas())
         box = QgsRectangle(point, point).buffered(radius)
@@ -62,7 +63,7 @@ class ExplainTool(QgsMapTool):
             if feature is not None:
                 self.show_feature(layer, feature)
                 return
-        self.missed.emit("There is no area here. Click inside the result layer.")
+        self.missed.emit(tr("There is no area here. Click inside the result layer."))
 
     def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
         scope = self.dialog.scope.currentData()
@@ -81,8 +82,12 @@ class ExplainTool(QgsMapTool):
             self.highlight = None
 
     def _open(self, layer: QgsVectorLayer, feature: QgsFeature, scope: object) -> None:
-        groups = {f"Areas with this {name}": name for name in grouping_fields(layer)}
-        self.dialog.scope.offer({"This area": ONE, "Selected areas": SELECTION, **groups}, scope)
+        groups = {
+            tr("Areas with this {name}").format(name=name): name for name in grouping_fields(layer)
+        }
+        self.dialog.scope.offer(
+            {tr("This area"): ONE, tr("Selected areas"): SELECTION, **groups}, scope
+        )
         self._feature = feature
         self._show(layer)
 
@@ -99,14 +104,16 @@ class ExplainTool(QgsMapTool):
         title, members = title_of(layer, feature), [feature]
         if scope == SELECTION:
             members = layer.selectedFeatures()
-            title = counted(len(members), "selected area")
+            title = areas_text(len(members), selected=True)
         elif scope != ONE:
             members = group_of(layer, feature, scope)
-            title = f"{scope} {feature[scope]} ({counted(len(members))})"
+            title = f"{scope} {feature[scope]} ({areas_text(len(members))})"
         self._outline(layer, members)
         try:
             if not members:
-                raise InputError("Select some areas of the result layer, with QGIS's own tools.")
+                raise InputError(
+                    tr("Select some areas of the result layer, with QGIS's own tools.")
+                )
             classes = self.dialog.classes
             classes.show_classes(model_of(layer), classes.currentData())
             model, row = row_of(layer, feature, classes.currentData())

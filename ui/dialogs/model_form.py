@@ -14,6 +14,7 @@ from ...mixexp.model.priors import LARGEST, MOST_EXPERTS, SMALLEST
 from ..jobs import Choices
 from ..layers.read import first_values
 from ..options import ADVICE, EXPOSURES, OPTIONS, PRIORS
+from ..translation import tr
 from .widgets import Choice, Text, add_row, field_box, show_row
 
 DEFAULTS = mixexp.Priors()
@@ -28,11 +29,11 @@ class ModelRows(QObject):
         self.options = {name: Choice() for name in OPTIONS}
         self.family, self.engine = self.options["family"], self.options["engine"]
         self.mixing, self.advice = self.options["mixing"], Text()
-        self.spatial_field = QCheckBox("Allow for smooth differences between places")
+        self.spatial_field = QCheckBox(tr("Allow for smooth differences between places"))
         self.exposure, self.weights = field_box(), field_box()
-        self.overdispersion = QCheckBox("Allow for more variation than chance")
+        self.overdispersion = QCheckBox(tr("Allow for more variation than chance"))
         self.priors = {name: _prior_box(getattr(DEFAULTS, name)) for name in PRIORS}
-        self.priors_group = QgsCollapsibleGroupBoxBasic("Priors")
+        self.priors_group = QgsCollapsibleGroupBoxBasic(tr("Priors"))
         self._priors_form = QFormLayout(self.priors_group)
         self._lay_out()
         for box in (self.family, self.engine, self.mixing):
@@ -87,15 +88,20 @@ class ModelRows(QObject):
 
         advanced = self._advanced
         add_options(self._main, "family")
-        add_row(self._main, "Exposure", self.exposure, "")
+        add_row(self._main, tr("Exposure"), self.exposure, "")
         add_options(advanced, "engine", "mixing")
         advanced.addRow(self.advice)
-        add_row(advanced, "&Population", self.weights, "Lets areas with few people be noisier")
-        tip = "Real counts usually vary more than a binomial or Poisson model allows"
-        add_row(advanced, "Overdispersion", self.overdispersion, tip)
+        add_row(
+            advanced, tr("&Population"), self.weights, tr("Lets areas with few people be noisier")
+        )
+        tip = tr("Real counts usually vary more than a binomial or Poisson model allows")
+        add_row(advanced, tr("Overdispersion"), self.overdispersion, tip)
         add_options(advanced, "experts", "gates", "gates_on")
         add_row(
-            advanced, "Spatial field", self.spatial_field, "For what the inputs leave unexplained"
+            advanced,
+            tr("Spatial field"),
+            self.spatial_field,
+            tr("For what the inputs leave unexplained"),
         )
         advanced.addRow(self.priors_group)
         for name, (label, tip) in PRIORS.items():

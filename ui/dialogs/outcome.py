@@ -9,6 +9,7 @@ from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
 from qgis.PyQt.QtWidgets import QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from ..layers.result import Result
+from ..translation import tr
 from .widgets import DOUBT, GOOD, Banner, Text, add_button
 
 
@@ -22,13 +23,13 @@ class Outcome(QWidget):
         self.verdict = Banner()
         self.summary = Text()
         self.notes = QPlainTextEdit(readOnly=True, maximumHeight=90, tabChangesFocus=True)
-        self.notes.setAccessibleName("Notes on the fit")
+        self.notes.setAccessibleName(tr("Notes on the fit"))
         buttons = QDialogButtonBox()
         self.continue_button = add_button(
-            buttons, "C&ontinue this fit", lambda: self._ask(self.continue_wanted)
+            buttons, tr("C&ontinue this fit"), lambda: self._ask(self.continue_wanted)
         )
         self.diagnostics_button = add_button(
-            buttons, "&Diagnostics…", lambda: self._ask(self.diagnostics_wanted)
+            buttons, tr("&Diagnostics…"), lambda: self._ask(self.diagnostics_wanted)
         )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -42,10 +43,13 @@ class Outcome(QWidget):
         self.verdict.say(
             result.model.diagnostics.verdict, GOOD if result.model.diagnostics.converged else DOUBT
         )
-        hint = " Click an area on the map to see its boxplots." if layer.isSpatial() else ""
-        with_project = file.parent == Path(QgsProject.instance().homePath())
-        folder = "the project's folder" if with_project else file.parent
-        self.summary.setText(f"{result.summary}{hint}\nSaved as {file.name} in {folder}.")
+        summary = result.summary
+        if layer.isSpatial():
+            summary += " " + tr("Click an area on the map to see its boxplots.")
+        saved = tr("Saved as {file} in {folder}.").format(file=file.name, folder=file.parent)
+        if file.parent == Path(QgsProject.instance().homePath()):
+            saved = tr("Saved as {file} in the project's folder.").format(file=file.name)
+        self.summary.setText(f"{summary}\n{saved}")
         notes = list(filter(None, [doubt, *result.notes]))
         self.notes.setPlainText("\n".join(notes))
         self.notes.setVisible(bool(notes))

@@ -10,6 +10,7 @@ from qgis.PyQt.QtWidgets import QGridLayout, QPushButton, QToolButton, QVBoxLayo
 
 from ... import mixexp
 from ...mixexp.analysis.scenario import OPERATIONS
+from ..translation import tr
 from .widgets import Choice
 
 
@@ -19,15 +20,18 @@ class ChangeRow(QWidget):
     def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
         super().__init__()
         self._levels, self._fields = model.levels, fields
-        self.input, self.operation, self.value = Choice(), Choice(), Choice()
+        self.input, self.operation, self.value = (
+            Choice(tr("Input")),
+            Choice(tr("Operation")),
+            Choice(tr("Value")),
+        )
         self.input.offer({name: name for name in model.inputs}, change[0])
-        self.input.setAccessibleName("Input")
         self.value.setEditable(True)
         self.value.setCompleter(None)
         self.value.setInsertPolicy(Choice.InsertPolicy.NoInsert)
         self._offer_operations(change[1])
         self.value.setEditText(change[2])
-        self.remove_button = QToolButton(autoRaise=True, toolTip="Remove this change")
+        self.remove_button = QToolButton(autoRaise=True, toolTip=tr("Remove this change"))
         self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -57,7 +61,7 @@ class ChangeRow(QWidget):
         self.value.offer({value: value for value in values}, typed)
         if not values:
             self.value.setEditText(typed if was_number else "")
-        self.value.lineEdit().setPlaceholderText("" if values else "Number")
+        self.value.lineEdit().setPlaceholderText("" if values else tr("Number"))
         self.edited.emit()
 
 
@@ -67,7 +71,7 @@ class ChangeList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[ChangeRow] = []
-        self.add_button = QPushButton("Add a change", autoDefault=False)
+        self.add_button = QPushButton(tr("Add a change"), autoDefault=False)
         self.add_button.setIcon(QgsApplication.getThemeIcon("symbologyAdd.svg"))
         self.add_button.clicked.connect(lambda: self._add(("", "add", "")))
         layout = QVBoxLayout(self)
@@ -94,6 +98,11 @@ class ChangeList(QWidget):
         row.remove_button.clicked.connect(lambda: self._remove(row))
         self.layout().insertWidget(len(self.rows), row)
         self.rows.append(row)
+        # Qt would put a late widget at the end of the window's tab order.
+        previous = self.add_button.previousInFocusChain()
+        for widget in (row.input, row.operation, row.value, row.remove_button, self.add_button):
+            self.setTabOrder(previous, widget)
+            previous = widget
 
     def _remove(self, row: ChangeRow) -> None:
         self.rows.remove(row)

@@ -17,18 +17,17 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control
 from ..branding import NAME
-from ..layers.findings import Changes
-from ..layers.link import is_prediction, model_of, view_of
+from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
 from ..layers.staging import Staging
 from ..scenarios import live_map
+from ..scenarios.answer import Answer, work_out
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, write_book
-from ..scenarios.study import Study
+from ..translation import tr
 from .scenario_form import ScenarioForm
-from .scenario_results import Answer, ScenarioResults
+from .scenario_results import ScenarioResults
 from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save, scrolling
 from .worker import Latest
 
@@ -39,24 +38,24 @@ class ScenarioDock(QgsDockWidget):
     report_wanted = pyqtSignal(QgsVectorLayer)
 
     def __init__(self, iface: QgisInterface) -> None:
-        super().__init__(f"Scenarios – {NAME}", iface.mainWindow())
+        super().__init__(tr("Scenarios – {plugin}").format(plugin=NAME), iface.mainWindow())
         self.setObjectName("SpatialWhatIfScenarios")
         self._iface, self._project = iface, QgsProject.instance()
         self.layer: QgsVectorLayer | None = None
         self.book = Book()
-        self.layers, self.names = Choice(), Choice()
+        self.layers, self.names = Choice(tr("Result layer")), Choice(tr("Scenario"))
         self.names.setEditable(True)
         self.names.setCompleter(None)
         self.names.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        self.names.setToolTip("Type to rename. Scenarios are saved with the project")
-        self.new_button = _tool("mActionAdd.svg", "New scenario, starting from this one")
-        self.delete_button = _tool("mActionDeleteSelected.svg", "Delete this scenario")
+        self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
+        self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
+        self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
         self.form, self.results = ScenarioForm(), ScenarioResults()
         self.sentence, self.notes = Banner(), Banner()
         buttons = QDialogButtonBox()
-        self.export_button = add_button(buttons, "Export totals…", self._export)
+        self.export_button = add_button(buttons, tr("Export totals…"), self._export)
         self.report_button = add_button(
-            buttons, "Report…", lambda: self.report_wanted.emit(self.layer)
+            buttons, tr("Report…"), lambda: self.report_wanted.emit(self.layer)
         )
         self._lay_out(buttons)
 
@@ -88,7 +87,7 @@ class ScenarioDock(QgsDockWidget):
         self._release()
         try:
             if layer is None:
-                raise mixexp.InputError("Fit a model first. Its scenarios will be kept here.")
+                raise mixexp.InputError(tr("Fit a model first. Its scenarios will be kept here."))
             model = model_of(layer)
             self.book = read_book(self._project, layer.id()) or _first_book(layer, model)
         except (mixexp.InputError, OSError) as error:
@@ -124,7 +123,7 @@ class ScenarioDock(QgsDockWidget):
         layout.addStretch()
         layout.addWidget(buttons)
         scroll_area = scrolling(page)
-        scroll_area.setMinimumWidth(48 * self.fontMetrics().averageCharWidth())
+        scroll_area.setMinimumWidth(58 * self.fontMetrics().averageCharWidth())
         self.setWidget(scroll_area)
 
     def _release(self) -> None:
@@ -137,7 +136,7 @@ class ScenarioDock(QgsDockWidget):
         self._editor.hide()
         self.report_button.setEnabled(False)
         self._hide_answer()
-        self.sentence.say("Choose a result layer, or fit a model.", NEUTRAL)
+        self.sentence.say(tr("Choose a result layer, or fit a model."), NEUTRAL)
 
     def _release_if_among(self, layer_ids: list[str]) -> None:
         if self.layer is not None and self.layer.id() in layer_ids:
@@ -158,7 +157,9 @@ class ScenarioDock(QgsDockWidget):
         self.form.show_plan(self.layer, self._model, book.plans[book.current], book.counting)
         others = [plan.name for index, plan in enumerate(book.plans) if index != book.current]
         other = self.results.other
-        other.offer({f"Against {name}": name for name in others}, other.currentData())
+        other.offer(
+            {tr("Against {name}").format(name=name): name for name in others}, other.currentData()
+        )
         other.setVisible(bool(others))
         self._schedule()
 
@@ -212,11 +213,11 @@ class ScenarioDock(QgsDockWidget):
         if not plan.changes:
             self._hide_answer()
             live_map.blank(self._project)
-            self.sentence.say("Choose an input and type how it changes.", NEUTRAL)
+            self.sentence.say(tr("Choose an input and type how it changes."), NEUTRAL)
             return
         other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
         source = Source(self.layer)
-        self.job.ask(lambda control: _answer(source, model, plan, other, counting, control))
+        self.job.ask(lambda control: work_out(source, model, plan, other, counting, control))
 
     def _show_answer(self, answer: Answer) -> None:
         effect = answer.changes.effect
@@ -252,34 +253,13 @@ class ScenarioDock(QgsDockWidget):
         answer = self.results.answer
         if answer is None:
             return
-        path = ask_where_to_save(self, answer.changes.effect.name, "csv", "CSV table")
+        path = ask_where_to_save(self, answer.changes.effect.name, "csv", tr("CSV table"))
         if path is not None:
             try:
                 with Staging() as staging, staging.file(path) as staged:
                     answer.changes.effect.to_csv(staged)
             except OSError as error:
                 self.notes.fail(error)
-
-
-def _answer(
-    source: Source,
-    model: mixexp.Model,
-    plan: Plan,
-    other: Plan | None,
-    counting: Counting,
-    control: Control,
-) -> Answer:
-    study = Study(source, view_of(model, counting.label), control)
-    effect = study.what_if(plan, counting)
-    comparison = "Make a second scenario to compare with this one."
-    if other is not None:
-        try:
-            comparison = effect.compare(study.what_if(other, counting)).sentence
-        except mixexp.InputError as error:
-            comparison = f"“{other.name}” has no total. {error}"
-    changes = Changes(study, effect)
-    mapped = list(changes.table.features())
-    return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
 
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
@@ -290,7 +270,7 @@ def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
 
 
 def _unused_name(plans: list[Plan]) -> str:
-    names = (f"Scenario {number}" for number in itertools.count(1))
+    names = (tr("Scenario {number}").format(number=number) for number in itertools.count(1))
     return next(name for name in names if name not in [plan.name for plan in plans])
 
 

@@ -10,16 +10,17 @@ from qgis.gui import (
     QgsFieldComboBox,
 )
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLabel, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
 
 from ... import mixexp
-from ...mixexp.analysis.wording import counted
 from ..options import EXPOSURES
 from ..scenarios.plan import Counting, Plan, has_population
+from ..translation import tr
+from ..wording import areas_text
 from .scenario_changes import ChangeList
-from .widgets import Choice, ClassChoice
+from .widgets import Choice, ClassChoice, label_for
 
-ALL, MAP, EXPRESSION = "All", "On the map", "By expression"
+ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
 
 
 class ScenarioForm(QWidget):
@@ -34,20 +35,23 @@ class ScenarioForm(QWidget):
         self.areas = Choice()
         self.areas.addItems([ALL, MAP, EXPRESSION])
         self.pick_button = QPushButton(checkable=True, autoDefault=False)
-        self.pick_button.setToolTip("While this is down, the scenario follows the map's selection")
+        self.pick_button.setToolTip(
+            tr("While this is down, the scenario follows the map's selection")
+        )
         self.expression = QgsExpressionLineEdit()
         self.changes = ChangeList()
-        self.rebalance = QCheckBox("Rebalance the other shares of the whole")
+        self.rebalance = QCheckBox(tr("Rebalance the other shares of the whole"))
         self.weights, self.by = QgsFieldComboBox(), QgsFieldComboBox()
         for combo in (self.weights, self.by):
             combo.setAllowEmptyFieldName(True)
-        self.per = QgsDoubleSpinBox(decimals=0, minimum=1, maximum=1e9, prefix="per ")
+        self.per = QgsDoubleSpinBox(decimals=0, minimum=1, maximum=1e9, prefix=tr("per "))
+        self.per.setAccessibleName(tr("The target is per"))
         self.per.setShowClearButton(False)
-        self.per.setToolTip("100 if the target is a percentage, N if it is a rate per N")
-        self.classes, self._people = ClassChoice(), QLabel()
+        self.per.setToolTip(tr("100 if the target is a percentage, N if it is a rate per N"))
+        self.classes, self._people = ClassChoice(tr("Class")), label_for(self.weights)
         self.shares = QgsCheckableComboBox()
-        self.shares.setToolTip("What a change adds to one of these is taken from the others")
-        self.shares.setDefaultText("No inputs")
+        self.shares.setToolTip(tr("What a change adds to one of these is taken from the others"))
+        self.shares.setDefaultText(tr("No inputs"))
         self._lay_out()
         self.areas.currentIndexChanged.connect(self._choose_areas)
         self.pick_button.toggled.connect(self._pick)
@@ -86,7 +90,7 @@ class ScenarioForm(QWidget):
             combo.setField(name or "")
         self.per.setValue(counting.per)
         self.per.setVisible(model.family == "continuous")
-        self._people.setText(EXPOSURES[model.family][0] if model.exposure else "Population")
+        self._people.setText(EXPOSURES[model.family][0] if model.exposure else tr("Population"))
         for widget in (self._people, self.weights):
             widget.setVisible(has_population(model))
         self.classes.show_classes(model, counting.label)
@@ -122,18 +126,18 @@ class ScenarioForm(QWidget):
         people.addWidget(self.per)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addRow("Areas", areas)
+        layout.addRow(label_for(self.areas, tr("Areas")), areas)
         for widget in (self.expression, self.changes, self.rebalance):
             layout.addRow(widget)
-        layout.addRow("Keep sum of", self.shares)
+        layout.addRow(tr("Keep sum of"), self.shares)
         layout.addRow(self._people, people)
-        layout.addRow("Totals by", self.by)
+        layout.addRow(tr("Totals by"), self.by)
         layout.addRow(self.classes)
 
     def _show_what_applies(self) -> None:
         self.expression.setVisible(self.areas.currentText() == EXPRESSION)
         self.pick_button.setVisible(self.areas.currentText() == MAP)
-        self.pick_button.setText(f"Pick ({counted(len(self._ids))})")
+        self.pick_button.setText(tr("Pick ({areas})").format(areas=areas_text(len(self._ids))))
         changed = {row.input.currentData() for row in self.changes.rows}
         self.rebalance.setVisible(any(changed & set(whole) for whole in self._wholes))
 

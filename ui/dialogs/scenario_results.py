@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from qgis.core import QgsFeature
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QHeaderView,
@@ -18,22 +16,14 @@ from qgis.PyQt.QtWidgets import (
 
 from ...mixexp.analysis.totals import FLAG_NOTES, ScenarioEffect, Total
 from ...mixexp.analysis.wording import chance, within
-from ..layers.findings import Changes
 from ..layers.result import columns_of
+from ..scenarios.answer import Answer
+from ..translation import tr
 from .goal import GoalSeek
 from .widgets import Choice, Text
 
 RANKED = 200  # the map's attribute table has the rest
-HEADERS = ["90% interval", "Fall"]
-
-
-@dataclass(frozen=True)
-class Answer:
-    changes: Changes
-    originals: Sequence[QgsFeature]
-    mapped: list[QgsFeature]
-    comparison: str
-    first_input: str
+HEADERS = [tr("90% interval"), tr("Fall")]
 
 
 class Figures(QTableWidget):
@@ -45,12 +35,13 @@ class Figures(QTableWidget):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.setMinimumHeight(110)
+        self.setTabKeyNavigation(False)  # or Tab would never leave the table
 
     def fill(self, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         self.setRowCount(0)
         self.setColumnCount(len(headers))
         self.setHorizontalHeaderLabels(headers)
-        self.horizontalHeaderItem(headers.index("Fall")).setToolTip("The chance of a fall")
+        self.horizontalHeaderItem(headers.index(HEADERS[1])).setToolTip(tr("The chance of a fall"))
         self.setRowCount(len(rows))
         for row, cells in enumerate(rows):
             for column, text in enumerate(cells):
@@ -58,6 +49,7 @@ class Figures(QTableWidget):
                 if column:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 self.setItem(row, column, item)
+        self.horizontalHeader().setMinimumSectionSize(8 * self.fontMetrics().averageCharWidth())
         self.resizeColumnsToContents()
         self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
@@ -70,26 +62,34 @@ class ScenarioResults(QTabWidget):
         self.answer: Answer | None = None
         self._ranked: list[int] = []
         self.totals, self.ranking = Figures(), Figures()
-        self.better = Choice()
-        self.better.addItems(["Greatest fall first", "Greatest rise first"])
+        self.better = Choice(tr("Order"))
+        self.better.addItems([tr("Greatest fall first"), tr("Greatest rise first")])
         self.better.currentIndexChanged.connect(self._rank)
         self.ranking.itemSelectionChanged.connect(self._choose_area)
         self.area, self.goal = Text(), GoalSeek()
-        self.other, self.comparison = Choice(), Text()
-        self._add_page("Totals", self.totals)
-        self._add_page("Ranking", self.better, self.ranking)
-        self._add_page("Goal-seek", self.area, self.goal).addStretch()
-        self._add_page("Compare", self.other, self.comparison).addStretch()
+        self.other, self.comparison = Choice(tr("Scenario to compare with")), Text()
+        self._add_page(tr("Totals"), self.totals)
+        self._add_page(tr("Ranking"), self.better, self.ranking)
+        self._add_page(tr("Goal-seek"), self.area, self.goal).addStretch()
+        self._add_page(tr("Compare"), self.other, self.comparison).addStretch()
 
     def show_answer(self, answer: Answer) -> None:
         self.answer, effect = answer, answer.changes.effect
         self.comparison.setText(answer.comparison)
         groups = [(name, total) for name, total in effect.groups.items() if total.rows]
         rows = []
-        for name, total in [("All areas", effect.total), *groups]:
+        for name, total in [(tr("All areas"), effect.total), *groups]:
             mean, low, high = effect._measure.figures(total)
-            rows.append([name, mean, f"{low} to {high}", _fall(total), f"{total.rows:,}"])
-        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, "Areas"], rows)
+            rows.append(
+                [
+                    name,
+                    mean,
+                    tr("{low} to {high}").format(low=low, high=high),
+                    _fall(total),
+                    f"{total.rows:,}",
+                ]
+            )
+        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas")], rows)
         self._rank()
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
@@ -111,8 +111,16 @@ class ScenarioResults(QTabWidget):
             change, low, high = (within(v, high - low, signed=True) for v in (change, low, high))
             mark = "⚠ " * any(effect.flags[flag][row] for flag in FLAG_NOTES)
             name, share = _name(self.answer, row), within(share, abs(share), signed=True)
-            rows.append([mark + name, change, f"{low} to {high}", chance(fall), share])
-        self.ranking.fill(["Area", "Change", *HEADERS, _unit(effect)], rows)
+            rows.append(
+                [
+                    mark + name,
+                    change,
+                    tr("{low} to {high}").format(low=low, high=high),
+                    chance(fall),
+                    share,
+                ]
+            )
+        self.ranking.fill([tr("Area"), tr("Change"), *HEADERS, _unit(effect)], rows)
         self.goal.setVisible(bool(rows))
         self.area.setText("")
         if rows:
@@ -126,18 +134,21 @@ class ScenarioResults(QTabWidget):
 
     def _offer_goal(self, answer: Answer, row: int) -> None:
         model, source = answer.changes.model, answer.changes.source
-        self.area.setText(f"For {_name(answer, row)}. Choose another area under Ranking.")
+        self.area.setText(
+            tr("For {area}. Choose another area under Ranking.").format(area=_name(answer, row))
+        )
         table = source.table([answer.originals[row]], columns_of(model), model.crs)
         self.goal.show_area(model, table, answer.first_input)
 
 
 def _name(answer: Answer, row: int) -> str:
     feature, field = answer.originals[row], answer.changes.naming_field
-    return str(feature[field]) if field else f"Feature {feature.id()}"
+    return str(feature[field]) if field else tr("Feature {number}").format(number=feature.id())
 
 
 def _unit(effect: ScenarioEffect) -> str:
-    return effect.unit.capitalize() or "In total"
+    # Another column is headed "Areas".
+    return tr("In total") if effect.unit in ("", "areas") else effect.unit.capitalize()
 
 
 def _fall(total: Total) -> str:

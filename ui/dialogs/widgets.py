@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import (
     QComboBox,
+    QDialog,
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
@@ -32,6 +33,7 @@ from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
 from ..layers.files import safe_name
 from ..layers.link import class_labels
+from ..translation import tr
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
 NEUTRAL = "91, 155, 208"
@@ -69,8 +71,9 @@ class Banner(Text):
 class Choice(QComboBox):
     """A list that a long entry does not widen."""
 
-    def __init__(self) -> None:
-        super().__init__(minimumContentsLength=4)
+    def __init__(self, name: str = "") -> None:
+        """`name` is for screen readers, where the list has no label."""
+        super().__init__(minimumContentsLength=4, accessibleName=name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
     def offer(self, entries: Mapping[str, object], chosen: object) -> None:
@@ -92,7 +95,12 @@ class ClassChoice(Choice):
 
     def show_classes(self, model: mixexp.Model, chosen: str | None) -> None:
         labels = class_labels(model)
-        entries = {f"Probability that {model.target} is {label}": label for label in labels}
+        entries = {
+            tr("Probability that {target} is {label}").format(
+                target=model.target, label=label
+            ): label
+            for label in labels
+        }
         self.offer(entries, labels[-1] if labels and chosen not in labels else chosen)
         self.setVisible(bool(labels))
 
@@ -140,6 +148,12 @@ def field_box() -> QgsFieldComboBox:
     return box
 
 
+def label_for(widget: QWidget, text: str = "") -> QLabel:
+    label = QLabel(text)
+    label.setBuddy(widget)
+    return label
+
+
 def add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> None:
     widget.setToolTip(tip)
     form.addRow(label, widget)
@@ -150,15 +164,24 @@ def show_row(form: QFormLayout, widget: QWidget, shown: bool) -> None:
         part.setVisible(shown)
 
 
+def close_box(dialog: QDialog) -> QDialogButtonBox:
+    """With a Close button that Enter in some field does not press."""
+    box = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    box.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
+    box.rejected.connect(dialog.reject)
+    return box
+
+
 def add_button(box: QDialogButtonBox, label: str, action: Callable[[], object]) -> QPushButton:
     button = box.addButton(label, QDialogButtonBox.ButtonRole.ActionRole)
     button.setAutoDefault(False)
     button.clicked.connect(lambda: action())
+    box.setFocusProxy(None)  # with the one that Qt sets, Tab skips some of the buttons
     return button
 
 
 def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Path | None:
-    chooser = QFileDialog(parent, "Export", QgsSettings().value(FOLDER_SETTING, ""))
+    chooser = QFileDialog(parent, tr("Export"), QgsSettings().value(FOLDER_SETTING, ""))
     chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     chooser.setNameFilter(f"{kind} (*.{suffix})")
     chooser.setDefaultSuffix(suffix)
@@ -178,4 +201,6 @@ def explanation(error: Exception) -> str:
         return str(error)
     lines = traceback.format_exception(type(error), error, error.__traceback__)
     QgsMessageLog.logMessage(html.escape("".join(lines), False), NAME, Qgis.MessageLevel.Critical)
-    return f"Unexpected failure: {error!r}. The details are in the Log Messages panel."
+    return tr("Unexpected failure: {error!r}. The details are in the Log Messages panel.").format(
+        error=error
+    )

@@ -17,6 +17,7 @@ from qgis.core import (
 from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.control import Control
+from ..translation import tr
 from .link import model_of, view_of
 from .read import Source
 from .result import columns_of
@@ -37,7 +38,7 @@ def title_of(layer: QgsVectorLayer, feature: QgsFeature) -> str:
     field = layer.displayField()
     if name and field and layer.fields().field(field).isNumeric():
         return f"{field} {name}"
-    return name or f"Feature {feature.id()}"
+    return name or tr("Feature {number}").format(number=feature.id())
 
 
 def row_of(

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ... import mixexp
+from ..translation import tr
 
 MODEL_SUFFIX = ".mixexp"
-MODEL_FILTER = f"Spatial What-If models (*{MODEL_SUFFIX})"
+MODEL_FILTER = tr("Spatial What-If models") + f" (*{MODEL_SUFFIX})"
 # Processing refuses a file that is outside the filter, without saying why.
-OR_ANY_FILE = ";;All files (*.*)"
+OR_ANY_FILE = ";;" + tr("All files") + " (*.*)"
 
 
 def safe_name(text: str) -> str:
@@ -34,5 +35,7 @@ def prepare_folder(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise mixexp.InputError(
-            f"Results cannot be saved in {folder} ({error.strerror}). Choose another folder."
+            tr("Results cannot be saved in {folder} ({strerror}). Choose another folder.").format(
+                folder=folder, strerror=error.strerror
+            )
         ) from error

@@ -9,6 +9,7 @@ from ...mixexp.analysis.regimes import Regimes
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.protocol import Array
 from ..scenarios.study import Study
+from ..translation import tr
 from .maps import change_map, derivative_map, regime_map
 from .result import Result
 
@@ -29,18 +30,18 @@ class Derivatives(Result):
 
     @property
     def title(self) -> str:
-        return f"Derivatives of {self.model.quantity}"
+        return tr("Derivatives of {quantity}").format(quantity=self.model.quantity)
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields, values, legend = self.table.results_in(layer), self._values, self.legend
         maps = {
-            f"Derivative: {name}": derivative_map(
+            tr("Derivative: {name}").format(name=name): derivative_map(
                 layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], legend
             )
             for name in self._effects
         }
         regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], legend)
-        return {**maps, "Regimes": regimes}
+        return {**maps, tr("Regimes"): regimes}
 
 
 class Changes(Result):
@@ -52,9 +53,11 @@ class Changes(Result):
 
     @property
     def title(self) -> str:
-        return f"{self.effect.name}: change in {self.model.quantity}"
+        return tr("{name}: change in {quantity}").format(
+            name=self.effect.name, quantity=self.model.quantity
+        )
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         return {
-            "Change": change_map(layer, self._values, self.table.results_in(layer), self.legend)
+            tr("Change"): change_map(layer, self._values, self.table.results_in(layer), self.legend)
         }

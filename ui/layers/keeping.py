@@ -8,6 +8,7 @@ from pathlib import Path
 from qgis.core import QgsApplication
 
 from ...mixexp.errors import InputError
+from ..translation import tr
 from .files import MODEL_SUFFIX, safe_name, unused_paths
 from .result import Result
 from .staging import Staging
@@ -44,12 +45,12 @@ def rescue(result: Result) -> str:
         except InputError:
             folder.rmdir()
         else:
-            return (
-                f"The fit is not lost: its model is in {file}. Move it to where you want it, and "
-                "give it to “Predict for another layer” (whatif:predict)."
-            )
+            return tr(
+                "The fit is not lost: its model is in {file}. Move it to where you want it, "
+                "and give it to “Predict for another layer” (whatif:predict)."
+            ).format(file=file)
     UNSAVED.append(result)
-    return "The fit is kept until QGIS closes. To save it, open “Fit a Model” from the toolbar."
+    return tr("The fit is kept until QGIS closes. To save it, open “Fit a Model” from the toolbar.")
 
 
 def _stem(result: Result) -> str:

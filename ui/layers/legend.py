@@ -8,6 +8,7 @@ import numpy as np
 from qgis.PyQt.QtCore import QLocale
 
 from ...mixexp.protocol import Array
+from ..translation import tr
 
 BASES = (1, 1000, 100_000, *(10**power for power in range(6, 19, 3)))
 LEAST_READABLE = 0.02
@@ -31,5 +32,10 @@ class Legend:
             base = next((base for base in BASES if typical * base >= 1), BASES[-1])
         locale, decimals = QLocale(), max(decimals - round(np.log10(base)), 0)
         ends = [locale.toString(edge * base, "f", decimals) for edge in edges.tolist()]
-        per = f" per {locale.toString(float(base), 'f', 0)}" if base > 1 else ""
-        return [self.label(f"{self.lead}{low} to {high}{per}") for low, high in zip(ends, ends[1:])]
+        spans = [
+            tr("{low} to {high}").format(low=low, high=high) for low, high in zip(ends, ends[1:])
+        ]
+        if base > 1:
+            many = locale.toString(float(base), "f", 0)
+            spans = [tr("{span} per {many}").format(span=span, many=many) for span in spans]
+        return [self.label(self.lead + span) for span in spans]

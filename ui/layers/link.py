@@ -12,6 +12,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProviderRegistry
 
 from ... import mixexp
+from ..translation import tr
 
 PROPERTY = "spatial_whatif/link"
 
@@ -57,7 +58,9 @@ def is_prediction(layer: QgsMapLayer | None) -> bool:
 def model_of(layer: QgsMapLayer) -> mixexp.Model:
     link = link_of(layer)
     if link is None:
-        raise mixexp.InputError(f"“{layer.name()}” is not a result layer. Fit a model first.")
+        raise mixexp.InputError(
+            tr("“{layer}” is not a result layer. Fit a model first.").format(layer=layer.name())
+        )
     return follow(link, layer_file(layer), layer.name())[0]
 
 
@@ -66,7 +69,9 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
     path = Path(os.path.normpath(file.parent / link.model)) if file else Path(link.model)
     if not path.is_file():
         raise mixexp.InputError(
-            f"The model of “{layer_name}” is missing. Put it back at {path}, or fit again."
+            tr(
+                "The model of “{layer_name}” is missing. Put it back at {path}, or fit again."
+            ).format(layer_name=layer_name, path=path)
         )
     return _load(path, link.digest), path
 
@@ -93,8 +98,10 @@ def forget_models() -> None:
 def _load(path: Path, digest: str) -> mixexp.Model:
     if _digest(path) != digest:
         raise mixexp.InputError(
-            f"{path} has changed since this layer was made from it. "
-            "Put the earlier file back, or fit again."
+            tr(
+                "{path} has changed since this layer was made from it. Put the earlier file back, "
+                "or fit again."
+            ).format(path=path)
         )
     return mixexp.load(path)
 

@@ -13,6 +13,7 @@ from qgis.PyQt.QtGui import QColor
 from ...mixexp.analysis.area import CLEAR
 from ...mixexp.analysis.support import FLAGS
 from ...mixexp.protocol import Array
+from ..translation import tr
 from .legend import Legend
 from .style import ABSENT, COOL, DISTINCT, DIVERGING, classes, symbol_for
 
@@ -31,9 +32,9 @@ def change_map(
     rules = [*_diverging(layer, change, moved, legend), _unclear(layer, quoted(fields["p_fall"]))]
     rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
     marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
-    rules.append(("Flagged: unseen or impossible", marked, _hatching(layer)))
+    rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
     if not values["altered"].all():
-        rules.append(("Not changed", f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))
+        rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))
     return _renderer(layer, rules, change, values["change"])
 
 
@@ -58,12 +59,16 @@ def regime_map(
     layer: QgsVectorLayer, regimes: Array, field: str, certainty_field: str, legend: Legend
 ) -> QgsRuleBasedRenderer:
     rules = [
-        (legend.label(f"Regime {n}"), f"{quoted(field)} = {n}", symbol_for(layer, QColor(colour)))
+        (
+            legend.label(tr("Regime {number}").format(number=n)),
+            f"{quoted(field)} = {n}",
+            symbol_for(layer, QColor(colour)),
+        )
         for n, colour in enumerate(DISTINCT, 1)
         if n in regimes
     ]
     doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
-    rules.append(("Faded: regime not clear", doubtful, _veil(layer)))
+    rules.append((tr("Faded: regime not clear"), doubtful, _veil(layer)))
     return _renderer(layer, rules, quoted(field), regimes)
 
 
@@ -71,9 +76,9 @@ def peak_map(
     layer: QgsVectorLayer, peaks: Array, field: str, legend: Legend
 ) -> QgsRuleBasedRenderer:
     kinds = (
-        ("One peak", "= 1", COOL[0]),
-        ("Two peaks", "= 2", COOL[3]),
-        ("Three or more peaks", "> 2", COOL[6]),
+        (tr("One peak"), "= 1", COOL[0]),
+        (tr("Two peaks"), "= 2", COOL[3]),
+        (tr("Three or more peaks"), "> 2", COOL[6]),
     )
     rules = [
         (legend.label(label), f"{quoted(field)} {test}", symbol_for(layer, QColor(colour)))
@@ -95,7 +100,7 @@ def _diverging(layer: QgsVectorLayer, column: str, values: Array, legend: Legend
 
 def _unclear(layer: QgsVectorLayer, probability: str) -> Rule:
     test = f"max({probability}, 1 - {probability}) < {CLEAR}"
-    return "Faded: direction not clear", test, _veil(layer)
+    return tr("Faded: direction not clear"), test, _veil(layer)
 
 
 def _veil(layer: QgsVectorLayer) -> QgsSymbol:
@@ -118,7 +123,10 @@ def _renderer(
     layer: QgsVectorLayer, rules: Sequence[Rule], column: str, values: Array
 ) -> QgsRuleBasedRenderer:
     if np.isnan(values).any():
-        rules = [*rules, ("No prediction", f"{column} IS NULL", symbol_for(layer, QColor(ABSENT)))]
+        rules = [
+            *rules,
+            (tr("No prediction"), f"{column} IS NULL", symbol_for(layer, QColor(ABSENT))),
+        ]
     # The rules are copies of QGIS's own. Python is not told when one that it constructed is
     # deleted, and writes to the freed memory once the style has been replaced.
     renderer = QgsRuleBasedRenderer(symbol_for(layer, QColor(ABSENT)))

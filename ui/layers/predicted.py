@@ -16,14 +16,15 @@ from qgis.PyQt.QtGui import QColor
 
 from ... import mixexp
 from ...mixexp.protocol import Array
+from ..translation import tr
 from .legend import Legend
 from .link import class_labels
 from .maps import peak_map
 from .style import ABSENT, ANY, COOL, DISTINCT, DIVERGING, WARM, Limits, graduated, symbol_for
 
-MEAN, UNCERTAINTY, RESIDUALS = "Predicted mean", "Uncertainty", "Residuals"
-ABOVE, CASES = "Chance of exceeding the threshold", "Predicted cases"
-LIKELIEST, PEAKS = "Likeliest class", "Number of peaks"
+MEAN, UNCERTAINTY, RESIDUALS = tr("Predicted mean"), tr("Uncertainty"), tr("Residuals")
+ABOVE, CASES = tr("Chance of exceeding the threshold"), tr("Predicted cases")
+LIKELIEST, PEAKS = tr("Likeliest class"), tr("Number of peaks")
 CLASSES = 7
 CHANCES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
 POSITIVE, PROBABILITY = (0, np.inf), (0, 1)
@@ -42,10 +43,12 @@ class PredictionMaps:
     def _of_numbers(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         maps = {MEAN: self._means(model)}
         if "pred_cases" in self.values:
-            maps[CASES] = self._led("Cases", rates=False)._quantiles("pred_cases", WARM, POSITIVE)
+            maps[CASES] = self._led(tr("Cases"), rates=False)._quantiles(
+                "pred_cases", WARM, POSITIVE
+            )
         maps[UNCERTAINTY] = self._quantiles("pred_sd", COOL, POSITIVE)
         breaks = _around_zero(self.values["residual"])
-        maps[RESIDUALS] = self._graduated("residual", breaks, DIVERGING, ANY, "Not known")
+        maps[RESIDUALS] = self._graduated("residual", breaks, DIVERGING, ANY, tr("Not known"))
         if "n_modes" in self.values:
             maps[PEAKS] = peak_map(
                 self.layer, self.values["n_modes"], self.fields["n_modes"], self.legend
@@ -56,9 +59,11 @@ class PredictionMaps:
 
     def _of_classes(self, labels: Sequence[str]) -> dict[str, QgsFeatureRenderer]:
         maps = {LIKELIEST: self._likeliest(labels)}
-        maps[UNCERTAINTY] = self._led("Likeliest")._probabilities("pred_prob", COOL[::-1])
+        maps[UNCERTAINTY] = self._led(tr("Likeliest"))._probabilities("pred_prob", COOL[::-1])
         for label in labels:
-            maps[f"Probability of {label}"] = self._led(label)._probabilities(f"p_{label}", WARM)
+            maps[tr("Probability of {label}").format(label=label)] = self._led(
+                label
+            )._probabilities(f"p_{label}", WARM)
         return maps
 
     def _means(self, model: mixexp.Model) -> QgsFeatureRenderer:
@@ -85,7 +90,7 @@ class PredictionMaps:
             categories.append(QgsRendererCategory(label, symbol, self.legend.label(label)))
         if np.isnan(self.values["pred_prob"]).any():
             grey = symbol_for(layer, QColor(ABSENT))
-            categories.append(QgsRendererCategory("", grey, "No prediction"))  # any other value
+            categories.append(QgsRendererCategory("", grey, tr("No prediction")))  # any other value
         return QgsCategorizedSymbolRenderer(self.fields["pred_class"], categories)
 
     def _led(self, lead: str, *, rates: bool = True) -> PredictionMaps:
@@ -102,7 +107,7 @@ class PredictionMaps:
         breaks: Array,
         colours: Sequence[str],
         limits: Limits,
-        absent: str = "No prediction",
+        absent: str = tr("No prediction"),
     ) -> QgsFeatureRenderer:
         null = absent if np.isnan(self.values[key]).any() else None
         return graduated(self.layer, self.fields[key], breaks, colours, self.legend, limits, null)

@@ -27,6 +27,7 @@ from ...mixexp.control import Control
 from ...mixexp.data.names import describe_stand_ins, stand_ins
 from ...mixexp.data.table import require_fields
 from ...mixexp.data.world import full_turn
+from ..translation import tr
 from .link import layer_file, link_of
 from .shapes import centroid, crs_text, moved, polygons
 
@@ -108,7 +109,11 @@ class Source:
             found.append(expression.evaluate(context) == 1)
             problem = problem or expression.evalErrorString()
             if problem:
-                raise mixexp.InputError(f"The expression {text} does not work: {problem.strip()}")
+                raise mixexp.InputError(
+                    tr("The expression {text} does not work: {problem}").format(
+                        text=text, problem=problem.strip()
+                    )
+                )
         return found
 
     def shapes(self, features: Sequence[QgsFeature], crs: str | None) -> list[Any]:
@@ -136,7 +141,7 @@ class Source:
             crs=crs or crs_text(self.crs),
             geographic=wanted.isGeographic(),
             locale_decimal="," if QLocale().decimalPoint() == "," else ".",
-            labels=[f"feature {feature.id()}" for feature in features],
+            labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
         )
 
     def _centroids(

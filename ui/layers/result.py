@@ -17,6 +17,7 @@ from qgis.core import (
 
 from ... import mixexp
 from ...mixexp.protocol import Array
+from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
 from .legend import Legend
@@ -47,21 +48,29 @@ class Result:
         self._values = values
         self.naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
-        left_out = f", {len(model.left_out):,} left out" if model.left_out else ""
-        self.summary = (
-            f"{model.rows_used:,} rows used{left_out}. In-sample R² is {model.r_squared:.3f}."
-        )
-        if "n_modes" in values and (several := int((values["n_modes"] > 1).sum())):
-            self.summary += f" Areas with several peaks: {several:,} (see the style “{PEAKS}”)."
+        used, left_out = model.rows_used, len(model.left_out)
+        sentences = [
+            tr("{used:,} rows used, {left_out:,} left out.").format(used=used, left_out=left_out)
+            if left_out
+            else tr("{used:,} rows used.").format(used=used),
+            tr("In-sample R² is {r_squared:.3f}.").format(r_squared=model.r_squared),
+        ]
+        if "n_modes" in values and (count := int((values["n_modes"] > 1).sum())):
+            sentences.append(
+                tr("Areas with several peaks: {count:,} (see the style “{style}”).").format(
+                    count=count, style=PEAKS
+                )
+            )
+        self.summary = " ".join(sentences)
 
     @property
     def flag(self) -> str:
         """Why the result should not be relied on, in a word or two; empty if it can be."""
         diagnostics, words = self.model.diagnostics, []
         if not diagnostics.converged:
-            words.append("preview" if diagnostics.preview else "not converged")
+            words.append(tr("preview") if diagnostics.preview else tr("not converged"))
         if diagnostics.approximate:
-            words.append("approximate")
+            words.append(tr("approximate"))
         return ", ".join(words)
 
     @property
@@ -71,7 +80,8 @@ class Result:
 
     @property
     def title(self) -> str:
-        return f"Predicted {self.model.target if self.model.classes else self.model.quantity}"
+        quantity = self.model.target if self.model.classes else self.model.quantity
+        return tr("Predicted {quantity}").format(quantity=quantity)
 
     @property
     def name(self) -> str:
@@ -112,7 +122,9 @@ class Result:
         if self.model.diagnostics.approximate:
             for key, name in self.table.results_in(layer).items():
                 if SPREAD.search(key):
-                    layer.setFieldAlias(layer.fields().indexOf(name), f"{name} (approximate)")
+                    layer.setFieldAlias(
+                        layer.fields().indexOf(name), tr("{name} (approximate)").format(name=name)
+                    )
         if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
             style.add_styles(layer, self.maps(layer))
 
@@ -129,13 +141,13 @@ class Result:
         style.store_styles(layer)
         if link.link_of(QgsVectorLayer(uri, self.name, "ogr")) == link.link_of(layer):
             return ""
-        return (
-            f"The styles and the link to the model could not be stored with {uri}. Check that the "
-            "disk has room. A project that holds the layer keeps them."
-        )
+        return tr(
+            "The styles and the link to the model could not be stored with {uri}. Check that "
+            "the disk has room. A project that holds the layer keeps them."
+        ).format(uri=uri)
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:
-            return "'Feature ' || $id"
+            return QgsExpression.quotedString(tr("Feature") + " ") + " || $id"
         [field] = self.table.copies_in(layer, [self.naming_field])
         return QgsExpression.quotedColumnRef(field)

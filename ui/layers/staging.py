@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...mixexp.errors import InputError
+from ..translation import tr
 
 # Left from an earlier file, these would be read as part of the new one.
 JOURNALS = ("-wal", "-shm", "-journal")
@@ -74,8 +75,10 @@ def blaming(destination: Path | str) -> Iterator[None]:
         if len(reason) > LONGEST_REASON:
             reason = "…" + reason[-LONGEST_REASON:]
         raise OSError(
-            f"{destination} could not be written ({reason}). Check that the disk has room, that "
-            "the folder can be written to, and that no other program is using the file."
+            tr(
+                "{destination} could not be written ({reason}). Check that the disk has room, that "
+                "the folder can be written to, and that no other program is using the file."
+            ).format(destination=destination, reason=reason)
         ) from error
 
 

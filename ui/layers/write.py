@@ -11,6 +11,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 from ...mixexp.protocol import Array
+from ..translation import tr
 from .read import Source
 
 # Formats that give back every feature that they are given.
@@ -142,7 +143,7 @@ def write_features(features: Iterable[QgsFeature], sink: QgsFeatureSink, file: P
         sip.delete(sink)
     # A sink writes much of its file as it closes, and then has no way to report a failure.
     if file is not None and file.suffix.lower() in COUNTABLE and _count(file) != count:
-        raise OSError("part of it is missing")
+        raise OSError(tr("part of it is missing"))
 
 
 def _count(file: Path) -> int:

@@ -11,6 +11,7 @@ from qgis.core import (
 )
 
 from ..layers.findings import Changes
+from ..translation import tr
 
 PROPERTY = "spatial_whatif/scenario_of"
 
@@ -51,7 +52,7 @@ def blank(project: QgsProject) -> None:
     layer = _scratch(project)
     if layer is not None:
         layer.dataProvider().truncate()
-        layer.setName("No scenario")
+        layer.setName(tr("No scenario"))
         layer.setRenderer(QgsNullSymbolRenderer())
         layer.triggerRepaint()
 

@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QLocale
 from ... import mixexp
 from ...mixexp.data.table import listed
 from ..layers.link import class_labels
+from ..translation import tr
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class Plan:
         wholes = model.wholes if self.rebalance else []
         groups: list[Sequence[str]] = [w for w in wholes if not set(w) & set(self.shares)]
         if len(self.shares) == 1:
-            raise mixexp.InputError(f"Choose the inputs that share a sum with “{self.shares[0]}”.")
+            raise mixexp.InputError(
+                tr("Choose the inputs that share a sum with “{name}”.").format(name=self.shares[0])
+            )
         return mixexp.Scenario(self.name, changes, [*groups, *filter(None, [self.shares])])
 
 
@@ -71,16 +74,25 @@ def number(text: str, purpose: str) -> float:
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        typed = f", not “{text}”" if text.strip() else ""
-        raise mixexp.InputError(f"Type a plain number for {purpose}{typed}.")
+        if text.strip():
+            raise mixexp.InputError(
+                tr("Type a plain number for {purpose}, not “{text}”.").format(
+                    purpose=purpose, text=text
+                )
+            )
+        raise mixexp.InputError(tr("Type a plain number for {purpose}.").format(purpose=purpose))
     return value
 
 
 def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixexp.Change:
     if name not in model.inputs:
         raise mixexp.InputError(
-            f"“{name}” is not an input of the model. Its inputs are {listed(model.inputs, 12)}."
+            tr("“{name}” is not an input of the model. Its inputs are {inputs}.").format(
+                name=name, inputs=listed(model.inputs, 12)
+            )
         )
     if operation == "copy" or (operation == "set" and name in model.levels):
         return mixexp.Change(name, operation, value)
-    return mixexp.Change(name, operation, number(value, f"the change to “{name}”"))
+    return mixexp.Change(
+        name, operation, number(value, tr("the change to “{name}”").format(name=name))
+    )

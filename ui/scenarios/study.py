@@ -9,12 +9,12 @@ import numpy as np
 
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.analysis.wording import counted
 from ...mixexp.control import Control, Watcher
 from ...mixexp.data.new_rows import read_table
 from ...mixexp.protocol import Array
 from ..layers.read import Source
 from ..layers.result import columns_of
+from ..translation import tr
 from .plan import Counting, Plan
 
 
@@ -25,10 +25,12 @@ class Study:
         self.source, self.model, self._control = source, model, control
         self._own: mixexp.Table | None = None
         self._renamed = source.find(columns_of(model))
-        control.report("Reading the layer", 0)
+        control.report(tr("Reading the layer"), 0)
         self.features = source.read(control)
         if not self.features:
-            raise mixexp.InputError(f"“{source.name}” has no features. Choose another layer.")
+            raise mixexp.InputError(
+                tr("“{name}” has no features. Choose another layer.").format(name=source.name)
+            )
 
     def table(self, extras: Iterable[str | None] = ()) -> mixexp.Table:
         """The model's columns, and `extras`."""
@@ -47,12 +49,21 @@ class Study:
         lost = np.flatnonzero(~values.predictable)
         if len(lost):
             faults = "; ".join(schema.faults(table, values, lost[0]))
-            doubts.append(
-                f"There is no result for {counted(len(lost), 'feature')}, "
-                f"such as {table.label(lost[0])}: {faults}."
-            )
+            count, first = len(lost), table.label(lost[0])
+            if count == 1:
+                doubts.append(
+                    tr("There is no result for 1 feature, {first}: {faults}.").format(
+                        first=first, faults=faults
+                    )
+                )
+            else:
+                doubts.append(
+                    tr(
+                        "There is no result for {count:,} features, such as {first}: {faults}."
+                    ).format(count=count, first=first, faults=faults)
+                )
         if len(lost) == len(values):
-            raise mixexp.InputError(f"{' '.join(doubts)} Check the layer's inputs.")
+            raise mixexp.InputError(" ".join([*doubts, tr("Check the layer's inputs.")]))
         return list(filter(None, [self._renamed, *doubts]))
 
     def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
@@ -72,10 +83,14 @@ class Study:
     def _chosen(self, plan: Plan) -> Array | None:
         if plan.ids is not None:
             chosen = np.isin([feature.id() for feature in self.features], plan.ids)
-            problem = f"No area is chosen for “{plan.name}”. Pick some on the map."
+            problem = tr("No area is chosen for “{name}”. Pick some on the map.").format(
+                name=plan.name
+            )
         elif plan.expression.strip():
             chosen = np.array(self.source.matching(self.features, plan.expression))
-            problem = f"No area matches {plan.expression}. Check the expression."
+            problem = tr("No area matches {expression}. Check the expression.").format(
+                expression=plan.expression
+            )
         else:
             return None
         if not chosen.any():

@@ -23,6 +23,7 @@ from ...mixexp.errors import Cancelled, InputError
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source
+from ..translation import tr
 from ..wording import left_out_lines, progress_text
 
 Values = dict[str, Any]
@@ -64,7 +65,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def add_input_layer(self) -> None:
         any_table = [QgsProcessing.SourceType.TypeVector]
-        self.addParameter(QgsProcessingParameterFeatureSource("INPUT", "Layer", any_table))
+        self.addParameter(QgsProcessingParameterFeatureSource("INPUT", tr("Layer"), any_table))
 
     def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
@@ -93,7 +94,9 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             return self.work(parameters, context, feedback, _control(feedback))
         except Cancelled:
-            feedback.pushWarning("Cancelled. Nothing was saved, and no earlier file was changed.")
+            feedback.pushWarning(
+                tr("Cancelled. Nothing was saved, and no earlier file was changed.")
+            )
             return {}
         except (InputError, OSError) as error:
             message = str(error)

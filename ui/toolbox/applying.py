@@ -19,10 +19,12 @@ from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..layers.link import class_labels, follow, view_of
 from ..layers.staging import Staging
 from ..scenarios.study import Study
+from ..translation import tr
 from .algorithm import Values
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
 
-MODEL_HELP = "\nLeave the model empty if the layer is the result of a fit: it knows its own."
+MODEL_HELP = tr("Leave the model empty if the layer is the result of a fit: it knows its own.")
+CLASS_LABEL = tr("Class, for a model of classes (by default the last)")
 
 
 class ApplyingAlgorithm(WritingAlgorithm):
@@ -39,19 +41,18 @@ class ApplyingAlgorithm(WritingAlgorithm):
         raise NotImplementedError
 
     def shortHelpString(self) -> str:
-        return self.HELP + MODEL_HELP
+        return f"{self.HELP}\n{MODEL_HELP}"
 
     def add_layer_and_model(self) -> None:
         self.add_input_layer()
-        label = "Model (by default the result layer's own)"
+        label = tr("Model (by default the result layer's own)")
         self.addParameter(
             QgsProcessingParameterFile(
                 "MODEL", label, optional=True, fileFilter=MODEL_FILTER + OR_ANY_FILE
             )
         )
 
-    def add_class(self, default: str = "the last") -> None:
-        label = f"Class, for a model of classes (by default {default})"
+    def add_class(self, label: str = CLASS_LABEL) -> None:
         self.addParameter(QgsProcessingParameterString("CLASS", label, optional=True))
 
     def narrowed(
@@ -61,7 +62,11 @@ class ApplyingAlgorithm(WritingAlgorithm):
         view = view_of(model, label)
         if model.classes and not label:
             others = listed(class_labels(model)[:-1], 20)
-            feedback.pushInfo(f"This is about the {view.quantity}. Set the class for {others}.")
+            feedback.pushInfo(
+                tr("This is about the {quantity}. Set the class for {others}.").format(
+                    quantity=view.quantity, others=others
+                )
+            )
         return view
 
     def add_layer_output(self, name: str, label: str) -> None:
@@ -80,9 +85,13 @@ class ApplyingAlgorithm(WritingAlgorithm):
         files = [self.layer_file(parameters, name, context) for name in outputs]
         for file in filter(None, files):
             if file == self.model_file:
-                raise mixexp.InputError(f"{file} holds the model. Save to another file.")
+                raise mixexp.InputError(
+                    tr("{file} holds the model. Save to another file.").format(file=file)
+                )
             if files.count(file) > 1:
-                raise mixexp.InputError(f"{file} is named twice. Give each output its own file.")
+                raise mixexp.InputError(
+                    tr("{file} is named twice. Give each output its own file.").format(file=file)
+                )
             self.check_destination(file, feedback)
         if self.parameterDefinition("CLASS"):
             label = self.parameterAsString(parameters, "CLASS", context)
@@ -101,6 +110,8 @@ class ApplyingAlgorithm(WritingAlgorithm):
             self.model_file = Path(chosen).resolve()
             return mixexp.load(chosen)
         if source.link is None:
-            raise mixexp.InputError(f"“{source.name}” is not a result layer. Choose a model file.")
+            raise mixexp.InputError(
+                tr("“{name}” is not a result layer. Choose a model file.").format(name=source.name)
+            )
         model, self.model_file = follow(source.link, source.file, source.name)
         return model

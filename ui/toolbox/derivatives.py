@@ -8,14 +8,15 @@ from ...mixexp.control import Control
 from ..jobs import part
 from ..layers.findings import Derivatives
 from ..scenarios.study import Study
+from ..translation import tr
 from .algorithm import Values
 from .applying import ApplyingAlgorithm
 
 
 class MapDerivatives(ApplyingAlgorithm):
     ID = "derivatives"
-    TITLE = "Map derivatives and regimes"
-    HELP = (
+    TITLE = tr("Map derivatives and regimes")
+    HELP = tr(
         "Maps how the target goes with each input, area by area, while the other inputs stay the "
         "same. For an input x the result has d_x (the median, per unit of x), lo_x and hi_x (a 90% "
         "interval) and p_x (the probability that it is positive). Areas where the direction is not "
@@ -29,8 +30,8 @@ class MapDerivatives(ApplyingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
         self.add_class()
-        self.add_layer_output("OUTPUT", "Derivatives")
-        self.addOutput(QgsProcessingOutputNumber("REGIMES", "Number of regimes"))
+        self.add_layer_output("OUTPUT", tr("Derivatives"))
+        self.addOutput(QgsProcessingOutputNumber("REGIMES", tr("Number of regimes")))
 
     def apply(
         self,

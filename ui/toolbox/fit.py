@@ -11,6 +11,7 @@ from .. import jobs
 from ..jobs import Choices
 from ..layers.result import Result
 from ..options import ADVICE
+from ..translation import tr
 from .algorithm import Values, log_summary
 from .parameters import add_fit_choices, fit_choices, whole_number
 from .sampling import SamplingAlgorithm
@@ -18,19 +19,19 @@ from .sampling import SamplingAlgorithm
 
 class Fit(SamplingAlgorithm):
     ID = "fit"
-    TITLE = "Fit a model"
-    HELP = (
-        "Learns how a target goes with the inputs, letting the relation differ from place "
-        "to place and between kinds of area. It stops by itself, and the log says whether the "
-        "result has converged.\n"
+    TITLE = tr("Fit a model")
+    HELP = tr(
+        "Learns how a target goes with the inputs, letting the relation differ from place to place "
+        "and between kinds of area. It stops by itself, and the log says whether the result has "
+        "converged.\n"
         "Choose the family that suits the target. For cases out of a total, or counts with a "
         "population or expected counts, give that field as the exposure: the mean is then a "
         "probability, a rate or a relative risk, and pred_cases is the number of cases.\n"
-        "The predictions are a copy of the layer with pred_mean, pred_sd, pred_lo and pred_hi "
-        "(the mean and its 90% interval), obs_lo and obs_hi (90% for a new observation) and "
-        "residual. Classes have pred_class (the likeliest), pred_prob (its probability) and a p_ "
-        "field for each class. Switching and variational fits add n_modes, the number of peaks. "
-        "Rows with missing values are left out of the fit and listed in the log.\n"
+        "The predictions are a copy of the layer with pred_mean, pred_sd, pred_lo and pred_hi (the "
+        "mean and its 90% interval), obs_lo and obs_hi (90% for a new observation) and residual. "
+        "Classes have pred_class (the likeliest), pred_prob (its probability) and a p_ field for "
+        "each class. Switching and variational fits add n_modes, the number of peaks. Rows with "
+        "missing values are left out of the fit and listed in the log.\n"
         "Click the result with “Explain an area” to see that area's boxplots."
     )
     MODEL_OUTPUT = "MODEL"
@@ -41,7 +42,7 @@ class Fit(SamplingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
         add_fit_choices(self)
-        self.add_advanced(whole_number("CHAINS", "Chains", Choices.chains, 1))
+        self.add_advanced(whole_number("CHAINS", tr("Chains"), Choices.chains, 1))
         self.add_budget_and_outputs()
 
     def sample(

@@ -16,6 +16,7 @@ from qgis.core import (
 from ... import mixexp
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
 from ..options import ADVICE, OPTIONS, PRIORS
+from ..translation import tr
 from .algorithm import Algorithm, Values
 
 
@@ -37,22 +38,26 @@ def field_names(
 
 
 def add_fit_choices(algorithm: Algorithm) -> None:
-    algorithm.addParameter(field("TARGET", "Target"))
-    algorithm.addParameter(field("INPUTS", "Inputs", allowMultiple=True))
-    label = "Inputs to read as categories, though they hold numbers"
+    algorithm.addParameter(field("TARGET", tr("Target")))
+    algorithm.addParameter(field("INPUTS", tr("Inputs"), allowMultiple=True))
+    label = tr("Inputs to read as categories, though they hold numbers")
     algorithm.addParameter(field("CATEGORIES", label, allowMultiple=True, optional=True))
     algorithm.addParameter(_option("family"))
-    label = "Exposure (a binomial's total; a count's population or expected counts)"
+    label = tr("Exposure (a binomial's total; a count's population or expected counts)")
     algorithm.addParameter(field("EXPOSURE", label, optional=True))
-    algorithm.addParameter(QgsProcessingParameterBoolean("PREVIEW", "Quick preview only", False))
+    algorithm.addParameter(
+        QgsProcessingParameterBoolean("PREVIEW", tr("Quick preview only"), False)
+    )
     for parameter in (
-        field("WEIGHTS", "Population (for a continuous target)", optional=True),
-        QgsProcessingParameterBoolean("OVERDISPERSION", "Overdispersion", Choices.overdispersion),
+        field("WEIGHTS", tr("Population (for a continuous target)"), optional=True),
+        QgsProcessingParameterBoolean(
+            "OVERDISPERSION", tr("Overdispersion"), Choices.overdispersion
+        ),
         *(_option(name) for name in OPTIONS if name != "family"),
-        QgsProcessingParameterBoolean("SPATIAL_FIELD", "Spatial field", Choices.spatial_field),
-        QgsProcessingParameterString("MISSING", "Codes for missing (-9999; -1)", optional=True),
-        QgsProcessingParameterEnum("DECIMAL", "Decimal mark", [*DECIMAL_MARKS], defaultValue=0),
-        whole_number("SEED", "Seed", Choices.seed, 0),
+        QgsProcessingParameterBoolean("SPATIAL_FIELD", tr("Spatial field"), Choices.spatial_field),
+        QgsProcessingParameterString("MISSING", tr("Codes for missing (-9999; -1)"), optional=True),
+        QgsProcessingParameterEnum("DECIMAL", tr("Decimal mark"), [*DECIMAL_MARKS], defaultValue=0),
+        whole_number("SEED", tr("Seed"), Choices.seed, 0),
         *map(_prior, PRIORS),
     ):
         algorithm.add_advanced(parameter)
@@ -104,7 +109,7 @@ def _prior(name: str) -> QgsProcessingParameterNumber:
     (label, tip), default = PRIORS[name], getattr(mixexp.Priors(), name)
     kinds = QgsProcessingParameterNumber.Type
     kind = kinds.Integer if isinstance(default, int) else kinds.Double
-    label = f"Prior: {label[0].lower()}{label[1:]}"
+    label = tr("Prior: {label}").format(label=label)
     parameter = QgsProcessingParameterNumber(prior_parameter(name), label, kind, default)
     parameter.setHelp(tip)
     return parameter

@@ -9,14 +9,15 @@ from ...mixexp.errors import InputError
 from ..jobs import part, predictions
 from ..layers.result import Result
 from ..scenarios.study import Study
+from ..translation import tr
 from .algorithm import Values
 from .applying import ApplyingAlgorithm
 
 
 class Predict(ApplyingAlgorithm):
     ID = "predict"
-    TITLE = "Predict for another layer"
-    HELP = (
+    TITLE = tr("Predict for another layer")
+    HELP = tr(
         "Applies a saved model to a layer that has its inputs, in any CRS. The target is not "
         "needed.\n"
         "The result is a copy of the layer with the same fields as a fit's. With a threshold it "
@@ -28,8 +29,10 @@ class Predict(ApplyingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
         real = QgsProcessingParameterNumber.Type.Double
-        self.addParameter(QgsProcessingParameterNumber("THRESHOLD", "Threshold", real, None, True))
-        self.add_layer_output("OUTPUT", "Predictions")
+        self.addParameter(
+            QgsProcessingParameterNumber("THRESHOLD", tr("Threshold"), real, None, True)
+        )
+        self.add_layer_output("OUTPUT", tr("Predictions"))
 
     def apply(
         self,
@@ -43,7 +46,9 @@ class Predict(ApplyingAlgorithm):
         if parameters.get("THRESHOLD") not in (None, ""):
             threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
             if study.model.classes:
-                raise InputError("A model of classes has no use for a threshold. Leave it unset.")
+                raise InputError(
+                    tr("A model of classes has no use for a threshold. Leave it unset.")
+                )
         values = predictions(study.model, study.table(), part(control, 0, 0.95), threshold)
         result = Result(self.source, study.features, study.model, values)
         return {"OUTPUT": self.write_result(parameters, "OUTPUT", context, result, self.model_file)}

@@ -28,6 +28,7 @@ from ..layers.write import ResultTable
 from ..scenarios.plan import Book
 from ..scenarios.store import read_book, read_validations
 from ..scenarios.study import Study
+from ..translation import tr
 from .algorithm import Values
 from .applying import ApplyingAlgorithm
 from .parameters import field
@@ -37,8 +38,8 @@ from .writing import OPTIONAL
 
 class Report(ApplyingAlgorithm):
     ID = "report"
-    TITLE = "Write a report"
-    HELP = (
+    TITLE = tr("Write a report")
+    HELP = tr(
         "Writes one HTML file, which needs no other file and no network, with the maps, the main "
         "associations, convergence, and the data and settings used.\n"
         "It includes the scenarios that the project holds for the layer, each compared with the "
@@ -48,27 +49,27 @@ class Report(ApplyingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
         for parameter in (
-            QgsProcessingParameterString("TITLE", "Title", optional=True),
-            QgsProcessingParameterString("CREDIT", "Source of the data", optional=True),
-            QgsProcessingParameterBoolean("SCENARIOS", "Include the layer's scenarios", True),
+            QgsProcessingParameterString("TITLE", tr("Title"), optional=True),
+            QgsProcessingParameterString("CREDIT", tr("Source of the data"), optional=True),
+            QgsProcessingParameterBoolean("SCENARIOS", tr("Include the layer's scenarios"), True),
         ):
             self.addParameter(parameter)
-        self.add_class("all")
-        self.add_advanced(field("NAMES", "Names of the areas", optional=True))
+        self.add_class(tr("Class, for a model of classes (by default all)"))
+        self.add_advanced(field("NAMES", tr("Names of the areas"), optional=True))
         self.add_advanced(
             QgsProcessingParameterFile(
                 "VALIDATION",
-                "Validation file",
+                tr("Validation file"),
                 optional=True,
                 fileFilter=VALIDATION_FILTER + OR_ANY_FILE,
             )
         )
         report = QgsProcessingParameterFileDestination(
-            "OUTPUT", "Report", "HTML (*.html)", **OPTIONAL
+            "OUTPUT", tr("Report"), "HTML (*.html)", **OPTIONAL
         )
         # As a plain file, because QGIS 3.44's batch mode raises an error on any HTML output.
         self.addParameter(report, createOutput=False)
-        self.addOutput(QgsProcessingOutputFile("OUTPUT", "Report"))
+        self.addOutput(QgsProcessingOutputFile("OUTPUT", tr("Report")))
 
     def prepareAlgorithm(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -106,7 +107,9 @@ class Report(ApplyingAlgorithm):
         if file := self.parameterAsFile(parameters, "VALIDATION", context):
             validation = Validation.from_json(Path(file).read_text("utf-8", errors="replace"))
         elif self._validations and validation is None:
-            feedback.pushWarning("No validation in this project has this fit's data and settings.")
+            feedback.pushWarning(
+                tr("No validation in this project has this fit's data and settings.")
+            )
         path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
         model.report(
             path,
@@ -128,4 +131,8 @@ class Report(ApplyingAlgorithm):
             try:
                 yield study.what_if(plan, book.counting.suited_to(study.model))
             except InputError as error:
-                feedback.pushWarning(f"The scenario “{plan.name}” is left out. {error}")
+                feedback.pushWarning(
+                    tr("The scenario “{name}” is left out. {error}").format(
+                        name=plan.name, error=error
+                    )
+                )

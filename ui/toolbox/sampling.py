@@ -22,6 +22,7 @@ from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, unused_paths
 from ..layers.keeping import rescue
 from ..layers.result import Result
 from ..layers.staging import Staging
+from ..translation import tr
 from .algorithm import Values
 from .parameters import whole_number
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
@@ -40,17 +41,19 @@ class SamplingAlgorithm(WritingAlgorithm):
         raise NotImplementedError
 
     def add_budget_and_outputs(self) -> None:
-        self.add_advanced(whole_number("MAX_SWEEPS", "Most sweeps (0 for automatic)", 0, 0))
-        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", "Predictions", **OPTIONAL))
-        label = "Model (by default beside the predictions)"
+        self.add_advanced(whole_number("MAX_SWEEPS", tr("Most sweeps (0 for automatic)"), 0, 0))
+        self.addParameter(
+            QgsProcessingParameterFeatureSink("OUTPUT", tr("Predictions"), **OPTIONAL)
+        )
+        label = tr("Model (by default beside the predictions)")
         self.addParameter(
             QgsProcessingParameterFileDestination(
                 self.MODEL_OUTPUT, label, MODEL_FILTER, **OPTIONAL
             )
         )
-        self.addOutput(QgsProcessingOutputBoolean("CONVERGED", "Converged"))
-        self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict"))
-        self.addOutput(QgsProcessingOutputNumber("R_SQUARED", "In-sample R²"))
+        self.addOutput(QgsProcessingOutputBoolean("CONVERGED", tr("Converged")))
+        self.addOutput(QgsProcessingOutputString("VERDICT", tr("Verdict")))
+        self.addOutput(QgsProcessingOutputNumber("R_SQUARED", tr("In-sample R²")))
 
     def work(
         self,
@@ -89,7 +92,7 @@ class SamplingAlgorithm(WritingAlgorithm):
             [model_file] = unused_paths(layer_file.parent, layer_file.stem, [MODEL_SUFFIX])
         model_file = model_file.resolve()
         if model_file == layer_file:
-            raise InputError("The predictions and the model need two different files.")
+            raise InputError(tr("The predictions and the model need two different files."))
         for file in (layer_file, model_file):
             self.check_destination(file, feedback)
         return model_file
@@ -99,6 +102,10 @@ def _log(result: Result, feedback: QgsProcessingFeedback) -> None:
     feedback.pushInfo(result.summary)
     verdict = result.model.diagnostics.verdict
     if not result.model.diagnostics.converged:
-        feedback.pushWarning(f"{verdict} To continue, run “Continue a fit” (whatif:continue).")
+        feedback.pushWarning(
+            tr("{verdict} To continue, run “Continue a fit” (whatif:continue).").format(
+                verdict=verdict
+            )
+        )
     else:
         feedback.pushInfo(verdict)

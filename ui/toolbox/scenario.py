@@ -23,23 +23,24 @@ from ..jobs import part
 from ..layers.findings import Changes
 from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
+from ..translation import tr
 from .algorithm import Values
 from .applying import ApplyingAlgorithm
 from .parameters import field, field_names
 
-HEADERS = ["Input", "Operation", "Value"]
+HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
 TOTALS = {
-    "TOTAL": "Total change",
-    "TOTAL_LO": "Lower end of its 90% interval",
-    "TOTAL_HI": "Upper end of its 90% interval",
-    "P_FALL": "Probability of a fall",
+    "TOTAL": tr("Total change"),
+    "TOTAL_LO": tr("Lower end of its 90% interval"),
+    "TOTAL_HI": tr("Upper end of its 90% interval"),
+    "P_FALL": tr("Probability of a fall"),
 }
 
 
 class RunScenario(ApplyingAlgorithm):
     ID = "scenario"
-    TITLE = "Work out a scenario"
-    HELP = (
+    TITLE = tr("Work out a scenario")
+    HELP = tr(
         "Says what the model would expect if some inputs were different, going by how similar "
         "areas differ.\n"
         "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
@@ -48,32 +49,34 @@ class RunScenario(ApplyingAlgorithm):
         "population, and set per to 100 for a percentage or to N for a rate per N. With an "
         "exposure, leave both alone: the total is in cases. For 0/1 or a class it is a number of "
         "areas, or of people if you choose a population.\n"
-        "The totals table has a row for all areas and one for each group, with a 90% interval. "
-        "The areas layer maps each area's change, and flags those that the change takes outside "
-        "what the model has seen."
+        "The totals table has a row for all areas and one for each group, with a 90% interval. The "
+        "areas layer maps each area's change, and flags those that the change takes outside what "
+        "the model has seen."
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
         real = QgsProcessingParameterNumber.Type.Double
         for parameter in (
-            QgsProcessingParameterMatrix("CHANGES", "Changes", 1, False, HEADERS),
-            QgsProcessingParameterExpression("WHERE", "Areas to change", None, "INPUT", True),
-            field("WEIGHTS", "Population (by default the fit's, or its exposure)", optional=True),
-            QgsProcessingParameterNumber("PER", "The target is per (100 for %)", real, 1),
-            field("GROUP_BY", "Totals by", optional=True),
-            QgsProcessingParameterString("NAME", "Name", "Scenario", optional=True),
+            QgsProcessingParameterMatrix("CHANGES", tr("Changes"), 1, False, HEADERS),
+            QgsProcessingParameterExpression("WHERE", tr("Areas to change"), None, "INPUT", True),
+            field(
+                "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
+            ),
+            QgsProcessingParameterNumber("PER", tr("The target is per (100 for %)"), real, 1),
+            field("GROUP_BY", tr("Totals by"), optional=True),
+            QgsProcessingParameterString("NAME", tr("Name"), tr("Scenario"), optional=True),
         ):
             self.addParameter(parameter)
         self.add_class()
-        label = "Rebalance inputs that add up to 100 or to 1"
+        label = tr("Rebalance inputs that add up to 100 or to 1")
         self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, False))
-        self.add_advanced(field("SHARES", "Keep the sum of", allowMultiple=True, optional=True))
-        self.add_layer_output("OUTPUT", "Totals")
-        self.add_layer_output("AREAS", "Areas")
+        self.add_advanced(field("SHARES", tr("Keep the sum of"), allowMultiple=True, optional=True))
+        self.add_layer_output("OUTPUT", tr("Totals"))
+        self.add_layer_output("AREAS", tr("Areas"))
         for name, label in TOTALS.items():
             self.addOutput(QgsProcessingOutputNumber(name, label))
-        self.addOutput(QgsProcessingOutputString("SENTENCE", "The total in words"))
+        self.addOutput(QgsProcessingOutputString("SENTENCE", tr("The total in words")))
 
     def apply(
         self,
@@ -110,10 +113,13 @@ class RunScenario(ApplyingAlgorithm):
         ]
         if not cells or len(cells) % len(HEADERS):
             raise InputError(
-                "Give each change an input, an operation and a value, such as: poverty, add, -2."
+                tr(
+                    "Give each change an input, an operation and a value, such as: poverty, add, "
+                    "-2."
+                )
             )
         return Plan(
-            name=self.parameterAsString(parameters, "NAME", context) or "Scenario",
+            name=self.parameterAsString(parameters, "NAME", context) or tr("Scenario"),
             changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3])),
             # parameterAsExpression gives a blank for a faulty one, which would mean all areas.
             expression=self.parameterAsString(parameters, "WHERE", context),

@@ -20,42 +20,45 @@ from ...mixexp.validation.result import Score, Validation
 from .. import jobs
 from ..layers.staging import Staging
 from ..scenarios.store import write_validation
+from ..translation import tr
 from .algorithm import Values, log_summary
 from .parameters import add_fit_choices, fit_choices, whole_number
 from .writing import OPTIONAL, WritingAlgorithm, with_temporary
 
-VALIDATION_FILTER = "Validations (*.json)"
+VALIDATION_FILTER = tr("Validations") + " (*.json)"
 
 
 class Validate(WritingAlgorithm):
     ID = "validate"
-    TITLE = "Validate against a straight line"
-    HELP = (
+    TITLE = tr("Validate against a straight line")
+    HELP = tr(
         "Tests how well the model predicts areas that it has not seen, held out at random and in "
         "whole districts, beside ordinary least squares (OLS), or for the other families a "
         "generalised linear model (GLM). The log gives a plain verdict.\n"
         "The scores are rmse (the typical error; lower is better), log_score (higher is better), "
         "the coverage of the 90% intervals, and Moran's I of the errors with its p-value.\n"
         "Compare scores each engine and mixing that can fit the target, on the same folds.\n"
-        "The result is kept with the project, and the report of a model with the same data, "
-        "fields and settings includes it. Without a project, give the report the validation file."
+        "The result is kept with the project, and the report of a model with the same data, fields "
+        "and settings includes it. Without a project, give the report the validation file."
     )
     _validation: Validation | None = None
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
         add_fit_choices(self)
-        label = "Compare blended, switching and variational experts"
+        label = tr("Compare blended, switching and variational experts")
         self.addParameter(QgsProcessingParameterBoolean("COMPARE", label, False))
-        self.add_advanced(whole_number("FOLDS", "Folds", 5, 2))
-        self.add_advanced(whole_number("MAX_SWEEPS", "Sweeps of a fold (0 for automatic)", 0, 0))
-        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", "Scores", **OPTIONAL))
+        self.add_advanced(whole_number("FOLDS", tr("Folds"), 5, 2))
+        self.add_advanced(
+            whole_number("MAX_SWEEPS", tr("Sweeps of a fold (0 for automatic)"), 0, 0)
+        )
+        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Scores"), **OPTIONAL))
         self.addParameter(
             QgsProcessingParameterFileDestination(
-                "VALIDATION", "Validation file", VALIDATION_FILTER, **OPTIONAL
+                "VALIDATION", tr("Validation file"), VALIDATION_FILTER, **OPTIONAL
             )
         )
-        self.addOutput(QgsProcessingOutputString("VERDICT", "Verdict"))
+        self.addOutput(QgsProcessingOutputString("VERDICT", tr("Verdict")))
 
     def work(
         self,

@@ -27,6 +27,7 @@ from ..layers.link import source_file
 from ..layers.result import Result
 from ..layers.staging import Staging, blaming, require_replaceable
 from ..layers.write import new_field, nulled, write_features
+from ..translation import tr
 from .algorithm import Algorithm, Values
 
 # Optional, because older QGIS ignores the default of a destination.
@@ -64,12 +65,18 @@ class WritingAlgorithm(Algorithm):
         if file is None:
             return
         if file == self.source.file:
-            raise InputError(f"{file} holds the input layer. Save the results to another file.")
+            raise InputError(
+                tr("{file} holds the input layer. Save the results to another file.").format(
+                    file=file
+                )
+            )
         prepare_folder(file.parent)
         with blaming(file):
             require_replaceable(file)
         if file.exists():
-            feedback.pushWarning(f"{file} exists and will be written over when the work ends.")
+            feedback.pushWarning(
+                tr("{file} exists and will be written over when the work ends.").format(file=file)
+            )
 
     def write_result(
         self,

@@ -1,0 +1,29 @@
+import ast
+import re
+from pathlib import Path
+
+UI = Path(__file__).parents[2] / "ui"
+WORDS = re.compile(r"^&?[A-Z]&?[a-z]+…?$|[a-z]{2} [a-z]{2}|\b[A-Z][a-z]+ [a-z0]")
+# A key's name, Qt's types, a stored document's kind, and values in an exported CSV.
+NOT_SHOWN = {"Space", "Double", "Int", "String", "list of scenarios"}
+NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}
+
+
+def unmarked(node):
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "tr":
+        return
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):  # a docstring
+        return
+    if isinstance(node, ast.JoinedStr):
+        node = ast.Constant(
+            "".join(p.value if isinstance(p, ast.Constant) else "0" for p in node.values)
+        )
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and WORDS.search(node.value):
+        yield node.value
+    for child in ast.iter_child_nodes(node):
+        yield from unmarked(child)
+
+
+def test_all_text_for_the_user_is_marked_for_translation():
+    found = {text for file in UI.rglob("*.py") for text in unmarked(ast.parse(file.read_bytes()))}
+    assert {text for text in found if "px" not in text} == NOT_SHOWN

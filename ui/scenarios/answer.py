@@ -1,0 +1,47 @@
+"""All that the dock shows of a scenario, worked out off the main thread."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qgis.core import QgsFeature
+
+from ... import mixexp
+from ...mixexp.control import Control
+from ..layers.findings import Changes
+from ..layers.link import view_of
+from ..layers.read import Source
+from ..translation import tr
+from .plan import Counting, Plan
+from .study import Study
+
+
+@dataclass(frozen=True)
+class Answer:
+    changes: Changes
+    originals: Sequence[QgsFeature]
+    mapped: list[QgsFeature]
+    comparison: str
+    first_input: str
+
+
+def work_out(
+    source: Source,
+    model: mixexp.Model,
+    plan: Plan,
+    other: Plan | None,
+    counting: Counting,
+    control: Control,
+) -> Answer:
+    study = Study(source, view_of(model, counting.label), control)
+    effect = study.what_if(plan, counting)
+    comparison = tr("Make a second scenario to compare with this one.")
+    if other is not None:
+        try:
+            comparison = effect.compare(study.what_if(other, counting)).sentence
+        except mixexp.InputError as error:
+            comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=error)
+    changes = Changes(study, effect)
+    mapped = list(changes.table.features())
+    return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
