@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from ..protocol import Array
+from ..storage.writing import Writer, unwritable, write_whole
 
 
 @dataclass(frozen=True)
@@ -41,20 +44,28 @@ class Export:
         """CODA has no way to write a missing value, so series of NaN are left out."""
         named = [(name, draws) for name, draws in self._series() if np.isfinite(draws).all()]
         chains, length = self.means.shape[:2]
-        folder.mkdir(parents=True, exist_ok=True)
-        index = (
-            f"{name} {number * length + 1} {(number + 1) * length}\n"
-            for number, (name, _) in enumerate(named)
-        )
-        index_path = folder / "CODAindex.txt"
-        index_path.write_text("".join(index), encoding="utf-8")
-        chain_paths = [folder / f"CODAchain{chain + 1}.txt" for chain in range(chains)]
-        for chain, path in enumerate(chain_paths):
-            with path.open("w", encoding="utf-8") as file:
-                for _, draws in named:
-                    lines = enumerate(draws[chain].tolist(), 1)
-                    file.writelines(f"{draw} {value!r}\n" for draw, value in lines)
-        return [index_path, *chain_paths]
+
+        def write_index(file: BinaryIO) -> None:
+            for number, (name, _) in enumerate(named):
+                file.write(f"{name} {number * length + 1} {(number + 1) * length}\n".encode())
+
+        def write_chain(chain: int, file: BinaryIO) -> None:
+            for _, draws in named:
+                lines = enumerate(draws[chain].tolist(), 1)
+                file.write("".join(f"{draw} {value!r}\n" for draw, value in lines).encode())
+
+        paths = (folder / f"CODAchain{number}.txt" for number in count(1))
+        writers: dict[Path, Writer] = {folder / "CODAindex.txt": write_index}
+        writers.update({next(paths): partial(write_chain, chain) for chain in range(chains)})
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_whole("The draws", writers)
+            # R would read the further chains of an earlier export as part of this one.
+            for stale in takewhile(Path.exists, paths):
+                stale.unlink()
+        except OSError as error:
+            raise unwritable("The draws", folder, error) from error
+        return list(writers)
 
     def _series(self) -> Iterator[tuple[str, Array]]:
         yield from self.traces.items()

@@ -20,7 +20,7 @@ from ..data.new_rows import read_table
 from ..data.schema import Values
 from ..errors import InputError
 from ..plots.maps import Basemap
-from ..storage.archive import replacing
+from ..storage.writing import write_whole
 from ..validation.result import Validation
 from .associations import associations, regimes_section, tree_section
 from .geometry import basemap
@@ -72,14 +72,8 @@ def write_report(path: Path, model: Model, data: Any, contents: Contents, contro
         tag("style", STYLE),
     )
     control.report("Writing the report", 0.99)
-    try:
-        with replacing(path) as file:
-            file.write(f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode())
-    except OSError as error:
-        raise InputError(
-            f"The report could not be saved as “{path}”: {error.strerror}. "
-            "Choose a folder that exists, has room and can be written to."
-        ) from error
+    page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
+    write_whole("The report", {path: lambda file: file.write(page)})
 
 
 def _require_agreement(model: Model, values: Values, contents: Contents) -> None:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import csv
+import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ..storage.writing import write_whole
+
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in (header, *rows))
     # The byte-order mark makes Excel read accented names properly.
-    with path.open("w", newline="", encoding="utf-8-sig") as file:
-        csv.writer(file).writerows(map(_cell, row) for row in (header, *rows))
+    write_whole("The table", {path: lambda file: file.write(text.getvalue().encode("utf-8-sig"))})
 
 
 def _cell(value: str | float) -> str:

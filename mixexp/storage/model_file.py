@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zipfile
 import zlib
 from dataclasses import asdict, replace
@@ -16,21 +17,30 @@ from ..data.training import Training
 from ..engines import Run, restore
 from ..errors import InputError
 from ..model.priors import Priors
+from ..protocol import Array
 from ..settings import CHOICES, Settings
-from .archive import HEADER, read_arrays, read_header, write_archive
+from .archive import (
+    HEADER,
+    MAX_BYTES,
+    MAX_COMPRESSED_BYTES,
+    read_arrays,
+    read_header,
+    unpacked_bytes,
+    write_archive,
+)
 from .header import describe_training, rebuild_training
+from .writing import write_whole
 
 FORMAT = "mixexp-model"
 VERSION = 1
-MAX_BYTES = 4 * 2**30  # unpacked
 # What zipfile, json, NumPy and the constructors raise when the bytes are not what was written.
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     ArithmeticError,
+    AttributeError,
     EOFError,
     LookupError,
-    MemoryError,
     OSError,
     RuntimeError,
     TypeError,
@@ -53,13 +63,7 @@ def write_model(path: Path, training: Training, settings: Settings, run: Run) ->
     }
     arrays = {f"training/{name}": array for name, array in vars(training.values).items()}
     arrays.update({f"run/{name}": array for name, array in run.to_arrays().items()})
-    try:
-        write_archive(path, header, arrays)
-    except OSError as error:
-        raise InputError(
-            f"The model could not be saved as “{path}”: {error.strerror}. "
-            "Choose a folder that exists, has room and can be written to."
-        ) from error
+    write_whole("The model", {path: lambda file: write_archive(file, header, arrays)})
 
 
 def read_model(path: Path, functions: tuple[Function, ...]) -> tuple[Training, Settings, Run]:
@@ -74,6 +78,10 @@ def read_model(path: Path, functions: tuple[Function, ...]) -> tuple[Training, S
             return _read(file, functions)
         except _Unusable as error:
             raise InputError(f"“{path}” {error}") from None
+        except MemoryError:
+            raise InputError(
+                f"There is not enough memory to open “{path}”. Close other programs and try again."
+            ) from None
         except DAMAGE as error:
             raise InputError(
                 f"The model file “{path}” is damaged. Use another copy, or fit the model again."
@@ -88,8 +96,9 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Se
         if HEADER.encode() not in file.read(64):
             raise foreign
     with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise _Unusable(f"unpacks to more than {MAX_BYTES // 2**30} GB, too much for a model.")
+        if HEADER not in archive.namelist():
+            raise foreign
+        _require_plausible_size(unpacked_bytes(archive), os.fstat(file.fileno()).st_size)
         header = read_header(archive)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
@@ -98,14 +107,26 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Se
             raise _Unusable(
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
             )
-        training = rebuild_training(header, Values(**read_arrays(archive, "training")))
-        arrays = read_arrays(archive, "run")
+        arrays = read_arrays(archive)
+    training = rebuild_training(header, Values(**_under("training/", arrays)))
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
     training = replace(training, basis=_same_basis(training, header["basis"], functions))
-    run = restore(arrays, settings, training.basis)
+    run = restore(_under("run/", arrays), settings, training.basis)
     _check_parts_agree(training, settings, run)
     return training, settings, run
+
+
+def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(folder): arrays[name] for name in arrays if name.startswith(folder)}
+
+
+def _require_plausible_size(unpacked: int, packed: int) -> None:
+    if unpacked > min(MAX_BYTES, max(MAX_COMPRESSED_BYTES, packed)):
+        raise _Unusable(
+            f"would unpack to {unpacked / 2**20:,.0f} MB, which is too much for a model file of "
+            "its size. Use the file as a fit saved it."
+        )
 
 
 def _same_basis(

@@ -194,9 +194,10 @@ def test_every_family_survives_a_file(fits, cases, target, tmp_path):
 
 def test_classes_are_exported(fits, cases, tmp_path):
     model, rows = fits["grade"], first(cases, 2)
+    assert "derivative[1,0_a,2_middle] " in model.to_coda(tmp_path, rows)[0].read_text()
+    pytest.importorskip("arviz")
     slopes = model.to_arviz(rows).posterior["derivative"].sel({"class": "low"})
     np.testing.assert_equal(slopes.values, model.derivative_draws(rows)[..., 1])
-    assert "derivative[1,0_a,2_middle] " in model.to_coda(tmp_path, rows)[0].read_text()
 
 
 @pytest.mark.parametrize(

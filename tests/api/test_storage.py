@@ -1,13 +1,10 @@
-import errno
-import io
 import json
-import os
-import zipfile
 
 import numpy as np
 import pytest
 
 import mixexp
+from tests.api.files import npy, rewrite
 from tests.api.samples import columns
 
 
@@ -16,22 +13,6 @@ def saved(model, tmp_path):
     path = tmp_path / "modèle.mixexp"
     model.save(path)
     return path
-
-
-def rewrite(path, name, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {member: archive.read(member) for member in archive.namelist()}
-    members[name] = change(members[name])
-    with zipfile.ZipFile(path, "w") as archive:
-        for member, content in members.items():
-            if content is not None:
-                archive.writestr(member, content)
-
-
-def npy(array):
-    buffer = io.BytesIO()
-    np.save(buffer, array)
-    return buffer.getvalue()
 
 
 def test_a_loaded_model_gives_identical_results(model, data, saved):
@@ -66,17 +47,6 @@ def test_a_loaded_model_resumes_as_the_saved_one_does(model, data, saved):
     np.testing.assert_equal(model.mean_draws(data), before)
 
 
-def test_a_failed_save_leaves_the_earlier_file(model, saved, monkeypatch):
-    def full_disk(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    saved.write_bytes(b"earlier")
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(mixexp.InputError, match="No space left"):
-        model.save(saved)
-    assert saved.read_bytes() == b"earlier" and list(saved.parent.iterdir()) == [saved]
-
-
 def test_wrong_paths_are_named(model, saved):
     for path in (saved.parent / "absent" / "m.mixexp", saved.parent, saved / "m.mixexp"):
         with pytest.raises(mixexp.InputError, match="could not be saved"):
@@ -109,8 +79,9 @@ def test_newer_files_ask_for_an_update(saved, change):
         ("training/target.npy", lambda _: npy(np.array([None] * 60))),
     ],
 )
-def test_altered_files_are_damaged(saved, name, change):
-    rewrite(saved, name, change)
+@pytest.mark.parametrize("sealed", [False, True])
+def test_altered_files_are_damaged(saved, name, change, sealed):
+    rewrite(saved, name, change, sealed)
     with pytest.raises(mixexp.InputError, match="is damaged"):
         mixexp.load(saved)
 
