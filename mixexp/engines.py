@@ -56,7 +56,7 @@ def diagnose(run: Run) -> Diagnostics:
     traces = {name: trace.copy() for name, trace in run.traces.items()}
     common = run.preview, run.sweeps, traces, dict(run.acceptance)
     if isinstance(run, variational.Run):
-        return TreeDiagnostics(*common, run.convergence)
+        return TreeDiagnostics(*common, run.convergence, run.scored)
     return ChainDiagnostics(*common, run.convergence.predictions, run.convergence.derivatives)
 
 

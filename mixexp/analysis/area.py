@@ -34,6 +34,7 @@ class Area:
     sentence: str
     caveat: str  # empty, unless the fit is a preview or has not converged
     interval: Array = field(default_factory=lambda: np.empty((0, 2)))  # (effect, 2): 90%
+    yes_or_no: bool = False  # whether `observed` is one area's 1 or 0
 
 
 def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
@@ -77,6 +78,7 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         sentence=sentence,
         caveat=caveat,
         interval=np.quantile(draws, INTERVAL, axis=0).T,
+        yes_or_no=count == 1 and encoding.schema.yes_or_no,
     )
 
 

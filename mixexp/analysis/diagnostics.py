@@ -11,7 +11,6 @@ from ..protocol import Array
 from ..variational.agreement import LEAST_OVERLAP, LEAST_SETTLED, Agreement
 from .chain_statistics import geweke_z
 from .convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, Mixing
-from .wording import counted
 
 PREVIEW = "Preview: rough results"
 UNCONVERGED = "Not converged: provisional results"
@@ -111,6 +110,7 @@ class ChainDiagnostics(Diagnostics):
 @dataclass(frozen=True, eq=False)
 class TreeDiagnostics(Diagnostics):
     agreement: Agreement
+    scored: Array = field(repr=False)  # (tree, 2): the leaves and the bound of each tree tried
 
     approximate = True
     rule = (
@@ -124,8 +124,9 @@ class TreeDiagnostics(Diagnostics):
         found = self.agreement
         return [
             f"Bound: it has stopped rising in {_percent(found.settled)} of the sweeps.",
-            f"Chains: they overlap by {_percent(found.overlap)} or more, on "
-            f"{counted(found.trees, 'tree')}. Their mean bounds are within {found.bound_gap:,.1f}.",
+            f"Chains: their least overlap is {_percent(found.overlap)}, and their mean bounds "
+            f"differ by up to {found.bound_gap:,.1f}.",
+            f"Trees: the results draw on {found.trees} of the {len(self.scored)} scored.",
         ]
 
     @property

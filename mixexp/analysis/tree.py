@@ -16,9 +16,11 @@ from ..model.form import Form
 from ..model.gates import REACH
 from ..protocol import Array, Rows
 from ..variational.best_tree import BestTree
+from ..variational.trees import turns
 
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 LEAST_PULL = 0.25  # logits per standard deviation, below which a gate hardly uses a variable
+CLEAR_ERRORS = 3
 NOTABLE = 1 / 3  # of the leading variable's pull
 
 
@@ -99,11 +101,15 @@ def _split(best: BestTree, gate: int, names: Names) -> Split:
     columns = best.columns
     pulls = np.append(np.abs(weights[:columns]), np.linalg.norm(weights[columns:-1]))
     lead, *others = np.argsort(-pulls, kind="stable")[:3].tolist()
-    if pulls[lead] < LEAST_PULL:
+    way = turns(best.tree)[:, gate]
+    sides = best.rows * np.array([best.shares[way < 0].sum(), best.shares[way > 0].sum()])
+    # The standard error of a pull, were the rows dealt to the two sides at random.
+    luck = max(LEAST_PULL, CLEAR_ERRORS * np.sqrt(np.sum(1 / sides)))
+    if pulls[lead] < luck:
         return Split("Mostly by chance", [], None)
     yes = int(lead == columns or weights[lead] > 0)
     towards_yes = weights if yes else -weights
-    least = max(LEAST_PULL, NOTABLE * pulls[lead])
+    least = max(luck, NOTABLE * pulls[lead])
     also = [_direction(towards_yes, v, columns, names) for v in others if pulls[v] >= least]
     question = _direction(towards_yes, lead, columns, names)
     if lead < columns and (scale := names.scales[lead]) is not None:

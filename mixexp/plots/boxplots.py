@@ -50,8 +50,10 @@ def values_sentence(area: Area) -> str:
     # Two figures of the interval's width are all that the model can tell apart.
     decimals = int(np.clip(1 - np.floor(np.log10(width)), 0, 15)) if width > 0 else 2
     observed = f"{area.observed:,.{decimals}f}" if np.isfinite(area.observed) else "missing"
+    if area.yes_or_no and np.isfinite(area.observed):
+        observed = "yes" if area.observed else "no"
     return (
-        f"{area.target}: observed {observed}, predicted {area.pred_mean:,.{decimals}f} "
+        f"For {area.target}: observed {observed}, predicted {area.pred_mean:,.{decimals}f} "
         f"(90% interval of the mean {area.pred_lo:,.{decimals}f} to {area.pred_hi:,.{decimals}f})"
     )
 

@@ -31,10 +31,11 @@ def draw_density(figure: Figure, density: Density, *, theme: Theme) -> None:
     theme.dress(axes)
     axes.grid(axis="y", color=theme.faint)
     _draw_distribution(axes, density, theme)
-    axes.axvline(density.mean, color=theme.text, linewidth=1, linestyle="--", label="Mean")
+    top = density.heights.max()
+    axes.plot([density.mean] * 2, [0, top], "--", color=theme.text, linewidth=1, label="Mean")
     if np.isfinite(density.observed):
         axes.plot(density.observed, 0, "D", color=theme.positive, label="Observed", clip_on=False)
-    axes.set_ylim(0, 1.15 * density.heights.max())
+    axes.set_ylim(0, 1.15 * top)
     axes.set_xlabel(wrapped(f"{density.target} in an area like this one", 70), **theme.plain())
     axes.set_ylabel("Probability" if density.counted else "Probability density", **theme.plain())
     axes.legend(frameon=False, fontsize=8, labelcolor=theme.text, ncols=3, loc="upper right")

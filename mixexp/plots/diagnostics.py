@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..analysis.diagnostics import Diagnostics
+from ..analysis.diagnostics import Diagnostics, TreeDiagnostics
 from ..protocol import Array
 from .theme import LIGHT, Theme
 
@@ -29,8 +29,14 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
     figure.set_facecolor(theme.background)
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.06)
     columns = figure.add_gridspec(1, 2, width_ratios=[3, 2])
-    left = columns[0].subgridspec(len(diagnostics.traces), 1)
-    for row, (name, trace) in enumerate(diagnostics.traces.items()):
+    of_trees = isinstance(diagnostics, TreeDiagnostics)
+    left = columns[0].subgridspec(of_trees + len(diagnostics.traces), 1)
+    if isinstance(diagnostics, TreeDiagnostics):
+        axes = _panel(figure.add_subplot(left[0]), "Lower bound of each tree scored", theme)
+        axes.plot(*diagnostics.scored.T, "o", color=theme.negative, alpha=0.7, markersize=4)
+        axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+        axes.set_xlabel("Experts", **theme.plain())
+    for row, (name, trace) in enumerate(diagnostics.traces.items(), of_trees):
         axes = _panel(figure.add_subplot(left[row]), _title(name), theme)
         _draw_trace(axes, trace)
         axes.tick_params(labelbottom=False)
@@ -45,7 +51,11 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
 
 
 def _title(name: str) -> str:
-    return "Lower bound of the tree" if name == "bound" else name.replace("_", " ").capitalize()
+    return (
+        "Lower bound of the tree visited"
+        if name == "bound"
+        else name.replace("_", " ").capitalize()
+    )
 
 
 def _panel(axes: Axes, title: str, theme: Theme) -> Axes:
@@ -59,7 +69,8 @@ def _draw_trace(axes: Axes, trace: Array) -> None:
     axes.plot(trace.T, linewidth=0.6, alpha=0.85)
     axes.margins(x=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_locator(MaxNLocator(3, integer=bool(np.all(trace == np.round(trace)))))
+    whole = bool(np.all(trace == np.round(trace)))
+    axes.yaxis.set_major_locator(MaxNLocator(3, integer=whole, min_n_ticks=1))
 
 
 def _draw_experts(axes: Axes, trace: Array, theme: Theme) -> None:

@@ -19,6 +19,7 @@ class BestTree:
     depths: Array  # (leaf,)
     bound: float
     probability: float  # the share of the chains' sweeps spent on it
+    rows: int  # that it was fitted to
     columns: int  # the inputs among the gates' variables; then come any coordinates, and a constant
     gates: Array  # (gate, variable): a positive logit leads right
     gate_centres: Array  # (gate, variable): the mean of the rows that reach it
@@ -53,6 +54,7 @@ class BestTree:
             depths=np.array(depths(posterior.tree)),
             bound=fit.bound,
             probability=probability,
+            rows=len(problem),
             columns=columns,
             gates=posterior.gates.normal.means,
             gate_centres=reach @ problem.variables.values.T / reach.sum(axis=1, keepdims=True),

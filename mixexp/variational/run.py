@@ -15,7 +15,7 @@ from .best_tree import BestTree
 from .draws import GaussianDraws, LogisticDraws, TwoClassDraws
 from .scope import form_of
 from .search import MOVES
-from .trees import Tree, depths, from_depths, leaves
+from .trees import MOST_DEPTH, Tree, depths, from_depths, leaves
 
 
 def draws_of(
@@ -48,6 +48,12 @@ class Run:
     def traces(self) -> dict[str, Array]:
         return {name: self.recorded[name] for name in ("bound", "experts")}
 
+    @property
+    def scored(self) -> Array:
+        """(tree, 2): the leaves and the bound of each tree tried that has no idle leaf."""
+        pairs = np.array([(leaves(shape), bound) for shape, bound in sorted(self.bounds.items())])
+        return pairs[np.isfinite(pairs[:, 1])]
+
     def to_arrays(self) -> dict[str, Array]:
         scored = sorted(self.bounds)
         groups: dict[str, Mapping[str, Any]] = {
@@ -76,6 +82,8 @@ class Run:
         scores = {"scored.bounds": np.maximum(arrays["scored.bounds"], 0)}  # these may be -inf
         if not all(np.isfinite(array).all() for array in {**arrays, **scores}.values()):
             raise ValueError("Some values are not finite.")
+        if any((arrays[f"{g}.depths"] > MOST_DEPTH).any() for g in ("draws", "best", "scored")):
+            raise ValueError("A tree is too deep.")
         try:
             run = _read(arrays, settings, basis)
         except (TypeError, IndexError) as error:

@@ -103,6 +103,7 @@ def test_wrapping_loses_only_spaces(text):
 
 
 def test_values_are_rounded_to_suit_the_interval():
+    assert "observed no, " in values_sentence(replace(area_of("a"), observed=0, yes_or_no=True))
     assert "observed 12.5, predicted 11.2" in values_sentence(area_of("a"))
     tiny = area_of("a", observed=np.nan, pred_mean=0.001234, pred_lo=0.0011, pred_hi=0.0014)
     assert "observed missing, predicted 0.00123" in values_sentence(tiny)

@@ -25,6 +25,7 @@ def tree(depths, *gates):
         depths=np.array(depths),
         bound=0.0,
         probability=0.8,
+        rows=1000,
         columns=2,
         gates=np.array(gates, float).reshape(-1, 5),
         gate_centres=np.tile([0.0, 0, 0, 0, 1], (count - 1, 1)),
@@ -50,6 +51,12 @@ def tree(depths, *gates):
 def test_a_split_is_worded_in_the_users_units(gate, expected):
     names = replace(NAMES, labels=["rent", "urban"])
     assert Outline.of(tree([1, 1], gate), names).splits == [expected]
+
+
+def test_a_pull_that_few_rows_could_give_by_luck_asks_no_question():
+    best = tree([1, 1], [0, 0, 0.45, 0, 0])
+    questions = [Outline.of(replace(best, rows=n), NAMES).splits[0].question for n in (100, 1000)]
+    assert questions == ["Mostly by chance", "further east?"]
 
 
 @pytest.mark.parametrize("depths", [[0], [1, 1], [1, 2, 4, 4, 4, 4], [3] * 4 + [4] * 8])
