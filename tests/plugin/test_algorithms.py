@@ -152,8 +152,8 @@ def test_wrong_files_and_missing_fields_are_explained_and_cancel_writes_nothing(
         run(name, MODEL=None)
     with pytest.raises(QgsProcessingException, match="holds the input layer"):
         run(name, source, OUTPUT=source)
-    values["Greenery"] = values.pop("greenery")
-    with pytest.raises(QgsProcessingException, match=r"“greenery”\. Did you mean “Greenery”"):
+    values["greenry"] = values.pop("greenery")
+    with pytest.raises(QgsProcessingException, match=r"“greenery”\. Did you mean “greenry”"):
         run(name, make_layer(values))
     feedback, output = QgsProcessingFeedback(), tmp_path / "out.csv"
     feedback.cancel()

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import processing
@@ -19,7 +19,7 @@ from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLa
 from spatial_whatif import mixexp
 from spatial_whatif.ui import jobs
 from spatial_whatif.ui.layers.explain import explain
-from spatial_whatif.ui.layers.link import forget_models, layer_file
+from spatial_whatif.ui.layers.link import forget_models, layer_file, link_of, model_of
 from spatial_whatif.ui.layers.staging import Staging
 from tests.plugin.support import (
     QUICK,
@@ -97,6 +97,48 @@ def test_a_full_disk_spares_the_earlier_files_and_the_new_fit(areas, tmp_path, o
     later = processing.run("whatif:predict", {"INPUT": layer, "MODEL": rescued(error)})["OUTPUT"]
     assert column(later, "pred_mean") == pytest.approx(columns()["illness"], abs=0.4)
     assert mixexp.load(rescued(error)).seed == 2
+
+
+@pytest.mark.parametrize("suffix", [".shp", ".csv", ".geojson"])
+def test_a_disk_that_fills_at_the_last_moment_is_noticed(areas, tmp_path, suffix):
+    given = {"INPUT": bulky(), "MODEL": fit(areas, tmp_path)["MODEL"]}
+    processing.run("whatif:predict", {**given, "OUTPUT": str(tmp_path / f"a{suffix}")})
+    size = max(file.stat().st_size for file in tmp_path.glob("a.*"))
+    with room_for(size - 20), pytest.raises(QgsProcessingException, match="disk has room"):
+        processing.run("whatif:predict", {**given, "OUTPUT": str(tmp_path / f"b{suffix}")})
+    assert not list(tmp_path.glob("b.*"))
+
+
+def test_a_geopackage_is_whole_or_absent_wherever_the_room_ends(areas, tmp_path):
+    given = {"INPUT": bulky(), "MODEL": fit(areas, tmp_path)["MODEL"]}
+    whole = processing.run("whatif:predict", {**given, "OUTPUT": str(tmp_path / "whole.gpkg")})[
+        "OUTPUT"
+    ]
+    outcomes = set()
+    for size in range(os.path.getsize(whole) - 50_000, 1_000_000, -100_000):
+        file, feedback = tmp_path / f"{size}.gpkg", QgsProcessingFeedback()
+        with room_for(size), suppress(QgsProcessingException):
+            processing.run("whatif:predict", {**given, "OUTPUT": str(file)}, feedback=feedback)
+        outcomes.add(file.exists())
+        if file.exists():
+            layer = QgsVectorLayer(str(file))
+            assert column(layer, "pred_mean") == column(QgsVectorLayer(whole), "pred_mean")
+            assert link_of(layer) or "styles and the link" in feedback.textLog()
+    assert outcomes == {True, False}
+
+
+def test_a_result_that_is_open_in_the_project_can_be_replaced(project, areas, tmp_path):
+    parameters = {**QUICK, "INPUT": areas, "OUTPUT": str(tmp_path / "out.gpkg")}
+    for seed in (1, 2):
+        processing.runAndLoadResults("whatif:fit", {**parameters, "SEED": seed})
+    result = QgsVectorLayer(parameters["OUTPUT"])
+    feature = result.getFeature(9)
+    assert model_of(result).seed == 2
+    assert explain(result, feature).pred_mean == pytest.approx(feature["pred_mean"])
+    for shown in project.mapLayersByName("[preview] Predicted illness")[-1:]:
+        assert explain(shown, shown.getFeature(9)).pred_mean == pytest.approx(
+            shown.getFeature(9)["pred_mean"]
+        )
 
 
 def test_with_no_room_anywhere_the_dialog_saves_the_fit_of_processing(desktop, areas, tmp_path):

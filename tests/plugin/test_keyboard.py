@@ -88,7 +88,7 @@ def test_the_area_window_the_diagnostics_and_the_scenarios(desktop, result):
     QTest.keyClick(window.pages, Qt.Key.Key_Escape)
     assert not window.isVisible()
     desktop.open_diagnostics(result)
-    check(desktop.diagnostics, desktop.diagnostics.continue_button)
+    check(desktop.diagnostics, desktop.diagnostics.pages.tabBar())
     dock = desktop.open_scenarios()
     dock.form.changes.add_button.click()
     QTest.keyClicks(dock.form.changes.rows[0].value.lineEdit(), "-1")

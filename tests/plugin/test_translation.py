@@ -4,6 +4,7 @@ from pathlib import Path
 
 UI = Path(__file__).parents[2] / "ui"
 WORDS = re.compile(r"^&?[A-Z]&?[a-z]+…?$|[a-z]{2} [a-z]{2}|\b[A-Z][a-z]+ [a-z0]")
+CODE = re.compile(r"\dpx|conda install|flatpak run")  # style sheets and commands
 # A key's name, Qt's types, a stored document's kind, and values in an exported CSV.
 NOT_SHOWN = {"Space", "Double", "Int", "String", "list of scenarios"}
 NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}
@@ -26,4 +27,4 @@ def unmarked(node):
 
 def test_all_text_for_the_user_is_marked_for_translation():
     found = {text for file in UI.rglob("*.py") for text in unmarked(ast.parse(file.read_bytes()))}
-    assert {text for text in found if "px" not in text} == NOT_SHOWN
+    assert {text for text in found if not CODE.search(text)} == NOT_SHOWN

@@ -30,7 +30,7 @@ class DiagnosticsDialog(QDialog):
         super().__init__(parent)
         self.verdict, self.figures, self.message = Banner(), Text(), Banner()
         self.chart, self.tree = Chart(), Chart()
-        self.pages = QTabWidget(documentMode=True, tabBarAutoHide=True)
+        self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.chart, tr("C&hains"))
         self._tree_page = scrolling(self.tree)
         self.chart.setMinimumSize(840, 400)

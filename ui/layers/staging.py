@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import sqlite3
 import uuid
@@ -46,6 +47,8 @@ class Staging:
             (folder / "new").mkdir(parents=True)
             self._folders[destination] = folder
             yield folder / "new" / destination.name
+            for file in filter(Path.is_file, folder.rglob("*")):
+                _secure(file)
 
     def _commit(self) -> None:
         moved: list[tuple[Path, Path]] = []
@@ -93,6 +96,16 @@ def require_replaceable(file: Path) -> None:
         except sqlite3.DatabaseError as error:
             if "locked" in str(error):  # a damaged file may be replaced
                 raise OSError(str(error)) from None
+
+
+def _secure(file: Path) -> None:
+    """Put the file on the disk, and fail if it may have been cut short."""
+    # GDAL is silent when the last bytes do not fit. Then there is no room for one more either.
+    size = file.stat().st_size
+    with file.open("ab", buffering=0) as stream:
+        stream.write(b"\0")
+        stream.truncate(size)
+        os.fsync(stream.fileno())
 
 
 def _moves(destination: Path, folder: Path) -> list[tuple[Path, Path]]:

@@ -36,8 +36,14 @@ Layout = tuple[QgsFields, QgsWkbTypes.Type, QgsCoordinateReferenceSystem]
 
 
 def with_temporary(parameters: Values, *outputs: str) -> Values:
-    unset = [name for name in outputs if not parameters.get(name)]
+    unset = [name for name in outputs if _is_blank(parameters.get(name))]
     return {**parameters, **dict.fromkeys(unset, QgsProcessing.TEMPORARY_OUTPUT)}
+
+
+def _is_blank(destination: object) -> bool:
+    if isinstance(destination, QgsProcessingOutputLayerDefinition):  # as batch mode gives it
+        return bool(destination.sink == QgsProperty.fromValue(""))
+    return not destination
 
 
 class WritingAlgorithm(Algorithm):
