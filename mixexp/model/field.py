@@ -54,7 +54,7 @@ class FieldBasis:
     def scales(self, amplitude: float, decay: float) -> Array:
         """Each coefficient's prior sd. A decay of ½ gives the kernel's own spectrum."""
         spectrum = np.exp(decay * self.log_eigenvalues)
-        return spectrum * (amplitude / np.linalg.norm(spectrum))
+        return amplitude * spectrum / np.linalg.norm(spectrum)
 
 
 def _spread_sites(places: Array, count: int) -> Array:
