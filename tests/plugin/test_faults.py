@@ -123,7 +123,8 @@ def test_a_geopackage_is_whole_or_absent_wherever_the_room_ends(areas, tmp_path)
         if file.exists():
             layer = QgsVectorLayer(str(file))
             assert column(layer, "pred_mean") == column(QgsVectorLayer(whole), "pred_mean")
-            assert link_of(layer) or "styles and the link" in feedback.textLog()
+            dressed = link_of(layer) and layer.listStylesInDatabase()[0] == 3
+            assert bool(dressed) != ("styles and the link" in feedback.textLog())
     assert outcomes == {True, False}
 
 

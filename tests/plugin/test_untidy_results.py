@@ -36,7 +36,10 @@ def clicks_agree(layer, field="pred_mean"):
 
 def fit_to(path, layer, **parameters):
     parameters = {**QUICK, "CHAINS": 1, "INPUT": layer, "OUTPUT": str(path), **parameters}
-    return QgsVectorLayer(processing.run("whatif:fit", parameters)["OUTPUT"])
+    feedback = QgsProcessingFeedback()
+    output = processing.run("whatif:fit", parameters, feedback=feedback)["OUTPUT"]
+    assert "could not" not in feedback.textLog()
+    return QgsVectorLayer(output)
 
 
 def test_a_shapefile_whose_short_names_collide(host, desktop, project, tmp_path):

@@ -13,7 +13,7 @@ from .widgets import DOUBT, NEUTRAL, explanation, tinted
 from .worker import Latest
 
 PAUSE = 400  # milliseconds without an edit before the layer is read
-MOST_LINES = 6  # beyond them it scrolls
+MOST_LINES = 8  # beyond them it scrolls
 
 
 class SummaryBox(QPlainTextEdit):
@@ -63,4 +63,4 @@ class SummaryBox(QPlainTextEdit):
 
     def _fit_text(self) -> None:
         lines = min(round(self.document().size().height()), MOST_LINES)
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 22)

@@ -99,7 +99,7 @@ class ChangeList(QWidget):
         self.layout().insertWidget(len(self.rows), row)
         self.rows.append(row)
         # Qt would put a late widget at the end of the window's tab order.
-        previous = self.add_button.previousInFocusChain()
+        previous = self.add_button
         for widget in (row.input, row.operation, row.value, row.remove_button, self.add_button):
             self.setTabOrder(previous, widget)
             previous = widget

@@ -75,7 +75,7 @@ class Source:
         found = (self._copy if self._part is None else self._part).getFeatures(*arguments)
         for feature in islice(found, most):
             control.check()
-            features.append(feature)
+            features.append(self._without_placeholders(feature) if feature.id() < 0 else feature)
         if self._selection:  # its order is that of a hash table, and would change a seeded fit
             features.sort(key=QgsFeature.id)
         return features
@@ -144,6 +144,14 @@ class Source:
             labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
         )
 
+    def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
+        """A value that saving will fill in is "unset", or in older QGIS text in any field."""
+        for index, (field, value) in enumerate(zip(self.fields, unsaved.attributes())):
+            unset = type(value).__name__ == "QgsUnsetAttributeValue"
+            if unset or (field.isNumeric() and isinstance(value, str)):
+                unsaved.setAttribute(index, None)
+        return unsaved
+
     def _centroids(
         self, features: Sequence[QgsFeature], crs: QgsCoordinateReferenceSystem
     ) -> np.ndarray[Any, Any] | None:
@@ -163,8 +171,7 @@ def first_values(layer: QgsVectorLayer, field: str) -> list[Any]:
 
 
 def _plain(value: Any) -> Any:
-    # A QVariant is how Qt 5 hands over NULL. An unsaved feature's key may be "unset".
-    if isinstance(value, QVariant) or type(value).__name__ == "QgsUnsetAttributeValue":
+    if isinstance(value, QVariant):  # how Qt 5 hands over NULL
         return None
     convert = TIMES.get(type(value))
     if convert is not None:

@@ -138,8 +138,8 @@ class Result:
         if not layer.isValid():  # QGIS writes some formats that it cannot read
             return ""
         self.dress(layer, model_file)
-        style.store_styles(layer)
-        if link.link_of(QgsVectorLayer(uri, self.name, "ogr")) == link.link_of(layer):
+        stored = style.store_styles(layer)
+        if stored and link.link_of(QgsVectorLayer(uri, self.name, "ogr")) == link.link_of(layer):
             return ""
         return tr(
             "The styles and the link to the model could not be stored with {uri}. Check that "
