@@ -15,6 +15,7 @@ from .qgis_install import Qgis
 ENGINE_TESTS = ("--ignore", "tests/plugin", "--ignore", "tests/package")
 PYTEST = (
     *("-m", "pytest", "-p", "no:cacheprovider"),  # the legs would overwrite each other's
+    "--durations=15",
     # A test that waits for ever on a dialog ends the leg, and shows where.
     *("-o", "faulthandler_timeout=1000", "-o", "faulthandler_exit_on_timeout=true"),
 )

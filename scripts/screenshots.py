@@ -7,13 +7,13 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from . import package, profile, qgis_install
 from .machine import BUILD, ROOT, SetupError, apt_install, say
+from .screen import screen
 
 DATA = ROOT.parent / "shared" / "data"
 PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox", "chromium": "chromium"}
@@ -88,8 +88,8 @@ def walk_through(
     }
     script = ROOT / "scripts" / "in_qgis" / "walk_through.py"
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder]
-    with _screen() as display:
-        env = {**qgis.env, "DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "PLAN": json.dumps(plan)}
+    with screen() as shown:
+        env = {**qgis.env, **shown, "PLAN": json.dumps(plan)}
         env["PYTHONPATH"] = _without_test_packages(env.get("PYTHONPATH", ""))
         arguments = [*map(str, command), "--code", str(script)]
         subprocess.run(arguments, env=env, cwd=folder, check=True, timeout=900)
@@ -102,20 +102,3 @@ def walk_through(
 def _without_test_packages(path: str) -> str:
     """The ZIP must work with nothing but what QGIS has."""
     return os.pathsep.join(part for part in path.split(os.pathsep) if str(ROOT) not in part)
-
-
-@contextmanager
-def _screen() -> Iterator[str]:
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1500x900x24"]
-    command += ["-dpi", "96"]  # at which Qt's pixels are the mouse's
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            display = f":{next(iter(server.stdout or ())).strip()}"
-            if shutil.which("openbox"):  # for title bars; it ends when the screen does
-                env = {**os.environ, "DISPLAY": display}
-                subprocess.Popen(
-                    ["openbox"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
-                )
-            yield display
-        finally:
-            server.terminate()

@@ -45,6 +45,7 @@ def test_doubtful_numbers_are_named_but_suppressed_ones_are_not():
 
 @pytest.mark.filterwarnings("ignore:Column names longer", "ignore:Normalized/laundered")
 def test_a_shapefile_of_the_fitted_layer_reads_the_same(tmp_path):
+    pytest.importorskip("pyogrio", reason="fiona cannot write a name that is cut within a letter")
     data = columns()
     points = geopandas.points_from_xy(data["east"], data["north"], crs=27700)
     layer = geopandas.GeoDataFrame(data, geometry=points).rename(columns=LONG)

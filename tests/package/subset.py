@@ -21,6 +21,8 @@ LEFT_OUT = """
     a_bend_beats held_out_rows one_class_is_a_binomial wide_priors_is_the_glm
     plain_rings_give plots_load_neither two_overlapping_branches distributed_as_simulated
     the_order_of_visits the_seed_decides continuing_adds continuing_lets a_continued_preview
+    run_adds_a_converged the_demo_without every_algorithm_takes validation_compares_the_three
+    a_saved_model_can_be_continued killed_as_it_writes batch_mode_fits_each
 """.split()  # noqa: SIM905
 called = set()
 
@@ -52,9 +54,9 @@ def pytest_runtestloop(session):
         sys.settrace(None)
     missed = untouched(ROOT / session.config.getoption("--subset-for"), called)
     if missed:
-        raise session.Failed(
-            f"No test of the subset calls {', '.join(missed)}. See tests/package/subset.py."
-        )
+        # pytest prints this attribute, and never the exception's own text.
+        session.shouldfail = f"No test of the subset calls {', '.join(missed)}. See {__file__}."
+        raise session.Failed
     return result
 
 

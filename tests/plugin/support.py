@@ -20,7 +20,7 @@ from qgis.PyQt.QtWidgets import QAction, QApplication, QLineEdit, QMainWindow
 
 SIDE = 7
 RESULTS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi", "residual"]
-QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 2}
+QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 1}
 
 
 class Host:
@@ -188,7 +188,7 @@ def fill(desktop, layer, target="illness", inputs=("poverty", "greenery"), max_s
         item = form.inputs.list.item(row)
         ticked = item.text() in inputs
         item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-    form.chains.setValue(2)
+    form.chains.setValue(1)
     form.max_sweeps.setValue(max_sweeps)
     return desktop.fit_dialog
 

@@ -194,7 +194,7 @@ def test_batch_mode(host, project, model_file, tmp_path, name):
 
 
 def test_a_validation_reaches_the_report_through_the_project_or_a_file(project, areas):
-    fitted = processing.run("whatif:fit", {"INPUT": areas, **QUICK, "CHAINS": 2})["OUTPUT"]
+    fitted = processing.run("whatif:fit", {"INPUT": areas, **QUICK})["OUTPUT"]
 
     def report(**parameters):
         path = processing.run("whatif:report", {"INPUT": fitted, **parameters})["OUTPUT"]
@@ -214,7 +214,7 @@ def test_a_validation_reaches_the_report_through_the_project_or_a_file(project, 
 def test_a_model_chains_a_fit_into_a_scenario(project):
     source = QgsProcessingModelChildParameterSource
     layer, model = project.addMapLayer(make_layer(census())), QgsProcessingModelAlgorithm("m", "g")
-    for name, values in (("fit", {**QUICK, "CHAINS": 2}), ("scenario", LESS_POVERTY)):
+    for name, values in (("fit", QUICK), ("scenario", LESS_POVERTY)):
         child = QgsProcessingModelChildAlgorithm(f"whatif:{name}")
         child.setChildId(name)
         for key, value in {"INPUT": layer.id(), **values}.items():

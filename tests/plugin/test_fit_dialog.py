@@ -62,7 +62,7 @@ def test_a_preview_says_so_and_continues_to_a_new_layer(desktop, result):
     earlier = layer_file(result).with_suffix(".mixexp").read_bytes()
     press(dialog.outcome.continue_button)
     later = finish(dialog)
-    # Twenty sweeps of two chains cannot reach an effective sample size of 200.
+    # Twenty sweeps of one chain cannot reach an effective sample size of 200.
     assert "not converged" in later.name()
     assert all("not converged" in label for label in legend(later))
     assert "not converged" in dialog.outcome.verdict.text()

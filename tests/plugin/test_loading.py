@@ -14,6 +14,7 @@ import scipy
 
 from scripts import package, profile, qgis_install, tools, translations
 from scripts.machine import ROOT
+from scripts.screen import screen
 from spatial_whatif.ui import missing
 from tests.plugin.support import make_layer, save_layer
 
@@ -39,12 +40,14 @@ def install(folder, without):
 
 
 def in_desktop(job, folder, without, *options):
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb, since QGIS 3.22 cannot start without a screen")
     qgis, env = install(folder, without)
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder, *options]
     command += ["--code", ROOT / "tests" / "package" / "in_desktop.py"]
-    # QGIS wants DISPLAY to be set, even when it draws off the screen.
-    env.update(JOB=job, FOLDER=str(folder), LABEL=LABEL, DISPLAY="")
-    subprocess.run(command, env=env, cwd=folder, check=True, timeout=600)
+    with screen() as shown:
+        env.update(shown, JOB=job, FOLDER=str(folder), LABEL=LABEL)
+        subprocess.run(command, env=env, cwd=folder, check=True, timeout=600)
     seen = json.loads((folder / "seen.json").read_text("utf-8"))
     assert not seen["errors"], "\n".join(seen["errors"])
     return seen

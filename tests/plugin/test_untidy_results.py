@@ -35,7 +35,7 @@ def clicks_agree(layer, field="pred_mean"):
 
 
 def fit_to(path, layer, **parameters):
-    parameters = {**QUICK, "CHAINS": 1, "INPUT": layer, "OUTPUT": str(path), **parameters}
+    parameters = {**QUICK, "INPUT": layer, "OUTPUT": str(path), **parameters}
     feedback = QgsProcessingFeedback()
     output = processing.run("whatif:fit", parameters, feedback=feedback)["OUTPUT"]
     assert "could not" not in feedback.textLog()

@@ -5,6 +5,8 @@ correct transition leaves the joint distribution alone, so each statistic's chan
 The replicates are independent, which makes the Monte Carlo error exact.
 """
 
+import os
+
 import numpy as np
 from scipy.stats import norm
 
@@ -30,6 +32,7 @@ PRIORS = Priors(
     degrees_rate=0.5,
 )
 FALSE_ALARMS = 0.001  # for each test, over all of its statistics
+SCALE = int(os.environ.get("GEWEKE_SCALE", "1"))  # more replicates show smaller faults
 
 
 def statistics(rows, form, states, target):
@@ -76,7 +79,7 @@ def faults(transition, replicates, name="default", priors=PRIORS):
     """The statistics that `transition(problem, states, referee)` shifts, with their z-scores."""
     rows, form = example(name, 8, 2, np.random.default_rng(0))
     rng = np.random.default_rng(1)
-    referee, changes = Referee(rng), []
+    referee, changes, replicates = Referee(rng), [], replicates * SCALE
     while len(changes) < replicates:
         states = draw_states(rows, form, priors, rng)
         target = draw_target(rows, form, states, rng)

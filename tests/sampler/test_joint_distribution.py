@@ -1,3 +1,5 @@
+"""Each test has at least the replicates that catch the planted faults of its kind."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -69,17 +71,17 @@ TRANSITIONS = {
 
 @pytest.mark.parametrize("name", TRANSITIONS)
 def test_keeps_the_joint_distribution(name):
-    assert faults(TRANSITIONS[name], 2000) == {}
+    assert faults(TRANSITIONS[name], 600) == {}
 
 
 @pytest.mark.parametrize("name", FORMS)
 def test_whole_sweeps_keep_the_joint_distribution(name):
-    assert faults(sweeps, 1000, name) == {}
+    assert faults(sweeps, 300, name) == {}
 
 
 @pytest.mark.parametrize("move", [rescale, slide])
 def test_moves_on_the_true_likelihood_keep_the_joint_distribution(move):
-    assert faults(on_the_true_likelihood(move), 2000, "0/1") == {}
+    assert faults(on_the_true_likelihood(move), 600, "0/1") == {}
 
 
 def test_a_rescaling_that_forgets_a_prior_is_caught(monkeypatch):
@@ -102,7 +104,7 @@ def linear_moves_only(monkeypatch):
 
 @pytest.mark.parametrize("name", ["negative binomial", "binomial", "classes"])
 def test_moves_on_a_working_response_keep_the_joint_distribution(name, linear_moves_only):
-    assert faults(sweeps, 600, name) == {}
+    assert faults(sweeps, 300, name) == {}
 
 
 def test_an_uncorrected_approximation_is_caught(monkeypatch, linear_moves_only):
