@@ -44,6 +44,19 @@ def note_call(frame, event, argument):
     called.add((frame.f_code.co_filename, frame.f_code.co_name))
 
 
+@pytest.fixture(autouse=True)
+def trace_qt_threads(monkeypatch):
+    """`threading.settrace` does not reach them."""
+    if module := sys.modules.get("spatial_whatif.ui.dialogs.worker"):
+        run = module.Worker.run
+
+        def traced(worker):
+            sys.settrace(note_call)
+            run(worker)
+
+        monkeypatch.setattr(module.Worker, "run", traced)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtestloop(session):
     sys.settrace(note_call)

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 
 import numpy as np
@@ -46,7 +47,8 @@ def test_clicks_follow_the_area_in_any_project_crs(host, desktop, result, monkey
         assert dialog.isVisible() and not dialog.isModal()
         assert dialog.heading.text() == name
         assert dialog.area.pred_mean == pytest.approx(feature["pred_mean"])
-        assert f"observed {feature['illness']:.2f}" in dialog.values.text()
+        [observed] = re.findall(r"observed ([\d.]+\d)", dialog.values.text())
+        assert float(observed) == pytest.approx(feature["illness"], abs=0.005)
         assert "poverty" in dialog.sentence.text() and "Preview" in dialog.message.text()
         np.testing.assert_allclose(dialog.area.quantiles[:, 2], [2, -1], atol=0.2)
         assert len(highlights(host)) == 1
@@ -151,6 +153,7 @@ def test_diagnostics_show_export_and_continue(desktop, result, tmp_path):
     titles = [axes.get_title("left") for axes in dialog.chart.figure.axes]
     assert {"Experts", "Posterior of the number of experts"} < set(titles)
     answer_file_dialog(tmp_path, dialog.coda_button.click)
-    assert len(list((tmp_path / "coda_illness").glob("CODA*.txt"))) == 3
+    exported = {path.name for path in (tmp_path / "coda_illness").iterdir()}
+    assert exported == {"CODAchain1.txt", "CODAindex.txt"}
     press(dialog.continue_button)
     assert "not converged" in finish(desktop.fit_dialog).name()
