@@ -22,6 +22,7 @@ from tests.plugin.support import (
     legend,
     make_layer,
     press,
+    wait_until,
 )
 
 pytestmark = pytest.mark.usefixtures("plugin")
@@ -41,6 +42,8 @@ def test_the_dialog_advises_on_each_way_and_hides_what_it_ignores(desktop, areas
     rows = form.model
     form.advanced.setCollapsed(False)
     assert OPTIONS["blend"].advice in rows.advice.text() and rows.advice.isVisible()
+    wait_until(lambda: True)
+    assert form.minimumSizeHint().width() <= form.parentWidget().width()
     choose(rows.mixing, "switch")
     assert OPTIONS["switch"].advice in rows.advice.text()
     choose(rows.mixing, "blend")
@@ -64,6 +67,8 @@ def test_two_groups_are_flagged_and_their_region_has_two_pieces(host, desktop, p
     window.pages.setCurrentWidget(window.density)
     assert window.density.density.pieces.mean(axis=1) == pytest.approx([10, 20], abs=1.5)
     assert "2 peaks" in window.density.sentence.text()
+    wait_until(lambda: True)
+    assert window.density.rect().contains(window.density.chart.geometry())
     answer_file_dialog(tmp_path / "density.csv", window.export_button.menu().actions()[2].trigger)
     with (tmp_path / "density.csv").open(encoding="utf-8-sig") as file:
         inside = [int(row["in_region"]) for row in csv.DictReader(file)]

@@ -15,7 +15,7 @@ class DensityPage(QWidget):
         super().__init__()
         self.density: Density | None = None
         self.sentence, self.chart = Text(), Chart()
-        self.chart.setMinimumHeight(240)
+        self.chart.setMinimumHeight(150)
         layout = QVBoxLayout(self)
         layout.addWidget(self.sentence)
         layout.addWidget(self.chart, 1)

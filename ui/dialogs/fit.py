@@ -78,7 +78,7 @@ class FitDialog(QDialog):
         self.run_button.setDefault(True)  # once the button has its dialog
         self.form.target.setFocus()
         self._show_running(False)
-        self.resize(500, 640)
+        self.resize(max(500, 68 * self.fontMetrics().averageCharWidth()), 640)
 
     def continue_layer(self, layer: QgsVectorLayer) -> None:
         self._start(lambda: self._continuation(Source(layer), model_of(layer)))

@@ -29,9 +29,9 @@ class ModelRows(QObject):
         self.options = {name: Choice() for name in OPTIONS}
         self.family, self.engine = self.options["family"], self.options["engine"]
         self.mixing, self.advice = self.options["mixing"], Text()
-        self.spatial_field = QCheckBox(tr("Allow for smooth differences between places"))
+        self.spatial_field = QCheckBox(tr("Let places differ smoothly"))
         self.exposure, self.weights = field_box(), field_box()
-        self.overdispersion = QCheckBox(tr("Allow for more variation than chance"))
+        self.overdispersion = QCheckBox(tr("Allow more scatter than chance"))
         self.priors = {name: _prior_box(getattr(DEFAULTS, name)) for name in PRIORS}
         self.priors_group = QgsCollapsibleGroupBoxBasic(tr("Priors"))
         self._priors_form = QFormLayout(self.priors_group)

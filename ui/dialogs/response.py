@@ -17,7 +17,7 @@ class ResponsePage(QWidget):
         self._area: tuple[mixexp.Model, mixexp.Table] | None = None
         self.response: Response | None = None
         self.chart, self.goal = Chart(), GoalSeek()
-        self.chart.setMinimumHeight(240)
+        self.chart.setMinimumHeight(150)
         self.goal.input.currentIndexChanged.connect(self._draw)
         layout = QVBoxLayout(self)
         layout.addWidget(self.goal)
