@@ -32,9 +32,8 @@ from .result import Gain, Score, Validation, rival
 
 FOLD_SWEEPS = 150
 POLL_SECONDS = 0.1
-THREADED_ROWS = (
-    500  # with fewer, threads spend longer passing the interpreter's lock than they save
-)
+# With fewer, threads spend longer passing the interpreter's lock than they save.
+THREADED_ROWS = 500
 
 
 def validate(
