@@ -19,7 +19,7 @@ class Options:
     methods: Sequence[str] = methods.NAMES
     layers: Sequence[str] = layers.NAMES
     jobs: int = 1
-    maps: int = 48
+    maps: int = 32
     output: Path = ROOT / "build" / "bench"
 
 
