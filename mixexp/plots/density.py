@@ -25,9 +25,7 @@ def density_figure(density: Density, title: str = "", *, theme: Theme = LIGHT) -
 
 
 def draw_density(figure: Figure, density: Density, *, theme: Theme) -> None:
-    figure.set_facecolor(theme.background)
-    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
-    axes = figure.add_subplot()
+    axes = theme.only_axes(figure)
     theme.dress(axes)
     axes.grid(axis="y", color=theme.faint)
     _draw_distribution(axes, density, theme)

@@ -21,9 +21,7 @@ def response_figure(response: Response, title: str = "", *, theme: Theme = LIGHT
 
 
 def draw_response(figure: Figure, response: Response, *, theme: Theme) -> None:
-    figure.set_facecolor(theme.background)
-    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
-    axes = figure.add_subplot()
+    axes = theme.only_axes(figure)
     theme.dress(axes)
     (_draw_levels if response.levels else _draw_curve)(axes, response, theme)
     axes.legend(frameon=False, fontsize=8, labelcolor=theme.text)

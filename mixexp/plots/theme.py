@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Theme:
     def plain(self, size: float = 9) -> dict[str, Any]:
         """Keywords for text that shows a user's `$` as typed."""
         return {"color": self.text, "fontsize": size, "parse_math": False}
+
+    def only_axes(self, figure: Figure) -> Axes:
+        """Set up a figure that holds one chart."""
+        figure.set_facecolor(self.background)
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
+        return figure.add_subplot()
 
     def dress(self, axes: Axes) -> None:
         axes.set_facecolor(self.background)

@@ -36,9 +36,7 @@ def least_size(tree: Outline) -> tuple[float, float]:
 
 
 def draw_tree(figure: Figure, tree: Outline, *, theme: Theme) -> None:
-    figure.set_facecolor(theme.background)
-    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
-    axes = figure.add_subplot()
+    axes = theme.only_axes(figure)
     axes.set_axis_off()
     axes.set_xlim(-0.45, max(tree.depths) + 0.5)
     axes.set_ylim(len(tree.depths) - 0.5, -0.5)
