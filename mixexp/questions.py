@@ -66,14 +66,16 @@ class Questions(Facts):
     def output_fields(
         self,
         data: Any,
-        threshold: float | None = None,
         *,
+        threshold: float | None = None,
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> dict[str, Array]:
         """Flat columns for a layer: `predict`'s, or for classes pred_class, pred_prob, p_LABEL."""
         if self._class_field is None:
             return self.predict(data, threshold=threshold, progress=progress, cancelled=cancelled)
+        if threshold is not None:
+            raise InputError("The fields for classes have no use for a threshold. Leave it unset.")
         values = self._read(data)
         with watching(progress, cancelled) as control:
             chances = prediction.expected(self._posterior, values, control)

@@ -104,6 +104,8 @@ def test_classes_have_a_last_axis_and_flat_fields(fits, cases):
     np.testing.assert_allclose(fields["p_low"], result["pred_mean"][:, 1])
     assert fields["pred_prob"][1] == fields[f"p_{fields['pred_class'][1]}"][1]
     np.testing.assert_equal(model.observed(rows), rows["grade"][:, None] == model.classes)
+    with pytest.raises(mixexp.InputError, match="threshold"):
+        model.output_fields(rows, threshold=0.5)
 
 
 def test_one_class_is_a_binomial_model(fits, cases):

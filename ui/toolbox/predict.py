@@ -5,7 +5,6 @@ from __future__ import annotations
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
 
 from ...mixexp.control import Control
-from ...mixexp.errors import InputError
 from ..jobs import part, predictions
 from ..layers.result import Result
 from ..scenarios.study import Study
@@ -45,10 +44,6 @@ class Predict(ApplyingAlgorithm):
         threshold = None
         if parameters.get("THRESHOLD") not in (None, ""):
             threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
-            if study.model.classes:
-                raise InputError(
-                    tr("A model of classes has no use for a threshold. Leave it unset.")
-                )
         values = predictions(study.model, study.table(), part(control, 0, 0.95), threshold)
         result = Result(self.source, study.features, study.model, values)
         return {"OUTPUT": self.write_result(parameters, "OUTPUT", context, result, self.model_file)}
