@@ -172,8 +172,9 @@ class _Sampler:
 
 
 def default_budget(rows: int) -> int:
-    """Sweeps after warm-up: fewer where each costs more, so that a fit ends within the hour."""
-    return min(2000, max(200, 24_000_000 // rows))
+    """Sweeps after warm-up: fewer where each costs more, so that a fit ends in about an hour."""
+    # A larger layer also has more experts, so a sweep's cost grows faster than its rows.
+    return min(2000, max(200, int(2000 * (8000 / rows) ** 1.5)))
 
 
 def _passing(convergence: Convergence) -> float:

@@ -177,3 +177,10 @@ def test_a_target_with_no_noise_fits(noise):
     target = exact + np.random.default_rng(2).normal(0, noise, len(ROWS))
     run = sample(ROWS, target, replace(SETTINGS, chains=1), Control())
     np.testing.assert_allclose(run.draws.mean(ROWS).mean(axis=(0, 1)), exact, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("rows", "sweeps"), [(30, 2000), (8000, 2000), (32_000, 250), (1_000_000, 200)]
+)
+def test_the_default_budget_is_as_the_manual_gives_it(rows, sweeps):
+    assert sampler.default_budget(rows) == sweeps
