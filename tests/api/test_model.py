@@ -113,6 +113,16 @@ def test_an_area_summarises_its_row(model, data):
         model.explain(data, COUNT)
 
 
+@pytest.mark.parametrize("inputs", [["sure", "less"], ["less", "sure"]])
+def test_an_area_names_the_clearest_of_its_clear_inputs(inputs):
+    sure, less, noise = np.random.default_rng(0).normal(size=(3, 100))
+    # Per unit, the less certain effect is the larger.
+    data = {"sure": 100 * sure, "less": less, "y": 10 * sure + less + 0.3 * noise}
+    area = mixexp.fit(data, "y", inputs, chains=2, preview=True).explain(data)
+    assert (area.probability_positive >= 0.95).all()
+    assert "higher where sure is" in area.sentence
+
+
 def test_an_area_says_when_nothing_is_clear():
     data = {"x": [1, 2, 3, 4] * 6, "y": np.repeat([3, 1, 4, 1.5, 5, 2], 4)}
     model = mixexp.fit(data, "y", ["x"], chains=2, preview=True)

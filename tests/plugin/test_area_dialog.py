@@ -49,7 +49,10 @@ def test_clicks_follow_the_area_in_any_project_crs(host, desktop, result, monkey
         assert dialog.area.pred_mean == pytest.approx(feature["pred_mean"])
         [observed] = re.findall(r"observed ([\d.]+\d)", dialog.values.text())
         assert float(observed) == pytest.approx(feature["illness"], abs=0.005)
-        assert "poverty" in dialog.sentence.text() and "Preview" in dialog.message.text()
+        assert dialog.sentence.text() == dialog.area.sentence
+        # Both are clear, and a preview has too few draws to settle which is the clearer.
+        assert re.search("higher where poverty|lower where greenery", dialog.area.sentence)
+        assert "Preview" in dialog.message.text()
         np.testing.assert_allclose(dialog.area.quantiles[:, 2], [2, -1], atol=0.2)
         assert len(highlights(host)) == 1
     dialog.close()
