@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.windows import windows  # noqa: F401
+
 # `make test` runs the plugin's tests separately, in QGIS's own Python.
 collect_ignore = [] if find_spec("qgis") else ["plugin"]
 

@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ..protocol import Array
-from ..storage.writing import Writer, unwritable, write_whole
+from ..storage.writing import Writer, blaming, write_whole
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,10 @@ class Export:
         paths = (folder / f"CODAchain{number}.txt" for number in count(1))
         writers: dict[Path, Writer] = {folder / "CODAindex.txt": write_index}
         writers.update({next(paths): partial(write_chain, chain) for chain in range(chains)})
-        try:
+        with blaming("The draws", folder):
             folder.mkdir(parents=True, exist_ok=True)
-            write_whole("The draws", writers)
-            # R would read the further chains of an earlier export as part of this one.
-            for stale in takewhile(Path.exists, paths):
-                stale.unlink()
-        except OSError as error:
-            raise unwritable("The draws", folder, error) from error
+        # R would read the further chains of an earlier export as part of this one.
+        write_whole("The draws", writers, stale=takewhile(Path.exists, paths))
         return list(writers)
 
     def _series(self) -> Iterator[tuple[str, Array]]:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..storage.writing import write_whole
+
+FORMULA = re.compile(r"\s*([=@]|[-+](?![\d.,]*\s*\Z))")  # a signed number is none
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
@@ -26,4 +29,4 @@ def _cell(value: str | float) -> str:
 
 def inert(text: str) -> str:
     """With an apostrophe in front if a spreadsheet would run it as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if FORMULA.match(text) else text

@@ -17,6 +17,7 @@ from mixexp.storage import archive, model_file
 from tests.api.files import rewrite
 
 resource = pytest.importorskip("resource", reason="these faults are made with POSIX limits")
+pytestmark = pytest.mark.usefixtures("windows")
 ROOT = Path(__file__).parents[2]
 
 
@@ -76,15 +77,15 @@ def test_coda_files_of_more_chains_do_not_linger(model, tmp_path):
 
 
 def test_a_read_only_folder_is_named(write, tmp_path, monkeypatch):
-    def refusing(path, mode="r", *arguments, **options):
-        if tmp_path in path.parents and "r" not in mode:
+    def refusing(path, *arguments, **options):
+        if tmp_path in Path(path).parents:
             raise PermissionError(13, "Permission denied")
-        return opening(path, mode, *arguments, **options)
+        return opening(path, *arguments, **options)
 
-    before, opening = contents(tmp_path), Path.open
+    before, opening = contents(tmp_path), os.open
     tmp_path.chmod(0o555)
     if os.access(tmp_path, os.W_OK):  # as root, whom no permission stops
-        monkeypatch.setattr(Path, "open", refusing)
+        monkeypatch.setattr(os, "open", refusing)
     with pytest.raises(mixexp.InputError, match=f"{tmp_path}.*Permission denied"):
         write()
     tmp_path.chmod(0o755)

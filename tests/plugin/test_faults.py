@@ -14,13 +14,13 @@ from pathlib import Path
 
 import processing
 import pytest
+from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 
 from spatial_whatif import mixexp
 from spatial_whatif.ui import jobs
 from spatial_whatif.ui.layers.explain import explain
 from spatial_whatif.ui.layers.link import forget_models, layer_file, link_of, model_of
-from spatial_whatif.ui.layers.staging import Staging
 from tests.plugin.support import (
     QUICK,
     answer_file_dialog,
@@ -33,7 +33,7 @@ from tests.plugin.support import (
 )
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and permissions")
-pytestmark = pytest.mark.usefixtures("plugin")
+pytestmark = pytest.mark.usefixtures("plugin", "windows")
 NOBODY = 65534
 
 
@@ -62,6 +62,7 @@ def read_only_folder():
 
 @contextmanager
 def locked(file):
+    gdal.SetConfigOption("SQLITE_BUSY_TIMEOUT", "50")
     with closing(sqlite3.connect(file)) as database:
         database.execute("BEGIN EXCLUSIVE")
         yield
@@ -92,14 +93,14 @@ def test_a_full_disk_spares_the_earlier_files_and_the_new_fit(areas, tmp_path, o
     before, layer = contents(tmp_path), bulky()
     with room_for(600_000), pytest.raises(QgsProcessingException, match="disk has room") as error:
         fit(layer, tmp_path, output, SEED=2)
-    assert str(error.value).startswith(f"{tmp_path / output} could not be written")
+    assert str(error.value).startswith(f"The layer could not be saved as “{tmp_path / output}”")
     assert contents(tmp_path) == before
     later = processing.run("whatif:predict", {"INPUT": layer, "MODEL": rescued(error)})["OUTPUT"]
     assert column(later, "pred_mean") == pytest.approx(columns()["illness"], abs=0.4)
     assert mixexp.load(rescued(error)).seed == 2
 
 
-@pytest.mark.parametrize("suffix", [".shp", ".csv", ".geojson"])
+@pytest.mark.parametrize("suffix", [".shp", ".csv", ".geojson", ".fgb", ".gml", ".tab"])
 def test_a_disk_that_fills_at_the_last_moment_is_noticed(areas, tmp_path, suffix):
     given = {"INPUT": bulky(), "MODEL": fit(areas, tmp_path)["MODEL"]}
     processing.run("whatif:predict", {**given, "OUTPUT": str(tmp_path / f"a{suffix}")})
@@ -156,7 +157,7 @@ def test_the_dialog_keeps_a_fit_that_it_could_not_write(desktop, project, tmp_pa
     with room_for(600_000):
         press(dialog.preview_button)
         assert finish(dialog) is None
-        assert "predicted_illness.gpkg could not be written" in dialog.message.text()
+        assert "predicted_illness.gpkg”: there is no room" in dialog.message.text()
         answer_file_dialog(tmp_path, dialog.save_button.click)
         assert finish(dialog) is None
     assert not contents(tmp_path) and "“illness”" in dialog.unsaved.text()
@@ -173,7 +174,7 @@ def test_a_read_only_folder_is_found_before_the_fit(desktop, areas):
     with read_only_folder() as folder:
         dialog.form.folder.setFilePath(str(folder))
         dialog.run_button.click()
-        with pytest.raises(QgsProcessingException, match=r"cannot be saved in .*Permission denied"):
+        with pytest.raises(QgsProcessingException, match=r"could not be saved .*Permission denied"):
             fit(areas, folder)
     assert dialog.worker is None and "Permission denied" in dialog.message.text()
 
@@ -199,7 +200,7 @@ def test_a_locked_output_is_found_before_the_fit_or_after_it(areas, tmp_path, mo
 
 def test_a_folder_is_never_replaced_by_an_output(areas, tmp_path):
     (tmp_path / "out.mixexp").mkdir()
-    with pytest.raises(QgsProcessingException, match=r"out\.mixexp could not be written"):
+    with pytest.raises(QgsProcessingException, match=r"out\.mixexp”: it is a folder"):
         fit(areas, tmp_path)
     assert contents(tmp_path) == {"out.mixexp": False}
 
@@ -214,12 +215,12 @@ def test_a_table_joins_the_others_in_a_geopackage(areas, tmp_path):
     assert counts == [49, 49]
 
 
-def test_a_new_shapefile_does_not_inherit_an_old_index(tmp_path):
-    for name in ("out.shp", "out.qix", "out.txt"):
+def test_a_new_shapefile_does_not_inherit_an_old_index(areas, tmp_path):
+    fit(areas, tmp_path, "out.shp")
+    for name in ("out.qix", "out.txt"):
         (tmp_path / name).write_text("old")
-    with Staging() as staging, staging.file(tmp_path / "out.shp") as staged:
-        staged.write_text("new")
-    assert contents(tmp_path) == {"out.shp": b"new", "out.txt": b"old"}
+    fit(areas, tmp_path, "out.shp", SEED=2)
+    assert "out.qix" not in contents(tmp_path) and contents(tmp_path)["out.txt"] == b"old"
 
 
 KILLED = """

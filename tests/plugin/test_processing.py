@@ -27,7 +27,7 @@ from tests.plugin.support import (
     wait_until,
 )
 
-pytestmark = pytest.mark.usefixtures("plugin")
+pytestmark = pytest.mark.usefixtures("plugin", "windows")
 
 
 def fit(layer, feedback=None, **parameters):

@@ -18,8 +18,8 @@ from qgis.PyQt.QtWidgets import (
 from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
+from ...mixexp.storage.writing import Staging, Unwritable
 from ..branding import NAME
-from ..layers.staging import Staging
 from ..translation import tr
 from .area_export import FORMATS, export_area, export_density, export_response
 from .density import DensityPage
@@ -147,14 +147,14 @@ class AreaDialog(QDialog):
         if path is None or area is None:
             return
         try:
-            with Staging() as staging, staging.file(path) as staged:
+            with Staging() as staging, staging.file(tr("The export"), path) as staged:
                 if page is self.response and self.response.response is not None:
                     export_response(self.response.response, title, staged, suffix)
                 elif page is self.density and self.density.density is not None:
                     export_density(self.density.density, title, staged, suffix)
                 else:
                     export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
-        except OSError as error:
+        except Unwritable as error:
             self.message.say(f"{error}\n{area.caveat}".strip(), BAD)
         else:
             self.message.say(area.caveat)

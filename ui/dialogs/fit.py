@@ -21,11 +21,13 @@ from ... import mixexp
 from ...mixexp.control import Control, Progress
 from .. import jobs
 from ..branding import NAME
-from ..layers.files import MODEL_FILTER, prepare_folder
-from ..layers.keeping import UNSAVED, save_in
+from ..layers.files import MODEL_FILTER
+from ..layers.keeping import UNSAVED, require_room_in, save_in
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result, columns_of
+from ..outputs.destination import FileTable
+from ..outputs.styles import store_styles
 from ..scenarios.store import copy_book
 from ..translation import tr
 from ..wording import progress_text
@@ -140,7 +142,7 @@ class FitDialog(QDialog):
             return
         try:
             job, place = prepare(), folder or self.form.results_folder()
-            prepare_folder(place)
+            require_room_in(place, self.form.target.currentField())
         except (mixexp.InputError, OSError) as error:
             self.outcome.hide()
             self.message.fail(error)
@@ -189,9 +191,9 @@ class FitDialog(QDialog):
         else:
             self._add_result(*worker.value)
 
-    def _add_result(self, result: Result, layer_file: Path, model_file: Path) -> None:
-        doubt = result.dress_file(str(layer_file), model_file)
-        layer = QgsVectorLayer(str(layer_file), result.name, "ogr")
+    def _add_result(self, result: Result, table: FileTable, model_file: Path) -> None:
+        doubt = store_styles(result, table, model_file)
+        layer = QgsVectorLayer(table.uri, result.name, "ogr")
         result.dress(layer, model_file)
         project = QgsProject.instance()
         earlier = result.source.link
@@ -199,5 +201,5 @@ class FitDialog(QDialog):
             copy_book(project, result.source.layer_id, layer.id())
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer)
-        self.outcome.show_result(result, layer, layer_file, doubt)
+        self.outcome.show_result(result, layer, table.file, doubt)
         self.fitted.emit(layer)

@@ -21,7 +21,7 @@ from qgis.gui import (
     QgsMapLayerComboBox,
     QgsSpinBox,
 )
-from qgis.PyQt.QtCore import QMetaObject, QObject, QStandardPaths, pyqtSignal
+from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -33,8 +33,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mixexp.errors import InputError
-from ..branding import NAME
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
+from ..layers.files import results_home
 from ..layers.read import Source
 from ..translation import tr
 from .field_list import FieldList
@@ -163,10 +163,7 @@ class FitForm(QWidget):
         )
 
     def results_folder(self) -> Path:
-        documents = QStandardPaths.writableLocation(
-            QStandardPaths.StandardLocation.DocumentsLocation
-        )
-        home = Path(QgsProject.instance().homePath() or Path(documents, NAME))
+        home = results_home(QgsProject.instance())
         return home / Path(self.folder.filePath()).expanduser()
 
     def remember(self, choices: Choices) -> None:

@@ -20,7 +20,6 @@ from ... import mixexp
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
-from ..layers.staging import Staging
 from ..scenarios import live_map
 from ..scenarios.answer import Answer, work_out
 from ..scenarios.plan import Book, Counting, Plan
@@ -256,9 +255,8 @@ class ScenarioDock(QgsDockWidget):
         path = ask_where_to_save(self, answer.changes.effect.name, "csv", tr("CSV table"))
         if path is not None:
             try:
-                with Staging() as staging, staging.file(path) as staged:
-                    answer.changes.effect.to_csv(staged)
-            except OSError as error:
+                answer.changes.effect.to_csv(path)
+            except mixexp.InputError as error:
                 self.notes.fail(error)
 
 

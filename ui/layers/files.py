@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ... import mixexp
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QStandardPaths
+
+from ..branding import NAME
 from ..translation import tr
 
 MODEL_SUFFIX = ".mixexp"
@@ -28,14 +30,7 @@ def unused_paths(folder: Path, stem: str, suffixes: Sequence[str]) -> list[Path]
     return next(paths for paths in candidates if not any(path.exists() for path in paths))
 
 
-def prepare_folder(folder: Path) -> None:
-    """Find out before a long fit that its result could not be kept."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise mixexp.InputError(
-            tr("Results cannot be saved in {folder} ({strerror}). Choose another folder.").format(
-                folder=folder, strerror=error.strerror
-            )
-        ) from error
+def results_home(project: QgsProject | None) -> Path:
+    """For results that the user has given no folder."""
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return Path((project is not None and project.homePath()) or Path(documents, NAME))

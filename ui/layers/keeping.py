@@ -2,48 +2,56 @@
 
 from __future__ import annotations
 
+import shutil
 import tempfile
+import uuid
 from pathlib import Path
 
 from qgis.core import QgsApplication
 
 from ...mixexp.errors import InputError
+from ...mixexp.storage.writing import require_writable
+from ..outputs.destination import FileTable, PlainFile
+from ..outputs.formats import GEOPACKAGE
+from ..outputs.writer import writing
 from ..translation import tr
 from .files import MODEL_SUFFIX, safe_name, unused_paths
 from .result import Result
-from .staging import Staging
 
 UNSAVED: list[Result] = []  # the fit dialog offers to save these
 
 
-def save_in(folder: Path, result: Result) -> tuple[Result, Path, Path]:
+def save_in(folder: Path, result: Result) -> tuple[Result, FileTable, Path]:
     """Write new files for the layer and its model, or neither."""
     try:
-        layer_file, model_file = unused_paths(folder, _stem(result), [".gpkg", MODEL_SUFFIX])
-        with Staging() as staging:
-            with staging.file(model_file) as staged:
+        layer_file, model_file = _new_files(folder, result.model.target)
+        table = FileTable(tr("The layer"), layer_file, GEOPACKAGE, "result", alone=True)
+        with writing() as writer:
+            with writer.file(PlainFile(tr("The model"), model_file)) as staged:
                 result.model.save(staged)
-            with staging.file(layer_file) as staged:
-                result.write_geopackage(staged)
-    except OSError:
+            writer.table(table, result.rows())
+    except (InputError, OSError):
         UNSAVED.append(result)
         raise
-    return result, layer_file, model_file
+    return result, table, model_file
+
+
+def require_room_in(folder: Path, target: str) -> None:
+    """Find out before a long fit that its result could not be kept."""
+    require_writable(tr("The model"), _new_files(folder, target)[1])
 
 
 def rescue(result: Result) -> str:
     """Keep the model wherever there is room, and say how to get its results."""
     # Not in Processing's temporary folder, which is deleted as qgis_process ends.
     for parent in (QgsApplication.qgisSettingsDirPath(), tempfile.gettempdir()):
+        folder = Path(parent, f"unsaved_fit_{uuid.uuid4().hex[:8]}")
+        file = _new_files(folder, result.model.target)[1]
         try:
-            folder = Path(tempfile.mkdtemp(prefix="unsaved_fit_", dir=parent))
-        except OSError:
-            continue
-        file = folder / f"{_stem(result)}{MODEL_SUFFIX}"
-        try:
+            folder.mkdir(0o700)
             result.model.save(file)
-        except InputError:
-            folder.rmdir()
+        except (InputError, OSError):
+            shutil.rmtree(folder, ignore_errors=True)
         else:
             return tr(
                 "The fit is not lost: its model is in {file}. Move it to where you want it, "
@@ -53,5 +61,5 @@ def rescue(result: Result) -> str:
     return tr("The fit is kept until QGIS closes. To save it, open “Fit a Model” from the toolbar.")
 
 
-def _stem(result: Result) -> str:
-    return f"predicted_{safe_name(result.model.target)}"
+def _new_files(folder: Path, target: str) -> list[Path]:
+    return unused_paths(folder.resolve(), f"predicted_{safe_name(target)}", [".gpkg", MODEL_SUFFIX])

@@ -26,11 +26,8 @@ class Link:
 
 
 def layer_file(layer: QgsMapLayer) -> Path | None:
-    return source_file(layer.providerType(), layer.source())
-
-
-def source_file(provider: str, source: str) -> Path | None:
-    path = QgsProviderRegistry.instance().decodeUri(provider, source).get("path")
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    path = parts.get("path")
     return Path(path).resolve() if path else None
 
 
@@ -46,8 +43,18 @@ def attach(
 
 
 def link_of(layer: QgsMapLayer | None) -> Link | None:
-    stored = layer.customProperty(PROPERTY) if layer is not None else None
+    if layer is None:
+        return None
+    stored, file = layer.customProperty(PROPERTY), layer_file(layer)
+    # The property came with a .qml, which may be that of another layer of the same name.
+    if file is not None and link_file(file).is_file():
+        stored = link_file(file).read_text("utf-8")
     return Link(**json.loads(stored)) if stored else None
+
+
+def link_file(file: Path) -> Path:
+    """Holds the link of a layer that could not be given a .qml of its own."""
+    return file.with_name(f"{file.name}.whatif")
 
 
 def is_prediction(layer: QgsMapLayer | None) -> bool:
@@ -64,9 +71,13 @@ def model_of(layer: QgsMapLayer) -> mixexp.Model:
     return follow(link, layer_file(layer), layer.name())[0]
 
 
+def model_path(link: Link, file: Path | None) -> Path:
+    return Path(os.path.normpath(file.parent / link.model)) if file else Path(link.model)
+
+
 def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model, Path]:
     """The model of the layer in `file`, and the model's own file."""
-    path = Path(os.path.normpath(file.parent / link.model)) if file else Path(link.model)
+    path = model_path(link, file)
     if not path.is_file():
         raise mixexp.InputError(
             tr(

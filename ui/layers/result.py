@@ -11,19 +11,19 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRenderer,
     QgsSymbol,
-    QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
 from ... import mixexp
 from ...mixexp.protocol import Array
+from ..outputs.rows import Rows
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
 from .legend import Legend
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
-from .write import ResultTable, write_features
+from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
 
@@ -96,17 +96,8 @@ class Result:
         fields = self.table.results_in(layer)
         return PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
 
-    def write_geopackage(self, path: Path) -> None:
-        options = QgsVectorFileWriter.SaveVectorOptions()
-        options.driverName = "GPKG"
-        options.layerName = "result"
-        source = self.source
-        writer = QgsVectorFileWriter.create(
-            str(path), self.table.fields, source.wkb_type, source.crs, source.transforms, options
-        )
-        if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
-            raise OSError(writer.errorMessage())
-        write_features(self.table.features(), writer, path)
+    def rows(self) -> Rows:
+        return Rows(self.table.fields, self.table.features(), self.source.wkb_type, self.source.crs)
 
     def dress(self, layer: QgsVectorLayer, model_file: Path) -> None:
         """Link the written layer to its model and style it. Call this on the layer's thread."""
@@ -127,24 +118,6 @@ class Result:
                     )
         if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
             style.add_styles(layer, self.maps(layer))
-
-    def dress_file(self, uri: str, model_file: Path) -> str:
-        """Store the link and styles with the file, and return a warning if that fails.
-
-        Call this before opening the layer to show: QGIS reads a GeoPackage without locks, and its
-        queries can fail once the file has been written to.
-        """
-        layer = QgsVectorLayer(uri, self.name, "ogr")
-        if not layer.isValid():  # QGIS writes some formats that it cannot read
-            return ""
-        self.dress(layer, model_file)
-        stored = style.store_styles(layer)
-        if stored and link.link_of(QgsVectorLayer(uri, self.name, "ogr")) == link.link_of(layer):
-            return ""
-        return tr(
-            "The styles and the link to the model could not be stored with {uri}. Check that "
-            "the disk has room. A project that holds the layer keeps them."
-        ).format(uri=uri)
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:

@@ -80,19 +80,6 @@ def graduated(
     return renderer
 
 
-def store_styles(layer: QgsVectorLayer) -> bool:
-    """Whether they were stored."""
-    if layer.dataProvider().storageType() != "GPKG":
-        return bool(layer.saveNamedStyle(layer.styleURI())[1])
-    manager = layer.styleManager()
-    current = manager.currentStyle()
-    save = getattr(layer, "saveStyleToDatabaseV2", layer.saveStyleToDatabase)  # renamed in 3.44
-    for name in sorted(manager.styles(), key=lambda name: name == current):
-        manager.setCurrentStyle(name)
-        save(name, "", name == current, "")
-    return set(manager.styles()) <= set(layer.listStylesInDatabase()[2])
-
-
 def _rounded(breaks: Array) -> tuple[Array, int]:
     """Breaks at round numbers, so that the legend states the classes exactly."""
     gaps = np.diff(np.unique(breaks))

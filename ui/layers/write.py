@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 
-from qgis.core import Qgis, QgsFeature, QgsFeatureSink, QgsField, QgsFields, QgsVectorLayer
-from qgis.PyQt import sip
+from qgis.core import Qgis, QgsFeature, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 from ...mixexp.protocol import Array
-from ..translation import tr
 from .read import Source
-
-# Formats that give back every feature that they are given.
-COUNTABLE = (".gpkg", ".shp", ".csv", ".geojson", ".sqlite", ".xlsx", ".ods")
 
 
 class ResultTable:
@@ -127,27 +121,3 @@ def new_field(name: str, kind: str) -> QgsField:
 
 def nulled(row: Iterable[object]) -> list[object]:
     return [None if isinstance(v, float) and not math.isfinite(v) else v for v in row]
-
-
-def write_features(features: Iterable[QgsFeature], sink: QgsFeatureSink, file: Path | None) -> None:
-    """Fill the sink and close it. `file` is where it writes, if it has a file to itself."""
-    count = 0
-    try:
-        for feature in features:
-            count += 1
-            if not sink.addFeature(feature):
-                raise OSError(sink.lastError())
-        if not sink.flushBuffer():
-            raise OSError(sink.lastError())
-    finally:
-        sip.delete(sink)
-    # A sink writes much of its file as it closes, and then has no way to report a failure.
-    if file is not None and file.suffix.lower() in COUNTABLE and _count(file) != count:
-        raise OSError(tr("part of it is missing"))
-
-
-def _count(file: Path) -> int:
-    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
-    options.skipCrsValidation = True
-    layer = QgsVectorLayer(str(file), "", "ogr", options)
-    return sum(1 for _ in layer.getFeatures())

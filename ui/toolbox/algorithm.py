@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFeatureSource,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -47,6 +48,11 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> Values:
         """Runs in a worker thread, where `self.source` stands for the input layer."""
         raise NotImplementedError
+
+    def survey(
+        self, layer: QgsVectorLayer, parameters: Values, context: QgsProcessingContext
+    ) -> None:
+        """Runs before `work`, on the main thread, where the project's layers may be touched."""
 
     def name(self) -> str:
         return self.ID
@@ -86,6 +92,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self.source = Source(
             layer, chosen, selection=whole is not value and value.selectedFeaturesOnly
         )
+        self.survey(layer, parameters, context)
         return True
 
     def processAlgorithm(

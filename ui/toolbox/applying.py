@@ -17,11 +17,10 @@ from ...mixexp.control import Control
 from ...mixexp.data.table import listed
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..layers.link import class_labels, follow, view_of
-from ..layers.staging import Staging
 from ..scenarios.study import Study
 from ..translation import tr
 from .algorithm import Values
-from .writing import OPTIONAL, WritingAlgorithm, with_temporary
+from .writing import OPTIONAL, WritingAlgorithm
 
 MODEL_HELP = tr("Leave the model empty if the layer is the result of a fit: it knows its own.")
 CLASS_LABEL = tr("Class, for a model of classes (by default the last)")
@@ -79,20 +78,8 @@ class ApplyingAlgorithm(WritingAlgorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
-        outputs = [definition.name() for definition in self.destinationParameterDefinitions()]
-        parameters = with_temporary(parameters, *outputs)
         model = self._load(self.parameterAsFile(parameters, "MODEL", context))
-        files = [self.layer_file(parameters, name, context) for name in outputs]
-        for file in filter(None, files):
-            if file == self.model_file:
-                raise mixexp.InputError(
-                    tr("{file} holds the model. Save to another file.").format(file=file)
-                )
-            if files.count(file) > 1:
-                raise mixexp.InputError(
-                    tr("{file} is named twice. Give each output its own file.").format(file=file)
-                )
-            self.check_destination(file, feedback)
+        self.settle(parameters, context, feedback)
         if self.parameterDefinition("CLASS"):
             label = self.parameterAsString(parameters, "CLASS", context)
             model = self.narrowed(model, label, feedback)
@@ -101,7 +88,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
             feedback.pushWarning(doubt)
         if model.diagnostics.caveat:
             feedback.pushWarning(model.diagnostics.verdict)
-        with Staging() as self.staging:
+        with self.writing():
             return self.apply(study, parameters, context, feedback, control)
 
     def _load(self, chosen: str) -> mixexp.Model:

@@ -46,5 +46,5 @@ class MapDerivatives(ApplyingAlgorithm):
         regimes = model.regimes(table, progress=part(control, 0.8, 0.95).progress, cancelled=stop)
         feedback.pushInfo(regimes.sentence)
         result = Derivatives(study, summary, regimes)
-        destination = self.write_result(parameters, "OUTPUT", context, result, self.model_file)
+        destination = self.write_result(result, self.model_file)
         return {"OUTPUT": destination, "REGIMES": int(regimes.count)}

@@ -46,4 +46,4 @@ class Predict(ApplyingAlgorithm):
             threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
         values = predictions(study.model, study.table(), part(control, 0, 0.95), threshold)
         result = Result(self.source, study.features, study.model, values)
-        return {"OUTPUT": self.write_result(parameters, "OUTPUT", context, result, self.model_file)}
+        return {"OUTPUT": self.write_result(result, self.model_file)}

@@ -110,7 +110,7 @@ class Report(ApplyingAlgorithm):
             feedback.pushWarning(
                 tr("No validation in this project has this fit's data and settings.")
             )
-        path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
+        path = str(self.files["OUTPUT"])
         model.report(
             path,
             study.table([names]),

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import ClassVar
-
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -13,24 +10,20 @@ from qgis.core import (
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFileDestination,
-    QgsProcessingUtils,
 )
 
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
-from ..layers.files import MODEL_FILTER, MODEL_SUFFIX, unused_paths
+from ..layers.files import MODEL_FILTER
 from ..layers.keeping import rescue
 from ..layers.result import Result
-from ..layers.staging import Staging
 from ..translation import tr
 from .algorithm import Values
 from .parameters import whole_number
-from .writing import OPTIONAL, WritingAlgorithm, with_temporary
+from .writing import OPTIONAL, WritingAlgorithm
 
 
 class SamplingAlgorithm(WritingAlgorithm):
-    MODEL_OUTPUT: ClassVar[str]
-
     def sample(
         self,
         parameters: Values,
@@ -62,40 +55,24 @@ class SamplingAlgorithm(WritingAlgorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
-        parameters = with_temporary(parameters, "OUTPUT", self.MODEL_OUTPUT)
-        model_file = self._check_destinations(parameters, context, feedback)
+        self.settle(parameters, context, feedback)
         result = self.sample(parameters, context, feedback, control)
         _log(result, feedback)
+        model = self.files[self.MODEL_OUTPUT]
         try:
-            with Staging() as self.staging:
-                with self.staging.file(model_file) as staged:
+            with self.writing():
+                with self.writer.file(model) as staged:
                     result.model.save(staged)
-                destination = self.write_result(parameters, "OUTPUT", context, result, model_file)
-        except OSError as error:
-            raise OSError(f"{error} {rescue(result)}") from error
+                destination = self.write_result(result, model.file)
+        except InputError as error:
+            raise InputError(f"{error} {rescue(result)}") from error
         return {
             "OUTPUT": destination,
-            self.MODEL_OUTPUT: str(model_file),
+            self.MODEL_OUTPUT: str(model),
             "CONVERGED": bool(result.model.diagnostics.converged),
             "VERDICT": result.model.diagnostics.verdict,
             "R_SQUARED": float(result.model.r_squared),
         }
-
-    def _check_destinations(
-        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> Path:
-        """Refuse what would fail or do harm after the fit, and return the model's file."""
-        layer_file = self.layer_file(parameters, "OUTPUT", context)
-        model_file = Path(self.parameterAsFileOutput(parameters, self.MODEL_OUTPUT, context))
-        if layer_file and Path(QgsProcessingUtils.tempFolder()) in model_file.parents:
-            # A layer that is kept must not depend on a model that is not.
-            [model_file] = unused_paths(layer_file.parent, layer_file.stem, [MODEL_SUFFIX])
-        model_file = model_file.resolve()
-        if model_file == layer_file:
-            raise InputError(tr("The predictions and the model need two different files."))
-        for file in (layer_file, model_file):
-            self.check_destination(file, feedback)
-        return model_file
 
 
 def _log(result: Result, feedback: QgsProcessingFeedback) -> None:

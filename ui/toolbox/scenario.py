@@ -53,6 +53,7 @@ class RunScenario(ApplyingAlgorithm):
         "areas layer maps each area's change, and flags those that the change takes outside what "
         "the model has seen."
     )
+    RESULT, TABLES = "AREAS", ("OUTPUT",)
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
@@ -101,8 +102,8 @@ class RunScenario(ApplyingAlgorithm):
         rows = [(effect.name, group, *astuple(total), caveat) for group, total in totals]
         kinds, changes = dict(zip(CSV_HEADER, "UUffffiU")), Changes(study, effect)
         return {
-            "OUTPUT": self.write_table(parameters, "OUTPUT", context, kinds, rows),
-            "AREAS": self.write_result(parameters, "AREAS", context, changes, self.model_file),
+            "OUTPUT": self.write_table("OUTPUT", kinds, rows),
+            "AREAS": self.write_result(changes, self.model_file),
             **dict(zip(TOTALS, astuple(effect.total))),
             "SENTENCE": effect.sentence,
         }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import astuple, fields
 from functools import partial
-from pathlib import Path
 
 from qgis.core import (
     QgsProcessingContext,
@@ -18,12 +17,11 @@ from qgis.core import (
 from ...mixexp.control import Control
 from ...mixexp.validation.result import Score, Validation
 from .. import jobs
-from ..layers.staging import Staging
 from ..scenarios.store import write_validation
 from ..translation import tr
 from .algorithm import Values, log_summary
 from .parameters import add_fit_choices, fit_choices, whole_number
-from .writing import OPTIONAL, WritingAlgorithm, with_temporary
+from .writing import OPTIONAL, WritingAlgorithm
 
 VALIDATION_FILTER = tr("Validations") + " (*.json)"
 
@@ -41,6 +39,7 @@ class Validate(WritingAlgorithm):
         "The result is kept with the project, and the report of a model with the same data, fields "
         "and settings includes it. Without a project, give the report the validation file."
     )
+    TABLES = ("OUTPUT",)
     _validation: Validation | None = None
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
@@ -67,10 +66,7 @@ class Validate(WritingAlgorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
-        parameters = with_temporary(parameters, "OUTPUT", "VALIDATION")
-        file = Path(self.parameterAsFileOutput(parameters, "VALIDATION", context)).resolve()
-        for destination in (self.layer_file(parameters, "OUTPUT", context), file):
-            self.check_destination(destination, feedback)
+        self.settle(parameters, context, feedback)
         choices = fit_choices(self, parameters, context, chains=1)
         folds = self.parameterAsInt(parameters, "FOLDS", context)
         compare = self.parameterAsBool(parameters, "COMPARE", context)
@@ -80,10 +76,11 @@ class Validate(WritingAlgorithm):
         feedback.pushInfo(validation.verdict)
         kinds = {column.name: "U" if column.type == "str" else "f" for column in fields(Score)}
         rows = map(astuple, validation.scores)
-        with Staging() as self.staging:
-            with self.staging.file(file) as staged:
+        file = self.files["VALIDATION"]
+        with self.writing():
+            with self.writer.file(file) as staged:
                 staged.write_text(validation.to_json(), encoding="utf-8")
-            scores = self.write_table(parameters, "OUTPUT", context, kinds, rows)
+            scores = self.write_table("OUTPUT", kinds, rows)
         return {"OUTPUT": scores, "VALIDATION": str(file), "VERDICT": validation.verdict}
 
     def postProcessAlgorithm(
@@ -91,4 +88,4 @@ class Validate(WritingAlgorithm):
     ) -> Values:
         if self._validation is not None and context.project() is not None:
             write_validation(context.project(), self._validation)
-        return {}
+        return super().postProcessAlgorithm(context, feedback)

@@ -1,182 +1,211 @@
-"""How algorithms write their layers and tables, and check beforehand that they can."""
+"""How algorithms settle their outputs, check them before the work, and write them after it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsDataSourceUri,
-    QgsFeature,
-    QgsFields,
     QgsProcessing,
     QgsProcessingContext,
-    QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFile,
     QgsProcessingUtils,
     QgsProperty,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ...mixexp.errors import InputError
-from ...mixexp.report.spreadsheet import inert
-from ..layers.files import prepare_folder
-from ..layers.link import source_file
+from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
+from ..layers.link import link_of, model_path
 from ..layers.result import Result
-from ..layers.staging import Staging, blaming, require_replaceable
-from ..layers.write import new_field, nulled, write_features
+from ..outputs.destination import (
+    Destination,
+    FileTable,
+    PlainFile,
+    Table,
+    is_temporary,
+    require_harmless,
+    table_at,
+)
+from ..outputs.reads import Read, reads_of
+from ..outputs.rows import Rows, fill
+from ..outputs.styles import refresh, store_styles
+from ..outputs.writer import writing
 from ..translation import tr
 from .algorithm import Algorithm, Values
 
 # Optional, because older QGIS ignores the default of a destination.
 OPTIONAL = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}
-Layout = tuple[QgsFields, QgsWkbTypes.Type, QgsCoordinateReferenceSystem]
-
-
-def with_temporary(parameters: Values, *outputs: str) -> Values:
-    unset = [name for name in outputs if _is_blank(parameters.get(name))]
-    return {**parameters, **dict.fromkeys(unset, QgsProcessing.TEMPORARY_OUTPUT)}
-
-
-def _is_blank(destination: object) -> bool:
-    if isinstance(destination, QgsProcessingOutputLayerDefinition):  # as batch mode gives it
-        return bool(destination.sink == QgsProperty.fromValue(""))
-    return not destination
 
 
 class WritingAlgorithm(Algorithm):
-    """Write inside `with Staging() as self.staging`, so that all outputs arrive or none."""
+    """Call `settle` before the work, and write inside `with self.writing()` after it."""
 
-    staging: Staging
-    _written: tuple[Result, str, Path] | None = None
+    RESULT = "OUTPUT"  # the output that is a copy of the input with results, if there is one
+    TABLES: tuple[str, ...] = ()  # those that have no geometry
+    MODEL_OUTPUT = ""
 
-    def layer_file(
-        self, parameters: Values, name: str, context: QgsProcessingContext
-    ) -> Path | None:
-        """The file that an output goes to, unless it is temporary."""
-        destination = self._destination(parameters, name, context)
-        provider, colon, uri = destination.partition(":")
-        if provider == "ogr":
-            return source_file("ogr", QgsDataSourceUri(uri).database() or uri)
-        if colon and len(provider) > 1 and provider.isalpha():  # not a Windows drive
-            return None
-        file = source_file("ogr", destination)
-        temporary = Path(QgsProcessingUtils.tempFolder()).resolve()
-        return None if file is None or temporary in file.parents else file
+    def survey(
+        self, layer: QgsVectorLayer, parameters: Values, context: QgsProcessingContext
+    ) -> None:
+        project, where = context.project(), ""
+        if self.parameterDefinition("WHERE"):
+            where = self.parameterAsString(parameters, "WHERE", context)
+        self._reads = reads_of(layer, project, where)
+        if project is not None and project.fileName():
+            self._reads.append(Read(tr("the project"), (Path(project.fileName()).resolve(),)))
+        if self.source.link is not None and not self.MODEL_OUTPUT:
+            linked = model_path(self.source.link, self.source.file)
+            self._reads.append(Read(tr("the model"), (linked.resolve(),)))
+        self._home = results_home(project)
+        self._written: dict[str, tuple[str, Result | None, Path]] = {}
 
-    def check_destination(self, file: Path | None, feedback: QgsProcessingFeedback) -> None:
-        """Refuse what would fail or do harm once the work is done."""
-        if file is None:
-            return
-        if file == self.source.file:
-            raise InputError(
-                tr("{file} holds the input layer. Save the results to another file.").format(
-                    file=file
+    def settle(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        """Work out where each output goes, and refuse what would fail or do harm."""
+        self._context, self._asked = context, {}
+        self.files: dict[str, PlainFile] = {}
+        self._tables: dict[str, Table] = {}
+        for definition in self.destinationParameterDefinitions():
+            name = definition.name()
+            self._asked[name] = _definition(parameters.get(name))
+            if isinstance(definition, QgsProcessingParameterFeatureSink):
+                self._settle_table(name)
+            else:
+                text = self.parameterAsFileOutput(self._unloaded(name), name, context)
+                self.files[name] = PlainFile(tr("The file"), Path(text).resolve())
+        shared = [table.file for table in self._tables.values() if isinstance(table, FileTable)]
+        for name, table in self._tables.items():
+            if isinstance(table, FileTable) and shared.count(table.file) > 1:
+                self._tables[name] = replace(table, alone=False)
+        if self.MODEL_OUTPUT:
+            model = self._lasting(self.files[self.MODEL_OUTPUT].file)
+            self.files[self.MODEL_OUTPUT] = PlainFile(tr("The model"), model)
+        destinations: list[Destination] = [*self._tables.values(), *self.files.values()]
+        require_harmless(destinations, [*self._reads, *self._files_read(parameters)])
+        for destination in destinations:
+            if destination.check():
+                feedback.pushWarning(
+                    tr("{place} exists and will be replaced when the work ends.").format(
+                        place=destination
+                    )
                 )
-            )
-        prepare_folder(file.parent)
-        with blaming(file):
-            require_replaceable(file)
-        if file.exists():
-            feedback.pushWarning(
-                tr("{file} exists and will be written over when the work ends.").format(file=file)
-            )
 
-    def write_result(
-        self,
-        parameters: Values,
-        name: str,
-        context: QgsProcessingContext,
-        result: Result,
-        model_file: Path,
-    ) -> str:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            with writing() as self.writer:
+                yield
+        except BaseException:
+            self._written.clear()
+            raise
+
+    def write_result(self, result: Result, model_file: Path) -> str:
         """The layer is styled and linked to its model when the algorithm ends."""
-        layout = result.table.fields, self.source.wkb_type, self.source.crs
-        destination = self._write(parameters, name, context, layout, result.table.features())
-        self._written = result, destination, model_file
-        return destination
+        lasting = self._lasting(model_file)
+        if lasting != model_file:
+            with self.writer.file(PlainFile(tr("The model"), lasting)) as staged:
+                shutil.copyfile(model_file, staged)
+        uri = self._write(self.RESULT, result.rows())
+        self._written[self.RESULT] = uri, result, lasting
+        return uri
 
     def write_table(
-        self,
-        parameters: Values,
-        name: str,
-        context: QgsProcessingContext,
-        kinds: Mapping[str, str],
-        rows: Iterable[Sequence[object]],
+        self, name: str, kinds: Mapping[str, str], rows: Iterable[Sequence[object]]
     ) -> str:
-        fields, features = QgsFields(), []
-        for column, kind in kinds.items():
-            fields.append(new_field(column, kind))
-        file = self.layer_file(parameters, name, context)
-        for row in rows:
-            if file is not None and file.suffix.lower() == ".csv":
-                row = [inert(cell) if isinstance(cell, str) else cell for cell in row]
-            features.append(QgsFeature(fields))
-            features[-1].setAttributes(nulled(row))
-        layout = fields, QgsWkbTypes.Type.NoGeometry, QgsCoordinateReferenceSystem()
-        return self._write(parameters, name, context, layout, features)
+        uri = self._write(name, Rows.of(kinds, rows))
+        self._written[name] = uri, None, Path()
+        return uri
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
-        if self._written is not None:
-            result, destination, model_file = self._written
-            file = source_file("ogr", destination)
-            if file and file.is_file() and (doubt := result.dress_file(destination, model_file)):
-                feedback.pushWarning(doubt)
-            # The context keeps this layer, and it is the one that Processing adds to the project.
-            layer = QgsProcessingUtils.mapLayerFromString(destination, context)
-            if layer is not None:
-                result.dress(layer, model_file)
-            if context.willLoadLayerOnCompletion(destination):
-                details = context.layerToLoadOnCompletionDetails(destination)
-                details.name, details.forceName = result.name, True
+        for name, (uri, result, model_file) in self._written.items():
+            table, asked, layers = self._tables.get(name), self._asked[name], []
+            if table is not None:
+                if result is not None and (remark := store_styles(result, table, model_file)):
+                    feedback.pushWarning(remark)
+                holders = filter(None, [context.project(), context.temporaryLayerStore()])
+                known = [layer for holder in holders for layer in holder.mapLayers().values()]
+                layers = list(filter(link_of, refresh(known, table)))
+            if table is None or asked.destinationProject is not None:
+                # The context keeps this layer, and it is the one that Processing adds.
+                layers.append(QgsProcessingUtils.mapLayerFromString(uri, context))
+            if result is not None:
+                for layer in filter(None, layers):
+                    result.dress(layer, model_file)
+            if asked.destinationProject is not None:
+                title = result.name if result else self.parameterDefinition(name).description()
+                details = QgsProcessingContext.LayerDetails(
+                    asked.destinationName or title,
+                    asked.destinationProject,
+                    name,
+                    QgsProcessingUtils.LayerHint.Vector,
+                )
+                details.forceName = bool(asked.destinationName or result)
+                context.addLayerToLoadOnCompletion(uri, details)
         return {}
 
-    def _destination(self, parameters: Values, name: str, context: QgsProcessingContext) -> str:
-        # A throwaway context, because naming an output also queues it to be loaded.
-        scratch = QgsProcessingContext()
-        scratch.copyThreadSafeSettings(context)
-        return self.parameterAsOutputLayer(parameters, name, scratch)
+    def _settle_table(self, name: str) -> None:
+        asked = self._asked[name]
+        if asked.useRemapping():
+            raise InputError(tr("Results cannot be appended to a layer. Name a table for them."))
+        text = self.parameterAsOutputLayer(self._unloaded(name), name, self._context)
+        if not text or text.startswith("memory:"):
+            return
+        spatial = self.source.wkb_type != QgsWkbTypes.Type.NoGeometry and name not in self.TABLES
+        table = table_at(tr("The layer") if spatial else tr("The table"), text, spatial=spatial)
+        # "System" is only the dialog's default, and on Windows cannot hold most scripts.
+        encoding = asked.createOptions.get("fileEncoding") or "System"
+        if isinstance(table, FileTable) and encoding.lower() != "system":
+            table = replace(table, encoding=encoding)
+        self._tables[name] = table
 
-    def _write(
-        self,
-        parameters: Values,
-        name: str,
-        context: QgsProcessingContext,
-        layout: Layout,
-        features: Iterable[QgsFeature],
-    ) -> str:
-        file = self.layer_file(parameters, name, context)
-        destination = self._destination(parameters, name, context)
-        asked, stand_in = parameters[name], QgsProcessingOutputLayerDefinition()
-        if isinstance(asked, QgsProcessingOutputLayerDefinition):
-            stand_in = QgsProcessingOutputLayerDefinition(asked)
-        # A table in a database, or rows added to a layer, have no file of their own to replace.
-        if file is None or destination.startswith("ogr:") or stand_in.useRemapping():
-            with blaming(file or self.parameterDefinition(name).description()):
-                return self._fill(parameters, name, context, layout, features, None)
-        with self.staging.file(file) as staged:
-            stand_in.sink, stand_in.destinationProject = QgsProperty.fromValue(str(staged)), None
-            self._fill({name: stand_in}, name, context, layout, features, staged)
-        return self.parameterAsOutputLayer(parameters, name, context)
+    def _unloaded(self, name: str) -> Values:
+        """Processing would queue the output to be loaded, under the name as it was typed."""
+        return {name: QgsProcessingOutputLayerDefinition(self._asked[name].sink)}
 
-    def _fill(
-        self,
-        parameters: Values,
-        name: str,
-        context: QgsProcessingContext,
-        layout: Layout,
-        features: Iterable[QgsFeature],
-        file: Path | None,
-    ) -> str:
-        try:
-            sink, destination = self.parameterAsSink(parameters, name, context, *layout)
-        except QgsProcessingException as error:
-            raise OSError(str(error)) from None
-        if sink is None:
-            raise OSError(self.invalidSinkError(parameters, name))
-        write_features(features, sink, file)
-        return destination
+    def _files_read(self, parameters: Values) -> Iterator[Read]:
+        for definition in self.parameterDefinitions():
+            if isinstance(definition, QgsProcessingParameterFile) and (
+                text := self.parameterAsFile(parameters, definition.name(), self._context)
+            ):
+                what = tr("the model") if definition.name() == "MODEL" else tr("an input")
+                yield Read(what, (Path(text).resolve(),))
+
+    def _lasting(self, model_file: Path) -> Path:
+        """A layer that is kept must not depend on a model that is not."""
+        table = self._tables.get(self.RESULT)
+        if table is None or not is_temporary(model_file):
+            return model_file
+        if not isinstance(table, FileTable):
+            return unused_paths(self._home.resolve(), safe_name(str(table)), [MODEL_SUFFIX])[0]
+        if is_temporary(table.file):
+            return model_file
+        stem = table.file.stem + f"_{safe_name(table.table)}" * (not table.alone)
+        return unused_paths(table.file.parent, stem, [MODEL_SUFFIX])[0]
+
+    def _write(self, name: str, rows: Rows) -> str:
+        if name in self._tables:
+            self.writer.table(self._tables[name], rows)
+            return self._tables[name].uri
+        layout = rows.fields, rows.wkb_type, rows.crs
+        sink, layer_id = self.parameterAsSink(self._unloaded(name), name, self._context, *layout)
+        fill(sink, rows.features)
+        return layer_id
+
+
+def _definition(value: object) -> QgsProcessingOutputLayerDefinition:
+    """An output that is left blank is temporary."""
+    asked = QgsProcessingOutputLayerDefinition(value or "")
+    if asked.sink == QgsProperty.fromValue(""):
+        asked.sink = QgsProperty.fromValue(QgsProcessing.TEMPORARY_OUTPUT)
+    return asked
