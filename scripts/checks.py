@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import package, qgis_install, tools
+from . import package, postgis, qgis_install, tools
 from .machine import ROOT, apt_install, go_without, run, say, succeeds
 from .qgis_install import Qgis
 
@@ -62,7 +62,7 @@ def plugin() -> None:
     qgis = qgis_install.from_conda()
     if qgis is None:
         go_without("the plugin on conda-forge's QGIS 3.44", "micromamba, mamba or conda")
-    _provide_screen()
+    _provide_for_plugin()
     test_plugin("tests/plugin", qgis=qgis)
 
 
@@ -71,7 +71,7 @@ def oldest_plugin() -> None:
     if qgis is None:
         go_without("the plugin on QGIS 3.22", "Debian 12's qgis and python3-qgis")
     else:
-        _provide_screen()
+        _provide_for_plugin()
         test_plugin(*SUBSET, "ui", "tests/plugin", qgis=qgis)
 
 
@@ -96,9 +96,10 @@ def qt6() -> None:
         run([python, *PYTEST, "tests/package/qt6"], env)
 
 
-def _provide_screen() -> None:
+def _provide_for_plugin() -> None:
     programs = ("Xvfb", "xdotool")
     _provide("the tutorial", lambda: all(map(shutil.which, programs)), "xvfb", "xdotool")
+    _provide("results in PostGIS", lambda: bool(postgis.programs()), *postgis.DEBIAN_PACKAGES)
 
 
 def _provide(what: str, present: Callable[[], bool], *debian_packages: str) -> bool:

@@ -1,7 +1,7 @@
 """Windows' rules for files, enforced on Linux: use the fixture `windows`.
 
-Python's own calls are refused as Windows would refuse them. GDAL's cannot be, so at each of Python's
-the files that the process has open are checked for length too.
+Python's own calls are refused as Windows would refuse them. GDAL's cannot be, so with each
+of Python's the files that the process has open are checked for length too.
 """
 
 import errno

@@ -14,6 +14,7 @@ from qgis.core import QgsSqliteUtils
 from ..translation import tr
 
 OF_QGIS = ("layer_styles", "qgis_projects")  # tables that hold no data of the user's
+REGISTERS = ("gpkg_contents", "gpkg_geometry_columns")
 
 
 @contextmanager
@@ -99,10 +100,7 @@ def copy_tables(source: Path, dataset: Any, options: Sequence[str]) -> None:
         for number in range(carrier.GetLayerCount()):
             original = carrier.GetLayer(number)
             copy = _replacement(dataset, original, options)
-            fields = original.GetLayerDefn()
-            positions = list(range(fields.GetFieldCount()))
-            for position in positions:
-                _done(copy.CreateField(fields.GetFieldDefn(position)))
+            positions = list(range(original.GetLayerDefn().GetFieldCount()))
             for feature in original:
                 row = ogr.Feature(copy.GetLayerDefn())
                 row.SetFromWithMap(feature, True, positions)
@@ -112,15 +110,29 @@ def copy_tables(source: Path, dataset: Any, options: Sequence[str]) -> None:
 
 def _replacement(dataset: Any, original: Any, options: Sequence[str]) -> Any:
     name, names = original.GetName(), _layers(dataset)
+    quoted = QgsSqliteUtils.quotedString(name)
+    registers = REGISTERS if dataset.GetDriver().GetDescription() == "GPKG" else ()
+    places = [
+        (register, place)
+        for register in (registers if name in names else ())
+        for place in _query(
+            dataset, f"SELECT rowid + 0 FROM {register} WHERE table_name = {quoted}"
+        )
+    ]
     if name in names:
         _done(dataset.DeleteLayer(names.index(name)))
     if "layer_styles" in names and _is_sqlite(dataset):
         # An earlier table's style would link the new one to the earlier model.
-        quoted = QgsSqliteUtils.quotedString(name)
         _query(dataset, f"UPDATE layer_styles SET useAsDefault = 0 WHERE f_table_name = {quoted}")
-    return _made(
-        dataset.CreateLayer(name, original.GetSpatialRef(), original.GetGeomType(), list(options))
-    )
+    shapes, crs = original.GetGeomType(), original.GetSpatialRef()
+    copy = _made(dataset.CreateLayer(name, crs, shapes, list(options)))
+    fields = original.GetLayerDefn()
+    for position in range(fields.GetFieldCount()):
+        _done(copy.CreateField(fields.GetFieldDefn(position)))
+    # A path with no table's name opens the first, so the table keeps its place in the list.
+    for register, place in places:
+        _query(dataset, f"UPDATE {register} SET rowid = {place} WHERE table_name = {quoted}")
+    return copy
 
 
 def _layers(dataset: Any) -> list[str]:

@@ -16,12 +16,12 @@ from ...mixexp.errors import InputError
 from ...mixexp.storage.writing import blaming, require_writable
 from ..translation import tr
 from .datasets import OF_QGIS, contents, tables_in
-from .formats import FORMATS, Format, format_of, namesakes, parts_of, same_file
+from .formats import FORMATS, GEOPACKAGE, Format, format_of, namesakes, parts_of, same_file
 from .reads import Read
 from .server import ServerTable
 
 SERVERS = ("postgres", "postgis", "mssql", "oracle", "hana")
-# Files of these kinds are replaced by nothing but a layer. A validation is a .json.
+# Nothing else is saved under these, where it could replace or spoil one. A validation is a .json.
 OF_LAYERS = {".qgs", ".qgz", ".qml", *FORMATS, *(p for f in FORMATS.values() for p in f.parts)} - {
     ".json"
 }
@@ -49,9 +49,9 @@ class PlainFile:
 
     def check(self) -> bool:
         """Refuse what would fail or do harm. Returns whether there is something to replace."""
-        if self.file.is_file() and self.file.suffix.lower() in OF_LAYERS:
+        if self.file.suffix.lower() in OF_LAYERS:
             raise InputError(
-                tr("“{file}” belongs to a layer or a project. Choose another name.").format(
+                tr("“{file}” is a name for a layer or a project. Choose another extension.").format(
                     file=self.file
                 )
             )
@@ -65,7 +65,7 @@ class FileTable:
     file: Path
     format: Format
     table: str
-    alone: bool  # whether the file's path is enough to find it
+    alone: bool  # whether it is all that the file is to hold
     encoding: str = "UTF-8"
 
     def __str__(self) -> str:
@@ -73,7 +73,8 @@ class FileTable:
 
     @property
     def uri(self) -> str:
-        return str(self.file) if self.alone else f"{self.file}|layername={self.table}"
+        named = self.format.database and not self.alone
+        return f"{self.file}|layername={self.table}" if named else str(self.file)
 
     @property
     def in_place(self) -> bool:
@@ -99,8 +100,8 @@ class FileTable:
 
     def check(self) -> bool:
         require_writable(self.what, self.file, in_place=self.in_place)
-        if self.in_place:
-            tables, others = self._contents()
+        if self.format.database:
+            tables, others = self._contents() if self.in_place else ([], [])
             if _spelling(self.table, [*others, *OF_QGIS]):
                 raise InputError(
                     tr(
@@ -179,7 +180,7 @@ def table_at(what: str, text: str, *, spatial: bool) -> Table:
     if table:
         return replace(found, table=_spelling(table, tables) or table)
     if len(tables) == 1 and not others:
-        return replace(found, table=tables[0])
+        return replace(found, table=tables[0], alone=kind is GEOPACKAGE)
     if _spelling(found.table, tables):
         raise InputError(
             tr(

@@ -14,6 +14,11 @@ class Format:
     options: tuple[str, ...] = ()  # for a new table
     needs_shapes: bool = False
 
+    @property
+    def suffix(self) -> str:
+        """The usual one, which QGIS's writer insists on."""
+        return next(suffix for suffix, kind in FORMATS.items() if kind == self)
+
 
 GEOPACKAGE = Format("GPKG", True)
 SQLITE = Format("SQLite", True, options=("LAUNDER=NO", "FID=fid", "GEOMETRY_NAME=geom"))

@@ -51,7 +51,7 @@ class Writer:
                 return
             destination.check()  # the work may have been long
             if destination.file not in self._drafts:
-                self._drafts[destination.file] = destination, self._new_draft(destination.file)
+                self._drafts[destination.file] = destination, self._new_draft(destination)
             draft = self._drafts[destination.file][1]
             with _blaming_the_disk(draft.parent):
                 _write_draft(draft, destination, rows.for_driver(destination.format.driver))
@@ -64,11 +64,11 @@ class Writer:
                 else:
                     self._copy(destination, draft)
 
-    def _new_draft(self, file: Path) -> Path:
+    def _new_draft(self, destination: FileTable) -> Path:
         folder = Path(QgsProcessingUtils.tempFolder(), uuid.uuid4().hex[:8])
-        folder.mkdir()
+        folder.mkdir(0o700)
         self._stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        return folder / f"{file.stem[:LONGEST_STEM]}{file.suffix.lower()}"
+        return folder / f"{destination.file.stem[:LONGEST_STEM]}{destination.format.suffix}"
 
     def _merge(self, destination: FileTable, draft: Path) -> None:
         file = destination.file
