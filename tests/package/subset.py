@@ -22,7 +22,7 @@ LEFT_OUT = """
     plain_rings_give plots_load_neither two_overlapping_branches distributed_as_simulated
     the_order_of_visits the_seed_decides continuing_adds continuing_lets a_continued_preview
     run_adds_a_converged the_demo_without every_algorithm_takes validation_compares_the_three
-    a_saved_model_can_be_continued killed_as_it_writes batch_mode_fits_each
+    a_saved_model_can_be_continued killed_as_it_writes batch_mode_fits_each a_kill_at_any
 """.split()  # noqa: SIM905
 called = set()
 

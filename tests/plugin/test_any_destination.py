@@ -14,7 +14,7 @@ from tests.plugin.holdings import holdings, join, rows, save_model, stock, table
 from tests.plugin.support import QUICK, wait_until
 
 pytestmark = pytest.mark.usefixtures("plugin", "windows")
-RUNS = int(os.environ.get("DESTINATION_RUNS", 40))  # for each seed
+RUNS, SEED = 120, int(os.environ.get("DESTINATION_SEED", 0))
 HELD = "city.gpkg project.gpkg single.gpkg store.sqlite link.gpkg book.xlsx book.ods sheet.xlsx"
 HELD += " shapes.shp shapes.geojson shapes.dbf joined.csv alias.csv twin.csv loose.shp saved.mixexp"
 SUFFIXES = ".gpkg .shp .csv .xlsx .ods .geojson .fgb .gml .kml .tab .sqlite .tif .v2"
@@ -35,7 +35,7 @@ ALGORITHMS = {
 
 def destination(draw, folder, is_layer):
     """The text, the file that a user would mean by it, and any table that it names."""
-    name = draw.choice(HELD.split())
+    name = draw.choice(HELD.split() if is_layer or draw.random() < 0.5 else ["saved.out"])
     stem, suffix = os.path.splitext(name)
     change = draw.choice(["", "", "", "bare", "format", "format", "upper"])
     if change == "format":
@@ -62,9 +62,8 @@ def named(file, table):
     return {(name, None) for name in names if len(held) == 1}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_table_but_the_named_one_is_unchanged(seed, project, tmp_path, monkeypatch):
-    draw, original, outcomes = random.Random(seed), tmp_path / "original", Counter()
+def test_every_table_but_the_named_one_is_unchanged(project, tmp_path, monkeypatch):
+    draw, original, outcomes = random.Random(SEED), tmp_path / "original", Counter()
     original.mkdir()
     stock(original)
     save_model(original)

@@ -143,14 +143,16 @@ def test_a_table_that_is_written_again_is_still_the_one_that_its_path_opens(tmp_
     assert model_of(reopened(output)).seed == 2
 
 
-def test_two_outputs_share_a_new_geopackage_but_not_a_table(predict, areas, tmp_path):
-    file = tmp_path / "new.gpkg"
+@pytest.mark.parametrize("name", ["new.gpkg", "new.sqlite"])
+def test_two_outputs_share_a_new_database_but_not_a_table(predict, areas, tmp_path, name):
+    file = tmp_path / name
     given = {"INPUT": areas, "MODEL": predict.model, "CHANGES": ["poverty", "add", 1]}
-    same = {"OUTPUT": f"{file}|layername=New", "AREAS": str(tmp_path / "new")}
+    same = {"OUTPUT": f"{file}|layername=New", "AREAS": str(file)}
     refused(tmp_path, "named twice", lambda: processing.run("whatif:scenario", {**given, **same}))
-    for _ in range(2):
+    for step in (1, 2):
         both = {"OUTPUT": f"{file}|layername=totals", "AREAS": f"{file}|layername=areas"}
-        results = processing.run("whatif:scenario", {**given, **both})
+        results = processing.run("whatif:scenario", {**given, **both, "NAME": f"Step {step}"})
+        assert rows(results["OUTPUT"])[0]["scenario"] == f"Step {step}"
         assert [len(rows(results[name])) for name in both] == [1, 49]
 
 

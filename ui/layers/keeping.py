@@ -30,7 +30,7 @@ def save_in(folder: Path, result: Result) -> tuple[Result, FileTable, Path]:
             with writer.file(PlainFile(tr("The model"), model_file)) as staged:
                 result.model.save(staged)
             writer.table(table, result.rows())
-    except (InputError, OSError):
+    except Exception:  # whatever the cause, the fit must not be lost
         UNSAVED.append(result)
         raise
     return result, table, model_file

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,10 @@ from qgis.core import QgsSqliteUtils
 from ..translation import tr
 
 OF_QGIS = ("layer_styles", "qgis_projects")  # tables that hold no data of the user's
+OF_SQLITE = re.compile(
+    r"(?i)sqlite_|idx_|spatial|(views_|virts_)?geometry_columns|sql_statements_log|data_licenses"
+    r"|elementarygeometries|knn"
+)
 REGISTERS = ("gpkg_contents", "gpkg_geometry_columns")
 
 
@@ -57,6 +62,13 @@ def contents(database: Path) -> tuple[list[str], list[str]]:
                 "WHERE data_type NOT IN ('features', 'attributes', 'aspatial')",
             )
         names = _tables(dataset)
+        if dataset.GetDriver().GetDescription() == "SQLite":  # GDAL lists only those with shapes
+            every = _query(dataset, "SELECT name FROM sqlite_master WHERE type = 'table'")
+            names += [
+                name
+                for name in every
+                if name not in (*names, *OF_QGIS) and not OF_SQLITE.match(name)
+            ]
     return [name for name in names if name not in others], others
 
 
@@ -94,11 +106,11 @@ def commit(dataset: Any) -> None:
         raise OSError(errno.EBUSY if "is locked" in str(error) else 0, str(error)) from None
 
 
-def copy_tables(source: Path, dataset: Any, options: Sequence[str]) -> None:
+def copy_tables(source: Path, names: Sequence[str], dataset: Any, options: Sequence[str]) -> None:
     """Each takes the place of any table of its name."""
     with opened(source) as carrier:
-        for number in range(carrier.GetLayerCount()):
-            original = carrier.GetLayer(number)
+        for name in names:
+            original = _made(carrier.GetLayerByName(name))
             copy = _replacement(dataset, original, options)
             positions = list(range(original.GetLayerDefn().GetFieldCount()))
             for feature in original:
@@ -109,7 +121,11 @@ def copy_tables(source: Path, dataset: Any, options: Sequence[str]) -> None:
 
 
 def _replacement(dataset: Any, original: Any, options: Sequence[str]) -> Any:
-    name, names = original.GetName(), _layers(dataset)
+    name = original.GetName()
+    for hidden in (name, "layer_styles"):  # asking for a table puts it in GDAL's list
+        with suppress(RuntimeError):
+            dataset.GetLayerByName(hidden)
+    names = _layers(dataset)
     quoted = QgsSqliteUtils.quotedString(name)
     registers = REGISTERS if dataset.GetDriver().GetDescription() == "GPKG" else ()
     places = [

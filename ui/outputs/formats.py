@@ -17,6 +17,8 @@ class Format:
     @property
     def suffix(self) -> str:
         """The usual one, which QGIS's writer insists on."""
+        if self.driver == "GeoJSONSeq":  # older QGIS knows no other
+            return ".json"
         return next(suffix for suffix, kind in FORMATS.items() if kind == self)
 
 

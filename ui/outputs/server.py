@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from qgis.core import (
     QgsDataSourceUri,
+    QgsException,
     QgsProviderConnectionException,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -111,7 +112,7 @@ class ServerTable:
         try:
             metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)
             return metadata.createConnection(self.source, {}).executeSql(sql)
-        except QgsProviderConnectionException as error:
+        except (QgsException, QgsProviderConnectionException) as error:
             # QGIS repeats the address, which may hold a password.
             raise OSError(re.sub(r"password=('(\\.|[^'])*'|\S+)", "", str(error))) from None
 

@@ -39,6 +39,7 @@ class Writer:
     def __init__(self, stack: ExitStack, staging: Staging) -> None:
         self._stack, self._staging = stack, staging
         self._drafts: dict[Path, tuple[FileTable, Path]] = {}
+        self._names: dict[Path, list[str]] = {}  # of the tables in each draft
 
     def file(self, destination: PlainFile) -> AbstractContextManager[Path]:
         """Where to write it."""
@@ -53,6 +54,7 @@ class Writer:
             if destination.file not in self._drafts:
                 self._drafts[destination.file] = destination, self._new_draft(destination)
             draft = self._drafts[destination.file][1]
+            self._names.setdefault(draft, []).append(destination.table)
             with _blaming_the_disk(draft.parent):
                 _write_draft(draft, destination, rows.for_driver(destination.format.driver))
 
@@ -79,7 +81,7 @@ class Writer:
                 datasets.commit(dataset)
 
         with _blaming_the_disk(file.parent, file, draft):
-            datasets.copy_tables(draft, dataset, destination.format.options)
+            datasets.copy_tables(draft, self._names[draft], dataset, destination.format.options)
         self._finish_with(destination, commit)
 
     def _copy(self, destination: FileTable, draft: Path) -> None:

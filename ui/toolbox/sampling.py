@@ -64,7 +64,7 @@ class SamplingAlgorithm(WritingAlgorithm):
                 with self.writer.file(model) as staged:
                     result.model.save(staged)
                 destination = self.write_result(result, model.file)
-        except InputError as error:
+        except Exception as error:  # whatever the cause, the fit must not be lost
             raise InputError(f"{error} {rescue(result)}") from error
         return {
             "OUTPUT": destination,
