@@ -51,7 +51,8 @@ class Model(Questions):
     def apply(self, scenario: Scenario, data: Any, *, where: Any = None) -> dict[str, Array]:
         """The columns that the scenario alters, with their new values."""
         before = self._read(data)
-        after, doubts = apply(scenario, self._schema, data, before, read_mask(where, len(before)))
+        chosen = read_mask(where, data, len(before))
+        after, doubts = apply(scenario, self._schema, data, before, chosen)
         warn(data, doubts, stacklevel=3)
         return altered_columns(scenario, self._schema, after)
 

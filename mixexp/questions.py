@@ -123,7 +123,7 @@ class Questions(Facts):
         """As `explain`, for the average of the chosen rows that can be predicted."""
         self._require_one_mean("explain_group")
         values = self._read(data)
-        values = values[read_mask(where, len(values)) & values.predictable]
+        values = values[read_mask(where, data, len(values)) & values.predictable]
         if not len(values):
             raise InputError("None of the chosen areas has a prediction. Choose other areas.")
         with watching(progress, cancelled) as control:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.schema import Schema
+from ..data.schema import Schema, Values
 from ..data.table import listed
 from ..data.training import LeftOut
 from ..errors import InputError
@@ -122,6 +122,9 @@ class ScenarioEffect:
     left_out: tuple[LeftOut, ...]
     _measure: Measure
     _doubts: tuple[str, ...]
+    # The rows that it is about, so that a report can tell them from others.
+    _labels: list[str]
+    _values: Values
 
     def __repr__(self) -> str:
         return f"<Effect of {self.name}. {self.sentence}>"

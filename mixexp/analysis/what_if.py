@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ..control import Control
+from ..data.alignment import matched
 from ..data.extras import read_mask, read_names, read_numbers
 from ..data.new_rows import read_table
 from ..data.schema import Schema, Values
@@ -31,6 +32,7 @@ class Question:
 
     name: str
     description: str
+    labels: list[str]
     before: Values
     after: Values
     altered: Array  # (row,): chosen, and with some input that differs
@@ -45,13 +47,13 @@ def read_question(
     schema: Schema, data: Any, changed: Any, where: Any, weights: str | None, by: str | None
 ) -> Question:
     table, before, doubts = read_table(schema, data)
-    chosen = read_mask(where, len(before))
+    chosen = read_mask(where, data, len(before))
     if isinstance(changed, Scenario):
         name, description = changed.name, changed.description
         after, more = apply(changed, schema, data, before, chosen)
     else:
         _, after, more = read_table(schema, changed)
-        _require_same_rows(schema, before, after)
+        after = matched(schema, data, before, changed, after)
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
     if not isinstance(changed, Scenario):
@@ -80,7 +82,19 @@ def read_question(
         )
     sizes = np.where(usable, sizes, np.nan)
     altered, unique = differs.any(axis=1), tuple(dict.fromkeys(doubts))
-    return Question(name, description, before, after, altered, sizes, by, groups, left_out, unique)
+    return Question(
+        name,
+        description,
+        table.all_labels,
+        before,
+        after,
+        altered,
+        sizes,
+        by,
+        groups,
+        left_out,
+        unique,
+    )
 
 
 def answer(
@@ -142,23 +156,9 @@ def answer(
         question.left_out,
         measure,
         doubts,
+        question.labels,
+        before,
     )
-
-
-def _require_same_rows(schema: Schema, before: Values, after: Values) -> None:
-    if len(before) != len(after):
-        raise InputError(
-            f"The data has {len(before):,} rows but the changed data has {len(after):,}. "
-            "Give the same rows in the same order."
-        )
-    may_move = any(axis in schema.inputs for axis in schema.coords)
-    # Close enough for a change of CRS and back, and not for the area next door.
-    same = np.isclose(before.coordinates, after.coordinates, rtol=1e-7, equal_nan=True)
-    if not may_move and not same.all():
-        raise InputError(
-            "The changed data's rows are in other places than the data's. "
-            "Give the same rows in the same order."
-        )
 
 
 def _reason(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.alignment import row_order
 from ..data.encoding import Encoding
 from ..data.frames import geometry_in
 from ..data.schema import Values
@@ -24,6 +25,7 @@ def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any) -> Basem
             f"There are {len(shapes):,} shapes for {len(values):,} rows. "
             "Give one for each row, or None for a row that has none."
         )
+    order, shapes = row_order(shapes, data, len(values), "The Series of shapes"), list(shapes)
     projection = encoding.projection
 
     def planar(ring: Any) -> Array:
@@ -33,7 +35,7 @@ def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any) -> Basem
         return projection.places(vertices.reshape(-1, 2)) if projection else vertices
 
     points = planar(values.coordinates) if projection else np.full((len(values), 2), np.nan)
-    polygons: Iterable[Any] = ([] if shape is None else shape for shape in shapes)
+    polygons: Iterable[Any] = ([] if shapes[row] is None else shapes[row] for row in order)
     return Basemap([[list(map(planar, rings)) for rings in shape] for shape in polygons], points)
 
 

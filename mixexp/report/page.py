@@ -15,6 +15,7 @@ from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
 from ..analysis.wording import counted, without_caveat
 from ..control import Control
+from ..data.alignment import same_rows
 from ..data.extras import read_names
 from ..data.new_rows import read_table
 from ..data.schema import Values
@@ -52,7 +53,7 @@ class Contents:
 
 def write_report(path: Path, model: Model, data: Any, contents: Contents, control: Control) -> None:
     table, values, doubts = read_table(model._schema, data)
-    _require_agreement(model, values, contents)
+    _require_agreement(model, table.all_labels, values, contents)
     names = table.all_labels if contents.names is None else read_names(data, contents.names)
     maps = basemap(model._posterior.encoding, data, values, contents.shapes)
     title = contents.title or f"Understanding {model.target}"
@@ -76,16 +77,17 @@ def write_report(path: Path, model: Model, data: Any, contents: Contents, contro
     write_whole("The report", {path: lambda file: file.write(page)})
 
 
-def _require_agreement(model: Model, values: Values, contents: Contents) -> None:
+def _require_agreement(model: Model, labels: list[str], values: Values, contents: Contents) -> None:
     if not values.predictable.any():
         raise InputError("No row of the data can be predicted. Check that the inputs have values.")
     for effect in contents.scenarios:
         if not isinstance(effect, ScenarioEffect):
             raise InputError("Set scenarios to a list of the results of what_if.")
-        if effect._measure.fit != model._fingerprint or len(effect.altered) != len(values):
+        alike = effect._labels == labels and same_rows(effect._values, values)
+        if effect._measure.fit != model._fingerprint or not alike:
             raise InputError(
-                f"The scenario “{effect.name}” comes from another model or other rows. "
-                "Work it out again with this model and this data."
+                f"The scenario “{effect.name}” comes from another model or other rows, or from "
+                "rows in another order. Work it out again with this model and this data."
             )
     if contents.validation is not None and not contents.validation.matches(model):
         raise InputError(

@@ -189,7 +189,7 @@ def test_bad_questions_name_the_cause(model, data, change, options, message):
 @pytest.mark.parametrize("index", [slice(1, None), slice(None, None, -1)])
 def test_changed_data_must_be_the_same_rows(known, areas, index):
     with pytest.raises(InputError, match="same rows in the same order"):
-        known.what_if(areas, areas[index])
+        known.what_if(areas, areas[index].reset_index(drop=True))
 
 
 def test_text_stays_text_in_the_csv(known, areas, tmp_path):
