@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,8 @@ class Change:
         if isinstance(value, (bool, np.bool_)):
             value = str(bool(value))
         elif isinstance(value, Real) and math.isfinite(value):
-            value = float(value)
-        kinds = {"copy": (str,), "set": (str, float)}.get(self.operation, (float,))
+            value = _number(value, may_be_code=self.operation == "set")
+        kinds = {"copy": (str,), "set": (str, float, int)}.get(self.operation, (float,))
         if not isinstance(value, kinds) or (isinstance(value, float) and not math.isfinite(value)):
             wanted = "the name of a field" if self.operation == "copy" else "a number"
             raise InputError(f"The change to “{self.field}” needs {wanted}, not {self.value!r}.")
@@ -64,6 +64,9 @@ class Change:
 
     def __str__(self) -> str:
         value = self.value if isinstance(self.value, str) else f"{self.value:,.10g}"
+        if self.operation == "set" and not isinstance(self.value, str):
+            code = str(cells.name(self.value))  # it may be a level, which must not be rounded
+            value = code if abs(self.value) >= 1e10 else f"{float(code):,.10g}"
         phrases = {
             "add": f"{value.lstrip('-')} {'lower' if value.startswith('-') else 'higher'}",
             "multiply": f"multiplied by {value}",
@@ -154,6 +157,11 @@ def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[s
     return columns
 
 
+def _number(value: Any, *, may_be_code: bool) -> float:
+    exact = may_be_code and isinstance(value, Integral) and abs(int(value)) >= cells.EXACT
+    return int(value) if exact else float(value)
+
+
 def _rebalanced(scenario: Scenario) -> list[tuple[list[str], list[str]]]:
     """For each group that has both: the members that the changes name, and the others."""
     named = {change.field for change in scenario.changes}
@@ -180,7 +188,7 @@ def _operand(change: Change, schema: Schema, data: Any, doubts: list[str]) -> An
             return column
         if isinstance(value, str):
             raise InputError(f"“{field.name}” is numeric. Set it to a number, not to “{value}”.")
-        return value
+        return float(value)
     if change.operation == "copy":
         column = read_fields(schema, data, [str(value)]).column(str(value))
         return field.read(column, schema.missing)

@@ -7,25 +7,27 @@ import re
 import unicodedata
 from decimal import Decimal
 from functools import lru_cache
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 # What publishers and programs put in place of a value, whatever kind of field it is.
 PLACEHOLDER = re.compile(
-    r"(?i)[.…*?:]*|#?n/a|nan|null|<na>|<null>|\\n|#(div/0!|name\?|null!|num!|ref!|value!)"
+    r"(?i)[.…*?:]*|#?n/a|<na>|<null>|\\n|#(div/0!|name\?|null!|num!|ref!|value!)"
+    r"|(?-i:nan|NaN|null|NULL)"  # only as programs spell them: Nan is a province
 )
 # Among numbers these mean "no value". Among words they may be real categories.
 MARK = re.compile(
     r"(?i)[-–—_/#~!†‡x]+|[a-z]|n\.?[acdp]\.?|none|-?inf|#.+[!?]|\[.{1,4}\]|\([^\d]{1,2}\)"
-    r"|missing|no ?data|not available|suppressed|withheld|confidential|unknown"
+    r"|nan|null|missing|no ?data|not available|suppressed|withheld|confidential|unknown"
 )
 BOUND = re.compile(r"[<>≤≥]=?\s?-?[.,]?\d.*")  # a value that is only known to be small, or large
 TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], 1.0),
     **dict.fromkeys(["false", "f", "no", "n", "0"], 0.0),
 }
+EXACT = 2**53  # from here up, floating point merges whole numbers
 OTHER_MARK = {".": ",", ",": "."}
 # Soft hyphens, zero-width spaces, direction marks and byte-order marks come with pasted text.
 INVISIBLE = dict.fromkeys([0xAD, *range(0x200B, 0x2010), *range(0x202A, 0x202F), 0x2060, 0xFEFF])
@@ -131,6 +133,35 @@ def name(value: Any) -> str | None:
     if isinstance(value, BOOLEAN_TYPES):
         return str(bool(value))
     if not isinstance(value, str) and is_numeric(value):
-        return f"{float(value) + 0:.15g}" if math.isfinite(value) else None
+        return _number_name(value)
     text = "" if value is None else tidy(str(value))
     return None if PLACEHOLDER.fullmatch(text) else text
+
+
+def spellings(value: Any) -> list[str]:
+    """Its name, then that which a model of format 1 may hold for it. Empty if it is missing."""
+    level = name(value)
+    if level is None:
+        return []
+    return (
+        [level, f"{float(value):.15g}"]
+        if is_numeric(value) and not isinstance(value, BOOLEAN_TYPES)
+        else [level]
+    )
+
+
+def _number_name(value: Any) -> str | None:
+    if isinstance(value, Integral):
+        return str(value)
+    if not math.isfinite(value):
+        return None
+    if abs(value) < 2**64 and value == int(value):
+        return str(int(value))
+    double = float(value)
+    if abs(double) < 2**24 and float(np.float32(double)) == double:
+        # Readers widen a single-precision 1.1 to 1.100000023841858. A double that only happens to
+        # fit, such as 1048576.25, has no such tail.
+        single = float(np.format_float_scientific(np.float32(double)))
+        if len(repr(single)) + 2 < len(repr(double)):
+            double = single
+    return f"{double:.15g}"

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Union
 
 import numpy as np
@@ -16,7 +17,7 @@ from . import cells
 from .table import Column, quote
 
 BOOLEAN_LEVELS = ("False", "True")
-WHOLE = re.compile(r"-?\d{1,15}(\.0*)?")
+WHOLE = re.compile(r"(-?\d{1,40})(\.0*)?")
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,11 @@ class CategoryField:
         respelt = {meaning: code for code, meaning in enumerate(meanings) if counts[meaning] == 1}
 
         def position(value: Any) -> float:
-            level = cells.name(value)
-            if level is None or level in missing:
+            names = cells.spellings(value)
+            if not names or any(name in missing for name in names):
                 return math.nan
-            return codes[level] if level in codes else respelt.get(self._meaning(level), math.nan)
+            known = [codes[name] for name in names if name in codes]
+            return known[0] if known else respelt.get(self._meaning(names[0]), math.nan)
 
         return _each(column, position)
 
@@ -74,14 +76,15 @@ class CategoryField:
         level = cells.name(value)
         if level is None:
             return _no_value(self.name)
-        if level in missing:
+        if any(name in missing for name in cells.spellings(value)):
             return _declared_missing(self.name, value)
         return f"“{self.name}” is {quote(level)}, a category that the fit did not see"
 
     def _meaning(self, level: str) -> float | str | None:
         if self.levels == BOOLEAN_LEVELS:
             return cells.truth(level)
-        return float(level) if WHOLE.fullmatch(level) else level
+        whole = WHOLE.fullmatch(level)
+        return int(whole[1]) if whole else level
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class ClassField(CategoryField):
         if self.kind == "boolean":
             return [level == "True" for level in self.levels]
         if self.kind == "number":
-            return [int(n) if n.is_integer() else n for n in map(float, self.levels)]
+            return [int(n) if n == int(n) else float(n) for n in map(Decimal, self.levels)]
         return list(self.levels)
 
 

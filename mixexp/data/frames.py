@@ -154,7 +154,9 @@ def _labels(index: Any) -> list[str]:
 def _column(name: str, values: Any) -> Column:
     if hasattr(values, "isna"):  # from pandas, whose NULLs are of many kinds
         if values.dtype.kind in "iuf":
-            return values.to_numpy(dtype=float, na_value=np.nan)
+            numbers = values.to_numpy(dtype=float, na_value=np.nan)
+            if values.dtype.kind == "f" or not (np.abs(numbers) >= cells.EXACT).any():
+                return numbers
         raw = [None if absent else value for value, absent in zip(values.tolist(), values.isna())]
         return Categories(raw) if values.dtype.name == "category" else raw
     if isinstance(values, np.ma.MaskedArray):

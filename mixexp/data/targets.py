@@ -17,7 +17,6 @@ from .scaling import Scale, is_constant
 from .schema import Schema, Values
 from .table import Column, listed
 
-MOST_CASES = 2.0**53  # beyond it, floating point cannot count
 EXPECTED = re.compile(r"(?i)expect|^e(xp)?($|[\W_\d])")
 
 
@@ -61,7 +60,7 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
 
     mend = "Correct it, or declare it missing if it means “no data”."
     refuse(cases < 0, name, cases, f"but a number of cases cannot be negative. {mend}")
-    refuse(cases > MOST_CASES, name, cases, f"which is too large to be a count. {mend}")
+    refuse(cases > cells.EXACT, name, cases, f"which is too large to be a count. {mend}")
     refuse(
         _fractional(cases),
         name,
@@ -77,7 +76,7 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
         return
     trials = schema.exposure.name
     why = "but a number of trials must be a whole number. Round it, or choose the count family."
-    refuse(_fractional(sizes) | (sizes > MOST_CASES), trials, sizes, why)
+    refuse(_fractional(sizes) | (sizes > cells.EXACT), trials, sizes, why)
     why = f"which is more than its denominator “{trials}”. Correct it, or choose the count family."
     refuse(cases > sizes, name, cases, why)
 
