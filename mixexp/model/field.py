@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from ..protocol import Array, row_blocks
 
 MAX_SITES = 600
 MAX_FUNCTIONS = 150
+LEAST_IN_CELL = 5  # places
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class FieldBasis:
     @classmethod
     def covering(cls, places: Array) -> FieldBasis:
         """A basis that is finest where places are densest, whatever their order."""
-        sites = _spread_sites(np.unique(places, axis=0), MAX_SITES) if places.size else places[:0]
+        sites = _sites(places)
         if len(sites) < 3:
             return cls.empty()
         kernel = np.exp(-cdist(sites, sites))
@@ -51,21 +53,39 @@ class FieldBasis:
                 values[:, block] = self.loadings.T @ np.exp(-cdist(self.sites, places[block]))
         return values - self.offsets[:, None]
 
+    def reveals(self, places: Array) -> bool:
+        """Whether sites are at these places, as those of a model of format 1 can be."""
+        if not len(self) or KDTree(places).query(self.sites)[0].min() > 1e-9:
+            return False
+        # On a regular grid, a cell's centre can be a place by chance.
+        own = _sites(places)
+        return own.shape != self.sites.shape or not np.allclose(own, self.sites)
+
     def scales(self, amplitude: float, decay: float) -> Array:
         """Each coefficient's prior sd. A decay of ½ gives the kernel's own spectrum."""
         spectrum = np.exp(decay * self.log_eigenvalues)
         return amplitude * spectrum / np.linalg.norm(spectrum)
 
 
+def _sites(places: Array) -> Array:
+    distinct = np.unique(places, axis=0) if places.size else places[:0]
+    return _spread_sites(distinct, min(len(distinct), MAX_SITES)) if len(distinct) else distinct
+
+
 def _spread_sites(places: Array, count: int) -> Array:
-    """At most `count` sites, each the centre of a cell holding an equal share of the places."""
-    if len(places) <= count:
-        return places
+    """`count` sites, dealt to cells in proportion to their places.
+
+    A shared model gives its sites away, so they show only each cell's centre and spread.
+    """
     if count == 1:
         return places.mean(axis=0, keepdims=True)
-    ordered = places[np.argsort(places[:, np.ptp(places, axis=0).argmax()], kind="stable")]
     half = count // 2
     cut = len(places) * half // count
+    if cut < LEAST_IN_CELL:
+        angles = 1 + 2 * np.pi * np.arange(count) / count
+        ring = np.sqrt(2) * np.column_stack([np.cos(angles), np.sin(angles)])
+        return places.mean(axis=0) + ring * places.std(axis=0)
+    ordered = places[np.argsort(places[:, np.ptp(places, axis=0).argmax()], kind="stable")]
     return np.vstack(
         [_spread_sites(ordered[:cut], half), _spread_sites(ordered[cut:], count - half)]
     )
