@@ -62,3 +62,7 @@ def diagnose(run: Run) -> Diagnostics:
 
 def best_tree(run: Run) -> variational.BestTree | None:
     return run.best_tree if isinstance(run, variational.Run) else None
+
+
+def can_continue(run: Run) -> bool:
+    return isinstance(run, variational.Run) or all(chain.states for chain in run.chains)

@@ -12,18 +12,25 @@ from .analysis import prediction
 from .analysis.diagnostics import Diagnostics
 from .analysis.posterior import Posterior
 from .analysis.support import Support
+from .analysis.synopsis import Synopsis
 from .data.fields import CategoryField, ClassField
+from .data.scaling import Scale
 from .data.training import LeftOut, Training
+from .errors import InputError
 from .settings import Settings
 
 
 class Facts:
     def __init__(
-        self, training: Training, settings: Settings, run: engines.Run, chosen: int | None = None
+        self,
+        origin: Training | Synopsis,
+        settings: Settings,
+        run: engines.Run,
+        chosen: int | None = None,
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
-        self._training, self._settings, self._run = training, settings, run
-        encoding = training.encoding
+        self._origin, self._settings, self._run = origin, settings, run
+        encoding = origin.encoding
         draws: Any = run.draws
         if chosen is not None:
             encoding = replace(encoding, schema=encoding.schema.of_class(chosen))
@@ -88,7 +95,7 @@ class Facts:
     @property
     def effects(self) -> list[str]:
         """Labels for the last axis of `derivative_draws`."""
-        return [effect.label for effect in self._training.encoding.effects]
+        return [effect.label for effect in self._origin.encoding.effects]
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
@@ -101,23 +108,31 @@ class Facts:
         return list(self._support.wholes)
 
     @property
+    def shared(self) -> bool:
+        """Whether it comes from a file that `share` wrote, and so lacks the fitted rows."""
+        return isinstance(self._origin, Synopsis)
+
+    @property
     def left_out(self) -> tuple[LeftOut, ...]:
-        """The rows that the fit did not use, and why."""
-        return self._training.left_out
+        """The rows that the fit did not use, and why. A shared model lists none."""
+        return () if self.shared else self._training.left_out
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The doubts about the data that was fitted."""
-        return self._training.warnings
+        return self._origin.warnings
 
     @property
     def rows_used(self) -> int:
-        return len(self._training.values)
+        origin = self._origin
+        return origin.rows_used if isinstance(origin, Synopsis) else len(origin.values)
 
     @cached_property
     def r_squared(self) -> float:
         """Over the rows used, unweighted. It flatters the model: new rows will do worse."""
-        return prediction.r_squared(self._posterior, self._training.values)
+        if isinstance(self._origin, Synopsis):
+            return self._origin.r_squared[self._view]
+        return prediction.r_squared(self._posterior, self._origin.values)
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -130,7 +145,35 @@ class Facts:
 
     @cached_property
     def _support(self) -> Support:
-        return Support(self._training)
+        origin = self._origin
+        return origin.support if isinstance(origin, Synopsis) else Support.of(origin)
+
+    @property
+    def _training(self) -> Training:
+        if isinstance(self._origin, Synopsis):
+            raise InputError(
+                "This model was exported for sharing, without the fitted rows, and this needs "
+                "them. Use the model file that the fit saved."
+            )
+        return self._origin
+
+    @property
+    def _view(self) -> int:
+        """0 for the whole model, and then each class."""
+        return 0 if self._schema.chosen is None else self._schema.chosen + 1
+
+    @property
+    def _target_sd(self) -> float:
+        """Over the rows used, on the mean's scale."""
+        if isinstance(self._origin, Synopsis):
+            return self._origin.target_sd[self._view]
+        return Scale.of(self._schema.observed(self._origin.values)).spread
+
+    @property
+    def _data_fingerprint(self) -> str:
+        if isinstance(self._origin, Synopsis):
+            return self._origin.fingerprint
+        return self._origin.fingerprint(self._settings)
 
     @cached_property
     def _fingerprint(self) -> str:

@@ -16,6 +16,7 @@ from .analysis.export import Export
 from .analysis.posterior import portion
 from .analysis.scenario import Scenario, altered_columns, apply
 from .analysis.support import spaced
+from .analysis.synopsis import Synopsis
 from .analysis.totals import Measure, ScenarioEffect
 from .analysis.what_if import answer, read_question
 from .control import Stopper, Watcher, watching
@@ -46,7 +47,7 @@ class Model(Questions):
         target = self._schema.target
         if not isinstance(target, ClassField):
             raise InputError(f"This model is of the {self.family} family, so it has no classes.")
-        return Model(self._training, self._settings, self._run, class_number(target, label))
+        return Model(self._origin, self._settings, self._run, class_number(target, label))
 
     def apply(self, scenario: Scenario, data: Any, *, where: Any = None) -> dict[str, Array]:
         """The columns that the scenario alters, with their new values."""
@@ -130,7 +131,29 @@ class Model(Questions):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its training rows. If that fails, an earlier file stays whole."""
-        write_model(Path(path), self._training, self._settings, self._run)
+        write_model(Path(path), self._origin, self._settings, self._run)
+
+    def share(self, path: str | os.PathLike[str]) -> None:
+        """Write the model without its training rows. That copy cannot be continued."""
+        if self.shared:
+            return self.save(path)
+        training, tree = self._training, self.best_tree
+        run = self._run.without_rows(training.rows)
+        whole = Model(training, self._settings, self._run)
+        views = [whole, *map(whole.of_class, whole._schema.classes)]
+        synopsis = Synopsis(
+            encoding=training.encoding,
+            warnings=training.warnings,
+            rows_used=self.rows_used,
+            rows_left_out=len(self.left_out),
+            r_squared=tuple(view.r_squared for view in views),
+            target_sd=tuple(view._target_sd for view in views),
+            fingerprint=self._data_fingerprint,
+            support=self._support.without_rows(),
+            splits=tree.splits if tree else None,
+            basis=training.basis,
+        )
+        write_model(Path(path), synopsis, self._settings, run)
 
     def to_arviz(self, data: Any = None) -> Any:
         """The traces, with draws for the rows of `data`, or else for up to 100 training rows."""
@@ -141,6 +164,11 @@ class Model(Questions):
         return self._export(None if data is None else self._read(data)).to_coda(Path(folder))
 
     def _export(self, values: Values | None) -> Export:
+        if values is None and self.shared:
+            raise InputError(
+                "This model was exported for sharing, without the fitted rows. "
+                "Pass the data whose draws you want."
+            )
         if values is None:
             chosen = spaced(self.rows_used, EXPORTED_ROWS)
             values, rows = self._training.values[chosen], self._training.positions[chosen]
@@ -157,5 +185,5 @@ class Model(Questions):
 
 
 def load(path: str | os.PathLike[str], basis: Any = None) -> Model:
-    """Read a model that `Model.save` wrote. `basis` is that of the fit, if it was given one."""
+    """Read a model that `save` or `share` wrote. `basis` is that of the fit, if it had one."""
     return Model(*read_model(Path(path), checked_functions(basis)))

@@ -16,9 +16,11 @@ from .analysis.density import Density, density_of
 from .analysis.derivatives import summarise
 from .analysis.regimes import Regimes, find
 from .analysis.response import Goal, Response, respond, seek
+from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
-from .control import Stopper, Watcher, watching
+from .control import Control, Stopper, Watcher, watching
 from .data.extras import read_mask
+from .data.limits import MIN_ROWS
 from .data.new_rows import read_observed, read_row, read_table
 from .data.request import finite
 from .data.schema import Values
@@ -34,11 +36,12 @@ class Questions(Facts):
     @property
     def best_tree(self) -> ExpertTree | None:
         """The tree that a variational fit visited most. None for the other engine."""
-        best, training = engines.best_tree(self._run), self._training
+        best, origin = engines.best_tree(self._run), self._origin
         if best is None:
             return None
-        form = form_of(self._settings, training.basis)
-        return ExpertTree(best, training.encoding, form, self._read)
+        form = form_of(self._settings, origin.basis)
+        splits = origin.splits if isinstance(origin, Synopsis) else None
+        return ExpertTree(best, origin.encoding, form, self._read, splits)
 
     def predict(
         self,
@@ -94,7 +97,7 @@ class Questions(Facts):
         table, values, doubts = read_table(self._schema, data)
         require_fields([self.target, *filter(None, [self.exposure])], list(table.columns))
         warn(data, doubts, stacklevel=3)
-        require_countable(self._training.encoding.schema, values, table.all_labels)
+        require_countable(self._origin.encoding.schema, values, table.all_labels)
         return self._posterior.log_density(values)
 
     def density(self, data: Any, row: int = 0) -> Density:
@@ -140,26 +143,39 @@ class Questions(Facts):
     def regimes(self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None) -> Regimes:
         """Each row's regime: a group of areas whose associations differ from the others'."""
         self._require_one_mean("regimes")
-        fitted, values = self._training.values, self._read(data)
+        values = self._read(data)
         with watching(progress, cancelled) as control:
-            return find(self._posterior, fitted, values, self.diagnostics.caveat, control)
+            regimes = self._regimes(values, self.diagnostics.caveat, control)
+        if regimes is None:
+            raise InputError(
+                "This model was exported for sharing, without the fitted rows, so it finds regimes "
+                f"among the rows given. Give it at least {MIN_ROWS} that can be predicted."
+            )
+        return regimes
 
     def response(self, data: Any, input: str, row: int = 0) -> Response:
         """One row's mean as `input` moves across the range seen."""
         self._require_one_mean("response")
-        fitted, values = self._training.values, read_row(self._schema, data, row)
-        return respond(self._posterior, fitted, values, input, self.diagnostics.caveat)
+        values = read_row(self._schema, data, row)
+        return respond(self._posterior, self._support, values, input, self.diagnostics.caveat)
 
     def goal_seek(
         self, data: Any, input: str, goal: float, row: int = 0, *, from_observed: bool = True
     ) -> Goal:
         """How far `input` must move, within the range seen, for one row to reach `goal`."""
         self._require_one_mean("goal_seek")
-        fitted, values = self._training.values, read_row(self._schema, data, row)
+        values = read_row(self._schema, data, row)
         if not from_observed:
             values = replace(values, target=np.array([np.nan]))
-        caveat = self.diagnostics.caveat
-        return seek(self._posterior, fitted, values, input, finite(goal, "goal"), caveat)
+        goal, caveat = finite(goal, "goal"), self.diagnostics.caveat
+        return seek(self._posterior, self._support, self._target_sd, values, input, goal, caveat)
+
+    def _regimes(self, values: Values, caveat: str, control: Control) -> Regimes | None:
+        """None if a shared model is given too few rows to stand for the fitted ones."""
+        fitted = values[values.predictable] if self.shared else self._training.values
+        if len(fitted) < MIN_ROWS:
+            return None
+        return find(self._posterior, fitted, self._target_sd, values, caveat, control)
 
     def _read(self, data: Any) -> Values:
         _, values, doubts = read_table(self._schema, data)

@@ -13,7 +13,6 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from ..control import Control
-from ..data.scaling import Scale
 from ..data.schema import Values
 from ..protocol import Array
 from .derivatives import group_sums
@@ -39,7 +38,12 @@ class Regimes:
 
 
 def find(
-    posterior: Posterior, fitted: Values, values: Values, caveat: str, control: Control
+    posterior: Posterior,
+    fitted: Values,
+    target_sd: float,
+    values: Values,
+    caveat: str,
+    control: Control,
 ) -> Regimes:
     """The regimes come from the fitted rows alone, so they are the same for any `values`."""
     quiet = Control(cancelled=control.cancelled)
@@ -53,8 +57,7 @@ def find(
     used = np.unique(placed)
     members = (placed[:, None] == used).astype(float)
     sums = group_sums(posterior, anchors, members, quiet, "")
-    spread = Scale.of(posterior.encoding.schema.observed(fitted)).spread
-    units = posterior.encoding.effect_steps / spread
+    units = posterior.encoding.effect_steps / target_sd
     owners = _merge_alike(members.sum(axis=0), sums, units)
     count = owners.shape[1]
 

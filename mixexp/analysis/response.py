@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..protocol import Array
 from .posterior import Posterior
 from .prediction import INTERVAL, by_row
+from .support import Support
 from .wording import chance, rounded, with_caveat, within
 
 CURVE_POINTS = 81
@@ -29,7 +30,7 @@ class Response:
     hi: Array
     current: float  # the area's own input, on the scale of `values`
     observed: float  # its target; NaN if there is none
-    seen: Array = field(repr=False)  # every percentile of the fitted input
+    seen: Array = field(repr=False)  # every percentile of the fitted input; empty if it is not held
     caveat: str
 
 
@@ -45,13 +46,18 @@ class Goal:
     sentence: str
 
 
-def respond(posterior: Posterior, fitted: Values, row: Values, name: str, caveat: str) -> Response:
+def respond(
+    posterior: Posterior, support: Support, row: Values, name: str, caveat: str
+) -> Response:
     schema = posterior.encoding.schema
     index = schema.position(name)
-    kind, seen, current = schema.inputs[index], fitted.inputs[:, index], row.inputs[0, index]
+    kind, current = schema.inputs[index], row.inputs[0, index]
     levels = kind.levels if isinstance(kind, CategoryField) else ()
-    across = np.union1d(np.linspace(seen.min(), seen.max(), CURVE_POINTS), current)
-    values = np.arange(len(levels), dtype=float) if levels else across
+    values, seen = np.arange(len(levels), dtype=float), np.empty(0)
+    if not levels:
+        values = np.union1d(np.linspace(*support.seen[name], CURVE_POINTS), current)
+    if support.known is not None:
+        seen = np.quantile(support.known.inputs[:, index], np.linspace(0, 1, 101), method="nearest")
     curves = _curves(posterior, row, index, values)
     low, high = np.quantile(curves, INTERVAL, axis=1)
     return Response(
@@ -64,20 +70,26 @@ def respond(posterior: Posterior, fitted: Values, row: Values, name: str, caveat
         hi=high,
         current=float(current),
         observed=float(schema.observed(row)[0]),
-        seen=np.quantile(seen, np.linspace(0, 1, 101), method="nearest"),
+        seen=seen,
         caveat=caveat,
     )
 
 
 def seek(
-    posterior: Posterior, fitted: Values, row: Values, name: str, goal: float, caveat: str
+    posterior: Posterior,
+    support: Support,
+    target_sd: float,
+    row: Values,
+    name: str,
+    goal: float,
+    caveat: str,
 ) -> Goal:
     """The area starts from what was observed, or else from its predicted mean."""
     schema = posterior.encoding.schema
     index, target = schema.position(name), schema.subject
     if isinstance(schema.inputs[index], CategoryField):
         raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")
-    seen, current = fitted.inputs[:, index], float(row.inputs[0, index])
+    (least, most), current = support.seen[name], float(row.inputs[0, index])
     means = posterior.mean_draws(row).ravel()
     (actual,) = schema.observed(row)
     # One yes or no is not an estimate of the area's probability.
@@ -90,7 +102,7 @@ def seek(
         return Goal(current, start, 0, 0, 0, 1, True, f"{target} is already {rounded(goal, 6)}.")
 
     distances = {}
-    for sign, end in ((-1, min(seen.min(), current)), (1, max(seen.max(), current))):
+    for sign, end in ((-1, min(least, current)), (1, max(most, current))):
         steps = np.linspace(0, abs(end - current), SEARCH_POINTS)
         gains = _curves(posterior, row, index, current + sign * steps) - means
         distances[sign] = _first_reached(steps, gains / (goal - start))
@@ -101,8 +113,7 @@ def seek(
     levels = (INTERVAL[0], 0.5, INTERVAL[1])
     near, median, far = np.quantile(distances[sign], levels, method="lower").tolist()
 
-    spread = float(np.std(schema.observed(fitted)))
-    origin = f"{'' if observed else 'a predicted '}{within(start, spread)}"
+    origin = f"{'' if observed else 'a predicted '}{within(start, target_sd)}"
     journey = f"{target} from {origin} to {rounded(goal, 6)}"
     reachable = bool(np.isfinite(median))
     if reachable:
@@ -118,8 +129,8 @@ def seek(
     else:
         sentence = (
             f"Taking {journey} is out of reach through {name} alone. Going by how similar areas "
-            f"differ, the chance that a value in the range seen ({rounded(seen.min(), 4)} to "
-            f"{rounded(seen.max(), 4)}) would be enough is {chance(probability)}."
+            f"differ, the chance that a value in the range seen ({rounded(least, 4)} to "
+            f"{rounded(most, 4)}) would be enough is {chance(probability)}."
         )
     low, high = sorted([sign * near, sign * far])
     move = sign * median if reachable else np.nan

@@ -62,11 +62,12 @@ class Outline:
     leaves: list[str]  # what each predicts
 
     @classmethod
-    def of(cls, best: BestTree, names: Names) -> Outline:
+    def of(cls, best: BestTree, names: Names, splits: list[Split] | None = None) -> Outline:
+        """`splits` are those of a shared model, which can no longer work them out."""
         return cls(
             tuple(best.depths.tolist()),
             best.probability,
-            [_split(best, gate, names) for gate in range(len(best.gates))],
+            splits or [_split(best, gate, names) for gate in range(len(best.gates))],
             best.shares.copy(),
             [_leaf(best, leaf, names) for leaf in range(len(best.depths))],
         )
@@ -76,9 +77,14 @@ class ExpertTree(Outline):
     """An outline that can also be evaluated, at its parameters' posterior means."""
 
     def __init__(
-        self, best: BestTree, encoding: Encoding, form: Form, read: Callable[[Any], Values]
+        self,
+        best: BestTree,
+        encoding: Encoding,
+        form: Form,
+        read: Callable[[Any], Values],
+        splits: list[Split] | None,
     ) -> None:
-        super().__init__(**vars(Outline.of(best, Names.of(encoding))))
+        super().__init__(**vars(Outline.of(best, Names.of(encoding), splits)))
         self._best, self._encoding, self._form, self._read = best, encoding, form, read
 
     def leaf_means(self, data: Any) -> Array:

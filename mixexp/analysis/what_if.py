@@ -24,6 +24,10 @@ from .support import FLAGS, Support
 from .totals import Measure, ScenarioEffect, Total
 
 MAX_GROUPS = 2000  # each keeps its draws
+WITHOUT_ROWS = (
+    "This shared model does not hold its fitted areas, so a new mix of inputs is compared with "
+    "the areas given here instead, and the ranges seen are slightly narrowed."
+)
 
 
 @dataclass(frozen=True)
@@ -122,9 +126,9 @@ def answer(
 
     flags = {flag: np.zeros(count, bool) for flag in FLAGS}
     if len(moving):
-        for flag, raised in support.flags(
-            before[moving], after[moving], means, control.check
-        ).items():
+        for flag, raised in (
+            support.among(before).flags(before[moving], after[moving], means, control.check).items()
+        ):
             flags[flag][moving] = raised
     counted = np.bincount(codes[question.altered & np.isfinite(factors)], minlength=len(names))
     lost = np.bincount(codes[[entry.row for entry in question.left_out]], minlength=len(names))
@@ -134,6 +138,8 @@ def answer(
     groups = zip(names, sums, counted) if question.groups else ()
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
     doubts = question.doubts
+    if support.known is None and len(moving):
+        doubts += (WITHOUT_ROWS,)
     if measure.weights and measure.per == 1 and support.target_limits[1] == 100:
         doubts += (
             f"“{measure.target}” looks like a percentage. If it is, these totals are 100 times too "

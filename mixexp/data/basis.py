@@ -63,6 +63,17 @@ class UserBasis:
         scales = [(scale.centre, scale.spread) for scale in self.scales]
         return np.hstack([scales, self._terms(probed).T])
 
+    def probes(self) -> list[list[float] | None]:
+        """As `signature`, but at made-up inputs about the mean. None where a term is undefined."""
+        steps = np.outer(range(PROBED_ROWS), np.sqrt(np.arange(len(self.encoding.columns)) + 2.1))
+        found: list[list[float] | None] = []
+        for inputs in 1.5 * np.sin(steps):
+            try:
+                found.append(self._terms(inputs[None])[0].tolist())
+            except InputError:
+                found.append(None)
+        return found
+
     def _columns(self, *, numeric: bool) -> list[int]:
         effects = self.encoding.effects
         return [e.column for e in effects if e.column is not None and (e.level is None) == numeric]

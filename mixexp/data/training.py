@@ -40,6 +40,11 @@ class LeftOut:
     label: str
     reason: str
 
+    @classmethod
+    def at(cls, row: int, reason: str) -> LeftOut:
+        """Known only by its position."""
+        return cls(row, f"row {row}", reason)
+
 
 @dataclass(frozen=True)
 class Training:

@@ -37,14 +37,15 @@ def _draw_curve(axes: Axes, response: Response, theme: Theme) -> None:
     axes.plot(current, here, "o", color=theme.text, label="This area, predicted")
     if np.isfinite(response.observed):
         axes.plot(current, response.observed, "D", color=theme.positive, label="Observed")
-    axes.plot(
-        response.seen,
-        np.full(len(response.seen), 0.02),
-        "|",
-        color=theme.unclear,
-        transform=axes.get_xaxis_transform(),
-        label="Where the fitted areas lie",
-    )
+    if len(response.seen):
+        axes.plot(
+            response.seen,
+            np.full(len(response.seen), 0.02),
+            "|",
+            color=theme.unclear,
+            transform=axes.get_xaxis_transform(),
+            label="Where the fitted areas lie",
+        )
     axes.set_xlabel(
         wrapped(f"{response.input}, with the other inputs as they are", 70), **theme.plain()
     )

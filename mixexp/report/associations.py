@@ -70,7 +70,9 @@ def associations(subject: str, average: Area, local: dict[str, Array], basemap: 
     )
 
 
-def regimes_section(regimes: Regimes, average: Area, basemap: Basemap) -> Html:
+def regimes_section(regimes: Regimes | None, average: Area, basemap: Basemap) -> Html:
+    if regimes is None:
+        return Html()
     heading = tag("h3", "Do the same associations hold everywhere?"), tag("p", regimes.sentence)
     if regimes.count == 1:
         return tag("section", *heading)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..analysis import area, derivatives, prediction, regimes
+from ..analysis import area, derivatives, prediction
 from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
 from ..analysis.wording import counted, without_caveat
@@ -151,7 +151,7 @@ def _sections(
         lambda: Html("".join(sections for _, sections in parts)),
         lambda: tree_section(model.best_tree),
         lambda: trust_section(diagnostics, validation),
-        lambda: data_section(model._training, model._settings, diagnostics.sweeps),
+        lambda: data_section(model._origin, model._settings, diagnostics.sweeps),
     ]
     sections = []
     for number, build in enumerate(builders):
@@ -164,10 +164,10 @@ def _associations(
     model: Model, values: Values, maps: Basemap, control: Control
 ) -> tuple[str, Html]:
     """The leading finding and the sections, for a model whose mean is one number."""
-    posterior, fitted = model._posterior, model._training.values
+    posterior = model._posterior
     local = derivatives.summarise(posterior, values, portion(control, 0, 0.45))
     average = area.explain(posterior, values[values.predictable], "", portion(control, 0.45, 0.7))
-    groups = regimes.find(posterior, fitted, values, "", portion(control, 0.7, 0.85))
+    groups = model._regimes(values, "", portion(control, 0.7, 0.85))
     control.report("Drawing", 0.85)
     sections = associations(model._schema.subject, average, local, maps)
     return average.sentence, Html(sections + regimes_section(groups, average, maps))

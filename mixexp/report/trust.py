@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 
 from ..analysis.diagnostics import Diagnostics
+from ..analysis.synopsis import Synopsis
 from ..analysis.wording import counted, within
+from ..data.anonymity import anonymous, remarks
 from ..data.training import Training
 from ..model.priors import Priors
 from ..plots.diagnostics import diagnostics_figure
@@ -14,7 +17,7 @@ from ..validation.result import RIVALS, Validation
 from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."
-LISTED_ROWS = 20
+LISTED_REASONS = 20
 SCHEMES = {"random": "Random areas", "spatial": "Whole districts"}
 FAMILIES = {  # without overdispersion, and with it
     "continuous": ("Continuous", "Continuous"),
@@ -48,15 +51,21 @@ def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Ht
     )
 
 
-def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
-    schema, left_out = training.encoding.schema, training.left_out
+def data_section(origin: Training | Synopsis, settings: Settings, sweeps: int) -> Html:
+    """It says nothing of any one fitted row, since the report may be about other rows."""
+    schema, reasons = origin.encoding.schema, Counter[str]()
+    if isinstance(origin, Synopsis):
+        used, left_out = origin.rows_used, origin.rows_left_out
+    else:
+        used, left_out = len(origin.values), len(origin.left_out)
+        reasons.update(entry.reason for entry in anonymous(origin).left_out)
     places = "Not used"
     if schema.spatial:
         places = "Used, with" + "out" * (not settings.spatial_field) + " a smooth spatial surface"
-    overdispersed = settings.overdispersion and not training.encoding.schema.yes_or_no
+    overdispersed = settings.overdispersion and not schema.yes_or_no
     priors = [f"{n} {v:g}" for n, v in vars(settings.priors).items() if v != getattr(Priors(), n)]
     gates_on = GATES_ON[settings.gates_on if schema.spatial else "inputs"]
-    experts = "the analyst's own basis" if training.basis else settings.experts
+    experts = "the analyst's own basis" if origin.basis else settings.experts
     facts = {
         "Target": schema.target.name,
         "Family": FAMILIES[settings.family][overdispersed],
@@ -66,7 +75,7 @@ def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
         "Weights in the fit": schema.weights.name
         if schema.weights
         else "None" * (settings.family == "continuous"),
-        "Areas": f"{len(training.values):,} used, {len(left_out):,} left out",
+        "Areas": f"{used:,} used, {left_out:,} left out",
         "Locations": places,
         "CRS": _crs_name(schema.crs) if schema.crs else "",
         "Declared missing": ", ".join(schema.missing),
@@ -76,15 +85,16 @@ def data_section(training: Training, settings: Settings, sweeps: int) -> Html:
         "Sampling": f"{counted(settings.chains, 'chain')}, seed {settings.seed}, "
         + (f"{sweeps:,} sweeps each after warm-up" if sweeps else "preview only"),
     }
-    notes = [f"Left out: {entry.label} ({entry.reason})." for entry in left_out[:LISTED_ROWS]]
-    if len(left_out) > LISTED_ROWS:
-        notes.append(f"Left out: {len(left_out) - LISTED_ROWS:,} more.")
+    notes = [
+        f"Left out of the fit: {counted(count)} ({reason})."
+        for reason, count in reasons.most_common(LISTED_REASONS)
+    ]
     pairs = ((tag("dt", name), tag("dd", fact)) for name, fact in facts.items() if fact)
     return tag(
         "section",
         tag("h2", "Data and settings"),
         tag("dl", *(part for pair in pairs for part in pair)),
-        bullets([*training.warnings, *notes], "notes"),
+        bullets([*remarks(origin.warnings), *notes], "notes"),
     )
 
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..analysis.convergence import Convergence, Mixing
+from ..errors import InputError
 from ..model.draws import draws_of
 from ..model.families import Link
 from ..model.field import FieldBasis
 from ..model.form import Form
 from ..model.parameters import Parameters, Structure
-from ..protocol import Array, Basis, Draws
+from ..protocol import Array, Basis, Draws, Rows
 from ..settings import Settings
 from .chain import Chain
 from .records import Arrays
@@ -61,6 +62,16 @@ class Run:
         proposed = sum((chain.proposed for chain in self.chains), Counter[str]())
         accepted = sum((chain.accepted for chain in self.chains), Counter[str]())
         return {move: accepted[move] / proposed[move] for move in sorted(proposed)}
+
+    def without_rows(self, rows: Rows) -> Run:
+        """A chain's state has a value for each row, and only continuing needs it."""
+        if self.form.basis.reveals(rows.places):
+            raise InputError(
+                "This model cannot be shared: it was fitted by an earlier version, whose spatial "
+                "surface holds the places of the fitted rows. Fit it again, and share that."
+            )
+        chains = tuple(replace(chain, states=(), tunings=()) for chain in self.chains)
+        return replace(self, chains=chains)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {
@@ -107,6 +118,7 @@ class Run:
 
 def _chain(values: Mapping[str, Any], blends: range, kind: type[Parameters]) -> Chain:
     parts = [_under(f"blend{blend}", values) for blend in blends]
+    parts = parts if any(parts) else []  # a shared model has no states
     return Chain(
         tuple(_build(kind, {**part, "structure": _build(Structure, part)}) for part in parts),
         tuple(_build(Tuning, part) for part in parts),

@@ -2,42 +2,114 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+import math
+import re
+from dataclasses import asdict, replace
 from typing import Any
 
+from ..analysis.support import Range, Support
+from ..analysis.synopsis import Synopsis
+from ..analysis.tree import Split
+from ..data.anonymity import anonymous, remarks
 from ..data.cells import OTHER_MARK
+from ..data.doubts import Remark
 from ..data.encoding import Encoding
 from ..data.fields import CategoryField, ClassField, Field, NumberField
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 
+# Format 1 kept every doubt. These are the words of those that were remarks.
+FORMAT_1_REMARK = re.compile(
+    r"The (inputs?|target|coordinates|rows) .*"
+    r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
+    r"|“.*” is read as categories because .*"
+)
 
-def describe_training(training: Training) -> dict[str, Any]:
-    encoding, basis = asdict(training.encoding), training.basis
+
+def describe(origin: Training | Synopsis) -> dict[str, Any]:
+    encoding, basis = asdict(origin.encoding), origin.basis
     del encoding["schema"]["chosen"]
+    common = {"encoding": encoding, "warnings": remarks(origin.warnings)}
+    if isinstance(origin, Synopsis):
+        terms = basis and {"scales": list(map(asdict, basis.scales)), "probes": basis.probes()}
+        return {**common, "basis": terms, "shared": _describe_synopsis(origin)}
     return {
-        "encoding": encoding,
-        "basis": basis.signature(training.rows.inputs).tolist() if basis else None,
-        "left_out": [asdict(entry) for entry in training.left_out],
-        "warnings": training.warnings,
+        **common,
+        "basis": basis.signature(origin.rows.inputs).tolist() if basis else None,
+        "left_out": [{"row": e.row, "reason": e.reason} for e in anonymous(origin).left_out],
     }
 
 
 def rebuild_training(header: dict[str, Any], values: Values) -> Training:
-    stored = header["encoding"]
-    encoding = Encoding(
+    left_out = [LeftOut.at(int(entry["row"]), str(entry["reason"])) for entry in header["left_out"]]
+    warnings: tuple[str, ...] = tuple(map(Remark, header["warnings"]))
+    if header["version"] == 1:
+        left_out = [replace(e, label=str(s["label"])) for e, s in zip(left_out, header["left_out"])]
+        warnings = tuple(w if FORMAT_1_REMARK.fullmatch(w) else str(w) for w in warnings)
+    return Training(_encoding(header["encoding"]), values, tuple(left_out), warnings)
+
+
+def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
+    encoding, stored = _encoding(header["encoding"]), header["shared"]
+    support = Support(
+        encoding,
+        seen={str(entry["name"]): _pair(entry["seen"]) for entry in stored["ranges"]},
+        possible={str(entry["name"]): _limits(entry["possible"]) for entry in stored["ranges"]},
+        wholes={_texts(entry["names"]): float(entry["total"]) for entry in stored["wholes"]},
+        target_limits=_limits(stored["target_limits"]),
+        known=None,
+        near=float(stored["near"]),
+    )
+    return Synopsis(
+        encoding=encoding,
+        warnings=tuple(map(Remark, header["warnings"])),
+        rows_used=int(stored["rows_used"]),
+        rows_left_out=int(stored["rows_left_out"]),
+        r_squared=tuple(map(float, stored["r_squared"])),
+        target_sd=tuple(map(float, stored["target_sd"])),
+        fingerprint=str(stored["fingerprint"]),
+        support=support,
+        splits=stored["splits"] and [Split(**split) for split in stored["splits"]],
+    )
+
+
+def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
+    support = synopsis.support
+
+    def finite(limits: Range) -> list[float | None]:
+        return [end if math.isfinite(end) else None for end in limits]
+
+    return {
+        "rows_used": synopsis.rows_used,
+        "rows_left_out": synopsis.rows_left_out,
+        "r_squared": synopsis.r_squared,
+        "target_sd": synopsis.target_sd,
+        "fingerprint": synopsis.fingerprint,
+        "ranges": [
+            {"name": name, "seen": seen, "possible": finite(support.possible[name])}
+            for name, seen in support.seen.items()
+        ],
+        "wholes": [{"names": names, "total": total} for names, total in support.wholes.items()],
+        "target_limits": finite(support.target_limits),
+        "near": support.near,
+        "splits": synopsis.splits and list(map(asdict, synopsis.splits)),
+    }
+
+
+def _limits(stored: list[float | None]) -> Range:
+    low, high = stored
+    return -math.inf if low is None else float(low), math.inf if high is None else float(high)
+
+
+def _encoding(stored: dict[str, Any]) -> Encoding:
+    return Encoding(
         schema=_schema(stored["schema"]),
         columns=tuple(_scale(scale) for scale in stored["columns"]),
         target=_scale(stored["target"]),
         typical_weight=float(stored["typical_weight"]),
         projection=_projection(stored["projection"]) if stored["schema"]["spatial"] else None,
     )
-    left_out = tuple(
-        LeftOut(int(entry["row"]), str(entry["label"]), str(entry["reason"]))
-        for entry in header["left_out"]
-    )
-    return Training(encoding, values, left_out, _texts(header["warnings"]))
 
 
 def _schema(stored: dict[str, Any]) -> Schema:

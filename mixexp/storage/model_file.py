@@ -7,17 +7,20 @@ import zipfile
 import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Union
 
 import numpy as np
 
+from ..analysis.synopsis import Synopsis
 from ..data.basis import Function, UserBasis
+from ..data.fields import NumberField
+from ..data.scaling import Scale
 from ..data.schema import Values
 from ..data.training import Training
-from ..engines import Run, restore
+from ..engines import Run, can_continue, restore
 from ..errors import InputError
 from ..model.priors import Priors
-from ..protocol import Array
+from ..protocol import Array, Rows
 from ..settings import CHOICES, Settings
 from .archive import (
     HEADER,
@@ -28,11 +31,11 @@ from .archive import (
     unpacked_bytes,
     write_archive,
 )
-from .header import describe_training, rebuild_training
+from .header import describe, rebuild_synopsis, rebuild_training
 from .writing import write_whole
 
 FORMAT = "mixexp-model"
-VERSION = 1
+VERSION = 2
 # What zipfile, json, NumPy and the constructors raise when the bytes are not what was written.
 DAMAGE = (
     zipfile.BadZipFile,
@@ -47,26 +50,29 @@ DAMAGE = (
     ValueError,
 )
 
+Parts = tuple[Union[Training, Synopsis], Settings, Run]
+
 
 class _Unusable(Exception):
     """The rest of a sentence that begins with the file's name."""
 
 
-def write_model(path: Path, training: Training, settings: Settings, run: Run) -> None:
+def write_model(path: Path, origin: Training | Synopsis, settings: Settings, run: Run) -> None:
     header = {
         "format": FORMAT,
         "version": VERSION,
         "engine": settings.engine,
         "family": settings.family,
         "settings": asdict(settings),
-        **describe_training(training),
+        **describe(origin),
     }
-    arrays = {f"training/{name}": array for name, array in vars(training.values).items()}
+    rows = vars(origin.values) if isinstance(origin, Training) else {}
+    arrays = {f"training/{name}": array for name, array in rows.items()}
     arrays.update({f"run/{name}": array for name, array in run.to_arrays().items()})
     write_whole("The model", {path: lambda file: write_archive(file, header, arrays)})
 
 
-def read_model(path: Path, functions: tuple[Function, ...]) -> tuple[Training, Settings, Run]:
+def read_model(path: Path, functions: tuple[Function, ...]) -> Parts:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -88,7 +94,7 @@ def read_model(path: Path, functions: tuple[Function, ...]) -> tuple[Training, S
             ) from error
 
 
-def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Settings, Run]:
+def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     foreign = _Unusable("is not a model file. Choose the .mixexp file that a fit saved.")
     # A model that was cut short has lost the ZIP's index, but still names its header first.
     if not zipfile.is_zipfile(file):
@@ -108,13 +114,17 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> tuple[Training, Se
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
             )
         arrays = read_arrays(archive)
-    training = rebuild_training(header, Values(**_under("training/", arrays)))
+    origin: Training | Synopsis
+    if "shared" in header:
+        origin = rebuild_synopsis(header)
+    else:
+        origin = rebuild_training(header, Values(**_under("training/", arrays)))
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
-    training = replace(training, basis=_same_basis(training, header["basis"], functions))
-    run = restore(_under("run/", arrays), settings, training.basis)
-    _check_parts_agree(training, settings, run)
-    return training, settings, run
+    origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
+    run = restore(_under("run/", arrays), settings, origin.basis)
+    _check_parts_agree(origin, settings, run)
+    return origin, settings, run
 
 
 def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
@@ -130,7 +140,7 @@ def _require_plausible_size(unpacked: int, packed: int) -> None:
 
 
 def _same_basis(
-    training: Training, signature: Any, functions: tuple[Function, ...]
+    origin: Training | Synopsis, signature: Any, functions: tuple[Function, ...]
 ) -> UserBasis | None:
     if signature is None:
         if functions:
@@ -140,31 +150,56 @@ def _same_basis(
     if not functions:
         raise _Unusable(f"was fitted with basis functions, which a file cannot hold. {remedy}")
     other = f"was fitted with other basis functions, or in another order. {remedy}"
-    inputs, stored = training.rows.inputs, np.array(signature, float)
+    if isinstance(origin, Synopsis):
+        scales = tuple(Scale(**scale) for scale in signature["scales"])
+        basis = UserBasis(functions, origin.encoding, scales)
+        spreads = np.array([scale.spread for scale in scales])
+        for found, stored in zip(basis.probes(), signature["probes"]):
+            if found != stored and not _close(
+                np.array(found, float), np.array(stored, float), spreads
+            ):
+                raise _Unusable(other)
+        return basis
+    inputs, stored = origin.rows.inputs, np.array(signature, float)
     try:
-        basis = UserBasis.of(functions, training.encoding, inputs)
+        basis = UserBasis.of(functions, origin.encoding, inputs)
     except InputError as error:
         raise _Unusable(f"{other} {error}") from None
-    found = basis.signature(inputs)
-    # Another machine's arithmetic may differ in the last digits.
-    slack = 1e-6 * stored[:, 1:2] + 1e-12 * np.abs(stored)
-    if found.shape != stored.shape or (np.abs(found - stored) > slack).any():
+    if not _close(basis.signature(inputs), stored, stored[:, 1:2]):
         raise _Unusable(other)
     return basis
 
 
-def _check_parts_agree(training: Training, settings: Settings, run: Run) -> None:
-    encoding, values = training.encoding, training.values
-    count, axes = len(values), 2 * encoding.schema.spatial
-    mean = run.draws.mean(training.rows[:1])
-    shapes = [array.shape for array in vars(values).values()]
+def _close(found: Array, stored: Array, spreads: Array) -> bool:
+    """Another machine's arithmetic may differ in the last digits."""
+    slack = 1e-6 * spreads + 1e-12 * np.abs(stored)
+    return found.shape == stored.shape and bool((np.abs(found - stored) <= slack).all())
+
+
+def _check_parts_agree(origin: Training | Synopsis, settings: Settings, run: Run) -> None:
+    encoding, schema = origin.encoding, origin.encoding.schema
+    axes, classes = 2 * schema.spatial, len(schema.classes)
+    if isinstance(origin, Synopsis):
+        row = Rows(np.zeros((1, len(encoding.columns))), np.zeros((1, axes)), np.ones(1))
+        numbers = [field.name for field in schema.used_inputs if isinstance(field, NumberField)]
+        whole = list(origin.support.seen) == numbers and (
+            len(origin.r_squared) == len(origin.target_sd) == 1 + classes
+        )
+    else:
+        row, count = origin.rows[:1], len(origin.values)
+        shapes = [array.shape for array in vars(origin.values).values()]
+        whole = (
+            shapes == [(count, len(schema.inputs)), (count, axes), (count,), (count,)]
+            and len(origin.positions) == count
+            and can_continue(run)
+        )
+    mean = run.draws.mean(row)
     if (
-        shapes != [(count, len(encoding.schema.inputs)), (count, axes), (count,), (count,)]
+        not whole
         or len(encoding.columns) != sum(effect.column is not None for effect in encoding.effects)
-        or len(training.positions) != count
         or run.draws.shape[0] != settings.chains
-        or encoding.schema.family != settings.family
-        or mean.shape[3:] != (training.classes,) * bool(training.classes)
+        or schema.family != settings.family
+        or mean.shape[3:] != (classes,) * bool(classes)
         or not np.isfinite(mean).all()
     ):
         raise ValueError("the parts of the file do not agree")

@@ -84,7 +84,7 @@ class Validation:
         return with_caveat(self._accuracy(self._over_rival[0]), PREVIEW * self.preview)
 
     def matches(self, model: Model) -> bool:
-        return self.fingerprint == model._training.fingerprint(model._settings)
+        return self.fingerprint == model._data_fingerprint
 
     def to_json(self) -> str:
         content = asdict(self)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from ..protocol import Array, Basis, Draws
+from ..protocol import Array, Basis, Draws, Rows
 from ..settings import Settings
 from .agreement import Agreement
 from .best_tree import BestTree
@@ -53,6 +53,12 @@ class Run:
         """(tree, 2): the leaves and the bound of each tree tried that has no idle leaf."""
         pairs = np.array([(leaves(shape), bound) for shape, bound in sorted(self.bounds.items())])
         return pairs[np.isfinite(pairs[:, 1])]
+
+    def without_rows(self, rows: Rows) -> Run:
+        """The extremes are rows' values, and two gates' centres give a small leaf's."""
+        best = self.best_tree
+        centres, extremes = np.zeros_like(best.gate_centres), np.zeros_like(best.extremes)
+        return replace(self, best_tree=replace(best, gate_centres=centres, extremes=extremes))
 
     def to_arrays(self) -> dict[str, Array]:
         scored = sorted(self.bounds)

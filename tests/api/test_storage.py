@@ -62,7 +62,7 @@ def test_foreign_files_are_refused(tmp_path, content):
         mixexp.load(tmp_path / "other")
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"engine": "other"}, {"family": "other"}])
+@pytest.mark.parametrize("change", [{"version": 3}, {"engine": "other"}, {"family": "other"}])
 def test_newer_files_ask_for_an_update(saved, change):
     rewrite(saved, "model.json", lambda text: json.dumps({**json.loads(text), **change}))
     with pytest.raises(mixexp.InputError, match="newer version"):

@@ -18,6 +18,7 @@ from ..recognition import words
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
 from ..table import listed
+from . import Remark
 from .values import LONG_CODE, rows_where
 
 # A combination of standardised inputs with less variance than this is constant but for rounding.
@@ -40,7 +41,7 @@ def about_target(schema: Schema, values: Values, labels: Sequence[str]) -> Itera
                     "about that class. Check that it is meant, or merge it with another."
                 )
     if schema.family == "continuous" and len(np.unique(values.target)) == 2:
-        yield (
+        yield Remark(
             f"The target “{target.name}” has only two values, so a continuous model of it "
             "will be unreliable. Choose the binomial family for 0 and 1, or else classes."
         )
@@ -51,7 +52,7 @@ def about_inputs(encoding: Encoding, values: Values) -> Iterator[str]:
     for field, column in zip(schema.inputs, values.inputs.T):
         name = field.name
         if name in schema.dropped:
-            yield f"The input “{name}” is constant over the rows used, so it is dropped."
+            yield Remark(f"The input “{name}” is constant over the rows used, so it is dropped.")
             continue
         if isinstance(field, CategoryField):
             yield from _odd_levels(field)
@@ -59,12 +60,14 @@ def about_inputs(encoding: Encoding, values: Values) -> Iterator[str]:
         else:
             numbers[name] = column
         if _copies_target(schema, values, column, is_amount=name in numbers):
-            yield (
+            yield Remark(
                 f"The input “{name}” is all but a copy of the target. "
                 "Remove it unless that is meant."
             )
         elif name in numbers and _is_id(name, column):
-            yield f"The input “{name}” looks like an ID. Remove it unless it measures something."
+            yield Remark(
+                f"The input “{name}” looks like an ID. Remove it unless it measures something."
+            )
     yield from _dependent_inputs(encoding, values, numbers)
 
 
@@ -72,13 +75,13 @@ def _odd_levels(field: CategoryField) -> Iterator[str]:
     counts = Counter(level.casefold() for level in field.levels)
     twins = [level for level in field.levels if counts[level.casefold()] > 1]
     if twins:
-        yield (
+        yield Remark(
             f"In “{field.name}”, {listed(twins)} are taken as different categories. "
             "If only their capitals differ, spell them alike and fit again."
         )
     for level in field.levels:
         if level in ("-", "–", "—", "..") or (level[0] == "-" and LONG_CODE.fullmatch(level)):
-            yield (
+            yield Remark(
                 f"In “{field.name}”, “{level}” is taken as a category. "
                 "If it means “no data”, declare it missing and fit again."
             )
@@ -88,7 +91,7 @@ def _nearly_numbers(field: CategoryField) -> Iterator[str]:
     others = words(field.levels)
     padded = any(re.match(r"0\d", level) for level in field.levels)
     if 0 < len(others) < len(field.levels) / 2 and not padded:
-        yield (
+        yield Remark(
             f"“{field.name}” is read as categories because it holds {listed(others)}. If it is an "
             "amount, correct that text or declare it missing."
         )
@@ -158,12 +161,12 @@ def _dependent_inputs(
         total = Scale.of(np.sum(parts, axis=0)) if len(parts) == len(names) else None
         if total and total.spread < 0.1 * max(Scale.of(part).spread for part in parts):
             known = "their difference is" if len(names) == 2 else "the differences between them are"
-            yield (
+            yield Remark(
                 f"The inputs {listed(names, 12)} add up to {total.centre:.3g} in every row, so "
                 f"only {known} known, not the effect of each. Remove one of them."
             )
         else:
-            yield (
+            yield Remark(
                 f"The inputs {listed(names, 12)} can be worked out from one another, so only "
                 "their combined effect is known. Remove one of them."
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..encoding import Encoding
 from ..schema import Values
+from . import Remark
 from .values import rows_where
 
 FAR = 20  # times the distance from the middle within which nine places in ten lie
@@ -21,18 +22,18 @@ def about_places(
     schema, projection = encoding.schema, encoding.projection
     if projection is None:
         if had_places:
-            yield (
+            yield Remark(
                 "The rows have no locations, or all have the same one, so the model is not spatial."
             )
         return
     if schema.crs is None and not schema.geographic:
-        yield (
+        yield Remark(
             "The coordinates have no CRS, so they are taken as planar. "
             "If they are longitude and latitude, set the CRS."
         )
     x = np.sort(values.coordinates[:, 0])
     if schema.crs and not projection.pole and x[0] < 0 < x[-1] and np.diff(x).max() > WORLDS_APART:
-        yield (
+        yield Remark(
             "The rows lie at opposite edges of this CRS's map. If they are neighbours across the "
             "date line, reproject the layer to longitude and latitude."
         )
