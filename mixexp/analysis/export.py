@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,11 +35,14 @@ class Export:
             for name, trace in self.traces.items()
         }
         last = {"class": list(self.classes)} if self.classes else {}
-        return arviz.from_dict(
-            posterior={**traces, "mean": self.means, "derivative": self.derivatives},
-            coords={"row": self.rows, "effect": self.effects, **last},
-            dims={"mean": ["row", *last], "derivative": ["row", "effect", *last]},
-        )
+        posterior = {**traces, "mean": self.means, "derivative": self.derivatives}
+        axes: dict[str, Any] = {
+            "coords": {"row": self.rows, "effect": self.effects, **last},
+            "dims": {"mean": ["row", *last], "derivative": ["row", "effect", *last]},
+        }
+        if "posterior" in inspect.signature(arviz.from_dict).parameters:  # before ArviZ 1
+            return arviz.from_dict(posterior=posterior, **axes)
+        return arviz.from_dict({"posterior": posterior}, **axes)
 
     def to_coda(self, folder: Path) -> list[Path]:
         """CODA has no way to write a missing value, so series of NaN are left out."""

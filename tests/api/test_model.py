@@ -199,6 +199,15 @@ def test_arviz_reaches_our_verdict_from_the_export(model, data):
     assert model.diagnostics.predictions.rhat == pytest.approx(expected, abs=0.01)
 
 
+def test_the_export_suits_arviz_1(model, data, monkeypatch):
+    """Its `from_dict` is that of arviz-base, which can be installed beside ArviZ 0."""
+    monkeypatch.setitem(sys.modules, "arviz", pytest.importorskip("arviz_base"))
+    posterior = model.to_arviz(data).posterior
+    assert posterior["effect"].values.tolist() == model.effects
+    assert posterior["derivative"].dims == ("chain", "draw", "row", "effect")
+    np.testing.assert_equal(posterior["mean"].values, model.mean_draws(data))
+
+
 def test_coda_reads_the_export(model, data, tmp_path):
     if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(coda)"]).returncode:
         pytest.skip("needs R with the coda package")
