@@ -47,7 +47,13 @@ def engine() -> None:
     _provide(
         "agreement with R", lambda: succeeds(["Rscript", "-e", "library(coda)"]), "r-cran-coda"
     )
+    _provide("Chinese and Japanese names in charts", _has_cjk_font, "fonts-wqy-microhei")
     run([tools.python("test"), *PYTEST, *ENGINE_TESTS])
+
+
+def _has_cjk_font() -> bool:
+    patterns = ("wqy-microhei*", "Noto*CJK*")
+    return any(any(Path("/usr/share/fonts").rglob(pattern)) for pattern in patterns)
 
 
 def oldest_engine() -> None:

@@ -26,8 +26,8 @@ def area_figure(
 ) -> Figure:
     """The boxplots under their title, values, sentence and caveat, ready to stand alone."""
     paragraphs = [
-        (wrapped(title, 64), {**theme.plain(13), "weight": "bold"}),
-        (wrapped(area.caveat, 84), {**theme.plain(10), "weight": "bold", "color": theme.warning}),
+        (wrapped(title, 64), theme.heading(title, 13)),
+        (wrapped(area.caveat, 84), {**theme.heading(area.caveat, 10), "color": theme.warning}),
         (wrapped(values_sentence(area), 96), theme.plain(10)),
         (wrapped(area.sentence, 96), theme.plain(10)),
     ]

@@ -18,7 +18,7 @@ def density_figure(density: Density, title: str = "", *, theme: Theme = LIGHT) -
     figure = Figure(figsize=(7, 4.4))
     draw_density(figure, density, theme=theme)
     if title:
-        figure.suptitle(wrapped(title, 60), weight="bold", **theme.plain(12))
+        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
     words = "\n".join(wrapped(line, 90) for line in (density.caveat, density.sentence) if line)
     figure.axes[0].set_title(words, loc="left", **theme.plain())
     return figure

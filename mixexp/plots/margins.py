@@ -9,6 +9,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import LayoutEngine
 from matplotlib.textpath import text_to_path
 
+from .fonts import families
+
 
 class Margins(LayoutEngine):
     """Keeps a figure's one axes a fixed number of inches from each edge."""
@@ -30,6 +32,6 @@ class Margins(LayoutEngine):
 @lru_cache(maxsize=512)
 def text_width(text: str, size: float) -> float:
     """In inches, with room for the hinting that widens small text on a screen."""
-    font = FontProperties(size=size)
+    font = FontProperties(families(), size=size)
     measure = text_to_path.get_text_width_height_descent
     return 1.06 * max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / 72

@@ -14,7 +14,7 @@ def response_figure(response: Response, title: str = "", *, theme: Theme = LIGHT
     figure = Figure(figsize=(7, max(4.4, 1.6 + 0.25 * len(response.levels))))
     draw_response(figure, response, theme=theme)
     if title:
-        figure.suptitle(wrapped(title, 60), weight="bold", **theme.plain(12))
+        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
     if response.caveat:
         figure.axes[0].set_title(response.caveat, color=theme.warning, weight="bold", fontsize=10)
     return figure

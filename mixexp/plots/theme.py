@@ -9,6 +9,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .fonts import east_asian, families
+
 
 @dataclass(frozen=True)
 class Theme:
@@ -21,8 +23,14 @@ class Theme:
     warning: str
 
     def plain(self, size: float = 9) -> dict[str, Any]:
-        """Keywords for text that shows a user's `$` as typed."""
-        return {"color": self.text, "fontsize": size, "parse_math": False}
+        """Keywords for text that shows a user's `$` as typed, and their script too."""
+        return {"color": self.text, "fontsize": size, "parse_math": False, "family": families()}
+
+    def heading(self, text: str, size: float = 9) -> dict[str, Any]:
+        """Bold, unless the text needs a fallback font, which often has no bold."""
+        if east_asian(text):
+            return self.plain(size)
+        return {"color": self.text, "fontsize": size, "parse_math": False, "weight": "bold"}
 
     def only_axes(self, figure: Figure) -> Axes:
         """Set up a figure that holds one chart."""
@@ -47,6 +55,8 @@ DARK = Theme("#2b2d30", "#e8eaed", "#36393d", "#d9772f", "#4a8cc4", "#757c84", "
 
 def wrapped(text: str, width: int) -> str:
     """Break long text into lines, after a space or an underscore where there is one."""
+    if wide := east_asian(text):  # each takes the room of two
+        width = width * len(text) // (len(text) + wide)
     pieces = textwrap.wrap(text.replace("_", "_\t"), width, expand_tabs=False,
                            replace_whitespace=False)  # fmt: skip
     return "\n".join(pieces).replace("_\t", "_")

@@ -23,7 +23,7 @@ def tree_figure(tree: Outline, title: str = "", *, theme: Theme = LIGHT) -> Figu
     figure = Figure(figsize=least_size(tree))
     draw_tree(figure, tree, theme=theme)
     if title:
-        figure.suptitle(wrapped(title, 60), weight="bold", **theme.plain(12))
+        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
     return figure
 
 
