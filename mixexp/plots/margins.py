@@ -32,6 +32,6 @@ class Margins(LayoutEngine):
 @lru_cache(maxsize=512)
 def text_width(text: str, size: float) -> float:
     """In inches, with room for the hinting that widens small text on a screen."""
-    font = FontProperties(families(), size=size)
+    font = FontProperties(family=families(), size=size)
     measure = text_to_path.get_text_width_height_descent
     return 1.06 * max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / 72
