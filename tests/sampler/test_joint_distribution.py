@@ -104,7 +104,7 @@ def linear_moves_only(monkeypatch):
 
 @pytest.mark.parametrize("name", ["negative binomial", "binomial", "classes"])
 def test_moves_on_a_working_response_keep_the_joint_distribution(name, linear_moves_only):
-    assert faults(sweeps, 300, name) == {}
+    assert faults(sweeps, 600 if name == "classes" else 300, name) == {}
 
 
 def test_an_uncorrected_approximation_is_caught(monkeypatch, linear_moves_only):
@@ -115,7 +115,7 @@ def test_an_uncorrected_approximation_is_caught(monkeypatch, linear_moves_only):
 def test_untilted_polya_gamma_variables_are_caught(monkeypatch, linear_moves_only):
     draw = classes.draw_polya_gamma
     monkeypatch.setattr(classes, "draw_polya_gamma", lambda tilts, rng: draw(0 * tilts, rng))
-    assert "misfit" in faults(sweeps, 300, "0/1")
+    assert "misfit" in faults(sweeps, 600, "0/1")
 
 
 def test_a_switch_scored_as_a_blend_is_caught():
