@@ -33,7 +33,7 @@ class Plugin:
 
         from .ui.missing import check_packages
 
-        self._advice = check_packages()
+        self._advice = check_packages(windows=iface is not None)
 
     def initProcessing(self) -> None:
         if self.provider is None and not self._advice:

@@ -22,11 +22,21 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
 LEAST_VERSIONS = {"NumPy": "1.24", "SciPy": "1.10", "matplotlib": "3.6"}
+# A package can import while its compiled parts cannot. The desktop loads these anyway.
+PARTS = {
+    "NumPy": "linalg ma random",
+    "SciPy": "cluster.hierarchy fft linalg ndimage optimize sparse.csgraph spatial special",
+    "matplotlib": "figure backends.backend_agg",
+}
+QT_BACKEND = "backends.backend_qtagg"
 
 
-def check_packages() -> str:
+def check_packages(*, windows: bool = True) -> str:
     """What is wrong and how to mend it, or nothing. It is logged too, for qgis_process to print."""
-    faults = {name: _fault(name, least) for name, least in LEAST_VERSIONS.items()}
+    parts = {name: listed.split() for name, listed in PARTS.items()}
+    if windows:
+        parts["matplotlib"].append(QT_BACKEND)
+    faults = {name: _fault(name, least, parts[name]) for name, least in LEAST_VERSIONS.items()}
     lacking = [name.lower() for name, fault in faults.items() if fault]
     if not lacking:
         return ""
@@ -91,16 +101,18 @@ class Notice(QObject):
         self.deleteLater()
 
 
-def _fault(name: str, least: str) -> str:
+def _fault(name: str, least: str, parts: Sequence[str]) -> str:
     try:
         version = import_module(name.lower()).__version__
+        if _release(version) < _release(least):
+            text = tr("{package} {version} is installed, but {least} or later is needed.")
+            return text.format(package=name, version=version, least=least)
+        for part in parts:
+            import_module(f"{name.lower()}.{part}")
     except Exception as error:  # one built for another NumPy can raise almost anything
         if isinstance(error, ModuleNotFoundError) and error.name == name.lower():
             return tr("{package} is not installed.").format(package=name)
         return tr("{package} does not load: {error}").format(package=name, error=error)
-    if _release(version) < _release(least):
-        text = tr("{package} {version} is installed, but {least} or later is needed.")
-        return text.format(package=name, version=version, least=least)
     return ""
 
 

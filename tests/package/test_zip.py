@@ -12,7 +12,8 @@ import pytest
 from scripts import package
 from scripts.machine import ROOT
 
-REQUIRED = "name description about version qgisMinimumVersion author email tracker repository"
+LINKS = "homepage repository tracker"
+REQUIRED = f"name description about version qgisMinimumVersion author email {LINKS}"
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,7 @@ def test_it_has_its_licence_and_that_of_what_it_bundles(files, metadata):
 def test_the_metadata_is_complete(path, files, metadata):
     assert all(metadata.get(key) for key in REQUIRED.split())
     assert "/" not in metadata["author"] and metadata["icon"] in files
-    assert all(re.match(r"https://\w", metadata[key]) for key in ("repository", "tracker"))
+    assert all(re.match(r"https://\w", metadata[key]) for key in LINKS.split())
     assert all(name in metadata["about"] for name in ("NumPy", "SciPy", "matplotlib"))
     assert metadata["qgisMaximumVersion"] == "4.99" and "supportsQt6" not in metadata
     assert f'\nversion = "{metadata["version"]}"' in (ROOT / "pyproject.toml").read_text("utf-8")

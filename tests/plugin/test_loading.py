@@ -173,6 +173,28 @@ def test_an_old_or_broken_package_is_named(tmp_path, monkeypatch, source, words)
     assert words in advice and "matplotlib" not in advice
 
 
+@pytest.mark.parametrize(
+    "part",
+    ["numpy.random", "scipy.optimize", "matplotlib.figure", "matplotlib.backends.backend_qtagg"],
+)
+def test_a_package_with_a_broken_part_is_named(monkeypatch, part):
+    monkeypatch.setitem(sys.modules, part, None)
+    assert f"{part.split('.')[0]} does not load: import of {part}" in missing.check_packages().lower()
+
+
+def test_the_check_loads_every_part_that_the_plugin_imports():
+    used = set()
+    for path in [*ROOT.glob("ui/**/*.py"), *ROOT.glob("mixexp/**/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and not node.level:
+                whole = node.module == "scipy"
+                used |= {f"scipy.{each.name}" for each in node.names} if whole else {node.module}
+    used = {name for name in used if name.startswith(("scipy.", "matplotlib."))}
+    code = "import sys; from ui.missing import check_packages as c; c(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert "scipy.fft" in used and used <= set(loaded.split())
+
+
 def test_the_plugin_and_the_python_package_need_the_same_versions():
     needed = {name.lower(): version for name, version in missing.LEAST_VERSIONS.items()}
     assert needed.items() <= tools.least_versions().items()
