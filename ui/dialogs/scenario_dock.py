@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
@@ -17,13 +18,15 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
+from ...mixexp.control import Control
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
 from ..scenarios import live_map
 from ..scenarios.answer import Answer, work_out
 from ..scenarios.plan import Book, Counting, Plan
-from ..scenarios.store import read_book, write_book
+from ..scenarios.store import read_book, upgrade_book, write_book
+from ..scenarios.watch import Watch
 from ..translation import tr
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
@@ -62,6 +65,8 @@ class ScenarioDock(QgsDockWidget):
         self.job.answered.connect(self._show_answer)
         self.job.failed.connect(self._show_failure)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._work_out)
+        self.watch = Watch(self)
+        self.watch.changed.connect(self._schedule)
         self.layers.activated.connect(
             lambda: self.choose(self._project.mapLayer(self.layers.currentData()))
         )
@@ -88,13 +93,13 @@ class ScenarioDock(QgsDockWidget):
             if layer is None:
                 raise mixexp.InputError(tr("Fit a model first. Its scenarios will be kept here."))
             model = model_of(layer)
+            upgrade_book(self._project, layer.id())
             self.book = read_book(self._project, layer.id()) or _first_book(layer, model)
         except (mixexp.InputError, OSError) as error:
             self.sentence.say(str(error))
         else:
             self.layer, self._model = layer, model
             self.book.counting = self.book.counting.suited_to(model)
-            layer.dataChanged.connect(self._schedule)
             self._editor.show()
             self.report_button.setEnabled(True)
             self._show_plan()
@@ -129,8 +134,7 @@ class ScenarioDock(QgsDockWidget):
         self.pause.stop()
         self.job.cancel()
         self.form.release()
-        if self.layer is not None:
-            self.layer.dataChanged.disconnect(self._schedule)
+        self.watch.stop()
         self.layer = None
         self._editor.hide()
         self.report_button.setEnabled(False)
@@ -202,28 +206,35 @@ class ScenarioDock(QgsDockWidget):
 
     def _schedule(self) -> None:
         self.job.cancel()
-        for stale in (self.sentence, self.notes, self.results.totals, self.export_button):
-            stale.setEnabled(False)
+        self._show_fresh(False)
         self.pause.start()
 
+    def _show_fresh(self, fresh: bool) -> None:
+        for widget in (self.sentence, self.notes, self.export_button, *self.results.figures):
+            widget.setEnabled(fresh)
+
     def _work_out(self) -> None:
-        book, model = self.book, self._model
-        plan, counting = book.plans[book.current], book.counting
-        if not plan.changes:
+        if self.book.plans[self.book.current].changes:
+            self.job.ask(self._question())
+        else:
+            self.watch.stop()
             self._hide_answer()
             live_map.blank(self._project)
             self.sentence.say(tr("Choose an input and type how it changes."), NEUTRAL)
-            return
+
+    def _question(self) -> Callable[[Control], Answer]:
+        book, model = self.book, self._model
+        plan, counting = book.plans[book.current], book.counting
         other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
+        self.watch.start(self.layer, [each.expression for each in (plan, other) if each])
         source = Source(self.layer)
-        self.job.ask(lambda control: work_out(source, model, plan, other, counting, control))
+        return lambda control: work_out(source, model, plan, other, counting, control)
 
     def _show_answer(self, answer: Answer) -> None:
         effect = answer.changes.effect
-        for fresh in (self.sentence, self.notes, self.results.totals, self.export_button):
-            fresh.setEnabled(True)
+        self._show_fresh(True)
         self.sentence.say(effect.sentence, NEUTRAL)
-        self.notes.say(" ".join(effect.notes))
+        self.notes.say(" ".join(note for note in effect.notes if note not in effect.sentence))
         self.results.show_answer(answer)
         self.results.show()
         if self.layer is not None and self.layer.isSpatial():
@@ -248,12 +259,27 @@ class ScenarioDock(QgsDockWidget):
     def _flash(self, feature_id: int) -> None:
         self._iface.mapCanvas().flashFeatureIds(self.layer, [feature_id])
 
+    def _answer_now(self) -> Answer | None:
+        """Worked out afresh, because another program can change a table without QGIS knowing."""
+        if self.layer is None:
+            return None
+        self.pause.stop()
+        self.job.cancel()
+        try:
+            answer = self._question()(Control())
+        except (mixexp.InputError, OSError) as error:
+            self._show_failure(error)
+            return None
+        self._show_answer(answer)
+        return answer
+
     def _export(self) -> None:
         answer = self.results.answer
         if answer is None:
             return
         path = ask_where_to_save(self, answer.changes.effect.name, "csv", tr("CSV table"))
-        if path is not None:
+        answer = None if path is None else self._answer_now()
+        if path is not None and answer is not None:
             try:
                 answer.changes.effect.to_csv(path)
             except mixexp.InputError as error:

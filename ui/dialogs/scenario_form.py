@@ -9,11 +9,12 @@ from qgis.gui import (
     QgsExpressionLineEdit,
     QgsFieldComboBox,
 )
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
 
 from ... import mixexp
 from ..options import EXPOSURES
+from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Counting, Plan, has_population
 from ..translation import tr
 from ..wording import areas_text
@@ -30,7 +31,7 @@ class ScenarioForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._layer: QgsVectorLayer | None = None
-        self._ids: list[int] = []
+        self._picks = Picks()
         self._wholes: list[tuple[str, ...]] = []
         self.areas = Choice()
         self.areas.addItems([ALL, MAP, EXPRESSION])
@@ -73,10 +74,10 @@ class ScenarioForm(QWidget):
     ) -> None:
         self.pick_button.setChecked(False)
         self.blockSignals(True)
-        self._layer, self._wholes, self._ids = layer, model.wholes, list(plan.ids or ())
+        self._layer, self._wholes, self._picks = layer, model.wholes, plan.picks or Picks()
         self.areas.blockSignals(True)
         by_expression = EXPRESSION if plan.expression else ALL
-        self.areas.setCurrentText(by_expression if plan.ids is None else MAP)
+        self.areas.setCurrentText(by_expression if plan.picks is None else MAP)
         self.areas.blockSignals(False)
         self.expression.setLayer(layer)
         self.expression.setExpression(plan.expression)
@@ -109,7 +110,7 @@ class ScenarioForm(QWidget):
             name,
             self.changes.changes(),
             self.expression.expression() if areas == EXPRESSION else "",
-            self._ids if areas == MAP else None,
+            self._picks if areas == MAP else None,
             self.rebalance.isChecked(),
             self.shares.checkedItems(),
         )
@@ -137,7 +138,7 @@ class ScenarioForm(QWidget):
     def _show_what_applies(self) -> None:
         self.expression.setVisible(self.areas.currentText() == EXPRESSION)
         self.pick_button.setVisible(self.areas.currentText() == MAP)
-        self.pick_button.setText(tr("Pick ({areas})").format(areas=areas_text(len(self._ids))))
+        self.pick_button.setText(tr("Pick ({areas})").format(areas=areas_text(len(self._picks))))
         changed = {row.input.currentData() for row in self.changes.rows}
         self.rebalance.setVisible(any(changed & set(whole) for whole in self._wholes))
 
@@ -151,15 +152,34 @@ class ScenarioForm(QWidget):
             return
         if not picking:
             layer.selectionChanged.disconnect(self._take_selection)
+            for signal in _edits(layer):
+                signal.disconnect(self._stop_picking)
             return
-        if self._ids:
-            layer.selectByIds(self._ids)
+        ids = self._picks.ids_in(layer)
+        if len(self._picks):
+            layer.selectByIds(ids)
+        if len(ids) == len(self._picks):  # otherwise a look would forget that some are gone
+            self._take_selection()
         layer.selectionChanged.connect(self._take_selection)
-        self._take_selection()
+        for signal in _edits(layer):
+            signal.connect(self._stop_picking)
         self.picking_started.emit()
+
+    def _stop_picking(self) -> None:
+        self.pick_button.setChecked(False)
 
     def _take_selection(self) -> None:
         # Clearing the selection, to see the map better, should not lose the areas.
         if self._layer is not None and self._layer.selectedFeatureCount():
-            self._ids = sorted(self._layer.selectedFeatureIds())
+            self._picks = pick(self._layer, self._layer.selectedFeatureIds())
             self.edited.emit()
+
+
+def _edits(layer: QgsVectorLayer) -> list[pyqtBoundSignal]:
+    """A selection is a list of ids, which after any of these may be those of other rows."""
+    return [
+        layer.editCommandStarted,
+        layer.layerModified,
+        layer.beforeCommitChanges,
+        layer.dataChanged,
+    ]

@@ -68,6 +68,7 @@ class ScenarioResults(QTabWidget):
         self.ranking.itemSelectionChanged.connect(self._choose_area)
         self.area, self.goal = Text(), GoalSeek()
         self.other, self.comparison = Choice(tr("Scenario to compare with")), Text()
+        self.figures: list[QWidget] = [self.totals, self.ranking, self.goal, self.comparison]
         self._add_page(tr("Totals"), self.totals)
         self._add_page(tr("Ranking"), self.better, self.ranking)
         self._add_page(tr("Goal-seek"), self.area, self.goal).addStretch()

@@ -10,7 +10,6 @@ import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
-    QgsExpression,
     QgsExpressionContext,
     QgsFeature,
     QgsFeatureRequest,
@@ -28,6 +27,7 @@ from ...mixexp.data.names import describe_stand_ins, stand_ins
 from ...mixexp.data.table import require_fields
 from ...mixexp.data.world import full_turn
 from ..translation import tr
+from .expression import Expressions
 from .link import layer_file, link_of
 from .shapes import centroid, crs_text, moved, polygons
 
@@ -38,7 +38,8 @@ TIMES = {QDate: QDate.toPyDate, QDateTime: QDateTime.toPyDateTime, QTime: QTime.
 class Source:
     """What a worker thread may know of a layer. Make it on the main thread.
 
-    `part` stands in for the layer's own features, for a selection or a filter.
+    `part` stands in for the layer's own features, for a selection or a filter, and `context` for
+    the variables that its expressions see.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Source:
         part: QgsFeatureSource | None = None,
         *,
         selection: bool = False,
+        context: QgsExpressionContext | None = None,
     ) -> None:
         self.layer_id: str = layer.id()
         self.name: str = layer.name()
@@ -61,7 +63,9 @@ class Source:
         self._copy = QgsVectorLayerFeatureSource(layer)
         self._part, self._selection = part, selection
         self.count: int = (layer if part is None else part).featureCount()  # -1 if not known
-        self._context = layer.createExpressionContext()
+        self.expressions = Expressions(
+            layer, layer.createExpressionContext() if context is None else context
+        )
         # A result layer may hold a column under another name, such as a Shapefile's short one.
         copies = self.link.columns.items() if self.link else ()
         self._stand_ins = {name: copy for name, copy in copies if copy in self.fields.names()}
@@ -96,25 +100,6 @@ class Source:
 
     def require(self, columns: Iterable[str]) -> None:
         require_fields(list(map(self.field_for, columns)), self.fields.names())
-
-    def matching(self, features: Sequence[QgsFeature], text: str) -> list[bool]:
-        """Whether the expression is true of each feature."""
-        problem = QgsExpression(text).parserErrorString()
-        expression = QgsExpression(f"CASE WHEN {text}\nTHEN 1 END")  # QGIS's own idea of true
-        context = QgsExpressionContext(self._context)
-        expression.prepare(context)
-        found = []
-        for feature in features:
-            context.setFeature(feature)
-            found.append(expression.evaluate(context) == 1)
-            problem = problem or expression.evalErrorString()
-            if problem:
-                raise mixexp.InputError(
-                    tr("The expression {text} does not work: {problem}").format(
-                        text=text, problem=problem.strip()
-                    )
-                )
-        return found
 
     def shapes(self, features: Sequence[QgsFeature], crs: str | None) -> list[Any]:
         """Each feature's polygons as lists of rings, in `crs` or else the layer's."""

@@ -39,7 +39,10 @@ def work_out(
     comparison = tr("Make a second scenario to compare with this one.")
     if other is not None:
         try:
-            comparison = effect.compare(study.what_if(other, counting)).sentence
+            rival = study.what_if(other, counting)
+            comparison = effect.compare(rival).sentence
+            if rival._measure.caveat not in comparison:
+                comparison += f" “{other.name}”: {rival._measure.caveat}."
         except mixexp.InputError as error:
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=error)
     changes = Changes(study, effect)

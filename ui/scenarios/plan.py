@@ -12,6 +12,7 @@ from ... import mixexp
 from ...mixexp.data.table import listed
 from ..layers.link import class_labels
 from ..translation import tr
+from .picks import Picks
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Plan:
     name: str
     changes: Sequence[Sequence[str]] = ()  # each an input, an operation and a value
     expression: str = ""  # chooses the areas; blank for all
-    ids: Sequence[int] | None = None  # the features picked on the map, in place of an expression
+    picks: Picks | None = None  # the areas picked on the map, in place of an expression
     rebalance: bool = False  # the wholes that the model found
     shares: Sequence[str] = ()  # another group of inputs whose sum stays the same
 

@@ -6,21 +6,23 @@ They are not layer properties, because each of a layer's styles keeps its own co
 from __future__ import annotations
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from qgis.core import QgsProject
+from qgis.core import QgsProject, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp.storage.documents import read_document, write_document
+from ..translation import tr
+from .picks import Mark, Picks, pick
 from .plan import Book, Counting, Plan
 
-SCOPE, KIND, VERSION = "spatial_whatif", "list of scenarios", 1
+SCOPE, KIND, VERSION = "spatial_whatif", "list of scenarios", 2
 
 
 def read_book(project: QgsProject, layer_id: str) -> Book | None:
     def build(content: Any) -> Book:
-        plans = [Plan(**plan) for plan in content["plans"]]
+        plans = [_plan(project.mapLayer(layer_id), **plan) for plan in content["plans"]]
         return Book(Counting(**content["counting"]), plans, content["current"])
 
     text, _ = project.readEntry(SCOPE, _key(layer_id))
@@ -31,7 +33,25 @@ def write_book(project: QgsProject, layer_id: str, book: Book) -> None:
     project.writeEntry(SCOPE, _key(layer_id), write_document(KIND, VERSION, asdict(book)))
 
 
+def upgrade_book(project: QgsProject, layer_id: str) -> bool:
+    """Replace format 1's feature ids while they still name the same rows. Say if there were any."""
+
+    def has_ids(content: Any) -> bool:
+        return any(plan.get("ids") for plan in content["plans"])
+
+    text, _ = project.readEntry(SCOPE, _key(layer_id))
+    try:
+        old = text and read_document(text, KIND, VERSION, has_ids)
+        book = read_book(project, layer_id) if old else None
+    except mixexp.InputError:  # the dock says why when it is asked for this layer
+        return False
+    if book is not None:
+        write_book(project, layer_id, book)
+    return book is not None
+
+
 def copy_book(project: QgsProject, from_id: str, to_id: str) -> None:
+    upgrade_book(project, from_id)
     text, _ = project.readEntry(SCOPE, _key(from_id))
     if text:
         project.writeEntry(SCOPE, _key(to_id), text)
@@ -45,6 +65,24 @@ def read_validations(project: QgsProject) -> list[mixexp.Validation]:
 
 def write_validation(project: QgsProject, validation: mixexp.Validation) -> None:
     project.writeEntry(SCOPE, f"validations/of_{validation.fingerprint}", validation.to_json())
+
+
+def _plan(
+    layer: QgsVectorLayer | None, ids: list[int] | None = None, picks: Any = None, **rest: Any
+) -> Plan:
+    if picks is not None:
+        picks = Picks(**{**picks, "marks": [Mark(**mark) for mark in picks["marks"]]})
+    elif ids is not None:
+        picks = _from_ids(layer, ids) if ids else Picks()
+    return Plan(picks=picks, **rest)
+
+
+def _from_ids(layer: QgsVectorLayer | None, ids: list[int]) -> Picks:
+    if layer is None or not layer.isValid():
+        raise mixexp.InputError(tr("Repair the layer's data source to open its scenarios."))
+    # A negative id was that of an unsaved feature, and may since have gone to another.
+    picks = pick(layer, [number for number in ids if number >= 0])
+    return replace(picks, lost=len(ids) - len(picks.marks), unsure=not layer.primaryKeyAttributes())
 
 
 def _key(layer_id: str) -> str:

@@ -69,25 +69,36 @@ class Study:
     def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
-        return self.model.what_if(
+        chosen = self._chosen(plan)
+        effect = self.model.what_if(
             self.table([counting.weights, counting.by, *copied]),
             scenario,
-            where=self._chosen(plan),
+            where=chosen,
             weights=counting.weights,
             per=counting.per,
             by=counting.by,
             progress=progress,
             cancelled=self._control.cancelled,
         )
+        doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
+        if not doubt:
+            return effect
+        # As a caveat it goes wherever the total does. A report shows the notes instead.
+        caveat = ". ".join(filter(None, [effect._measure.caveat, doubt]))
+        measure = replace(effect._measure, caveat=caveat)
+        return replace(effect, _measure=measure, _doubts=(f"{doubt}.", *effect._doubts))
 
     def _chosen(self, plan: Plan) -> Array | None:
-        if plan.ids is not None:
-            chosen = np.isin([feature.id() for feature in self.features], plan.ids)
-            problem = tr("No area is chosen for “{name}”. Pick some on the map.").format(
-                name=plan.name
-            )
+        if plan.picks is not None:
+            chosen = np.zeros(len(self.features), bool)
+            chosen[plan.picks.find(self.source, self.features)] = True
+            problem = (
+                tr("The layer no longer has any area picked for “{name}”. Pick again on the map.")
+                if len(plan.picks)
+                else tr("No area is chosen for “{name}”. Pick some on the map.")
+            ).format(name=plan.name)
         elif plan.expression.strip():
-            chosen = np.array(self.source.matching(self.features, plan.expression))
+            chosen = np.array(self.source.expressions.matching(self.features, plan.expression))
             problem = tr("No area matches {expression}. Check the expression.").format(
                 expression=plan.expression
             )

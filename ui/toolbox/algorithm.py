@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from typing import Any, ClassVar
 
 from qgis.core import (
+    QgsExpressionContextUtils,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -30,6 +32,10 @@ from ..wording import left_out_lines, progress_text
 Values = dict[str, Any]
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
 NAMED_IN_SUMMARY = 5  # rows left out
+UNLOADED = tr(
+    "The plugin has been unloaded or upgraded. Close this window, make sure that the plugin is "
+    "enabled, and open the algorithm again."
+)
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -38,6 +44,7 @@ class Algorithm(QgsProcessingAlgorithm):
     ID: ClassVar[str]
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
+    unloaded = threading.Event()  # the provider gives its algorithms one of its own
 
     def work(
         self,
@@ -67,7 +74,15 @@ class Algorithm(QgsProcessingAlgorithm):
         return icon("fit")
 
     def createInstance(self) -> Algorithm:
-        return type(self)()
+        copy = type(self)()
+        copy.unloaded = self.unloaded
+        return copy
+
+    def flags(self) -> Any:
+        flags, flag = super().flags(), QgsProcessingAlgorithm.Flag
+        if self.unloaded.is_set():
+            return flags | flag.FlagHideFromToolbox | flag.FlagHideFromModeler
+        return flags
 
     def add_input_layer(self) -> None:
         any_table = [QgsProcessing.SourceType.TypeVector]
@@ -80,6 +95,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def prepareAlgorithm(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
+        if self.unloaded.is_set():
+            raise QgsProcessingException(UNLOADED)
         chosen = self.parameterAsSource(parameters, "INPUT", context)
         if chosen is None:
             raise QgsProcessingException(self.invalidSourceError(parameters, "INPUT"))
@@ -89,9 +106,10 @@ class Algorithm(QgsProcessingAlgorithm):
         if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
             # Processing opens a file without its style, where a result keeps its link.
             layer.loadDefaultStyle()
-        self.source = Source(
-            layer, chosen, selection=whole is not value and value.selectedFeaturesOnly
-        )
+        variables = self.createExpressionContext(parameters, context)
+        variables.appendScope(QgsExpressionContextUtils.layerScope(layer))
+        selection = whole is not value and value.selectedFeaturesOnly
+        self.source = Source(layer, chosen, selection=selection, context=variables)
         self.survey(layer, parameters, context)
         return True
 
@@ -99,12 +117,13 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
         try:
-            return self.work(parameters, context, feedback, _control(feedback))
+            return self.work(parameters, context, feedback, _control(feedback, self.unloaded))
         except Cancelled:
-            feedback.pushWarning(
-                tr("Cancelled. Nothing was saved, and no earlier file was changed.")
-            )
-            return {}
+            message = tr("Cancelled. Nothing was saved, and no earlier file was changed.")
+            if not self.unloaded.is_set():
+                feedback.pushWarning(message)
+                return {}
+            message += f" {UNLOADED}"
         except (InputError, OSError) as error:
             message = str(error)
         # Raised outside the handler so that QGIS has no chained traceback to print.
@@ -119,7 +138,7 @@ def log_summary(feedback: QgsProcessingFeedback, summary: DataSummary) -> None:
         feedback.pushInfo("\n".join(left_out_lines(summary.left_out)))
 
 
-def _control(feedback: QgsProcessingFeedback) -> Control:
+def _control(feedback: QgsProcessingFeedback, unloaded: threading.Event) -> Control:
     logged: dict[str, float] = {}
 
     def show(progress: Progress) -> None:
@@ -129,4 +148,4 @@ def _control(feedback: QgsProcessingFeedback) -> Control:
             logged[progress.stage] = now
             feedback.setProgressText(progress_text(progress))
 
-    return Control(show, feedback.isCanceled)
+    return Control(show, lambda: unloaded.is_set() or feedback.isCanceled())
