@@ -40,7 +40,7 @@ class Plugin:
             from .ui.toolbox.provider import Provider
 
             self.provider = Provider()
-            QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.register()
 
     def initGui(self) -> None:
         # qgis_process never calls this, and so never loads the widgets.
@@ -58,6 +58,6 @@ class Plugin:
         if self.desktop is not None:
             self.desktop.remove()
         if self.provider is not None:
-            QgsApplication.processingRegistry().removeProvider(self.provider)
+            self.provider.withdraw()
         self.desktop = self.provider = None
         QCoreApplication.removeTranslator(self._translator)

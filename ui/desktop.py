@@ -7,21 +7,23 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMessageLog, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
-from qgis.PyQt.QtCore import QObject, Qt
-from qgis.PyQt.QtWidgets import QAction, QDialog
+from qgis.PyQt.QtCore import QObject, Qt, QTimer
+from qgis.PyQt.QtWidgets import QAction, QWidget
 
 from ..mixexp.errors import InputError
 from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
+from .dialogs.disposal import dispose_of
 from .dialogs.fit import FitDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
 from .dialogs.worker import Latest
-from .layers.keeping import UNSAVED
+from .layers.keeping import UNSAVED, rescue
 from .layers.link import forget_models, is_prediction, link_of, model_of
 from .scenarios.live_map import mapped_layer
+from .scenarios.store import upgrade_book
 from .toolbox.prefill import prefilled
 from .translation import tr
 
@@ -57,31 +59,29 @@ class Desktop(QObject):
         self.diagnostics.continue_wanted.connect(self._continue)
         self.fit_dialog: FitDialog | None = None
         self.dock: ScenarioDock | None = None
-        self.algorithm_dialog: QDialog | None = None
-        QgsProject.instance().readProject.connect(self._restore_scenario_map)
+        self.algorithm_dialog: QWidget | None = None
+        QgsProject.instance().readProject.connect(self._restore_scenarios)
         QgsApplication.instance().aboutToQuit.connect(self._stop)
+        self._upgrade_scenarios()
 
     def remove(self) -> None:
         QgsApplication.instance().aboutToQuit.disconnect(self._stop)
-        QgsProject.instance().readProject.disconnect(self._restore_scenario_map)
+        QgsProject.instance().readProject.disconnect(self._restore_scenarios)
         self._stop()
         if self.dock is not None:
             self.dock.remove()
             self._iface.removeDockWidget(self.dock)
-            self.dock.deleteLater()
         self.tool.clear_highlight()
         self._iface.mapCanvas().unsetMapTool(self.tool)
         for action in self.toolbar.actions():
             self._iface.removePluginMenu(NAME, action)
         self._iface.mainWindow().removeToolBar(self.toolbar)
-        windows: list[QDialog] = [self.fit_dialog, self.diagnostics, self.tool.dialog]
-        for window in filter(None, windows):
-            window.hide()
-            window.deleteLater()
+        windows = [self.dock, self.fit_dialog, self.diagnostics, self.tool.dialog]
+        dispose_of([window for window in windows if window is not None])
         for part in (self.tool, self.toolbar, self):
             part.deleteLater()
         forget_models()
-        UNSAVED.clear()
+        self._rescue_unsaved()
 
     def open_fit(self) -> FitDialog:
         if self.fit_dialog is None:
@@ -151,7 +151,16 @@ class Desktop(QObject):
             )
             self._iface.messageBar().pushMessage(NAME, link, Qgis.MessageLevel.Success, 0)
 
-    def _restore_scenario_map(self) -> None:
+    def _upgrade_scenarios(self) -> None:
+        project = QgsProject.instance()
+        if sum(upgrade_book(project, layer_id) for layer_id in project.mapLayers()):
+            QTimer.singleShot(0, self._ask_for_saving)  # QGIS has yet to call the project clean
+
+    def _ask_for_saving(self) -> None:
+        QgsProject.instance().setDirty(True)
+
+    def _restore_scenarios(self) -> None:
+        self._upgrade_scenarios()
         layer = mapped_layer(QgsProject.instance())
         if layer is not None:
             self.open_scenarios(layer)
@@ -195,6 +204,21 @@ class Desktop(QObject):
         bar = self._iface.messageBar()
         bar.pushMessage(NAME, html.escape(text, False), Qgis.MessageLevel.Info, seconds)
 
+    def _rescue_unsaved(self) -> None:
+        while UNSAVED:
+            result, waiting = UNSAVED.pop(), len(UNSAVED)
+            text = tr("The fit of “{target}” had not been saved.").format(
+                target=result.model.target
+            )
+            fate = rescue(result)
+            if len(UNSAVED) > waiting:  # put back, but no dialog is left to offer it
+                UNSAVED.pop()
+                fate = tr(
+                    "It is lost: neither your QGIS profile nor the temporary folder had room."
+                )
+            QgsMessageLog.logMessage(html.escape(f"{text} {fate}", False), NAME)
+            self._tell(f"{text} {fate}", seconds=0)
+
     def _stop(self) -> None:
         if self.fit_dialog is not None:
             self.fit_dialog.stop()
@@ -204,7 +228,10 @@ class Desktop(QObject):
                 job.stop()
 
 
-def _bring_up(dialog: QDialog) -> None:
-    dialog.show()
-    dialog.raise_()
-    dialog.activateWindow()
+def _bring_up(window: QWidget) -> None:
+    if hasattr(window, "showWidget"):  # Processing's, which from QGIS 4.2 sits in a dock or a frame
+        window.showWidget()
+    else:
+        window.show()
+        window.raise_()
+        window.activateWindow()

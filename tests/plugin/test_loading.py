@@ -39,12 +39,12 @@ def install(folder, without):
     return qgis, {**qgis.env, "PYTHONPATH": path, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
 
 
-def in_desktop(job, folder, without, *options):
+def in_desktop(job, folder, without, *options, script="in_desktop.py"):
     if not shutil.which("Xvfb"):
         pytest.skip("needs Xvfb, since QGIS 3.22 cannot start without a screen")
     qgis, env = install(folder, without)
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder, *options]
-    command += ["--code", ROOT / "tests" / "package" / "in_desktop.py"]
+    command += ["--code", ROOT / "tests" / "package" / script]
     with screen() as shown:
         env.update(shown, JOB=job, FOLDER=str(folder), LABEL=LABEL)
         subprocess.run(command, env=env, cwd=folder, check=True, timeout=600)
@@ -96,9 +96,40 @@ def test_ten_reloads_during_fits_leave_no_more_than_one(session):
 def test_unloading_takes_everything_away(session):
     loaded, unloaded = session.censuses[-1], session.unloaded
     assert "whatif" not in unloaded["providers"]
-    assert loaded["shown"] and not unloaded["shown"] and not unloaded["objects"]
+    assert loaded["shown"] and not unloaded["shown"]
+    assert unloaded["objects"] == {"Anchor": 1}  # to which copies of the algorithms may still point
     before, after = (each["slots"]["QgsProject"]["readProject"] for each in (loaded, unloaded))
     assert after < before
+
+
+@pytest.fixture(scope="module")
+def unloading(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unloading")
+    save_layer(make_layer(), folder / "areas.gpkg")
+    return in_desktop("", folder, [], script="unloading.py")
+
+
+@pytest.mark.parametrize(
+    "window", ["toolbar", "toolbox", "batch", "model", "model batch", "modeller"]
+)
+def test_run_after_unloading_says_why_it_does_not(unloading, window):
+    log = unloading["unloaded"][window]
+    assert "has been unloaded or upgraded" in log and "rows are used" not in log
+
+
+def test_after_reloading_models_use_the_new_algorithms_and_old_copies_refuse(unloading):
+    logs = unloading["reloaded"]
+    assert all("rows used" in logs[window] for window in ("model", "model batch", "modeller"))
+    assert all("has been unloaded or upgraded" in logs[window] for window in ("toolbar", "toolbox"))
+    assert unloading["offered"] == {"unloaded": 0, "reloaded": 7}
+
+
+def test_unloading_stops_an_algorithm_in_the_background(unloading):
+    assert "Nothing was saved" in unloading["task"] and not unloading["task wrote"]
+
+
+def test_unloading_closes_our_windows_and_the_questions_that_they_ask(unloading):
+    assert len(unloading["questions"]) == 6 and not any(unloading["questions"].values())
 
 
 @needs_qt_tools
@@ -179,7 +210,9 @@ def test_an_old_or_broken_package_is_named(tmp_path, monkeypatch, source, words)
 )
 def test_a_package_with_a_broken_part_is_named(monkeypatch, part):
     monkeypatch.setitem(sys.modules, part, None)
-    assert f"{part.split('.')[0]} does not load: import of {part}" in missing.check_packages().lower()
+    assert (
+        f"{part.split('.')[0]} does not load: import of {part}" in missing.check_packages().lower()
+    )
 
 
 def test_the_check_loads_every_part_that_the_plugin_imports():

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from qgis.PyQt.QtCore import QObject, QThread, pyqtSignal
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, QThread, pyqtSignal
 
 from ...mixexp.control import Control
 from ...mixexp.errors import Cancelled
@@ -42,7 +42,9 @@ class Worker(QThread):
     def stop(self) -> None:
         """Return only when the thread has ended: destroying a running one aborts QGIS."""
         self.cancel()
-        self.wait()
+        while not self.wait(20):
+            # An expression that reads another layer waits for the main thread to fetch it.
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
 
 class Latest(QObject):

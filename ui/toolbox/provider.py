@@ -1,9 +1,11 @@
 """The `whatif` provider. To add an algorithm, subclass `Algorithm` and list it here."""
 
-from qgis.core import QgsProcessingProvider
-from qgis.PyQt.QtGui import QIcon
+import threading
 
-from ..branding import NAME, icon
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
+from qgis.PyQt.QtWidgets import QApplication, QWidget
+
+from .anchor import ID, Anchor, anchor
 from .derivatives import MapDerivatives
 from .fit import Fit
 from .predict import Predict
@@ -13,18 +15,38 @@ from .scenario import RunScenario
 from .validate import Validate
 
 ALGORITHMS = (Fit, Resume, Predict, MapDerivatives, RunScenario, Validate, Report)
+# By name, because QGIS 4.2 has the second in place of the first.
+RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")
 
 
-class Provider(QgsProcessingProvider):
-    def id(self) -> str:
-        return "whatif"
-
-    def name(self) -> str:
-        return NAME
-
-    def icon(self) -> QIcon:
-        return icon("fit")
+class Provider(Anchor):
+    def __init__(self) -> None:
+        super().__init__()
+        self._unloaded = threading.Event()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for kind in ALGORITHMS:
+            algorithm = kind()
+            algorithm.unloaded = self._unloaded
+            self.addAlgorithm(algorithm)
+            algorithm.setProvider(anchor())
+
+    def register(self) -> None:
+        registry = QgsApplication.processingRegistry()
+        registry.removeProvider(ID)  # one that `withdraw` had to leave
+        registry.addProvider(self)
+
+    def withdraw(self) -> None:
+        """Stop the algorithms that are running, and make every copy refuse to start."""
+        self._unloaded.set()
+        if any(map(_holds_model, QApplication.allWidgets())):
+            # A model looks its steps up again on Run, and QGIS crashes if one is not there.
+            self.refreshAlgorithms()  # which now hide themselves
+        else:
+            QgsApplication.processingRegistry().removeProvider(self)
+
+
+def _holds_model(widget: QWidget) -> bool:
+    if any(map(widget.inherits, RUN_WINDOWS)):
+        return isinstance(widget.algorithm(), QgsProcessingModelAlgorithm)
+    return bool(widget.inherits("QgsModelDesignerDialog"))
