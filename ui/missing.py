@@ -24,16 +24,25 @@ if TYPE_CHECKING:
 LEAST_VERSIONS = {"NumPy": "1.24", "SciPy": "1.10", "matplotlib": "3.6"}
 # A package can import while its compiled parts cannot. The desktop loads these anyway.
 PARTS = {
-    "NumPy": "linalg ma random",
-    "SciPy": "cluster.hierarchy fft linalg ndimage optimize sparse.csgraph spatial special",
-    "matplotlib": "figure backends.backend_agg",
+    "NumPy": ("linalg", "ma", "random"),
+    "SciPy": (
+        "cluster.hierarchy",
+        "fft",
+        "linalg",
+        "ndimage",
+        "optimize",
+        "sparse.csgraph",
+        "spatial",
+        "special",
+    ),
+    "matplotlib": ("figure", "backends.backend_agg"),
 }
 QT_BACKEND = "backends.backend_qtagg"
 
 
 def check_packages(*, windows: bool = True) -> str:
     """What is wrong and how to mend it, or nothing. It is logged too, for qgis_process to print."""
-    parts = {name: listed.split() for name, listed in PARTS.items()}
+    parts = {name: list(names) for name, names in PARTS.items()}
     if windows:
         parts["matplotlib"].append(QT_BACKEND)
     faults = {name: _fault(name, least, parts[name]) for name, least in LEAST_VERSIONS.items()}
