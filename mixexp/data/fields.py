@@ -64,6 +64,7 @@ class CategoryField:
 
         def position(value: Any) -> float:
             names = cells.spellings(value)
+            names += [name[1:] for name in names if name[0] == "'"]  # as a CSV result holds "=a"
             if not names or any(name in missing for name in names):
                 return math.nan
             known = [codes[name] for name in names if name in codes]

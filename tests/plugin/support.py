@@ -226,12 +226,13 @@ def click_feature(host, layer, name, crs=None):
     return feature
 
 
-def answer_file_dialog(path, ask):
+def answer_file_dialog(path, ask, close=True):
     """Call `ask`, and choose `path` in the file dialog that it opens."""
 
     def choose():
         chooser = QApplication.activeModalWidget()
-        QTimer.singleShot(0, chooser.close)  # a refused path must fail the test, not hang it
+        if close:
+            QTimer.singleShot(0, chooser.close)  # a refused path must fail the test, not hang it
         name = chooser.findChild(QLineEdit, "fileNameEdit")
         name.setText(str(path))
         QTest.keyClick(name, Qt.Key.Key_Return)

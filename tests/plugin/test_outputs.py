@@ -27,12 +27,23 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVirtualLayerDefinition,
 )
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 
+from spatial_whatif import mixexp
 from spatial_whatif.ui.layers.explain import explain
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.outputs.formats import FORMATS
 from tests.plugin.holdings import add_table, holdings, join, reopened, rows, save_model, tables
-from tests.plugin.support import QUICK, census, column, columns, make_layer, wait_until
+from tests.plugin.support import (
+    QUICK,
+    answer_file_dialog,
+    census,
+    column,
+    columns,
+    make_layer,
+    wait_until,
+)
 from tests.windows import LONGEST_PATH, open_files
 
 pytestmark = pytest.mark.usefixtures("plugin", "windows")
@@ -279,6 +290,39 @@ def test_text_is_no_formula_in_a_csv_and_the_model_still_knows_it(tmp_path):
     assert None not in column(later, "pred_mean")
     with zipfile.ZipFile(fit(layer, tmp_path / "sheet.ods")["OUTPUT"]) as book:
         assert b"table:formula" not in book.read("content.xml")
+
+
+def test_a_shared_model_predicts_the_same_and_cannot_be_continued(predict, areas, tmp_path):
+    given = {"MODEL": predict.model, "OUTPUT": str(tmp_path / "shared.mixexp")}
+    shared = processing.run("whatif:share", given)["OUTPUT"]
+    with zipfile.ZipFile(shared) as archive:
+        assert not [name for name in archive.namelist() if name.startswith("training")]
+    own, copy = (predict(areas, "memory:", MODEL=model) for model in (predict.model, shared))
+    assert column(own, "pred_mean") == column(copy, "pred_mean")
+    with pytest.raises(QgsProcessingException, match="exported for sharing"):
+        processing.run("whatif:continue", {"MODEL": shared, "INPUT": areas})
+    with pytest.raises(QgsProcessingException, match="holds the model"):
+        processing.run("whatif:share", {**given, "OUTPUT": predict.model})
+
+
+def test_a_window_exports_over_nothing_that_the_project_uses(desktop, result, tmp_path):
+    desktop.open_diagnostics(result)
+    window, before = desktop.diagnostics, holdings(tmp_path)
+
+    def agree():
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox):
+            box.button(QMessageBox.StandardButton.Yes).click()
+
+    watch = QTimer(interval=20, timeout=agree)
+    watch.start()
+    for name in ("predicted_illness.mixexp", "predicted_illness.gpkg"):
+        window.message.say("")
+        answer_file_dialog(tmp_path / name, window.share_button.click, close=False)
+        assert "Choose another name" in window.message.text() and holdings(tmp_path) == before
+    watch.stop()
+    answer_file_dialog(tmp_path / "copy", window.share_button.click)
+    assert mixexp.load(tmp_path / "copy.mixexp").shared
 
 
 def test_a_kept_layer_does_not_lean_on_a_temporary_model(areas, tmp_path):

@@ -4,10 +4,13 @@ from pathlib import Path
 
 UI = Path(__file__).parents[2] / "ui"
 WORDS = re.compile(r"^&?[A-Z]&?[a-z]+…?$|[a-z]{2} [a-z]{2}|\b[A-Z][a-z]+ [a-z0]")
-CODE = re.compile(r"\dpx|conda install|flatpak run")  # style sheets and commands
+CODE = re.compile(
+    r"\dpx|conda install|flatpak run|^SELECT |^UPDATE "
+)  # style sheets, commands, SQL
 # A key's name, QGIS's and Qt's own names, a stored document's kind, and values in an exported CSV.
 NOT_SHOWN = {"Space", "Aggregates", "Double", "Int", "String", "list of scenarios"}
 NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}
+NOT_SHOWN |= {"Arrow", "Parquet", "System", "is locked"}  # GDAL's and Qt's
 
 
 def unmarked(node):

@@ -17,12 +17,14 @@ from qgis.PyQt.QtWidgets import (
 
 from ... import mixexp
 from ...mixexp.analysis.area import Area
+from ...mixexp.errors import InputError
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
-from ...mixexp.storage.writing import Staging, Unwritable
+from ...mixexp.storage.writing import Staging
 from ..branding import NAME
 from ..translation import tr
 from .area_export import FORMATS, export_area, export_density, export_response
 from .density import DensityPage
+from .export import ask_where_to_save
 from .response import ResponsePage
 from .widgets import (
     BAD,
@@ -32,7 +34,6 @@ from .widgets import (
     Choice,
     ClassChoice,
     Text,
-    ask_where_to_save,
     close_box,
     scrolling,
 )
@@ -143,10 +144,12 @@ class AreaDialog(QDialog):
 
     def _export(self, suffix: str) -> None:
         area, title, page = self.area, self.heading.text(), self.pages.currentWidget()
-        path = ask_where_to_save(self, title, suffix, FORMATS[suffix])
-        if path is None or area is None:
+        if area is None:
             return
         try:
+            path = ask_where_to_save(self, title, suffix, FORMATS[suffix])
+            if path is None:
+                return
             with Staging() as staging, staging.file(tr("The export"), path) as staged:
                 if page is self.response and self.response.response is not None:
                     export_response(self.response.response, title, staged, suffix)
@@ -154,7 +157,7 @@ class AreaDialog(QDialog):
                     export_density(self.density.density, title, staged, suffix)
                 else:
                     export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
-        except Unwritable as error:
+        except InputError as error:
             self.message.say(f"{error}\n{area.caveat}".strip(), BAD)
         else:
             self.message.say(area.caveat)

@@ -18,8 +18,9 @@ from ... import mixexp
 from ...mixexp.plots.diagnostics import draw_diagnostics
 from ...mixexp.plots.tree import draw_tree, least_size
 from ..branding import NAME
-from ..layers.files import safe_name, unused_paths
+from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
 from ..translation import tr
+from .export import ask_where_to_save
 from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, close_box, scrolling
 
 
@@ -37,6 +38,8 @@ class DiagnosticsDialog(QDialog):
         buttons = close_box(self)
         self.continue_button = add_button(buttons, tr("C&ontinue this fit"), self._continue)
         self.coda_button = add_button(buttons, tr("&Export CODA files…"), self._export_coda)
+        self.share_button = add_button(buttons, tr("Export for &sharing…"), self._share)
+        self.share_button.setToolTip(tr("A copy of the model without the rows that were fitted"))
         layout = QVBoxLayout(self)
         layout.addWidget(self.verdict)
         layout.addWidget(self.figures)
@@ -54,7 +57,8 @@ class DiagnosticsDialog(QDialog):
         self.verdict.say(diagnostics.verdict, GOOD if diagnostics.converged else DOUBT)
         self.figures.setText("\n".join([diagnostics.rule, *diagnostics.findings]))
         self.message.say("")
-        self.continue_button.setVisible(not diagnostics.converged)
+        self.continue_button.setVisible(not (diagnostics.converged or model.shared))
+        self.coda_button.setVisible(not model.shared)
         self.chart.show_drawing(
             lambda figure, theme: draw_diagnostics(figure, diagnostics, theme=theme)
         )
@@ -71,6 +75,16 @@ class DiagnosticsDialog(QDialog):
             return
         self.hide()
         self.continue_wanted.emit(layer)
+
+    def _share(self) -> None:
+        try:
+            name, kind = f"shared_{self._model.target}", tr("Spatial What-If models")
+            if path := ask_where_to_save(self, name, MODEL_SUFFIX[1:], kind):
+                self._model.share(path)
+                text = tr("Saved as {file}, without the rows that were fitted.")
+                self.message.say(text.format(file=path), GOOD)
+        except mixexp.InputError as error:
+            self.message.fail(error)
 
     def _export_coda(self) -> None:
         chosen = QFileDialog.getExistingDirectory(self, tr("Export CODA Files"))

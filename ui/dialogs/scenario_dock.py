@@ -28,9 +28,10 @@ from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, upgrade_book, write_book
 from ..scenarios.watch import Watch
 from ..translation import tr
+from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
-from .widgets import NEUTRAL, Banner, Choice, add_button, ask_where_to_save, scrolling
+from .widgets import NEUTRAL, Banner, Choice, add_button, scrolling
 from .worker import Latest
 
 PAUSE = 250  # milliseconds without an edit before the work starts
@@ -277,13 +278,12 @@ class ScenarioDock(QgsDockWidget):
         answer = self.results.answer
         if answer is None:
             return
-        path = ask_where_to_save(self, answer.changes.effect.name, "csv", tr("CSV table"))
-        answer = None if path is None else self._answer_now()
-        if path is not None and answer is not None:
-            try:
+        try:
+            path = ask_where_to_save(self, answer.changes.effect.name, "csv", tr("CSV table"))
+            if path is not None and (answer := self._answer_now()) is not None:
                 answer.changes.effect.to_csv(path)
-            except mixexp.InputError as error:
-                self.notes.fail(error)
+        except mixexp.InputError as error:
+            self.notes.fail(error)
 
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:

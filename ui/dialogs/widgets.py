@@ -6,11 +6,10 @@ import html
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
-from qgis.core import Qgis, QgsMessageLog, QgsSettings
+from qgis.core import Qgis, QgsMessageLog
 from qgis.gui import QgsFieldComboBox, QgsScrollArea
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
@@ -18,7 +17,6 @@ from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QFrame,
     QLabel,
@@ -31,13 +29,11 @@ from ... import mixexp
 from ...mixexp.errors import InputError
 from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
-from ..layers.files import safe_name
 from ..layers.link import class_labels
 from ..translation import tr
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
 NEUTRAL = "91, 155, 208"
-FOLDER_SETTING = "spatial_whatif/export_folder"
 
 
 class Text(QLabel):
@@ -178,21 +174,6 @@ def add_button(box: QDialogButtonBox, label: str, action: Callable[[], object]) 
     button.clicked.connect(lambda: action())
     box.setFocusProxy(None)  # with the one that Qt sets, Tab skips some of the buttons
     return button
-
-
-def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Path | None:
-    chooser = QFileDialog(parent, tr("Export"), QgsSettings().value(FOLDER_SETTING, ""))
-    chooser.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    chooser.setNameFilter(f"{kind} (*.{suffix})")
-    chooser.setDefaultSuffix(suffix)
-    chooser.selectFile(f"{safe_name(name)}.{suffix}")
-    accepted = chooser.exec()
-    chooser.deleteLater()
-    if not accepted:
-        return None
-    path = Path(chooser.selectedFiles()[0])
-    QgsSettings().setValue(FOLDER_SETTING, str(path.parent))
-    return path
 
 
 def explanation(error: Exception) -> str:

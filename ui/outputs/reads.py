@@ -19,6 +19,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
+from ..layers.link import layer_file, link_of, model_path
 from ..translation import tr
 from .datasets import files_behind, tables_in
 from .formats import parts_of
@@ -39,6 +40,17 @@ def reads_of(layer: QgsVectorLayer, project: QgsProject | None, expression: str 
         what = tr("“{name}”, which the input draws on").format(name=other.name())
         reads += _reads(what, other.providerType(), other.source())
     return reads
+
+
+def reads_of_project(project: QgsProject) -> Iterator[Read]:
+    for layer in project.mapLayers().values():
+        yield from _reads(layer.name(), layer.providerType(), layer.source())
+        yield from model_read_by(layer)
+
+
+def model_read_by(layer: QgsMapLayer) -> list[Read]:
+    link = link_of(layer)
+    return [Read(tr("the model"), (model_path(link, layer_file(layer)).resolve(),))] if link else []
 
 
 def read_at(what: str, provider: str, source: str) -> Read:

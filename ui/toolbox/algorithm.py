@@ -57,7 +57,7 @@ class Algorithm(QgsProcessingAlgorithm):
         raise NotImplementedError
 
     def survey(
-        self, layer: QgsVectorLayer, parameters: Values, context: QgsProcessingContext
+        self, layer: QgsVectorLayer | None, parameters: Values, context: QgsProcessingContext
     ) -> None:
         """Runs before `work`, on the main thread, where the project's layers may be touched."""
 
@@ -97,6 +97,9 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         if self.unloaded.is_set():
             raise QgsProcessingException(UNLOADED)
+        if not self.parameterDefinition("INPUT"):
+            self.survey(None, parameters, context)
+            return True
         chosen = self.parameterAsSource(parameters, "INPUT", context)
         if chosen is None:
             raise QgsProcessingException(self.invalidSourceError(parameters, "INPUT"))

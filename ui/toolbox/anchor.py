@@ -11,6 +11,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QIcon
 
 from ..branding import NAME, icon
+from ..outputs.formats import FORMATS
 
 ID, OBJECT_NAME = "whatif", "SpatialWhatIfAnchor"
 
@@ -24,6 +25,9 @@ class Anchor(QgsProcessingProvider):
 
     def icon(self) -> QIcon:
         return icon("fit")
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in FORMATS]
 
     def loadAlgorithms(self) -> None:
         """It has none of its own."""

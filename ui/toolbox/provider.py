@@ -12,9 +12,10 @@ from .predict import Predict
 from .report import Report
 from .resume import Resume
 from .scenario import RunScenario
+from .share import Share
 from .validate import Validate
 
-ALGORITHMS = (Fit, Resume, Predict, MapDerivatives, RunScenario, Validate, Report)
+ALGORITHMS = (Fit, Resume, Predict, MapDerivatives, RunScenario, Validate, Report, Share)
 # By name, because QGIS 4.2 has the second in place of the first.
 RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")
 

@@ -23,7 +23,7 @@ from qgis.core import (
 
 from ...mixexp.errors import InputError
 from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
-from ..layers.link import link_of, model_path
+from ..layers.link import link_of
 from ..layers.result import Result
 from ..outputs.destination import (
     Destination,
@@ -34,7 +34,7 @@ from ..outputs.destination import (
     require_harmless,
     table_at,
 )
-from ..outputs.reads import Read, reads_of
+from ..outputs.reads import Read, model_read_by, reads_of
 from ..outputs.rows import Rows, fill
 from ..outputs.styles import refresh, store_styles
 from ..outputs.writer import writing
@@ -53,17 +53,16 @@ class WritingAlgorithm(Algorithm):
     MODEL_OUTPUT = ""
 
     def survey(
-        self, layer: QgsVectorLayer, parameters: Values, context: QgsProcessingContext
+        self, layer: QgsVectorLayer | None, parameters: Values, context: QgsProcessingContext
     ) -> None:
         project, where = context.project(), ""
         if self.parameterDefinition("WHERE"):
             where = self.parameterAsString(parameters, "WHERE", context)
-        self._reads = reads_of(layer, project, where)
+        self._reads = [] if layer is None else reads_of(layer, project, where)
         if project is not None and project.fileName():
             self._reads.append(Read(tr("the project"), (Path(project.fileName()).resolve(),)))
-        if self.source.link is not None and not self.MODEL_OUTPUT:
-            linked = model_path(self.source.link, self.source.file)
-            self._reads.append(Read(tr("the model"), (linked.resolve(),)))
+        if layer is not None and not self.MODEL_OUTPUT:
+            self._reads += model_read_by(layer)
         self._home = results_home(project)
         self._written: dict[str, tuple[str, Result | None, Path]] = {}
 

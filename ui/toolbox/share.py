@@ -1,0 +1,48 @@
+"""whatif:share"""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+)
+
+from ... import mixexp
+from ...mixexp.control import Control
+from ..layers.files import MODEL_FILTER, OR_ANY_FILE
+from ..translation import tr
+from .algorithm import Values
+from .writing import OPTIONAL, WritingAlgorithm
+
+
+class Share(WritingAlgorithm):
+    ID = "share"
+    TITLE = tr("Export a model for sharing")
+    HELP = tr(
+        "A model's own file holds the rows that it was fitted to. This writes a copy without them, "
+        "which gives the same predictions and totals but cannot be continued.\n"
+        "The copy still shows the fields' names, every category, and summaries such as means and "
+        "ranges. The manual's page on the model file lists them all."
+    )
+
+    def initAlgorithm(self, configuration: Values | None = None) -> None:
+        files = MODEL_FILTER + OR_ANY_FILE
+        self.addParameter(QgsProcessingParameterFile("MODEL", tr("Model"), fileFilter=files))
+        label = tr("Model for sharing")
+        self.addParameter(
+            QgsProcessingParameterFileDestination("OUTPUT", label, MODEL_FILTER, **OPTIONAL)
+        )
+
+    def work(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        control: Control,
+    ) -> Values:
+        model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
+        self.settle(parameters, context, feedback)
+        model.share(self.files["OUTPUT"].file)
+        return {"OUTPUT": str(self.files["OUTPUT"])}
