@@ -5,7 +5,7 @@ from .control import Progress
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary, check
 from .data.table import Table
-from .errors import Cancelled, InputError, InputWarning
+from .errors import Cancelled, InputError, InputWarning, Stop
 from .fitted import Model, load
 from .fitting import fit
 from .model.priors import Priors
@@ -22,6 +22,7 @@ __all__ = [
     "Priors",
     "Progress",
     "Scenario",
+    "Stop",
     "Table",
     "Validation",
     "check",

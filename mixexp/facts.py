@@ -84,6 +84,11 @@ class Facts:
         return self._schema.weights.name if self._schema.weights else None
 
     @property
+    def per(self) -> float | None:
+        """100 for a percentage, N for a rate per N, 1 for a plain amount. None if not said."""
+        return self._schema.per
+
+    @property
     def crs(self) -> str | None:
         """The CRS that a Table's coordinates must be in. None if unknown, or not spatial."""
         return self._schema.crs
@@ -105,7 +110,7 @@ class Facts:
     @property
     def wholes(self) -> list[tuple[str, ...]]:
         """The groups of inputs that add up to 100, or to 1, in the fitted data."""
-        return list(self._support.wholes)
+        return [whole.names for whole in self._schema.wholes]
 
     @property
     def shared(self) -> bool:

@@ -20,6 +20,7 @@ from .analysis.synopsis import Synopsis
 from .analysis.totals import Measure, ScenarioEffect
 from .analysis.what_if import answer, read_question
 from .control import Stopper, Watcher, watching
+from .data.answers import AsIs, Fix
 from .data.basis import checked_functions
 from .data.extras import read_mask
 from .data.fields import ClassField
@@ -49,12 +50,14 @@ class Model(Questions):
             raise InputError(f"This model is of the {self.family} family, so it has no classes.")
         return Model(self._origin, self._settings, self._run, class_number(target, label))
 
-    def apply(self, scenario: Scenario, data: Any, *, where: Any = None) -> dict[str, Array]:
+    def apply(
+        self, scenario: Scenario, data: Any, *, where: Any = None, as_is: AsIs = (), fix: Fix = ()
+    ) -> dict[str, Array]:
         """The columns that the scenario alters, with their new values."""
-        before = self._read(data)
-        chosen = read_mask(where, data, len(before))
-        after, doubts = apply(scenario, self._schema, data, before, chosen)
-        warn(data, doubts, stacklevel=3)
+        reader = self._reader(data, as_is, fix)
+        before = reader.read(data).values
+        after = apply(scenario, reader, data, before, read_mask(where, data, len(before)))
+        warn(data, reader.findings.notes, stacklevel=3)
         return altered_columns(scenario, self._schema, after)
 
     def what_if(
@@ -67,6 +70,8 @@ class Model(Questions):
         per: float = 1,
         by: str | None = None,
         unit: str | None = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> Any:
@@ -77,7 +82,7 @@ class Model(Questions):
         """
         per, caveat = finite(per, "per", positive=True), self.diagnostics.caveat
         weights = self.exposure if weights is None else weights
-        question = read_question(self._schema, data, changed, where, weights, by)
+        question = read_question(self._reader(data, as_is, fix), data, changed, where, weights, by)
         warn(data, question.doubts, stacklevel=3)
         views, effects = self._views(), []
         with watching(progress, cancelled) as control:
@@ -99,6 +104,8 @@ class Model(Questions):
         names: str | None = None,
         credit: str = "",
         shapes: Any = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> None:
@@ -112,7 +119,7 @@ class Model(Questions):
         ]
         contents = Contents(title, effects, validation, names, credit, shapes)
         with watching(progress, cancelled) as control:
-            write_report(Path(path), self, data, contents, control)
+            write_report(Path(path), self, self._reader(data, as_is, fix), data, contents, control)
 
     def resume(
         self,
@@ -155,13 +162,17 @@ class Model(Questions):
         )
         write_model(Path(path), synopsis, self._settings, run)
 
-    def to_arviz(self, data: Any = None) -> Any:
+    def to_arviz(self, data: Any = None, *, as_is: AsIs = (), fix: Fix = ()) -> Any:
         """The traces, with draws for the rows of `data`, or else for up to 100 training rows."""
-        return self._export(None if data is None else self._read(data)).to_arviz()
+        return self._export(None if data is None else self._read(data, as_is, fix)).to_arviz()
 
-    def to_coda(self, folder: str | os.PathLike[str], data: Any = None) -> list[Path]:
+    def to_coda(
+        self, folder: str | os.PathLike[str], data: Any = None, *, as_is: AsIs = (), fix: Fix = ()
+    ) -> list[Path]:
         """Write the same draws as `to_arviz`. Returns the index's path, then each chain's."""
-        return self._export(None if data is None else self._read(data)).to_coda(Path(folder))
+        return self._export(None if data is None else self._read(data, as_is, fix)).to_coda(
+            Path(folder)
+        )
 
     def _export(self, values: Values | None) -> Export:
         if values is None and self.shared:

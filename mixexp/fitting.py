@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from .control import Stopper, Watcher, watching
+from .data.answers import AsIs, Fix
 from .data.request import Request
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
@@ -39,6 +40,9 @@ def fit(
     categories: Iterable[str] = (),
     missing: Any = (),
     decimal: str | None = None,
+    per: float | None = None,
+    as_is: AsIs = (),
+    fix: Fix = (),
     seed: int = 1,
     chains: int = 4,
     spatial_field: bool = True,
@@ -72,6 +76,9 @@ def fit(
         categories: Inputs to read as categories, though they hold numbers.
         missing: Values that mean "missing", such as -9999.
         decimal: "." or ",", for text such as "3,615" that can be read in two ways.
+        per: What the target is: 100 for a percentage, N for a rate per N, 1 for a plain amount.
+        as_is: True, or the names of findings, to use the data as it is despite them.
+        fix: The names of the remedies chosen, as a Stop gives them.
         seed: The same seed, data and settings give the same fit.
         chains: The number of independent chains.
         spatial_field: Whether a smooth surface absorbs what the inputs leave unexplained.
@@ -83,7 +90,7 @@ def fit(
         executor: Where the chains run. It does not change the draws.
 
     Raises:
-        InputError: The data or settings cannot be used.
+        InputError: The data or settings cannot be used. It is a Stop if there are choices.
     """
     settings = Settings(
         seed,
@@ -109,6 +116,9 @@ def fit(
         categories=categories,
         missing=missing,
         decimal=decimal,
+        per=per,
+        as_is=as_is,
+        fix=fix,
         family=family,
         exposure=exposure,
         basis=basis,

@@ -19,9 +19,10 @@ from .analysis.response import Goal, Response, respond, seek
 from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
 from .control import Control, Stopper, Watcher, watching
+from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS
-from .data.new_rows import read_observed, read_row, read_table
+from .data.reader import Reader
 from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
@@ -48,6 +49,8 @@ class Questions(Facts):
         data: Any,
         *,
         threshold: float | None = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> dict[str, Array]:
@@ -58,7 +61,7 @@ class Questions(Facts):
         Where experts compete for a continuous target, also n_modes.
         """
         level = None if threshold is None else finite(threshold, "threshold")
-        values = self._read(data)
+        values = self._read(data, as_is, fix)
         modes = self.family == "continuous" and self.option != "blend"
         with watching(progress, cancelled) as control:
             columns = prediction.predict(self._posterior, values, level, control, modes=modes)
@@ -71,61 +74,79 @@ class Questions(Facts):
         data: Any,
         *,
         threshold: float | None = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> dict[str, Array]:
         """Flat columns for a layer: `predict`'s, or for classes pred_class, pred_prob, p_LABEL."""
         if self._class_field is None:
-            return self.predict(data, threshold=threshold, progress=progress, cancelled=cancelled)
+            return self.predict(
+                data,
+                threshold=threshold,
+                as_is=as_is,
+                fix=fix,
+                progress=progress,
+                cancelled=cancelled,
+            )
         if threshold is not None:
             raise InputError("The fields for classes have no use for a threshold. Leave it unset.")
-        values = self._read(data)
+        values = self._read(data, as_is, fix)
         with watching(progress, cancelled) as control:
             chances = prediction.expected(self._posterior, values, control)
         return flat_fields(self._class_field, chances)
 
-    def mean_draws(self, data: Any) -> Array:
+    def mean_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
-        return self._posterior.mean_draws(self._read(data))
+        return self._posterior.mean_draws(self._read(data, as_is, fix))
 
-    def derivative_draws(self, data: Any) -> Array:
+    def derivative_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the mean's slopes and category contrasts: (chain, draw, row, effect)."""
-        return self._posterior.derivative_draws(self._read(data))
+        return self._posterior.derivative_draws(self._read(data, as_is, fix))
 
-    def log_density(self, data: Any) -> Array:
+    def log_density(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """The log predictive density, or mass, of each row's target."""
-        table, values, doubts = read_table(self._schema, data)
+        reader = self._reader(data, as_is, fix)
+        reading = reader.read(data)
+        table, values, doubts = reading.table, reading.values, reader.findings.notes
         require_fields([self.target, *filter(None, [self.exposure])], list(table.columns))
         warn(data, doubts, stacklevel=3)
         require_countable(self._origin.encoding.schema, values, table.all_labels)
         return self._posterior.log_density(values)
 
-    def density(self, data: Any, row: int = 0) -> Density:
+    def density(self, data: Any, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()) -> Density:
         """The distribution of a new observation at one row, and its highest-density region."""
         if not self.has_density:
             raise InputError(
                 f"“{self.target}” is a class, or a yes or no, so it has no density. "
                 "Its predicted probability, from predict, is its whole distribution."
             )
-        values = read_row(self._schema, data, row)
+        values = self._reader(data, as_is, fix).row(data, row).values
         return density_of(self._posterior, values, self.option != "blend", self.diagnostics.caveat)
 
-    def observed(self, data: Any) -> Array:
+    def observed(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """The target on the mean's scale; NaN where it is missing, or the data lacks a field."""
-        return read_observed(self._schema, data)
+        return self._reader(data, as_is, fix).observed(data)
 
-    def explain(self, data: Any, row: int = 0) -> area.Area:
+    def explain(self, data: Any, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()) -> area.Area:
         """A summary of the row at position `row`. No other row is read."""
         self._require_one_mean("explain")
-        values = read_row(self._schema, data, row)
+        values = self._reader(data, as_is, fix).row(data, row).values
         return area.explain(self._posterior, values, self.diagnostics.caveat)
 
     def explain_group(
-        self, data: Any, *, where: Any = None, progress: Watcher = None, cancelled: Stopper = None
+        self,
+        data: Any,
+        *,
+        where: Any = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
+        progress: Watcher = None,
+        cancelled: Stopper = None,
     ) -> area.Area:
         """As `explain`, for the average of the chosen rows that can be predicted."""
         self._require_one_mean("explain_group")
-        values = self._read(data)
+        values = self._read(data, as_is, fix)
         values = values[read_mask(where, data, len(values)) & values.predictable]
         if not len(values):
             raise InputError("None of the chosen areas has a prediction. Choose other areas.")
@@ -133,17 +154,31 @@ class Questions(Facts):
             return area.explain(self._posterior, values, self.diagnostics.caveat, control)
 
     def derivatives(
-        self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None
+        self,
+        data: Any,
+        *,
+        as_is: AsIs = (),
+        fix: Fix = (),
+        progress: Watcher = None,
+        cancelled: Stopper = None,
     ) -> dict[str, Array]:
         """median, lo, hi (90%) and p_positive, each (row, effect)."""
-        values = self._read(data)
+        values = self._read(data, as_is, fix)
         with watching(progress, cancelled) as control:
             return summarise(self._posterior, values, control)
 
-    def regimes(self, data: Any, *, progress: Watcher = None, cancelled: Stopper = None) -> Regimes:
+    def regimes(
+        self,
+        data: Any,
+        *,
+        as_is: AsIs = (),
+        fix: Fix = (),
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> Regimes:
         """Each row's regime: a group of areas whose associations differ from the others'."""
         self._require_one_mean("regimes")
-        values = self._read(data)
+        values = self._read(data, as_is, fix)
         with watching(progress, cancelled) as control:
             regimes = self._regimes(values, self.diagnostics.caveat, control)
         if regimes is None:
@@ -153,18 +188,28 @@ class Questions(Facts):
             )
         return regimes
 
-    def response(self, data: Any, input: str, row: int = 0) -> Response:
+    def response(
+        self, data: Any, input: str, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()
+    ) -> Response:
         """One row's mean as `input` moves across the range seen."""
         self._require_one_mean("response")
-        values = read_row(self._schema, data, row)
+        values = self._reader(data, as_is, fix).row(data, row).values
         return respond(self._posterior, self._support, values, input, self.diagnostics.caveat)
 
     def goal_seek(
-        self, data: Any, input: str, goal: float, row: int = 0, *, from_observed: bool = True
+        self,
+        data: Any,
+        input: str,
+        goal: float,
+        row: int = 0,
+        *,
+        from_observed: bool = True,
+        as_is: AsIs = (),
+        fix: Fix = (),
     ) -> Goal:
         """How far `input` must move, within the range seen, for one row to reach `goal`."""
         self._require_one_mean("goal_seek")
-        values = read_row(self._schema, data, row)
+        values = self._reader(data, as_is, fix).row(data, row).values
         if not from_observed:
             values = replace(values, target=np.array([np.nan]))
         goal, caveat = finite(goal, "goal"), self.diagnostics.caveat
@@ -177,9 +222,16 @@ class Questions(Facts):
             return None
         return find(self._posterior, fitted, self._target_sd, values, caveat, control)
 
-    def _read(self, data: Any) -> Values:
-        _, values, doubts = read_table(self._schema, data)
-        warn(data, doubts, stacklevel=4)
+    def _reader(self, data: Any, as_is: AsIs = (), fix: Fix = ()) -> Reader:
+        answers = Answers.checked(as_is, fix)
+        if isinstance(data, Table):
+            answers = answers.over(data.answers)
+        return Reader(self._schema, answers)
+
+    def _read(self, data: Any, as_is: AsIs = (), fix: Fix = ()) -> Values:
+        reader = self._reader(data, as_is, fix)
+        values = reader.read(data).values
+        warn(data, reader.findings.notes, stacklevel=4)
         return values
 
     def _require_one_mean(self, method: str) -> None:

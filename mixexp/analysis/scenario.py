@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..data import cells
-from ..data.extras import read_numbers
 from ..data.fields import CategoryField
-from ..data.new_rows import read_fields
+from ..data.reader import Reader
 from ..data.schema import Schema, Values
 from ..data.table import listed
 from ..errors import InputError
@@ -120,14 +119,12 @@ class Scenario:
         return read_document(text, "scenario", VERSION, build)
 
 
-def apply(
-    scenario: Scenario, schema: Schema, data: Any, before: Values, chosen: Array
-) -> tuple[Values, list[str]]:
-    """The values once the chosen rows have changed, and the doubts about any field copied."""
-    inputs, doubts = before.inputs.copy(), list[str]()
+def apply(scenario: Scenario, reader: Reader, data: Any, before: Values, chosen: Array) -> Values:
+    """The values once the chosen rows have changed."""
+    schema, inputs = reader.schema, before.inputs.copy()
     for change in scenario.changes:
         index = schema.position(change.field)
-        operand = _operand(change, schema, data, doubts)
+        operand = _operand(change, reader, data)
         if change.operation in ARITHMETIC:
             with np.errstate(over="ignore"):
                 operand = ARITHMETIC[change.operation](inputs[:, index], operand)
@@ -140,7 +137,7 @@ def apply(
         sizes[sizes.sum(axis=1) == 0] = 1
         shifted = inputs[:, others] - taken * sizes / sizes.sum(axis=1, keepdims=True)
         inputs[:, others] = np.maximum(shifted, np.minimum(inputs[:, others], 0))
-    return replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs)), doubts
+    return replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs))
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
@@ -179,19 +176,16 @@ def _share_position(schema: Schema, name: str) -> int:
     return index
 
 
-def _operand(change: Change, schema: Schema, data: Any, doubts: list[str]) -> Any:
-    field, value = schema.inputs[schema.position(change.field)], change.value
+def _operand(change: Change, reader: Reader, data: Any) -> Any:
+    field, value = reader.schema.inputs[reader.schema.position(change.field)], change.value
     if not isinstance(field, CategoryField):
         if change.operation == "copy":
-            column, new_doubts = read_numbers(schema, data, str(value), "copied field")
-            doubts += new_doubts
-            return column
+            return reader.numbers(data, str(value), "copied field")
         if isinstance(value, str):
             raise InputError(f"“{field.name}” is numeric. Set it to a number, not to “{value}”.")
         return float(value)
     if change.operation == "copy":
-        column = read_fields(schema, data, [str(value)]).column(str(value))
-        return field.read(column, schema.missing)
+        return reader.levels(data, str(value), field)
     (code,) = field.read([value], ())
     if change.operation != "set":
         raise InputError(f"“{field.name}” is a category. Set it to a level, or copy another field.")

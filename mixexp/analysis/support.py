@@ -12,11 +12,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..data.encoding import Encoding
-from ..data.fields import NumberField
 from ..data.schema import Values
 from ..data.training import Training
+from ..data.wholes import ROUNDING
 from ..protocol import Array, row_blocks
-from .limits import ROUNDING, find_wholes, possible_range
+from .limits import possible_range
 
 FLAGS = ("outside_range", "unseen_mix", "impossible")
 USUAL = 0.95  # the share of training rows whose nearest neighbour counts as near
@@ -39,7 +39,6 @@ class Support:
     encoding: Encoding
     seen: dict[str, Range]  # of each numeric input
     possible: dict[str, Range]
-    wholes: dict[tuple[str, ...], float]
     target_limits: Range
     known: Values | None  # the areas whose mixes of inputs count as seen
     near: float | None = None  # how far from those is usual, where they cannot show it themselves
@@ -47,19 +46,14 @@ class Support:
     @classmethod
     def of(cls, training: Training) -> Support:
         schema, values = training.encoding.schema, training.values
-        columns = {
-            field.name: column
-            for field, column in zip(schema.inputs, values.inputs.T)
-            if isinstance(field, NumberField) and field.name not in schema.dropped
-        }
-        wholes = find_wholes(columns)
-        totals = {name: total for whole, total in wholes.items() for name in whole}
+        columns = schema.numbers(values)
+        totals = {name: whole.total for whole in schema.wholes for name in whole.names}
         seen = {name: (column.min(), column.max()) for name, column in columns.items()}
         possible = {n: possible_range(n, c, totals.get(n)) for n, c in columns.items()}
         limits = (0.0, schema.ceiling)
         if schema.family == "continuous":
             limits = possible_range(schema.target.name, values.target)
-        return cls(training.encoding, seen, possible, wholes, limits, values)
+        return cls(training.encoding, seen, possible, limits, values)
 
     def without_rows(self) -> Support:
         """The ends of a range are rows' values, so they are rounded."""
@@ -86,8 +80,8 @@ class Support:
             outside |= (new < np.minimum(low, old) - slack) | (new > np.maximum(high, old) + slack)
             old_excess, new_excess = _excess(both, self.possible[name])
             impossible |= (new_excess > slack) & (old_excess <= slack)
-        for whole, total in self.wholes.items():
-            sums = pair[..., list(map(position, whole))].sum(axis=-1) / total
+        for whole in self.encoding.schema.wholes:
+            sums = pair[..., list(map(position, whole.names))].sum(axis=-1) / whole.total
             # Rounding excuses a sum that was a little off, but not a change that shifts it.
             impossible |= (abs(sums[0] - 1) <= ROUNDING) & (
                 abs(sums[1] - 1) > np.maximum(abs(sums[0] - 1), ROUNDING / 4) + ARITHMETIC

@@ -10,8 +10,8 @@ from scipy.sparse import csr_matrix
 
 from ..control import Control
 from ..data.alignment import matched
-from ..data.extras import read_mask, read_names, read_numbers
-from ..data.new_rows import read_table
+from ..data.extras import read_mask, read_names
+from ..data.reader import Reader
 from ..data.schema import Schema, Values
 from ..data.table import Table, listed
 from ..data.training import LeftOut
@@ -48,34 +48,33 @@ class Question:
 
 
 def read_question(
-    schema: Schema, data: Any, changed: Any, where: Any, weights: str | None, by: str | None
+    reader: Reader, data: Any, changed: Any, where: Any, weights: str | None, by: str | None
 ) -> Question:
-    table, before, doubts = read_table(schema, data)
+    schema, reading = reader.schema, reader.read(data)
+    table, before = reading.table, reading.values
     chosen = read_mask(where, data, len(before))
     if isinstance(changed, Scenario):
         name, description = changed.name, changed.description
-        after, more = apply(changed, schema, data, before, chosen)
+        after = apply(changed, reader, data, before, chosen)
     else:
-        _, after, more = read_table(schema, changed)
-        after = matched(schema, data, before, changed, after)
+        after = matched(schema, data, before, changed, reader.read(changed).values)
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
     if not isinstance(changed, Scenario):
         moved = [field.name for field, any_ in zip(schema.inputs, differs.any(axis=0)) if any_]
         name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
-    doubts += more
-    sizes = np.ones(len(before))
     if schema.exposure and weights == schema.exposure.name and weights not in table.columns:
         raise InputError(
             f"Totals are numbers of cases, so they need the exposure “{weights}”. Add that field "
             "to the data, or name another as the weights."
         )
-    if weights is not None:
-        sizes, more = read_numbers(schema, data, weights, "weight")
-        doubts += more
+    counting = reader.count(data, reading, weights, chosen)
+    sizes = counting.weights
     usable = before.predictable & (after.predictable | ~chosen) & (sizes >= 0)
     left_out = tuple(
-        LeftOut(row, table.label(row), _reason(schema, table, (before, after), row, weights, sizes))
+        LeftOut(
+            row, table.label(row), _reason(schema, table, (before, after), row, counting.reasons)
+        )
         for row in np.flatnonzero(chosen & ~usable).tolist()
     )
     groups = None if by is None else read_names(data, by)
@@ -85,7 +84,7 @@ def read_question(
             "Group by a field with fewer. Each area's own result is given anyway."
         )
     sizes = np.where(usable, sizes, np.nan)
-    altered, unique = differs.any(axis=1), tuple(dict.fromkeys(doubts))
+    altered, unique = differs.any(axis=1), tuple(reader.findings.notes)
     return Question(
         name,
         description,
@@ -172,14 +171,13 @@ def _reason(
     table: Table,
     states: tuple[Values, Values],
     row: int,
-    weights: str | None,
-    sizes: Array,
+    reasons: dict[int, str],
 ) -> str:
     before, after = states
     faults = schema.faults(table, before, row)
     for field, old, new in zip(schema.inputs, before.inputs[row], after.inputs[row]):
         if np.isnan(new) and not np.isnan(old):
             faults.append(f"the change leaves “{field.name}” with no value that the model can use")
-    if not sizes[row] >= 0:
-        faults.append(f"“{weights}” {'is negative' if sizes[row] < 0 else 'has no value'}")
+    if row in reasons:
+        faults.append(reasons[row])
     return "; ".join(dict.fromkeys(faults))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from .doubts import Remark
+from .findings import Remark
 from .schema import Schema
 from .training import LeftOut, Training
 

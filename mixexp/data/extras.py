@@ -1,8 +1,7 @@
-"""Read what a question names besides the model's own fields: weights, groups and chosen rows."""
+"""Read what a question names besides the model's own fields: groups and chosen rows."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,28 +10,9 @@ from ..errors import InputError
 from ..protocol import Array
 from . import cells
 from .alignment import row_order
-from .doubts.text import about_text
-from .fields import NumberField
 from .frames import read_columns
-from .new_rows import read_fields
-from .recognition import recognise_numbers
-from .schema import Schema
 
 BLANK = "(no value)"
-
-
-def read_numbers(schema: Schema, data: Any, name: str, role: str) -> tuple[Array, list[str]]:
-    """A numeric field, read as the fit read it if it did, and the doubts about that reading."""
-    table = read_fields(schema, data, [name])
-    column = table.column(name)
-    for known in (schema.size, schema.target, *schema.inputs):
-        if isinstance(known, NumberField) and known.name == name:
-            return known.read(column, schema.missing), []
-    numbers = (f for f in (schema.target, *schema.inputs) if isinstance(f, NumberField))
-    like = next(numbers, NumberField(name, ".", False))
-    field = recognise_numbers(replace(like, name=name), role, column, schema.missing)
-    alone = replace(schema, target=field, inputs=(), weights=None, exposure=None, coords=())
-    return field.read(column, schema.missing), list(about_text(alone, table))
 
 
 def read_names(data: Any, name: str) -> list[str]:

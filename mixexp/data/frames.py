@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from ..protocol import Array
-from . import cells, world
+from . import cells, shapes, world
 from .table import Categories, Column, Table, require_fields
 
 PANDAS_NULLS = ("NAType", "NaTType")
@@ -48,7 +48,8 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
     require_fields(list(held.values()), available)
     if isinstance(data, Table):
         renamed = {name: data.columns[field] for name, field in held.items()}
-        return replace(data, columns={**data.columns, **renamed})
+        rest = {n: partial(data.column, n) for n in data.columns if n not in held.values()}
+        return replace(data, columns={**data.columns, **renamed}, others={**data.others, **rest})
     for name in held.values():
         if available.count(name) > 1:
             raise InputError(f"Several fields are called “{name}”. Rename all but one.")
@@ -60,6 +61,11 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
     return Table(
         {name: _column(name, column) for name, column in columns.items()},
         labels=_labels(data.index) if _is_frame(data) else None,
+        others={
+            str(key): partial(_column, str(key), data[key])
+            for key in data
+            if str(key) not in held.values() and _is_attribute(data[key], row_count(data))
+        },
     )
 
 
@@ -76,6 +82,8 @@ def one_row(data: Any, names: Sequence[str], row: int) -> Any:
         columns={name: whole.column(name)[index] for name in names},
         coordinates=None if whole.coordinates is None else whole.coordinates[index],
         labels=[whole.label(row)],
+        others={},
+        polygons=None,
     )
 
 
@@ -96,7 +104,7 @@ def geometry_in(data: Any, crs: str | None) -> Any:
 
 
 def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
-    """Add a GeoDataFrame's centroids, in `crs` if both systems are known."""
+    """Add a GeoDataFrame's places, in `crs` if both systems are known."""
     geometry = geometry_in(data, crs)
     if geometry is None:
         return table
@@ -104,7 +112,8 @@ def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
     if system is not None:
         table = with_crs(table, system)
     turn = world.full_turn(table.crs, table.geographic)
-    table = replace(table, coordinates=_centroids(np.array(geometry.array), turn))
+    whole = shapes.repaired(np.array(geometry.array), turn)
+    table = replace(table, coordinates=shapes.places(whole), polygons=shapes.Polygons(whole))
     return table if geometry.crs is not None else replace(table, crs=None)
 
 
@@ -129,20 +138,26 @@ def _is_frame(data: Any) -> bool:
     return hasattr(type(data), "iloc") and hasattr(type(data), "columns")
 
 
+def _is_attribute(values: Any, count: int) -> bool:
+    if isinstance(values, (list, tuple, range)):
+        return len(values) == count
+    return getattr(values, "shape", None) == (count,) and values.dtype.name != "geometry"
+
+
 def _geometry(data: Any) -> Any:
     if not _is_frame(data):
         return None
     if hasattr(type(data), "geometry") and hasattr(data, "geometry"):
         return data.geometry
     # Merging a layer into a table gives a plain DataFrame that still holds the shapes.
-    shapes = [index for index, dtype in enumerate(data.dtypes) if dtype.name == "geometry"]
-    if len(shapes) > 1:
+    held = [index for index, dtype in enumerate(data.dtypes) if dtype.name == "geometry"]
+    if len(held) > 1:
         raise InputError("There are several geometry columns. Choose one with set_geometry.")
-    if not shapes:
+    if not held:
         return None
     import geopandas
 
-    return geopandas.GeoSeries(data.iloc[:, shapes[0]])
+    return geopandas.GeoSeries(data.iloc[:, held[0]])
 
 
 def _labels(index: Any) -> list[str]:
@@ -168,22 +183,3 @@ def _column(name: str, values: Any) -> Column:
     if np.ndim(values) != 1:
         raise InputError(f"The field “{name}” must be a list or array with one value for each row.")
     return np.asarray(values)
-
-
-def _centroids(shapes: Array, turn: float | None) -> Array:
-    import shapely
-
-    west, south, east, north = shapely.bounds(shapes).T
-    present = np.isfinite([west, south, east, north]).all(axis=0)
-    shapes[~present] = None
-    if turn is not None:
-        # A shape cut by the date line would otherwise have its centre on the far side of the world.
-        for row in np.flatnonzero(present & (east - west > turn / 2)):
-            if world.is_cut(shapely.get_coordinates(shapes[row])[:, 0], turn):
-                shapes[row] = shapely.transform(
-                    shapes[row], lambda xy: np.column_stack([xy[:, 0] % turn, xy[:, 1]])
-                )
-    # A bow tie's two halves cancel, which can put its centroid anywhere.
-    invalid = present & ~shapely.is_valid(shapes)
-    shapes[invalid] = shapely.make_valid(shapes[invalid])
-    return np.asarray(shapely.bounds(shapely.centroid(shapes))[:, :2])

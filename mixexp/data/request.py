@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from . import cells
+from .answers import Answers, AsIs, Fix
 from .basis import Function, checked_functions
 from .limits import require_size
 
@@ -27,6 +28,8 @@ class Request:
     exposure: str | None
     basis: tuple[Function, ...]
     categories: tuple[str, ...]  # inputs that are not amounts, whatever they hold
+    per: float | None
+    answers: Answers
 
     @classmethod
     def checked(
@@ -43,6 +46,9 @@ class Request:
         exposure: str | None = None,
         basis: Any = None,
         categories: Iterable[str] | None = None,
+        per: float | None = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
     ) -> Request:
         names = tuple(map(_field_name, _several(inputs)))
         if target is None or (isinstance(target, str) and not target):
@@ -77,9 +83,25 @@ class Request:
         _require_suitable_sizes(family, weights, exposure)
         if exposure == target:
             raise InputError(f"The target “{target}” is also the exposure. Choose another field.")
-        functions = checked_functions(basis)
+        if per is not None and family != "continuous" and per != 1:
+            raise InputError(
+                f"The mean of the {family} family is not a percentage or a rate per {per}. "
+                "Leave per unset."
+            )
         return cls(
-            target, names, weights, axes, crs, codes, decimal, family, exposure, functions, coded
+            target=target,
+            inputs=names,
+            weights=weights,
+            coords=axes,
+            crs=crs,
+            missing=codes,
+            decimal=decimal,
+            family=family,
+            exposure=exposure,
+            basis=checked_functions(basis),
+            categories=coded,
+            per=None if per is None else finite(per, "per", positive=True),
+            answers=Answers.checked(as_is, fix),
         )
 
     @property

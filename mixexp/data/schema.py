@@ -10,8 +10,10 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array
 from . import cells
+from .answers import NO_ANSWERS, Answers
 from .fields import ClassField, Field, NumberField
 from .table import Column, Table, listed
+from .wholes import Whole
 
 MOST_DEGREES = (360.001, 90.001)
 WHOLE = 1e-9  # a count worked out from a percentage may miss a whole number by this share
@@ -53,6 +55,9 @@ class Schema:
     family: str
     exposure: NumberField | None
     relative_risk: bool = False  # whether the exposure is a field of expected counts
+    per: float | None = None  # 100 for a percentage, N for a rate per N, 1 for a plain amount
+    wholes: tuple[Whole, ...] = ()
+    answers: Answers = NO_ANSWERS  # those that the fit needed, which hold for later data too
     chosen: int | None = None  # the class that a view of a model is about; never saved
 
     def of_class(self, number: int) -> Schema:
@@ -120,6 +125,14 @@ class Schema:
     @property
     def used_inputs(self) -> list[Field]:
         return [field for field in self.inputs if field.name not in self.dropped]
+
+    def numbers(self, values: Values) -> dict[str, Array]:
+        """The columns of the numeric inputs in use."""
+        return {
+            field.name: column
+            for field, column in zip(self.inputs, values.inputs.T)
+            if isinstance(field, NumberField) and field.name not in self.dropped
+        }
 
     def position(self, name: str) -> int:
         """Of an input that a question would change."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from . import cells
-from .doubts.values import suspects
+from .checks.values import suspects
 from .fields import CategoryField, NumberField
 from .frames import read_columns
 from .names import words_of

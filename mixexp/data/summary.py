@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..settings import Settings
+from .answers import AsIs, Fix
 from .fields import CategoryField
 from .request import Request
 from .table import listed
@@ -71,6 +72,9 @@ def check(
     categories: Iterable[str] = (),
     missing: Any = (),
     decimal: str | None = None,
+    per: float | None = None,
+    as_is: AsIs = (),
+    fix: Fix = (),
 ) -> DataSummary:
     """Read the data as `fit` would with these arguments, and say what is used and what is in doubt.
 
@@ -88,6 +92,9 @@ def check(
         categories=categories,
         missing=missing,
         decimal=decimal,
+        per=per,
+        as_is=as_is,
+        fix=fix,
     )
     return DataSummary.of(prepare(data, request))
 

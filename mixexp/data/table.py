@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
+from .answers import NO_ANSWERS, Answers
 
 Column = Any  # a list, tuple or one-dimensional array of raw values
 SHORT_NAME = 10  # the longest in a Shapefile
@@ -21,6 +22,16 @@ NOT_A_NAME = re.compile(r"Unnamed: 1$|field_2$|sep=|#( |$)|```")  # from a line 
 
 class Categories(list[Any]):
     """A column declared to hold categories, even if they are written as numbers."""
+
+
+class Polygons(Protocol):
+    """The rows' shapes, in the coordinates' system."""
+
+    def areas(self) -> Array:
+        """(row,), with 0 for a row that is not a polygon."""
+
+    def covering(self, rows: Array) -> Array:
+        """(2, pair): each of `rows` above each other one whose point on the surface is in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +44,10 @@ class Table:
     geographic: bool = False  # whether the coordinates are degrees
     labels: Sequence[str] | None = None  # how messages name each row, such as "feature 12"
     locale_decimal: str | None = None  # the user's decimal mark, if not that of Python's locale
+    # What the checks may ask for. Each of `others` reads a field of the layer when it is called.
+    others: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
+    polygons: Polygons | None = None
+    answers: Answers = NO_ANSWERS  # as if given as as_is and fix with every use of the table
 
     def __post_init__(self) -> None:
         parts: dict[str, Any] = {f"“{name}”": column for name, column in self.columns.items()}
@@ -71,7 +86,7 @@ class Table:
 def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
     for name in names:
         if name not in available:
-            folded = {field.casefold(): field for field in available}
+            folded = {each.casefold(): each for each in available}
             close = get_close_matches(name.casefold(), folded, n=1)
             hint = f"Did you mean “{folded[close[0]]}”?" if close else ""
             known = f"The fields are {listed(available, 12)}." if available else "There are none."
@@ -80,12 +95,9 @@ def require_fields(names: Sequence[str], available: Sequence[str]) -> None:
 
 
 def _misread_file(name: str, available: Sequence[str]) -> str:
-    for field in available:
-        if (
-            name in (part.strip(' "') for part in re.split(r"[;,\t|]", field))
-            and name != field.strip()
-        ):
-            return f"The columns have run together as “{field}”. Read the file with its separator."
+    for each in available:
+        if name in (p.strip(' "') for p in re.split(r"[;,\t|]", each)) and name != each.strip():
+            return f"The columns have run together as “{each}”. Read the file with its separator."
     if any(map(NOT_A_NAME.match, available)):
         return (
             f"The fields are {listed(available)}, so the names may not be on the file's first "

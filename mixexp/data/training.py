@@ -15,10 +15,10 @@ from ..protocol import Array, Rows
 from ..settings import Settings
 from . import cells, targets
 from .basis import UserBasis
-from .doubts.fields import about_inputs, about_target
-from .doubts.places import about_places
-from .doubts.text import about_text
-from .doubts.values import about_values
+from .checks.fields import about_inputs, about_target
+from .checks.places import about_places
+from .checks.text import about_text
+from .checks.values import about_values
 from .encoding import Encoding, list_effects
 from .fields import CategoryField, ClassField, Field, NumberField
 from .frames import read_columns, row_count, with_crs, with_geometry
@@ -28,6 +28,7 @@ from .request import Request
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
 from .table import Categories, Table, listed
+from .wholes import find_wholes
 
 EFFORT = ("seed", "chains", "max_sweeps", "preview")  # settings that leave the model the same
 
@@ -128,6 +129,7 @@ def prepare(data: Any, request: Request) -> Training:
     targets.require_variety(schema, values, labels)
     _require_something_to_fit(schema, values, left_out)
     schema.require_degrees(values.coordinates, labels.__getitem__)
+    schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
     encoding = Encoding.of(schema, values)
     warnings = [
         *about_places(encoding, values, labels, had_places=asked.spatial),
@@ -177,6 +179,7 @@ def _recognise(table: Table, request: Request) -> Schema:
         missing=missing,
         family=request.family,
         exposure=numbers(request.exposure, "exposure") if request.exposure else None,
+        per=request.per,
     )
 
 

@@ -17,7 +17,7 @@ from ..analysis.wording import counted, without_caveat
 from ..control import Control
 from ..data.alignment import same_rows
 from ..data.extras import read_names
-from ..data.new_rows import read_table
+from ..data.reader import Reader
 from ..data.schema import Values
 from ..errors import InputError
 from ..plots.maps import Basemap
@@ -51,8 +51,11 @@ class Contents:
     shapes: Any
 
 
-def write_report(path: Path, model: Model, data: Any, contents: Contents, control: Control) -> None:
-    table, values, doubts = read_table(model._schema, data)
+def write_report(
+    path: Path, model: Model, reader: Reader, data: Any, contents: Contents, control: Control
+) -> None:
+    reading = reader.read(data)
+    table, values, doubts = reading.table, reading.values, reader.findings.notes
     _require_agreement(model, table.all_labels, values, contents)
     names = table.all_labels if contents.names is None else read_names(data, contents.names)
     maps = basemap(model._posterior.encoding, data, values, contents.shapes)

@@ -11,13 +11,16 @@ from ..analysis.support import Range, Support
 from ..analysis.synopsis import Synopsis
 from ..analysis.tree import Split
 from ..data.anonymity import anonymous, remarks
+from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
-from ..data.doubts import Remark
 from ..data.encoding import Encoding
 from ..data.fields import CategoryField, ClassField, Field, NumberField
+from ..data.findings import Remark
+from ..data.request import finite
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
+from ..data.wholes import Whole, find_wholes
 
 # Format 1 kept every doubt. These are the words of those that were remarks.
 FORMAT_1_REMARK = re.compile(
@@ -25,6 +28,7 @@ FORMAT_1_REMARK = re.compile(
     r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
     r"|“.*” is read as categories because .*"
 )
+SINCE_FORMAT_1: dict[str, Any] = {"per": None, "wholes": [], "answers": {}}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
@@ -44,10 +48,14 @@ def describe(origin: Training | Synopsis) -> dict[str, Any]:
 def rebuild_training(header: dict[str, Any], values: Values) -> Training:
     left_out = [LeftOut.at(int(entry["row"]), str(entry["reason"])) for entry in header["left_out"]]
     warnings: tuple[str, ...] = tuple(map(Remark, header["warnings"]))
-    if header["version"] == 1:
-        left_out = [replace(e, label=str(s["label"])) for e, s in zip(left_out, header["left_out"])]
-        warnings = tuple(w if FORMAT_1_REMARK.fullmatch(w) else str(w) for w in warnings)
-    return Training(_encoding(header["encoding"]), values, tuple(left_out), warnings)
+    if header["version"] > 1:
+        return Training(_encoding(header["encoding"]), values, tuple(left_out), warnings)
+    left_out = [replace(e, label=str(s["label"])) for e, s in zip(left_out, header["left_out"])]
+    warnings = tuple(w if FORMAT_1_REMARK.fullmatch(w) else str(w) for w in warnings)
+    stored = header["encoding"]
+    encoding = _encoding({**stored, "schema": {**stored["schema"], **SINCE_FORMAT_1}})
+    schema = replace(encoding.schema, wholes=find_wholes(encoding.schema.numbers(values)))
+    return Training(replace(encoding, schema=schema), values, tuple(left_out), warnings)
 
 
 def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
@@ -56,7 +64,6 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         encoding,
         seen={str(entry["name"]): _pair(entry["seen"]) for entry in stored["ranges"]},
         possible={str(entry["name"]): _limits(entry["possible"]) for entry in stored["ranges"]},
-        wholes={_texts(entry["names"]): float(entry["total"]) for entry in stored["wholes"]},
         target_limits=_limits(stored["target_limits"]),
         known=None,
         near=float(stored["near"]),
@@ -77,7 +84,7 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
 def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
     support = synopsis.support
 
-    def finite(limits: Range) -> list[float | None]:
+    def bounded(limits: Range) -> list[float | None]:
         return [end if math.isfinite(end) else None for end in limits]
 
     return {
@@ -87,11 +94,10 @@ def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
         "target_sd": synopsis.target_sd,
         "fingerprint": synopsis.fingerprint,
         "ranges": [
-            {"name": name, "seen": seen, "possible": finite(support.possible[name])}
+            {"name": name, "seen": seen, "possible": bounded(support.possible[name])}
             for name, seen in support.seen.items()
         ],
-        "wholes": [{"names": names, "total": total} for names, total in support.wholes.items()],
-        "target_limits": finite(support.target_limits),
+        "target_limits": bounded(support.target_limits),
         "near": support.near,
         "splits": synopsis.splits and list(map(asdict, synopsis.splits)),
     }
@@ -126,6 +132,9 @@ def _schema(stored: dict[str, Any]) -> Schema:
         family=str(stored["family"]),
         exposure=_number_field(stored["exposure"]) if stored["exposure"] else None,
         relative_risk=bool(stored["relative_risk"]),
+        per=None if stored["per"] is None else finite(stored["per"], "per", positive=True),
+        wholes=tuple(Whole(_texts(w["names"]), float(w["total"])) for w in stored["wholes"]),
+        answers=Answers.checked(**stored["answers"]),
     )
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..control import Control, Progress, Stopper, Watcher, watching
+from ..data.answers import AsIs, Fix
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.request import Request
 from ..data.training import Training
@@ -57,6 +58,9 @@ def validate(
     categories: Iterable[str] = (),
     missing: Any = (),
     decimal: str | None = None,
+    per: float | None = None,
+    as_is: AsIs = (),
+    fix: Fix = (),
     seed: int = 1,
     spatial_field: bool = True,
     folds: int = 5,
@@ -97,6 +101,9 @@ def validate(
         categories=categories,
         missing=missing,
         decimal=decimal,
+        per=per,
+        as_is=as_is,
+        fix=fix,
         family=family,
         exposure=exposure,
         basis=basis,

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
+from mixexp.data.answers import Answers
+from mixexp.data.reader import Reader
 from mixexp.data.request import Request
 from mixexp.data.training import prepare
 
@@ -63,3 +65,10 @@ FAMILIES = {  # by the target in `outcomes`
     "flooded": {"family": "binomial"},
     "grade": {"family": "classes"},
 }
+
+
+def read_table(schema, data, **answers):
+    """The raw columns, their values and the notes, as a model with this schema reads them."""
+    reader = Reader(schema, Answers.checked(**answers))
+    reading = reader.read(data)
+    return reading.table, reading.values, reader.findings.notes

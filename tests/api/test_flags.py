@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from mixexp import Change, Scenario
-from mixexp.analysis.limits import find_wholes, possible_range
+from mixexp.analysis.limits import possible_range
+from mixexp.data.wholes import find_wholes
 from tests.api.known import known_model
 from tests.api.samples import COUNT, columns
 
@@ -33,8 +34,12 @@ def test_wholes_are_found_despite_rounding_and_each_other():
     numbers.update(
         other=shares(3, 2)[0], tiny=shares(4, 2)[0] / 200, full=100 - shares(5, 2)[0] / 200
     )
-    assert find_wholes(numbers) == {("a", "b", "c"): 100, ("d", "e"): 100, ("f", "g", "h"): 1}
-    assert find_wholes({name: numbers[name] for name in "abdf"}) == {}
+    assert {w.names: w.total for w in find_wholes(numbers)} == {
+        ("a", "b", "c"): 100,
+        ("d", "e"): 100,
+        ("f", "g", "h"): 1,
+    }
+    assert find_wholes({name: numbers[name] for name in "abdf"}) == ()
 
 
 @pytest.mark.parametrize(

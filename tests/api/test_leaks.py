@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import mixexp
-from mixexp.data.doubts import Remark
+from mixexp.data.findings import Remark
 from tests.api.files import rewrite
 from tests.api.format_1.make import FOLDER
 from tests.api.samples import COUNT, PLACES, columns

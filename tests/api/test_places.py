@@ -5,8 +5,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from mixexp import InputError, Table
-from mixexp.data.new_rows import read_table
-from tests.api.samples import COUNT, columns, prepared, same_rows
+from tests.api.samples import COUNT, columns, prepared, read_table, same_rows
 
 geopandas = pytest.importorskip("geopandas")
 pyproj = pytest.importorskip("pyproj")

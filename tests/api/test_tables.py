@@ -8,8 +8,7 @@ import pytest
 
 from mixexp import InputError, Table
 from mixexp.data import cells
-from mixexp.data.new_rows import read_table
-from tests.api.samples import COUNT, columns, prepared, same_rows
+from tests.api.samples import COUNT, columns, prepared, read_table, same_rows
 
 NAN = float("nan")
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from mixexp import InputError, Table
-from mixexp.data.extras import read_numbers
+from mixexp.data.answers import Answers
 from mixexp.data.names import stand_ins
-from mixexp.data.new_rows import read_observed, read_row, read_table
-from tests.api.samples import columns, prepared
+from mixexp.data.reader import Reader
+from tests.api.samples import columns, prepared, read_table
 
 NAN = float("nan")
 LONG = {"a": "pct_no_qualifications", "b": "densité_médiane", "y": "pct_illness"}
@@ -55,11 +55,15 @@ def test_a_shapefile_of_the_fitted_layer_reads_the_same(tmp_path):
     _, values, (doubt,) = read_table(schema, short)
     np.testing.assert_allclose(values.inputs, training.values.inputs)
     assert "“pct_no_qua” for “pct_no_qualifications”" in doubt
-    np.testing.assert_allclose(read_observed(schema, short), data["y"])
-    np.testing.assert_allclose(read_numbers(schema, short, LONG["a"], "weight")[0], data["a"])
+    np.testing.assert_allclose(Reader(schema, Answers()).observed(short), data["y"])
+    np.testing.assert_allclose(
+        Reader(schema, Answers()).numbers(short, LONG["a"], "weight"), data["a"]
+    )
     table = Table(short.to_dict("list"), values.coordinates, schema.crs)
     for rows in (short, table):
-        np.testing.assert_allclose(read_row(schema, rows, 7).inputs, values.inputs[7:8])
+        np.testing.assert_allclose(
+            Reader(schema, Answers()).row(rows, 7).values.inputs, values.inputs[7:8]
+        )
     with pytest.raises(InputError, match="not certain that “pct_no_qua” is the same"):
         read_table(schema, short.assign(pct_no_q_1=0))
 

@@ -9,9 +9,8 @@ import pytest
 
 from mixexp import InputError
 from mixexp.data import cells
-from mixexp.data.new_rows import read_table
 from mixexp.data.summary import DataSummary
-from tests.api.samples import prepared, same_rows
+from tests.api.samples import prepared, read_table, same_rows
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

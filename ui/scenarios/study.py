@@ -10,7 +10,6 @@ import numpy as np
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.control import Control, Watcher
-from ...mixexp.data.new_rows import read_table
 from ...mixexp.protocol import Array
 from ..layers.read import Source
 from ..layers.result import columns_of
@@ -45,7 +44,10 @@ class Study:
     def doubts(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
         schema = self.model._schema
-        table, values, doubts = read_table(schema, self.table())
+        data = self.table()
+        reader = self.model._reader(data)
+        reading = reader.read(data)
+        table, values, doubts = reading.table, reading.values, reader.findings.notes
         lost = np.flatnonzero(~values.predictable)
         if len(lost):
             faults = "; ".join(schema.faults(table, values, lost[0]))

@@ -12,13 +12,13 @@ from scipy.sparse.csgraph import connected_components
 from ...protocol import Array
 from ..encoding import Encoding
 from ..fields import CategoryField, ClassField
+from ..findings import Remark
 from ..limits import MAX_CLASSES
 from ..names import words_of
 from ..recognition import words
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
 from ..table import listed
-from . import Remark
 from .values import LONG_CODE, rows_where
 
 # A combination of standardised inputs with less variance than this is constant but for rounding.

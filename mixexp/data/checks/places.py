@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..encoding import Encoding
+from ..findings import Remark
 from ..schema import Values
-from . import Remark
 from .values import rows_where
 
 FAR = 20  # times the distance from the middle within which nine places in ten lie

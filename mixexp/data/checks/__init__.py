@@ -1,0 +1,1 @@
+"""Checks of the data, each of which reports to a Findings."""

@@ -1,0 +1,52 @@
+"""What the checks find in data: mended if it is certain, asked about if not, or only noted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..errors import Choice, Stop
+from .answers import Answers
+
+
+class Remark(str):
+    """A note that names no row and quotes no cell but a level. Files and reports keep no other."""
+
+
+def fixing(label: str, name: str) -> Choice:
+    return Choice(label, {"fix": [name]})
+
+
+def keeping(label: str, name: str) -> Choice:
+    return Choice(label, {"as_is": [name]})
+
+
+class Findings:
+    """Of one reading of the data."""
+
+    def __init__(self, answers: Answers) -> None:
+        self.answers = answers
+        self.notes: list[str] = []
+        self.used = Answers()  # the answers that mattered, which a model keeps for later data
+
+    def note(self, text: str) -> None:
+        if text and text not in self.notes:
+            self.notes.append(text)
+
+    def certain(self, name: str, note: str = "") -> bool:
+        """Whether to mend it, as `note` says."""
+        if name in self.answers.as_is and name not in self.answers.fix:
+            self.used = self.used.over(Answers(as_is=(name,)))
+            return False
+        self.note(note)
+        return True
+
+    def unclear(self, name: str, problem: str, *choices: Choice) -> str | None:
+        """The fix that was chosen, or None to go on as it is. Without an answer, it stops."""
+        offered: Sequence[str] = [fix for c in choices for fix in c.keywords.get("fix", ())]
+        for fix in self.answers.fix:
+            if fix in offered:
+                self.used = self.used.over(Answers(fix=(fix,)))
+                return fix
+        if self.certain(name) and name not in self.answers.as_is:
+            raise Stop(name, problem, choices)
+        return None
