@@ -13,6 +13,7 @@ from .analysis.diagnostics import Diagnostics
 from .analysis.posterior import Posterior
 from .analysis.support import Support
 from .analysis.synopsis import Synopsis
+from .data.extent import Extent
 from .data.fields import CategoryField, ClassField
 from .data.scaling import Scale
 from .data.training import LeftOut, Training
@@ -152,6 +153,13 @@ class Facts:
     def _support(self) -> Support:
         origin = self._origin
         return origin.support if isinstance(origin, Synopsis) else Support.of(origin)
+
+    @cached_property
+    def _extent(self) -> Extent:
+        origin = self._origin
+        if isinstance(origin, Synopsis):
+            return origin.extent
+        return Extent.of(origin.encoding, origin.values)
 
     @property
     def _training(self) -> Training:

@@ -157,6 +157,7 @@ class Model(Questions):
             target_sd=tuple(view._target_sd for view in views),
             fingerprint=self._data_fingerprint,
             support=self._support.without_rows(),
+            extent=self._extent.without_rows(),
             splits=tree.splits if tree else None,
             basis=training.basis,
         )

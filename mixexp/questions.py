@@ -226,7 +226,7 @@ class Questions(Facts):
         answers = Answers.checked(as_is, fix)
         if isinstance(data, Table):
             answers = answers.over(data.answers)
-        return Reader(self._schema, answers)
+        return Reader(self._posterior.encoding, self._extent, answers)
 
     def _read(self, data: Any, as_is: AsIs = (), fix: Fix = ()) -> Values:
         reader = self._reader(data, as_is, fix)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..data.basis import UserBasis
 from ..data.encoding import Encoding
+from ..data.extent import Extent
 from .support import Support
 from .tree import Split
 
@@ -21,5 +22,6 @@ class Synopsis:
     target_sd: tuple[float, ...]
     fingerprint: str  # for a validation to match
     support: Support
+    extent: Extent
     splits: list[Split] | None  # of a variational fit's best tree
     basis: UserBasis | None = None

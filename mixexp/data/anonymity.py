@@ -7,8 +7,11 @@ from dataclasses import replace
 from functools import cache
 
 from .findings import Remark
-from .schema import Schema
+from .schema import NO_PLACE, Schema
+from .screening import REASONS
 from .training import LeftOut, Training
+
+PHRASES = ("it has no values", "it has no geometry", NO_PLACE, *REASONS)
 
 
 def anonymous(training: Training) -> Training:
@@ -24,7 +27,7 @@ def remarks(doubts: Iterable[str]) -> tuple[str, ...]:
 
 def _without_cells(reason: str, schema: Schema) -> str:
     """Made only of our own phrases, so nothing that a cell holds can get through."""
-    phrases = {phrase: phrase for phrase in ("it has no values", "it has no geometry")}
+    phrases = {phrase: phrase for phrase in PHRASES}
     for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
         empty, unusable = (f"“{field.name}” has no {what}" for what in ("value", "usable value"))
         phrases.update({empty: empty, unusable: unusable, f"“{field.name}” is ": unusable})

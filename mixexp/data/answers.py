@@ -16,8 +16,7 @@ Fix = Union[str, Iterable[str]]
 FINDINGS = (
     *("missing_code", "possible_code", "wild_value", "zero_rows", "blank_counts"),
     *("flagged_numbers", "decimal_mark", "thousands", "mixed_units", "encoding", "swallowed_rows"),
-    *("category_twins", "numbers_or_categories"),
-    *("null_island", "far_places"),
+    *("category_twins", "null_island", "far_places"),
     *("repeated_rows", "possible_repeats", "total_rows", "overlaps", "several_times"),
     *("derived_input", "dependent_inputs", "copy_of_target", "two_values"),
     *("logged_exposure", "rate_as_count", "no_exposure"),
@@ -25,8 +24,8 @@ FINDINGS = (
     *("percentage", "logged_target", "other_weights", "per_of_cases", "impossible_total"),
 )
 FIXES = (
-    *("possible_code", "wild_value", "zero_rows", "blank_counts", "thousands", "mixed_units"),
-    *("category_twins", "numbers_or_categories", "far_places", "possible_repeats", "total_rows"),
+    *("possible_code", "wild_value", "zero_rows", "blank_counts", "thousands"),
+    *("decimal_point", "decimal_comma", "category_twins", "far_places", "possible_repeats"),
     *("keep_larger", "keep_smaller", "several_times", "logged_exposure", "logged_target"),
 )
 

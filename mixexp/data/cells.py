@@ -111,6 +111,11 @@ def is_blank(value: Any) -> bool:
     return not value.strip() if isinstance(value, str) else name(value) is None
 
 
+def is_nil(value: Any) -> bool:
+    """Whether it may stand for a count of none."""
+    return is_blank(value) or str(value).strip() in ("-", "–", "—")
+
+
 def is_withheld(text: str) -> bool:
     """Whether the text is a usual way of not giving a number."""
     return bool(MARK.fullmatch(text) or BOUND.fullmatch(text))
@@ -126,6 +131,11 @@ def tidy(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(INVISIBLE))
     return " ".join(text.split())
+
+
+def folded(level: str) -> str:
+    """The same for "North West", "NORTH-WEST" and "north_west"."""
+    return re.sub(r"(?<=[^\W\d_])[-_ ]+(?=[^\W\d_])", "", level.casefold())
 
 
 def name(value: Any) -> str | None:

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Union
 
@@ -17,6 +17,7 @@ from . import cells
 from .table import Column, quote
 
 BOOLEAN_LEVELS = ("False", "True")
+FORMS = ("", "thousands", "blank_is_zero", "log", "log10")
 WHOLE = re.compile(r"(-?\d{1,40})(\.0*)?")
 
 
@@ -25,6 +26,8 @@ class NumberField:
     name: str
     decimal: str  # the mark for text that can be read in two ways
     decimal_known: bool  # False if the mark is only the locale's
+    codes: tuple[float, ...] = ()  # for "no data", in this field alone
+    form: str = ""  # one of FORMS, if the field's numbers are not as they stand
 
     def read(self, column: Column, missing: Sequence[str]) -> Array:
         """Numbers, with NaN for whatever is missing."""
@@ -34,16 +37,26 @@ class NumberField:
             values = _each(column, lambda value: cells.number(value, self.decimal))
         values[~np.isfinite(values)] = np.nan
         values[np.abs(values) < np.finfo(float).tiny] = 0  # dividing by these would overflow
-        for code in missing:
+        for code in (*missing, *self.codes):
             # Not exact equality: the code may have been stored in single precision.
             close = np.isclose(values, cells.number(code, "."), rtol=1e-7, atol=0)
             values[close] = np.nan
+        if self.form == "thousands":  # 12 may have been "12" or "12.000"
+            lost = np.where(values % 1, (values * 1000).round(), np.where(values, np.nan, 0))
+            return np.where(np.abs(values) < 1000, lost, values)
+        if self.form == "blank_is_zero":
+            values[[cells.is_nil(value) for value in column]] = 0
+        elif self.form:
+            values[values > 300] = np.nan
+            return np.exp(values) if self.form == "log" else 10**values
         return values
 
     def fault(self, value: Any, missing: Sequence[str]) -> str:
         """Why `read` gave NaN."""
         if math.isfinite(cells.number(value, self.decimal)):
-            return _declared_missing(self.name, value)
+            if np.isnan(replace(self, codes=(), form="").read([value], missing)[0]):
+                return _declared_missing(self.name, value)
+            return f"“{self.name}” is {cells.name(value)}, which is read as missing"
         if value is not None and not cells.is_numeric(value) and str(value).strip():
             return f"“{self.name}” is {quote(str(value).strip())}, which is not a number"
         return _no_value(self.name)
@@ -79,13 +92,15 @@ class CategoryField:
             return _no_value(self.name)
         if any(name in missing for name in cells.spellings(value)):
             return _declared_missing(self.name, value)
+        if re.fullmatch("-9{3,}", level):
+            return f"“{self.name}” is {level}, which is read as missing"
         return f"“{self.name}” is {quote(level)}, a category that the fit did not see"
 
     def _meaning(self, level: str) -> float | str | None:
         if self.levels == BOOLEAN_LEVELS:
             return cells.truth(level)
         whole = WHOLE.fullmatch(level)
-        return int(whole[1]) if whole else level
+        return int(whole[1]) if whole else cells.folded(level)
 
 
 @dataclass(frozen=True)

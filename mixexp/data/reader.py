@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import cells
+from . import cells, screening
 from .answers import Answers
-from .checks.text import about_text
-from .checks.values import odd_values
+from .checks import far, text
+from .checks.values import remove_codes, remove_wild, remove_zero_rows
+from .encoding import Encoding
+from .extent import Extent, Range
+from .extras import read_names
 from .fields import CategoryField, NumberField
 from .findings import Findings
 from .frames import field_names, one_row, read_columns, with_geometry
@@ -42,18 +46,28 @@ class Counting:
 class Reader:
     """For one question. What it finds on the way gathers in `findings`."""
 
-    def __init__(self, schema: Schema, answers: Answers) -> None:
-        self.schema, self.findings = schema, Findings(answers.over(schema.answers))
+    def __init__(self, encoding: Encoding, extent: Extent, answers: Answers) -> None:
+        self.schema, self._encoding, self._extent = encoding.schema, encoding, extent
+        self.findings = Findings(answers.over(self.schema.answers))
 
-    def read(self, data: Any) -> Reading:
-        schema = self.schema
-        table = _table(schema, data)
+    def read(self, data: Any, *, changed: bool = False) -> Reading:
+        """`changed` data is a scenario's, whose inputs were moved on purpose."""
+        findings, encoding, extent = self.findings, self._encoding, self._extent
+        findings.note(describe_stand_ins(_stand_ins(self.schema, data)))
+        schema, table = self._settled(_table(self.schema, data))
         values = schema.read(table)
         schema.require_degrees(values.coordinates, table.label)
-        renamed = describe_stand_ins(_stand_ins(schema, data))
-        for note in [renamed, *_doubts(schema, table, values), *about_text(schema, table)]:
-            self.findings.note(note)
-        return Reading(table, values, np.zeros(len(values), bool))
+        for note in _unread(schema, table, values):
+            findings.note(note)
+        for name, column in schema.columns(values):
+            self._clean(name, column, table)
+        if not changed:
+            remove_zero_rows(schema, values, table, findings, extent.ranges)
+        if schema.size:
+            far.require_like_sizes(schema.size.name, values.sizes, extent, findings)
+        strays = far.far_inputs(encoding, extent, values, findings, changed=changed)
+        strays |= far.far_places(encoding, extent, values, table, findings)
+        return Reading(table, values, strays & values.predictable)
 
     def row(self, data: Any, row: int) -> Reading:
         """One row, which has to be predictable."""
@@ -70,29 +84,87 @@ class Reader:
         schema, available = self.schema, _available(self.schema, data)
         names = [f.name for f in (schema.target, schema.exposure) if f and f.name in available]
         # Without the target, any one field tells how many rows there are.
-        table = read_fields(schema, data, names or available[:1])
+        schema, table = self._settled(read_fields(schema, data, names or available[:1]))
         nothing = np.empty((len(table), 0))
-        return schema.observed(Values(nothing, nothing, *schema.read_outcome(table)))
+        sizes, target = schema.read_outcome(table)
+        for field, column in ((schema.size, sizes), (schema.target, target)):
+            if isinstance(field, NumberField):
+                self._clean(field.name, column, table)
+        return schema.observed(Values(nothing, nothing, sizes, target))
 
     def numbers(self, data: Any, name: str, role: str) -> Array:
         """A numeric field, read as the fit read it if it did."""
-        numbers, notes = read_numbers(self.schema, data, name, role)
-        for note in notes:
-            self.findings.note(note)
-        return numbers
+        schema, table = self.schema, read_fields(self.schema, data, [name])
+        table = text.without_flags(table, [name], self.findings, sure=True)
+        fitted = [f for f in (schema.size, *schema.fields) if isinstance(f, NumberField)]
+        field = next((f for f in fitted if f.name == name), None)
+        if field is None:
+            default = NumberField(name, fitted[0].decimal if fitted else ".", False)
+            field = recognise_numbers(default, role, table.column(name), schema.missing)
+        marks = {f.decimal: f.name for f in fitted if f.decimal_known}
+        field = text.settle_number(field, table, marks, self.findings, self._range(name))
+        column = field.read(table.column(name), schema.missing)
+        self._clean(name, column, table)
+        return column
 
     def levels(self, data: Any, name: str, like: CategoryField) -> Array:
         """A field's values as positions among the levels of an input."""
         return like.read(read_fields(self.schema, data, [name]).column(name), self.schema.missing)
 
+    def names(self, data: Any, name: str) -> list[str]:
+        """A field that groups the rows, with one spelling for each group."""
+        table = read_columns(data, [name])
+        text.require_decoded(name, table, self.findings)
+        names = read_names(table, name)
+        long = Counter(name for name in names if len(name) > 2)
+        kept = {cells.folded(n): n for n in text.settle_levels(name, long, self.findings)}
+        merged = len(kept) < len(long) and "category_twins" not in self.findings.answers.as_is
+        return [kept.get(cells.folded(n), n) for n in names] if merged else names
+
     def count(self, data: Any, reading: Reading, weights: str | None, chosen: Array) -> Counting:
         """Without weights, each area counts as 1."""
+        table, values = reading.table, reading.values
+        if table.coordinates is None:
+            table = with_geometry(table, data)  # the shapes show overlaps to any model
         sizes = np.ones(len(chosen)) if weights is None else self.numbers(data, weights, "weight")
-        reasons = {
-            row: f"“{weights}” {'is negative' if sizes[row] < 0 else 'has no value'}"
-            for row in np.flatnonzero(~(sizes >= 0)).tolist()
-        }
-        return Counting(np.where(sizes >= 0, sizes, np.nan), np.zeros(len(chosen), bool), reasons)
+        areas = screening.areas_of(self.schema, table, values, self.findings, weights, sizes)
+        copies, reasons = screening.sift(areas, values.predictable & (sizes >= 0), chosen)
+        sizes[list(reasons)] = np.nan
+        if weights is not None:
+            # A size that the fit saw is no stray, however it looks among the chosen rows.
+            seen = sizes <= (self._range(weights) or (0, -1))[1]
+            if not seen[sizes >= 0].all():
+                remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
+        for row in np.flatnonzero(~(sizes >= 0)).tolist():
+            fault = "is negative" if sizes[row] < 0 else "has no value"
+            reasons.setdefault(row, f"“{weights}” {fault}")
+        return Counting(np.where(sizes >= 0, sizes * ~copies, np.nan), copies, reasons)
+
+    def _settled(self, table: Table) -> tuple[Schema, Table]:
+        held = [f for f in self.schema.fields if f.name in table.columns]
+        for field in held:
+            if isinstance(field, CategoryField):
+                text.require_decoded(field.name, table, self.findings)
+        numbers = [field for field in held if isinstance(field, NumberField)]
+        table = text.without_flags(table, (f.name for f in numbers), self.findings, sure=True)
+        marks = text.marks_shown(table, numbers)
+
+        def settle(field: NumberField) -> NumberField:
+            if field not in numbers:
+                return field
+            fitted = self._range(field.name) or (-np.inf, np.inf)
+            return text.settle_number(field, table, marks, self.findings, fitted)
+
+        return self.schema.with_numbers(settle), table
+
+    def _clean(self, name: str, column: Array, table: Table) -> None:
+        fitted = self._range(name)
+        remove_codes(name, column, table, self.findings, fitted)
+        if fitted and "wild_value" in self.findings.answers.fix:
+            column[far.ranges_outside(column, fitted) > 1] = np.nan
+
+    def _range(self, name: str) -> Range | None:
+        return self._extent.ranges.get(name)
 
 
 def read_fields(schema: Schema, data: Any, names: Sequence[str]) -> Table:
@@ -131,12 +203,11 @@ def _table(schema: Schema, data: Any) -> Table:
     return table
 
 
-def _doubts(schema: Schema, table: Table, values: Values) -> Iterator[str]:
+def _unread(schema: Schema, table: Table, values: Values) -> Iterator[str]:
     from_geometry = schema.spatial and not schema.has_coords(list(table.columns))
     if from_geometry and (table.crs is None) != (schema.crs is None):
         lacking = "data" if table.crs is None else "model"
         yield f"The {lacking} has no CRS, so the data and the model are taken to share one."
-    labels = table.all_labels
     for field, column in zip(schema.inputs, values.inputs.T):
         if field.name in schema.dropped:
             continue
@@ -146,22 +217,7 @@ def _doubts(schema: Schema, table: Table, values: Values) -> Iterator[str]:
         if isinstance(field, CategoryField):
             fault = f"The fit did not see {listed(new)} in “{field.name}”"
         else:
-            yield from odd_values(field.name, column, labels)
             new = [word for word in words(new) if not cells.is_withheld(word)]
             fault = f"“{field.name}” should hold numbers but holds {listed(new)}"
         if new:
             yield f"{fault}, so those rows have no prediction."
-
-
-def read_numbers(schema: Schema, data: Any, name: str, role: str) -> tuple[Array, list[str]]:
-    """A numeric field, read as the fit read it if it did, and the doubts about that reading."""
-    table = read_fields(schema, data, [name])
-    column = table.column(name)
-    for known in (schema.size, schema.target, *schema.inputs):
-        if isinstance(known, NumberField) and known.name == name:
-            return known.read(column, schema.missing), []
-    numbers = (f for f in (schema.target, *schema.inputs) if isinstance(f, NumberField))
-    like = next(numbers, NumberField(name, ".", False))
-    field = recognise_numbers(replace(like, name=name), role, column, schema.missing)
-    alone = replace(schema, target=field, inputs=(), weights=None, exposure=None, coords=())
-    return field.read(column, schema.missing), list(about_text(alone, table))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .fields import ClassField, Field, NumberField
 from .table import Column, Table, listed
 from .wholes import Whole
 
+NO_PLACE = "its place is read as missing"
 MOST_DEGREES = (360.001, 90.001)
 WHOLE = 1e-9  # a count worked out from a percentage may miss a whole number by this share
 
@@ -45,7 +47,7 @@ class Values:
 class Schema:
     target: NumberField | ClassField
     inputs: tuple[Field, ...]
-    dropped: tuple[str, ...]  # constant inputs, which are never read again
+    dropped: tuple[str, ...]  # constant or derived inputs, which are never read again
     weights: NumberField | None
     coords: tuple[NumberField, ...]  # x and y, or empty if the places came from a geometry
     spatial: bool
@@ -56,6 +58,7 @@ class Schema:
     exposure: NumberField | None
     relative_risk: bool = False  # whether the exposure is a field of expected counts
     per: float | None = None  # 100 for a percentage, N for a rate per N, 1 for a plain amount
+    derived: tuple[tuple[str, str], ...] = ()  # inputs, each with the one it is a function of
     wholes: tuple[Whole, ...] = ()
     answers: Answers = NO_ANSWERS  # those that the fit needed, which hold for later data too
     chosen: int | None = None  # the class that a view of a model is about; never saved
@@ -134,8 +137,32 @@ class Schema:
             if isinstance(field, NumberField) and field.name not in self.dropped
         }
 
+    def columns(self, values: Values) -> list[tuple[str, Array]]:
+        """Of every field of numbers but the coordinates. A field with two roles comes twice."""
+        outcome = [(self.target, values.target), (self.size, values.sizes)]
+        numeric = [(f.name, column) for f, column in outcome if isinstance(f, NumberField)]
+        return [*self.numbers(values).items(), *numeric]
+
+    @property
+    def fields(self) -> list[Field]:
+        return list(filter(None, [self.target, *self.used_inputs, self.size, *self.coords]))
+
+    def with_numbers(self, change: Callable[[NumberField], NumberField]) -> Schema:
+        """With `change` made to each field of numbers in use."""
+        new: dict[Any, Any] = {f: change(f) for f in self.fields if isinstance(f, NumberField)}
+        return replace(
+            self,
+            target=new.get(self.target, self.target),
+            inputs=tuple(new.get(field, field) for field in self.inputs),
+            weights=new.get(self.weights),
+            exposure=new.get(self.exposure),
+            coords=tuple(new[field] for field in self.coords),
+        )
+
     def position(self, name: str) -> int:
         """Of an input that a question would change."""
+        for base in (base for derived, base in self.derived if derived == name):
+            raise InputError(f"“{name}” is a function of “{base}”. Change “{base}” instead.")
         if name in self.dropped:
             raise InputError(
                 f"“{name}” was constant in the fit, so the model knows nothing of changing it. "
@@ -195,7 +222,8 @@ class Schema:
             lost = [field for field, known in zip(self.coords, placed) if not known]
             faults += [field.fault(table.column(field.name)[row], self.missing) for field in lost]
         elif not placed.all():
-            faults.append("it has no geometry")
+            drawn = table.coordinates is not None and np.isfinite(table.coordinates[row]).all()
+            faults.append(NO_PLACE if drawn else "it has no geometry")
         return faults
 
     def require_degrees(self, coordinates: Array, label: Callable[[int], str]) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..errors import InputError
 from . import cells
-from .checks.values import suspects
+from .checks.target import RATE_WORD
+from .checks.values import find_codes
 from .fields import CategoryField, NumberField
 from .frames import read_columns
 from .names import words_of
@@ -21,7 +22,6 @@ COUNT_WORD = re.compile(
     r"n|num|number|cnt|counts?|cases|obs|observed|deaths|births|events|incidents|admissions"
     r"|visits|crimes|accidents|crashes"
 )
-RATE_WORD = re.compile(r"pct|percent(age)?|per|rate|ratio|share|mean|avg|average|median")
 
 
 def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
@@ -41,7 +41,7 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     if isinstance(field, CategoryField):
         return "classes" if None in map(cells.truth, field.levels) else "binomial"
     numbers = field.read(column, ())
-    numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, suspects(numbers))]
+    numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, sum(find_codes(numbers), []))]
     distinct = np.unique(numbers).tolist()
     if len(distinct) < 2 or distinct[0] < 0 or (numbers % 1).any():
         return "continuous"

@@ -78,6 +78,11 @@ class Table:
     def label(self, row: int) -> str:
         return f"row {row}" if self.labels is None else self.labels[row]
 
+    def rows(self, chosen: Array) -> str:
+        """For messages: the first few of a mask or of positions."""
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return listed([*map(self.label, rows[:5].tolist()), *rows[5:]], quoted=False)
+
     @property
     def all_labels(self) -> list[str]:
         return [self.label(row) for row in range(len(self))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,6 @@ from ..protocol import Array
 from . import cells
 from .fields import ClassField
 from .limits import require_few_classes
-from .recognition import count_names
 from .scaling import Scale, is_constant
 from .schema import Schema, Values
 from .table import Column, listed
@@ -20,8 +20,7 @@ from .table import Column, listed
 EXPECTED = re.compile(r"(?i)expect|^e(xp)?($|[\W_\d])")
 
 
-def recognise_classes(name: str, column: Column, missing: Sequence[str]) -> ClassField:
-    counts = count_names(name, column, missing)
+def recognise_classes(name: str, column: Column, counts: Counter[str]) -> ClassField:
     require_few_classes(name, list(counts))
     present = [value for value in column if cells.name(value) in counts]
     kind = "text"

@@ -13,17 +13,21 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..settings import Settings
-from . import cells, targets
+from . import cells, screening, targets
 from .basis import UserBasis
-from .checks.fields import about_inputs, about_target
-from .checks.places import about_places
-from .checks.text import about_text
-from .checks.values import about_values
+from .checks import dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
-from .fields import CategoryField, ClassField, Field, NumberField
+from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
+from .findings import Findings, Remark
 from .frames import read_columns, row_count, with_crs, with_geometry
 from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
-from .recognition import category_field, recognise, recognise_numbers, require_few_levels
+from .recognition import (
+    category_field,
+    count_names,
+    recognise,
+    recognise_numbers,
+    require_few_levels,
+)
 from .request import Request
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
@@ -31,6 +35,7 @@ from .table import Categories, Table, listed
 from .wholes import find_wholes
 
 EFFORT = ("seed", "chains", "max_sweeps", "preview")  # settings that leave the model the same
+NOT_SPATIAL = "The rows have no locations, or all have the same one, so the model is not spatial."
 
 
 @dataclass(frozen=True)
@@ -106,45 +111,55 @@ def prepare(data: Any, request: Request) -> Training:
         if not request.coords and table.crs not in (None, declared.crs):
             raise InputError("The layer already has a different CRS. Leave crs unset.")
         table = declared
+    findings = Findings(request.answers.over(table.answers))
+    if not table.polygons or not table.polygons.areas().any():
+        text.require_whole_rows(table, findings)
     _require_rows(len(table), MIN_ROWS, ())
 
-    asked = _recognise(table, request)
+    amounts = [name for name in request.fields if name not in request.categories]
+    if request.family == "classes":
+        amounts.remove(request.target)
+    table = text.without_flags(table, amounts, findings, sure=False)
+    asked = _recognise(table, request, findings)
     require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
-    schema = _without_blanks(table, asked)
-    values = schema.read(table)
-    usable = values.predictable & np.isfinite(values.target)
-    if schema.size:
-        usable &= values.sizes > 0
+    schema, values, reasons = screening.screen(_without_blanks(table, asked), table, findings)
+    usable = screening.usable(schema, values)
+    usable[list(reasons)] = False
     used = np.flatnonzero(usable)
     left_out = tuple(
-        LeftOut(row, table.label(row), "; ".join(_faults(schema, table, values, row)))
+        LeftOut(row, table.label(row), reasons.get(row) or _faults(schema, table, values, row))
         for row in np.flatnonzero(~usable).tolist()
     )
     _require_rows(len(used), MIN_ROWS, left_out)
 
     labels = [table.label(row) for row in used.tolist()]
+    target.require_cases(schema, table, values[used], findings)
     targets.require_countable(schema, values[used], labels)
-    schema = _settle(schema, values[used])
+    target.require_exposure(schema, table, values, findings)
+    schema = _settle(schema, values[used], findings)
     values = schema.read(table)[used]
     targets.require_variety(schema, values, labels)
-    _require_something_to_fit(schema, values, left_out)
-    schema.require_degrees(values.coordinates, labels.__getitem__)
+    target.require_family(schema, table, values, used, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
+    schema = dependence.drop_derived(schema, values, findings)
+    values = schema.read(table)[used]
+    _require_something_to_fit(schema, values, left_out)
+    inputs.check_inputs(schema, values, request, findings)
     encoding = Encoding.of(schema, values)
-    warnings = [
-        *about_places(encoding, values, labels, had_places=asked.spatial),
-        *about_text(schema, table),
-        *about_values(schema, values, labels),
-        *about_target(schema, values, labels),
-        *about_inputs(encoding, values),
-    ]
+    dependence.require_independent(encoding, values, request, findings)
+    if schema.spatial:
+        places.note_system(schema, values.coordinates, findings)
+    elif asked.spatial:
+        findings.note(Remark(NOT_SPATIAL))
+
+    encoding = replace(encoding, schema=replace(schema, answers=findings.used))
     basis = None
     if request.basis:
         basis = UserBasis.of(request.basis, encoding, encoding.rows(values).inputs)
-    return Training(encoding, values, left_out, tuple(warnings), basis)
+    return Training(encoding, values, left_out, tuple(findings.notes), basis)
 
 
-def _recognise(table: Table, request: Request) -> Schema:
+def _recognise(table: Table, request: Request, findings: Findings) -> Schema:
     missing = request.missing
     mark = request.decimal or table.locale_decimal or locale.localeconv()["decimal_point"]
 
@@ -162,11 +177,23 @@ def _recognise(table: Table, request: Request) -> Schema:
         column = table.column(name)
         declared = name in request.categories
         field = recognise(default(name), Categories(column) if declared else column, missing)
+        if isinstance(field, NumberField):
+            text.note_padded(field, table, findings)
+        elif field.levels != BOOLEAN_LEVELS:
+            field = category_field(name, levels(name))
         require_few_levels(field, len(table))
         return field
 
+    def levels(name: str) -> Counter[str]:
+        text.require_decoded(name, table, findings)
+        column = table.column(name)
+        counts = count_names(name, Categories(column), missing)
+        return text.settle_levels(name, counts, findings)
+
     return Schema(
-        target=targets.recognise_classes(request.target, table.column(request.target), missing)
+        target=targets.recognise_classes(
+            request.target, table.column(request.target), levels(request.target)
+        )
         if request.family == "classes"
         else numbers(request.target, "target"),
         inputs=tuple(map(input_field, request.inputs)),
@@ -195,10 +222,10 @@ def _without_places(schema: Schema) -> Schema:
     return replace(schema, spatial=False, coords=(), crs=None, geographic=False)
 
 
-def _faults(schema: Schema, table: Table, values: Values, row: int) -> list[str]:
+def _faults(schema: Schema, table: Table, values: Values, row: int) -> str:
     raws = (table.column(field.name)[row] for field in (schema.target, *schema.inputs))
     if all(map(cells.is_blank, raws)):
-        return ["it has no values"]
+        return "it has no values"
     faults = schema.faults(table, values, row)
     if np.isnan(values.target[row]):
         faults.append(schema.target.fault(table.column(schema.target.name)[row], schema.missing))
@@ -207,30 +234,32 @@ def _faults(schema: Schema, table: Table, values: Values, row: int) -> list[str]
         (size,) = schema.size.read([raw], schema.missing)
         role = "an exposure" if schema.exposure else "a weight"
         too_small = f"“{schema.size.name}” is {size:g}, and {role} must be above zero"
-        faults.append(schema.size.fault(raw, schema.missing) if np.isnan(size) else too_small)
-    return list(dict.fromkeys(faults))
+        faults.append(too_small if size <= 0 else schema.size.fault(raw, schema.missing))
+    return "; ".join(dict.fromkeys(faults))
 
 
-def _settle(schema: Schema, used: Values) -> Schema:
+def _settle(schema: Schema, used: Values, findings: Findings) -> Schema:
     """Keep only the classes, levels, inputs and places that vary over the rows used."""
-    inputs: list[Field] = []
+    kept: list[Field] = []
     dropped = []
     for field, column in zip(schema.inputs, used.inputs.T):
         if is_constant(column):
             dropped.append(field.name)
+            note = f"The input “{field.name}” is constant over the rows used, so it is dropped."
+            findings.note(Remark(note))
         if isinstance(field, CategoryField):
             counts = Counter(field.levels[code] for code in column.astype(int).tolist())
-            inputs.append(category_field(field.name, counts))
+            kept.append(category_field(field.name, counts))
         else:
-            inputs.append(field)
-    target = schema.target
-    if isinstance(target, ClassField):
+            kept.append(field)
+    outcome = schema.target
+    if isinstance(outcome, ClassField):
         seen = np.unique(used.target).astype(int).tolist()
-        target = replace(target, levels=tuple(target.levels[number] for number in seen))
+        outcome = replace(outcome, levels=tuple(outcome.levels[number] for number in seen))
     schema = replace(
         schema,
-        target=target,
-        inputs=tuple(inputs),
+        target=outcome,
+        inputs=tuple(kept),
         dropped=tuple(dropped),
         relative_risk=targets.are_expected_counts(schema, used),
     )

@@ -14,7 +14,8 @@ from ..data.anonymity import anonymous, remarks
 from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding
-from ..data.fields import CategoryField, ClassField, Field, NumberField
+from ..data.extent import Extent
+from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
 from ..data.request import finite
 from ..data.scaling import Projection, Scale
@@ -28,7 +29,7 @@ FORMAT_1_REMARK = re.compile(
     r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
     r"|“.*” is read as categories because .*"
 )
-SINCE_FORMAT_1: dict[str, Any] = {"per": None, "wholes": [], "answers": {}}
+SINCE_FORMAT_1: dict[str, Any] = {"per": None, "derived": [], "wholes": [], "answers": {}}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
@@ -77,6 +78,11 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         target_sd=tuple(map(float, stored["target_sd"])),
         fingerprint=str(stored["fingerprint"]),
         support=support,
+        extent=Extent(
+            {str(entry["name"]): _pair(entry["ends"]) for entry in stored["extent"]["ranges"]},
+            float(stored["extent"]["size"]),
+            float(stored["extent"]["reach"]),
+        ),
         splits=stored["splits"] and [Split(**split) for split in stored["splits"]],
     )
 
@@ -99,6 +105,10 @@ def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
         ],
         "target_limits": bounded(support.target_limits),
         "near": support.near,
+        "extent": {
+            **asdict(synopsis.extent),
+            "ranges": [{"name": n, "ends": ends} for n, ends in synopsis.extent.ranges.items()],
+        },
         "splits": synopsis.splits and list(map(asdict, synopsis.splits)),
     }
 
@@ -133,6 +143,7 @@ def _schema(stored: dict[str, Any]) -> Schema:
         exposure=_number_field(stored["exposure"]) if stored["exposure"] else None,
         relative_risk=bool(stored["relative_risk"]),
         per=None if stored["per"] is None else finite(stored["per"], "per", positive=True),
+        derived=tuple((str(name), str(base)) for name, base in stored["derived"]),
         wholes=tuple(Whole(_texts(w["names"]), float(w["total"])) for w in stored["wholes"]),
         answers=Answers.checked(**stored["answers"]),
     )
@@ -152,9 +163,11 @@ def _field(stored: dict[str, Any]) -> Field:
 
 
 def _number_field(stored: dict[str, Any]) -> NumberField:
-    if stored["decimal"] not in OTHER_MARK:
-        raise ValueError("unknown decimal mark")
-    return NumberField(str(stored["name"]), stored["decimal"], bool(stored["decimal_known"]))
+    codes, form = tuple(map(float, stored.get("codes", ()))), stored.get("form", "")
+    if stored["decimal"] not in OTHER_MARK or form not in FORMS:
+        raise ValueError("unknown form of numbers")
+    known = bool(stored["decimal_known"])
+    return NumberField(str(stored["name"]), stored["decimal"], known, codes, form)
 
 
 def _scale(stored: dict[str, Any]) -> Scale:

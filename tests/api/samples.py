@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from mixexp.data.answers import Answers
+from mixexp.data.extent import Extent
 from mixexp.data.reader import Reader
 from mixexp.data.request import Request
 from mixexp.data.training import prepare
@@ -67,8 +68,13 @@ FAMILIES = {  # by the target in `outcomes`
 }
 
 
-def read_table(schema, data, **answers):
-    """The raw columns, their values and the notes, as a model with this schema reads them."""
-    reader = Reader(schema, Answers.checked(**answers))
+def reader_of(training, **answers):
+    extent = Extent.of(training.encoding, training.values)
+    return Reader(training.encoding, extent, Answers.checked(**answers))
+
+
+def read_table(training, data, **answers):
+    """The raw columns, their values and the notes, as a model fitted to `training` reads them."""
+    reader = reader_of(training, **answers)
     reading = reader.read(data)
     return reading.table, reading.values, reader.findings.notes

@@ -1,49 +1,94 @@
-"""Doubts about where the rows are."""
+"""Places that are not where the rows are."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from ..encoding import Encoding
-from ..findings import Remark
-from ..schema import Values
-from .values import rows_where
+from ...protocol import Array
+from ..findings import Findings, Remark, fixing, keeping
+from ..scaling import Projection, is_constant
+from ..schema import Schema
+from ..table import Table
+from ..world import is_web_mercator
 
 FAR = 20  # times the distance from the middle within which nine places in ten lie
-FAR_FOR_ORIGIN = 2  # (0, 0) is where a failed geocoding puts a row
+FAR_FOR_ORIGIN = 2
 WORLDS_APART = 2e7  # metres
 
 
-def about_places(
-    encoding: Encoding, values: Values, labels: Sequence[str], *, had_places: bool
-) -> Iterator[str]:
-    schema, projection = encoding.schema, encoding.projection
-    if projection is None:
-        if had_places:
-            yield Remark(
-                "The rows have no locations, or all have the same one, so the model is not spatial."
-            )
+def at_origin(coordinates: Array) -> Array:
+    """Where a failed geocoding puts a row. A change of CRS may have moved it by a hair."""
+    return np.asarray((np.abs(coordinates) < 1e-7).all(axis=1))
+
+
+def remove_origin(coordinates: Array, rows: Array, table: Table, findings: Findings) -> None:
+    note = f"The place is 0, 0 in {table.rows(rows)}, which is read as having no place."
+    if rows.any() and findings.certain("null_island", note):
+        coordinates[rows] = np.nan
+
+
+def remove_stray_origin(
+    schema: Schema, coordinates: Array, table: Table, findings: Findings
+) -> None:
+    origin = at_origin(coordinates)
+    others = np.isfinite(coordinates).all(axis=1) & ~origin
+    if not origin.any() or not others.any() or is_constant(coordinates[others]):
         return
+    distances = _distances(schema, coordinates, others)
+    open_sea = (schema.geographic or is_web_mercator(schema.crs)) and origin.sum() > 1
+    if open_sea or distances[origin][0] > FAR_FOR_ORIGIN * np.quantile(distances[others], 0.9):
+        remove_origin(coordinates, origin, table, findings)
+
+
+def remove_far_places(
+    schema: Schema, coordinates: Array, rows: Array, table: Table, findings: Findings
+) -> None:
+    if not rows.any() or is_constant(coordinates[rows]) or _is_split(schema, coordinates[rows]):
+        return
+    # Each place counts once, so that a heap of failed geocodes cannot pass for the map.
+    distinct = np.flatnonzero(rows)[np.unique(coordinates[rows], axis=0, return_index=True)[1]]
+    distances = _distances(schema, coordinates, distinct)
+    ordered = np.sort(distances[distinct])
+    usual = int(0.9 * len(ordered))
+    if usual < 9:
+        return
+    gaps = ordered[usual:] > np.maximum(FAR * ordered[usual - 1], 5 * ordered[usual - 1 : -1])
+    far = rows & (distances >= ordered[usual:][gaps].min(initial=np.inf))
+    if far.any() and findings.unclear(
+        "far_places",
+        f"The place is far from all the others in {table.rows(far)}, which would blur the map of "
+        "the rest. The coordinates may be wrong, swapped or in another CRS.",
+        fixing("Leave those rows out", "far_places"),
+        keeping("They are really there", "far_places"),
+    ):
+        coordinates[far] = np.nan
+
+
+def note_system(schema: Schema, coordinates: Array, findings: Findings) -> None:
     if schema.crs is None and not schema.geographic:
-        yield Remark(
-            "The coordinates have no CRS, so they are taken as planar. "
-            "If they are longitude and latitude, set the CRS."
+        findings.note(
+            Remark(
+                "The coordinates have no CRS, so they are taken as planar. "
+                "If they are longitude and latitude, set the CRS."
+            )
         )
-    x = np.sort(values.coordinates[:, 0])
-    if schema.crs and not projection.pole and x[0] < 0 < x[-1] and np.diff(x).max() > WORLDS_APART:
-        yield Remark(
-            "The rows lie at opposite edges of this CRS's map. If they are neighbours across the "
-            "date line, reproject the layer to longitude and latitude."
+    if _is_split(schema, coordinates):
+        findings.note(
+            Remark(
+                "The rows lie at opposite edges of this CRS's map. If they are neighbours across "
+                "the date line, reproject the layer to longitude and latitude."
+            )
         )
-        return
-    places = projection.places(values.coordinates)
-    distances = np.hypot(*(places - np.median(places, axis=0)).T)
-    usual = np.quantile(distances, 0.9)
-    far = distances > usual * np.where(values.coordinates.any(axis=1), FAR, FAR_FOR_ORIGIN)
-    if usual > 0 and far.any():
-        yield (
-            f"The place is far from all the others in {rows_where(far, labels)}, which blurs the "
-            "map of the rest. Check the coordinates, or leave those rows out."
-        )
+
+
+def _is_split(schema: Schema, coordinates: Array) -> bool:
+    x = np.sort(coordinates[:, 0])
+    planar = schema.crs and not schema.geographic and not is_web_mercator(schema.crs)
+    return bool(planar and x[0] < 0 < x[-1] and np.diff(x).max() > WORLDS_APART)
+
+
+def _distances(schema: Schema, coordinates: Array, usual: Array) -> Array:
+    """From the middle of the `usual` rows."""
+    projection = Projection.of(coordinates[usual], schema.geographic, is_web_mercator(schema.crs))
+    places = projection.places(coordinates)
+    return np.asarray(np.hypot(*(places - np.median(places[usual], axis=0)).T))

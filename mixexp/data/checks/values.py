@@ -1,16 +1,17 @@
-"""Doubts about single values and rows: codes for "no data", slips, totals and repeats."""
+"""Values that are not measurements: codes for "no data", rows of zeros, and wild values."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...protocol import Array
-from ..fields import NumberField
+from ..extent import Range
+from ..findings import Findings, fixing, keeping
 from ..schema import Schema, Values
-from ..table import listed
+from ..table import Table, listed
 
 # These are seldom measurements: runs of a digit, and the ends of the integer types.
 LONG_CODE = re.compile(
@@ -19,54 +20,59 @@ LONG_CODE = re.compile(
 SHORT_CODE = re.compile(r"-[1789]|-?(9[789]|99\d)(\.9+)?|-?(888|777)|255|-128")
 FILL_VALUE = 1e20  # rasters mark "no data" with numbers from here up
 ENDS = 6  # a publisher may have several codes
-WILD = 1000  # times the range of the other values
+MANY = 10  # with fewer distinct values, a field's range says little
+MOST_WILD = 0.25  # of the rows. More are a second group, not strays
+LONE_TARGET = 30  # ranges. The heavy-tailed noise absorbs one target that is no farther out
 
 
-def about_values(schema: Schema, values: Values, labels: Sequence[str]) -> Iterator[str]:
-    """Of the rows of a fit."""
-    fields = [*schema.inputs, schema.target, schema.size, *schema.coords]
-    columns = [*values.inputs.T, values.target, values.sizes, *values.coordinates.T]
-    totals: dict[int, list[str]] = {}
-    for field, column in dict(zip(fields, columns)).items():
-        if isinstance(field, NumberField):
-            yield from odd_values(field.name, column, labels)
-            if _has_total(column):
-                totals.setdefault(int(column.argmax()), []).append(field.name)
-    for row, names in totals.items():
-        yield (
-            f"In {listed(names)}, {labels[row]} is the sum of all the other rows. "
-            "If it is a total, remove it."
-        )
-    yield from _repeated_rows(values, labels)
+def remove_codes(
+    name: str, column: Array, table: Table, findings: Findings, fitted: Range | None = None
+) -> list[float]:
+    """Blank the column's codes for "no data", and return them."""
+    certain, possible = find_codes(column, fitted)
+
+    def said(codes: Sequence[float]) -> str:
+        values = listed([f"{code:.10g}" for code in codes], quoted=False)
+        return f"“{name}” is {values} in {table.rows(np.isin(column, codes))}"
+
+    if certain and not findings.certain(
+        "missing_code", f"{said(certain)}. That is a code for “no data”, so it is read as missing."
+    ):
+        certain = []
+    if possible and findings.unclear(
+        "possible_code",
+        f"{said(possible)}, unlike its other values. That may be a code for “no data”.",
+        fixing("Read it as missing", "possible_code"),
+        keeping("It is a real value", "possible_code"),
+    ):
+        certain += possible
+    column[np.isin(column, certain)] = np.nan
+    return certain
 
 
-def odd_values(name: str, column: Array, labels: Sequence[str]) -> Iterator[str]:
-    for value in suspects(column):
-        yield (
-            f"“{name}” is {value:.10g} in {rows_where(column == value, labels)}, unlike its other "
-            f"values. If {value:.10g} means “no data”, declare it missing and fit again."
-        )
+def find_codes(column: Array, fitted: Range | None = None) -> tuple[list[float], list[float]]:
+    """The values that are certainly codes, and those that may be."""
+    distinct, counts = np.unique(column[np.isfinite(column)], return_counts=True)
+    ends = np.union1d(distinct[:ENDS], distinct[-ENDS:]).tolist()
+    codes = [value for value in ends if is_long_code(value) or _is_short_code(value)]
+    if fitted:
+        codes = [code for code in codes if not fitted[0] <= code <= fitted[1]]
+    rest = np.union1d(distinct[~np.isin(distinct, codes)], fitted or ())
+    certain, possible = [], []
+    for code in codes if len(rest) else ():
+        count = int(counts[distinct == code][0])
+        verdict = _verdict(code, count, rest, many=len(rest) > MANY or fitted is not None)
+        certain += [code] * (verdict == "certain")
+        possible += [code] * (verdict == "possible")
+    # Among values of both signs, a code shows only by repeating where no other value does.
+    for code in set() if fitted else {-999.0, -9999.0, -99999.0} - {*certain, *possible}:
+        count = counts[distinct == code].sum()
+        if count > 2 and len(rest) > MANY and count > 2 * counts[np.isin(distinct, rest)].max():
+            possible.append(code)
+    return certain, possible
 
 
-def suspects(column: Array) -> list[float]:
-    """Values such as -9999 that stand apart from the rest."""
-    distinct = np.unique(column[np.isfinite(column)])
-    # Only the ends matter, with enough beside them to show that the column has many values.
-    ends = np.union1d(distinct[: 2 * ENDS], distinct[-2 * ENDS :]).tolist()
-    outer = sorted({*ends[:ENDS], *ends[-ENDS:]})
-    codes = [value for value in outer if _is_long_code(value) or _is_short_code(value)]
-    rest = [value for value in ends if value not in codes]
-    found = [code for code in codes if rest and _stands_apart(code, rest)]
-    if len(rest) > 10:
-        found += [end for end in (rest[0], rest[-1]) if _gap(end, rest[1:-1]) > WILD]
-    return found
-
-
-def rows_where(chosen: Array, labels: Sequence[str]) -> str:
-    return listed([labels[row] for row in np.flatnonzero(chosen).tolist()], quoted=False)
-
-
-def _is_long_code(value: float) -> bool:
+def is_long_code(value: float) -> bool:
     return bool(LONG_CODE.fullmatch(f"{value:.10g}"))
 
 
@@ -74,38 +80,118 @@ def _is_short_code(value: float) -> bool:
     return bool(SHORT_CODE.fullmatch(f"{value:.6g}")) or abs(value) >= FILL_VALUE
 
 
-def _stands_apart(code: float, rest: Sequence[float]) -> bool:
+def _verdict(code: float, count: int, rest: Array, *, many: bool) -> str:
+    low, high = float(rest[0]), float(rest[-1])
+    outside = max(low - code, code - high)
     if abs(code) >= FILL_VALUE:
-        return abs(code) > WILD**2 * max(abs(rest[0]), abs(rest[-1])) > 0
-    if _is_long_code(code):
-        return _gap(code, rest) > (0 if "999" in str(code) else 2)
-    only_negative = code < 0 <= rest[0] and len(rest) > 10
-    return only_negative or (len(rest) > 1 and _gap(code, rest) > 2)
+        return "certain" if abs(code) > 1e6 * max(abs(low), abs(high)) > 0 else ""
+    if outside <= 0:
+        return ""
+    gap = outside / (high - low) if high > low else np.inf  # in ranges of the other values
+    only_negative = code < 0 <= low
+    if is_long_code(code):
+        nines = "999" in str(code)
+        if only_negative or gap > (1 if nines else 2):
+            return "certain"
+        return "possible" if nines and (gap > 0.1 or count > 1) else ""
+    if len(rest) < 2:
+        return ""
+    if code > 0:
+        may_be_share = code <= 100 and bool((rest % 1).any())
+        if gap > 5 and not may_be_share:
+            return "certain"
+        return "possible" if gap > 2 and (count > 1 or gap > 5) else ""
+    if gap > (1 if only_negative and code < -9 else 2) and code != -1:
+        return "certain"
+    # Whole numbers that run on from it, as -1, 0, 1 do, show that it is one of them.
+    follows_on = outside <= 1 and not (rest % 1).any()
+    stands_out = code != -1 or count > 1 or gap > 0.25
+    return "possible" if only_negative and many and stands_out and not follows_on else ""
 
 
-def _gap(value: float, rest: Sequence[float]) -> float:
-    """How far outside the sorted `rest` a value is, as a multiple of their range."""
-    outside, span = max(rest[0] - value, value - rest[-1]), rest[-1] - rest[0]
-    return outside / span if span else np.inf
-
-
-def _has_total(column: Array) -> bool:
-    # Among a few small counts, the largest can be the sum of the rest by chance.
-    if column.min() < 0 or len(np.unique(column)) < 10:
-        return False
-    return bool(abs((column / column.max()).sum() - 2) < 1e-6)
-
-
-def _repeated_rows(values: Values, labels: Sequence[str]) -> Iterator[str]:
-    """Without places, rows may well be alike."""
-    if not values.coordinates.size:
+def remove_zero_rows(
+    schema: Schema,
+    values: Values,
+    table: Table,
+    findings: Findings,
+    fitted: dict[str, Range] | None = None,
+) -> None:
+    """Blank the rows that an export or a failed join filled with zeros."""
+    inputs = schema.numbers(values)
+    measures = dict(inputs)
+    if schema.family == "continuous":
+        measures[schema.target.name] = values.target
+    zero = np.all([column == 0 for column in inputs.values()] or [np.zeros(len(values))], axis=0)
+    if not zero.any() or (fitted is None and zero.mean() > 0.5):
         return
-    table = np.nan_to_num(np.column_stack(list(vars(values).values())))
-    order = np.lexsort(table.T)
-    repeats = np.zeros(len(table), bool)
-    repeats[order[1:]] = (table[order[1:]] == table[order[:-1]]).all(axis=1)
-    if repeats.any():
-        yield (
-            f"An earlier row's place and values are repeated in {rows_where(repeats, labels)}. "
-            "If a join made the copies, remove them, or the intervals will be too narrow."
+    foreign = [name for name, column in measures.items() if not np.nan_to_num(column[zero]).any()]
+    if fitted is None:
+        others = {name: measures[name][~zero & ~np.isnan(measures[name])] for name in foreign}
+        foreign = [n for n, c in others.items() if len(np.unique(c)) > MANY and c.min() > 0]
+        # Where values run down to zero, a row of zeros is only an empty area.
+        apart = any(2 * others[n].min() > np.quantile(others[n], 0.25) for n in foreign)
+    else:
+        foreign = [name for name in foreign if fitted[name][0] > 0]
+        apart = True
+    problem = f"{listed(foreign)} are all 0 in {table.rows(zero)}, and never 0 elsewhere."
+    if len(foreign) > 2 and apart and not np.nan_to_num(values.target[zero]).any():
+        remove = findings.certain("zero_rows", f"{problem} Those zeros are read as missing.")
+    else:
+        remove = len(foreign) + apart > 2 and bool(
+            findings.unclear(
+                "zero_rows",
+                f"{problem} An export or a join may have written 0 for “no data”.",
+                fixing("Read those zeros as missing", "zero_rows"),
+                keeping("They are real zeros", "zero_rows"),
+            )
         )
+    for column in measures.values() if remove else ():
+        column[zero & (column == 0)] = np.nan
+
+
+def remove_wild(
+    name: str, column: Array, rows: Array, table: Table, findings: Findings, *, target: bool = False
+) -> None:
+    """Ask about the values of `rows` that lie far from the others, and blank them if told to."""
+    wild = np.zeros(len(column), bool)
+    wild[rows] = _wild(column[rows])
+    if not wild.any():
+        return
+    usual, strays = column[rows & ~wild], column[wild]
+    problem = (
+        f"“{name}” is {listed([f'{v:.10g}' for v in np.unique(strays)], 3, quoted=False)} in "
+        f"{table.rows(wild)}, far from its other values, which run from {usual.min():.6g} to "
+        f"{usual.max():.6g}."
+    )
+    if target and len(strays) == 1 and abs(strays[0] - usual.mean()) < LONE_TARGET * np.ptp(usual):
+        findings.note(f"{problem} The fit gives such a value little weight.")
+    elif findings.unclear(
+        "wild_value",
+        f"{problem} The cause may be a slip, other units, or a code for “no data” in an average.",
+        fixing("Read them as missing", "wild_value"),
+        keeping("They are real values", "wild_value"),
+    ):
+        column[wild] = np.nan
+
+
+def _wild(column: Array) -> Array:
+    """Beyond a gap that is several times as wide as the rest of the values."""
+    kept = np.sort(column) / 4  # so that no difference overflows
+    for sign in (1, -1, 1):  # strays at one end widen the range that the other end is judged by
+        kept = np.sort(sign * _without_top(np.sort(sign * kept)))
+    return (column / 4 < kept[0]) | (column / 4 > kept[-1]) if len(kept) else column > 0
+
+
+def _without_top(ordered: Array) -> Array:
+    first = int(np.ceil((1 - MOST_WILD) * len(ordered)))
+    if len(np.unique(ordered[:first])) <= MANY:
+        return ordered
+    edges, strays = ordered[first - 1 : -1], ordered[first:]
+    spans = edges - ordered[0]
+    # Amounts have long tails away from zero, and none towards it or across it.
+    least = np.where(edges > 0, 5, np.where(strays > 0, 1, 3)) * spans
+    if ordered[0] >= 0:
+        lower, upper = np.quantile(ordered[ordered > 0], [0.25, 0.75])
+        least = np.maximum(least, spans * min(upper / lower, 30) ** 2)
+    breaks = np.flatnonzero(strays - edges > least)
+    return ordered[: first + breaks[0]] if len(breaks) else ordered

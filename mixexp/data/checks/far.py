@@ -1,0 +1,95 @@
+"""Later data against the fitted: a far row is flagged, and a far field or map is a stop."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...protocol import Array
+from ..encoding import Encoding
+from ..extent import Extent, Range
+from ..findings import Findings, keeping
+from ..schema import Values
+from ..table import Table
+from . import places
+
+FAR_PLACE = 2  # times as far from the middle as any fitted place
+FAR_SHARE = 1 / 3  # of the rows, beyond which the fault is the field's or the map's
+FEW_ROWS = 5  # fewer cannot show what a whole field is like
+OTHER_UNITS = 30  # a factor that no choice of areas is likely to make
+OTHER_SIZES = 100  # larger areas have more people, but seldom this many times more
+
+
+def far_inputs(
+    encoding: Encoding, extent: Extent, values: Values, findings: Findings, *, changed: bool
+) -> Array:
+    """Whether each row has one. Inputs that were `changed` on purpose may go far, but not scale."""
+    far, names = np.zeros(len(values), bool), {e.field: e.column for e in encoding.effects}
+    for name, column in encoding.schema.numbers(values).items():
+        low, high = extent.ranges[name]
+        rows = ranges_outside(column, (low, high)) > 1
+        far |= rows
+        known, scale = column[np.isfinite(column)], encoding.columns[names[name] or 0]
+        if len(known) < FEW_ROWS:
+            continue
+        with np.errstate(all="ignore"):
+            level = _factor(np.median(known), scale.centre) if low >= 0 else 1
+            spread = _factor(np.ptp(known), high - low) if len(np.unique(known)) >= FEW_ROWS else 1
+        outside = np.mean((known < low) | (known > high)) > 0.5
+        rescaled = spread > OTHER_UNITS and (level > OTHER_UNITS or (outside and low < 0))
+        moved = rows.sum() > FAR_SHARE * len(known) or (outside and level > 3)
+        if rescaled or (moved and not changed):
+            _ask(name, known, (low, high), findings)
+    return far
+
+
+def require_like_sizes(name: str, sizes: Array, extent: Extent, findings: Findings) -> None:
+    known = sizes[sizes > 0]
+    if len(known) >= FEW_ROWS and _factor(np.median(known), extent.size) > OTHER_SIZES:
+        _ask(name, known, extent.ranges[name], findings)
+
+
+def far_places(
+    encoding: Encoding, extent: Extent, values: Values, table: Table, findings: Findings
+) -> Array:
+    if encoding.projection is None:
+        return np.zeros(len(values), bool)
+    with np.errstate(all="ignore"):
+        distances = np.hypot(*encoding.projection.places(values.coordinates).T)
+    far = distances > FAR_PLACE * extent.reach
+    origin = places.at_origin(values.coordinates) & (distances > extent.reach)
+    places.remove_origin(values.coordinates, origin, table, findings)
+    if "far_places" in findings.answers.fix:
+        values.coordinates[distances > 5 * extent.reach] = np.nan
+    placed = np.isfinite(values.coordinates).all(axis=1)
+    far &= placed
+    if placed.sum() >= FEW_ROWS and far.sum() > FAR_SHARE * placed.sum():
+        findings.unclear(
+            "far_map",
+            f"The place is far from the fitted map in {table.rows(far)}. The coordinates may be in "
+            "other units or another CRS, or this may be another region, which the model has "
+            "not seen.",
+            keeping("They are really there", "far_map"),
+        )
+    return np.asarray(far)
+
+
+def ranges_outside(column: Array, fitted: Range) -> Array:
+    """How far outside the fitted range each value is, as a multiple of that range."""
+    low, high = fitted
+    with np.errstate(all="ignore"):
+        return np.asarray(np.maximum(low - column, column - high) / (high - low))
+
+
+def _factor(first: float, second: float) -> float:
+    """How many times the larger is the smaller. 1 unless both are above zero."""
+    return max(first / second, second / first) if first > 0 and second > 0 else 1
+
+
+def _ask(name: str, known: Array, fitted: Range, findings: Findings) -> None:
+    findings.unclear(
+        "far_field",
+        f"“{name}” runs from {known.min():.4g} to {known.max():.4g} here, but from about "
+        f"{fitted[0]:.2g} to {fitted[1]:,.3g} in the fitted data. It may be in other units, or "
+        "another field of the same name.",
+        keeping("The units are the same", "far_field"),
+    )

@@ -1,0 +1,173 @@
+"""Whether the target and the exposure are what the family takes them for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import Choice
+from ...protocol import Array
+from .. import cells
+from ..fields import ClassField, NumberField
+from ..findings import Findings, fixing, keeping
+from ..names import words_of
+from ..schema import Schema, Values
+from ..table import Table, listed
+from .areas import as_numbers
+from .inputs import rank_correlation
+from .values import is_long_code
+
+RARE = 5  # a class with fewer rows may be a slip of the pen
+LARGEST_LOG = 25
+LOG_WORD = re.compile(r"log|ln|lg|offset|(log|ln)(pop\w*|exp\w*|e)")
+RATE_WORD = re.compile(r"pct|percent(age)?|per|rate|ratio|share|mean|avg|average|median")
+EXPOSURE_WORD = re.compile(r"(tot)?pop(ulation|n)?|expected|exp|exposure|residents|persons?|pyears")
+
+
+def settle_exposure(schema: Schema, table: Table, findings: Findings) -> Schema:
+    """Other programs take the exposure's logarithm, as an offset."""
+    field = schema.exposure
+    if field is None:
+        return schema
+    sizes, cases = (schema.read_optional(table, each) for each in (field, schema.target))
+    known = np.isfinite(sizes) & (cases >= 0) & ~np.isin(sizes, [-999, -9999])
+    sizes, cases = sizes[known], cases[known]
+    if not cases.any() or np.abs(sizes).max() > LARGEST_LOG or not (sizes % 1).any():
+        return schema
+    named = any(map(LOG_WORD.fullmatch, words_of(field.name)))
+    bases = {"log": np.exp(sizes), "log10": 10**sizes}
+    shown = [form for form, raised in bases.items() if _is_exposure(raised, sizes, cases)]
+    if not (named or shown or len(np.unique(sizes[sizes < 0])) > 2):
+        return schema
+    form = "log10" if "10" in field.name and named else [*shown, "log"][0]
+    fix = findings.unclear(
+        "logged_exposure",
+        f"The exposure “{field.name}” looks like a logarithm: it runs from {sizes.min():.3g} to "
+        f"{sizes.max():.3g}. An exposure is the population or the expected count itself.",
+        fixing(
+            f"Undo the {'natural' if form == 'log' else 'base-10'} logarithm", "logged_exposure"
+        ),
+        keeping("It is not a logarithm", "logged_exposure"),
+    )
+    return replace(schema, exposure=replace(field, form=form)) if fix else schema
+
+
+def _is_exposure(raised: Array, sizes: Array, cases: Array) -> bool:
+    """Whether `raised` is a population, or the expected counts, where `sizes` is not."""
+    whole = np.median(raised) > 20 and np.abs(raised - raised.round()).max() < 0.05
+    expected = abs(raised.sum() / cases.sum() - 1) < 0.05 < 0.3 < abs(sizes.sum() / cases.sum() - 1)
+    misfits = [np.abs(cases / cases.sum() - each / each.sum()).sum() for each in (raised, sizes)]
+    return bool(whole or expected or (len(cases) >= 30 and misfits[0] < 0.6 * misfits[1]))
+
+
+def settle_blanks(schema: Schema, table: Table, values: Values, findings: Findings) -> Schema:
+    """A join to a table of cases gives NULL where there were none."""
+    target, cases = schema.target, values.target
+    if schema.family not in ("count", "binomial") or not isinstance(target, NumberField):
+        return schema
+    column, sizes = table.column(target.name), values.sizes if schema.exposure else 1 + 0 * cases
+    blank = np.isnan(cases) & values.predictable & ((values.sizes > 0) | (schema.exposure is None))
+    blank[blank] = [cells.is_nil(column[row]) for row in np.flatnonzero(blank)]
+    known = np.isfinite(cases * sizes)
+    if not blank.any() or not sizes[known].any() or (cases == 0).any():
+        return schema
+    rate = cases[known].sum() / sizes[known].sum()
+    chance_of_none = np.exp(-abs(rate) * np.nan_to_num(sizes[blank], nan=1)).mean()
+    if (cases[known].min() > 2 and chance_of_none < 0.05) or not findings.unclear(
+        "blank_counts",
+        f"“{target.name}” has no value in {table.rows(blank)}, and is never 0. After a join, "
+        "NULL may mean 0, and leaving those rows out would make every rate too high.",
+        fixing("They had no cases", "blank_counts"),
+        keeping("They are not known", "blank_counts"),
+    ):
+        return schema
+    cases[blank] = 0
+    return replace(schema, target=replace(target, form="blank_is_zero"))
+
+
+def require_cases(schema: Schema, table: Table, used: Values, findings: Findings) -> None:
+    """That the target is a number of cases, out of the right exposure."""
+    if schema.family not in ("count", "binomial") or schema.yes_or_no:
+        return
+    name, exposure = schema.target.name, schema.exposure and schema.exposure.name
+    words = words_of(name)
+    named = any(RATE_WORD.fullmatch(w) and w not in ("mean", "avg", "average") for w in words)
+    slope, error = _growth(used) if exposure else (0.0, np.inf)
+    # Cases per year are still cases, and show it by growing with the exposure.
+    if (named and slope - 2 * error < 0.3) or slope + 2 * error < 0.15:
+        cause = "Its name is that of a rate" if named else f"It does not grow with “{exposure}”"
+        findings.unclear(
+            "rate_as_count",
+            f"“{name}” may be a rate, not a number of cases. {cause}. As a count it would give "
+            "totals on the wrong scale. Choose the field that counts the cases, if there is one.",
+            Choice("It is a rate", {"family": "continuous", "exposure": None, "weights": exposure}),
+            keeping("It is a number of cases", "rate_as_count"),
+        )
+
+
+def require_exposure(schema: Schema, table: Table, values: Values, findings: Findings) -> None:
+    if schema.family != "count" or schema.exposure:
+        return
+    likely, cases = [], values.target
+    for name, read in table.others.items():
+        column, words = as_numbers(read()), words_of(name)
+        if column is None or any(RATE_WORD.fullmatch(w) or w.startswith("dens") for w in words):
+            continue
+        known = np.isfinite(cases) & (column > 0)
+        if known.sum() < 0.9 * np.isfinite(cases).sum() or not cases[known].any():
+            continue
+        agreement = rank_correlation(column[known], cases[known])
+        expected = abs(column[known].sum() / cases[known].sum() - 1) < 0.1 and (column % 1).any()
+        if agreement > (0.1 if any(map(EXPOSURE_WORD.fullmatch, words)) else 1 - expected / 2):
+            likely.append((not expected, -agreement, name))
+    names = [name for *_, name in sorted(likely)[:3]]
+    if names and not any(EXPOSURE_WORD.fullmatch(w) for f in schema.inputs for w in _plain(f.name)):
+        findings.unclear(
+            "no_exposure",
+            f"The count “{schema.target.name}” has no exposure, though the layer has "
+            f"{listed(names)}. Without one, areas with more people would look worse.",
+            *(Choice(f"Use “{name}” as the exposure", {"exposure": name}) for name in names),
+            keeping("Use no exposure", "no_exposure"),
+        )
+
+
+def require_family(
+    schema: Schema, table: Table, used: Values, rows: Array, findings: Findings
+) -> None:
+    target, distinct = schema.target, np.unique(used.target).tolist()
+    for number, level in enumerate(target.levels if isinstance(target, ClassField) else ()):
+        if np.sum(used.target == number) < RARE:
+            findings.note(
+                f"“{target.name}” is “{level}” only in {table.rows(rows[used.target == number])}, "
+                "so little can be learnt about that class."
+            )
+    if (
+        schema.family == "continuous"
+        and len(distinct) == 2
+        and not any(map(is_long_code, distinct))
+    ):
+        family = "binomial" if distinct == [0, 1] else "classes"
+        findings.unclear(
+            "two_values",
+            f"The target “{target.name}” is only ever {distinct[0]:g} or {distinct[1]:g}, so a "
+            "continuous model of it would give wrong intervals.",
+            Choice(f"Fit it as {family}", {"family": family, "weights": None, "per": None}),
+            keeping("Fit it as continuous", "two_values"),
+        )
+
+
+def _plain(name: str) -> list[str]:
+    """The words of an input's name, unless it is a rate, which cannot stand for the size."""
+    words = words_of(name)
+    return [] if any(RATE_WORD.fullmatch(w) or w.startswith("dens") for w in words) else words
+
+
+def _growth(used: Values) -> tuple[float, float]:
+    """The slope of log cases on log exposure, with its standard error. For counts it is near 1."""
+    sizes, cases = np.log(used.sizes), np.log(np.maximum(used.target, 0) + 0.5)
+    if sizes.std() < 0.2 or np.median(used.target) < 5:
+        return 0.0, np.inf
+    (slope, _), covariance = np.polyfit(sizes, cases, 1, cov=True)
+    return float(slope), float(np.sqrt(abs(covariance[0, 0])))

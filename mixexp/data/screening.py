@@ -1,0 +1,99 @@
+"""The order in which the checks go through a table's values and rows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..protocol import Array
+from .checks import nesting, places, repeats, target, text, times
+from .checks.areas import Areas
+from .checks.values import remove_codes, remove_wild, remove_zero_rows
+from .fields import NumberField
+from .findings import Findings
+from .schema import Schema, Values
+from .table import Table
+
+REASONS = REPEAT, TOTAL, EARLIER, OVERLAP = (
+    "it repeats another row",
+    "it is a total of other rows",
+    "it is from an earlier time",
+    "it overlaps other areas",
+)
+
+
+def screen(
+    schema: Schema, table: Table, findings: Findings
+) -> tuple[Schema, Values, dict[int, str]]:
+    """For a fit: how to read the fields, their values, and why some whole rows are left out."""
+    marks = text.marks_shown(table, (f for f in schema.fields if isinstance(f, NumberField)))
+    schema = schema.with_numbers(lambda field: text.settle_number(field, table, marks, findings))
+    schema = target.settle_exposure(schema, table, findings)
+    values = schema.read(table)
+    axes = zip((field.name for field in schema.coords), values.coordinates.T)
+    columns = [*schema.columns(values), *axes]
+    codes = {name: remove_codes(name, column, table, findings) for name, column in columns}
+    schema = schema.with_numbers(lambda field: replace(field, codes=tuple(codes[field.name])))
+    remove_zero_rows(schema, values, table, findings)
+    if schema.spatial:
+        schema.require_degrees(values.coordinates, table.label)
+        places.remove_stray_origin(schema, values.coordinates, table, findings)
+    schema = target.settle_blanks(schema, table, values, findings)
+
+    rows, size = usable(schema, values), schema.size and schema.size.name
+    areas = areas_of(schema, table, values, findings, size, values.sizes)
+    # A row with a gap is still part of its total.
+    copies, reasons = sift(areas, np.ones(len(rows), bool), rows)
+    reasons.update(dict.fromkeys(np.flatnonzero(copies).tolist(), REPEAT))
+    rows[list(reasons)] = False
+
+    for name, column in schema.columns(values):
+        is_target = column is values.target
+        if not (is_target and schema.exposure):  # a count is as large as its area
+            remove_wild(name, column, rows & ~np.isnan(column), table, findings, target=is_target)
+    if schema.spatial:
+        places.remove_far_places(schema, values.coordinates, rows, table, findings)
+    return schema, values, reasons
+
+
+def usable(schema: Schema, values: Values) -> Array:
+    """The rows that have all that a fit needs."""
+    sized = values.sizes > 0 if schema.size else True
+    return values.predictable & np.isfinite(values.target) & sized
+
+
+def areas_of(
+    schema: Schema, table: Table, values: Values, findings: Findings, size: str | None, sizes: Array
+) -> Areas:
+    measures = {size: sizes} if size else {}
+    measures[schema.target.name] = values.target
+    for field, column in zip(schema.inputs, values.inputs.T):
+        measures.setdefault(field.name, column)
+    where = values.coordinates
+    if not where.size and table.coordinates is not None:
+        where = table.coordinates
+    return Areas(table, measures, schema.target.name, size, where, findings)
+
+
+def sift(areas: Areas, among: Array, chosen: Array) -> tuple[Array, dict[int, str]]:
+    """Which chosen rows are copies, and why others would count someone twice.
+
+    Copies and totals are looked for `among` more rows, since a few may not show them.
+    """
+    chosen = chosen & among
+    if chosen.sum() < 2:
+        return np.zeros(len(chosen), bool), {}
+    units = repeats.find_repeats(areas, np.flatnonzero(among))
+    single = np.flatnonzero(among & ~repeats.copies_among(units, among, areas.areas))
+    totals = chosen & np.isin(units, units[nesting.find_totals(areas, single)])
+    reasons = {}
+    if (chosen & ~totals).any():  # alone, a total counts nobody twice
+        reasons = dict.fromkeys(np.flatnonzero(totals).tolist(), TOTAL)
+        chosen = chosen & ~totals
+    for find, reason in ((times.find_earlier, EARLIER), (nesting.find_overlaps, OVERLAP)):
+        rows = np.flatnonzero(chosen & ~repeats.copies_among(units, chosen, areas.areas))
+        found = chosen & np.isin(units, units[find(areas, rows)])
+        reasons.update(dict.fromkeys(np.flatnonzero(found).tolist(), reason))
+        chosen = chosen & ~found
+    return repeats.copies_among(units, chosen, areas.areas), reasons
