@@ -41,7 +41,7 @@ def screen(
         places.remove_stray_origin(schema, values.coordinates, table, findings)
     schema = target.settle_blanks(schema, table, values, findings)
 
-    rows, size = usable(schema, values), schema.size and schema.size.name
+    rows, size = usable(schema, values), schema.size.name if schema.size else None
     areas = areas_of(schema, table, values, findings, size, values.sizes)
     # A row with a gap is still part of its total.
     copies, reasons = sift(areas, np.ones(len(rows), bool), rows)

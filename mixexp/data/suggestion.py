@@ -41,7 +41,7 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     if isinstance(field, CategoryField):
         return "classes" if None in map(cells.truth, field.levels) else "binomial"
     numbers = field.read(column, ())
-    numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, sum(find_codes(numbers), []))]
+    numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, np.concatenate(find_codes(numbers)))]
     distinct = np.unique(numbers).tolist()
     if len(distinct) < 2 or distinct[0] < 0 or (numbers % 1).any():
         return "continuous"

@@ -39,7 +39,8 @@ def find_wholes(numbers: Mapping[str, Array]) -> tuple[Whole, ...]:
 
 
 def fits(values: Array, ceiling: float) -> bool:
-    return bool(np.mean((values < 0) | (values > ceiling)) <= STRAYS)
+    slack = ceiling * ROUNDING / 10  # a share worked out as the rest of rounded ones
+    return bool(np.mean((values < -slack) | (values > ceiling + slack)) <= STRAYS)
 
 
 def _complement(seed: str, numbers: Mapping[str, Array]) -> tuple[str, ...]:

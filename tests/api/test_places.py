@@ -54,7 +54,7 @@ def test_a_shape_cut_by_the_date_line_stays_there():
 def test_a_layer_in_another_crs_is_moved_to_the_models():
     training = prepared(layer(), **GEOMETRY)
     for crs in (4326, 3857):
-        _, values, doubts = read_table(training.encoding.schema, layer().to_crs(crs))
+        _, values, doubts = read_table(training, layer().to_crs(crs))
         np.testing.assert_allclose(
             values.coordinates, training.values.coordinates, rtol=0, atol=0.1
         )
@@ -65,7 +65,7 @@ def test_no_crs_is_planar_with_a_warning():
     training = prepared(layer(None), **GEOMETRY)
     assert same_rows(training, prepared(columns())) and "no CRS" in training.warnings[0]
     assert prepared(layer(None), coords=None, crs=27700).warnings == ()
-    assert "no CRS" in read_table(prepared(layer(), **GEOMETRY).encoding.schema, layer(None))[2][0]
+    assert "no CRS" in read_table(prepared(layer(), **GEOMETRY), layer(None))[2][0]
     with pytest.raises(InputError, match="different CRS"):
         prepared(layer(), coords=None, crs=3857)
 
@@ -166,6 +166,6 @@ def test_a_place_off_the_globe_is_named():
 def test_a_site_grid_cannot_be_moved_to_the_models_crs():
     with pytest.raises(InputError, match="cannot be transformed"):
         read_table(
-            prepared(columns()).encoding.schema,
+            prepared(columns()),
             layer('LOCAL_CS["site",UNIT["metre",1]]')[["a", "b", "geometry"]],
         )

@@ -5,10 +5,8 @@ import numpy as np
 import pytest
 
 from mixexp import InputError, Table
-from mixexp.data.answers import Answers
 from mixexp.data.names import stand_ins
-from mixexp.data.reader import Reader
-from tests.api.samples import columns, prepared, read_table
+from tests.api.samples import columns, prepared, read_table, reader_of
 
 NAN = float("nan")
 LONG = {"a": "pct_no_qualifications", "b": "densité_médiane", "y": "pct_illness"}
@@ -51,19 +49,15 @@ def test_a_shapefile_of_the_fitted_layer_reads_the_same(tmp_path):
     layer = geopandas.GeoDataFrame(data, geometry=points).rename(columns=LONG)
     training = prepared(layer, LONG["y"], [LONG["a"], LONG["b"]], coords=None, crs=None)
     layer.to_file(tmp_path / "short.shp")
-    schema, short = training.encoding.schema, geopandas.read_file(tmp_path / "short.shp")
+    schema, short = training, geopandas.read_file(tmp_path / "short.shp")
     _, values, (doubt,) = read_table(schema, short)
     np.testing.assert_allclose(values.inputs, training.values.inputs)
     assert "“pct_no_qua” for “pct_no_qualifications”" in doubt
-    np.testing.assert_allclose(Reader(schema, Answers()).observed(short), data["y"])
-    np.testing.assert_allclose(
-        Reader(schema, Answers()).numbers(short, LONG["a"], "weight"), data["a"]
-    )
+    np.testing.assert_allclose(reader_of(schema).observed(short), data["y"])
+    np.testing.assert_allclose(reader_of(schema).numbers(short, LONG["a"], "weight"), data["a"])
     table = Table(short.to_dict("list"), values.coordinates, schema.crs)
     for rows in (short, table):
-        np.testing.assert_allclose(
-            Reader(schema, Answers()).row(rows, 7).values.inputs, values.inputs[7:8]
-        )
+        np.testing.assert_allclose(reader_of(schema).row(rows, 7).values.inputs, values.inputs[7:8])
     with pytest.raises(InputError, match="not certain that “pct_no_qua” is the same"):
         read_table(schema, short.assign(pct_no_q_1=0))
 
@@ -87,4 +81,4 @@ def test_a_name_stands_in_only_where_it_is_certain(wanted, available, expected):
 def test_a_table_in_another_crs_is_refused():
     table = Table({"a": [1], "b": [1]}, [[0, 0]], "EPSG:3857")
     with pytest.raises(InputError, match=r"in EPSG:3857\. Transform them to EPSG:27700"):
-        read_table(prepared(columns()).encoding.schema, table)
+        read_table(prepared(columns()), table)

@@ -94,7 +94,7 @@ def test_gaps_leave_out_their_own_rows_and_nothing_else(random):
     assert [entry.row for entry in training.left_out] == rows
     assert all(f"“{name}”" in entry.reason for name, entry in zip(names, training.left_out))
     assert same_rows(training, read(rest))
-    predictable = read_table(training.encoding.schema, data)[1].predictable
+    predictable = read_table(training, data)[1].predictable
     lost = [row for row, name in zip(rows, names) if name not in ("y", "people")]
     assert np.flatnonzero(~predictable).tolist() == lost
 

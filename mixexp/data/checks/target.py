@@ -111,19 +111,23 @@ def require_exposure(schema: Schema, table: Table, values: Values, findings: Fin
     if schema.family != "count" or schema.exposure:
         return
     likely, cases = [], values.target
+    for name, column in schema.numbers(values).items():
+        known = np.isfinite(cases * column)
+        if _names_size(name) and rank_correlation(column[known], cases[known]) > 0.5:
+            return  # the size is an input
     for name, read in table.others.items():
-        column, words = as_numbers(read()), words_of(name)
-        if column is None or any(RATE_WORD.fullmatch(w) or w.startswith("dens") for w in words):
+        column = as_numbers(read())
+        if column is None:
             continue
         known = np.isfinite(cases) & (column > 0)
         if known.sum() < 0.9 * np.isfinite(cases).sum() or not cases[known].any():
             continue
         agreement = rank_correlation(column[known], cases[known])
         expected = abs(column[known].sum() / cases[known].sum() - 1) < 0.1 and (column % 1).any()
-        if agreement > (0.1 if any(map(EXPOSURE_WORD.fullmatch, words)) else 1 - expected / 2):
+        if agreement > (0.1 if _names_size(name) else 1 - expected / 2):
             likely.append((not expected, -agreement, name))
     names = [name for *_, name in sorted(likely)[:3]]
-    if names and not any(EXPOSURE_WORD.fullmatch(w) for f in schema.inputs for w in _plain(f.name)):
+    if names:
         findings.unclear(
             "no_exposure",
             f"The count “{schema.target.name}” has no exposure, though the layer has "
@@ -158,10 +162,10 @@ def require_family(
         )
 
 
-def _plain(name: str) -> list[str]:
-    """The words of an input's name, unless it is a rate, which cannot stand for the size."""
+def _names_size(name: str) -> bool:
     words = words_of(name)
-    return [] if any(RATE_WORD.fullmatch(w) or w.startswith("dens") for w in words) else words
+    rate = any(RATE_WORD.fullmatch(word) or word.startswith("dens") for word in words)
+    return not rate and any(map(EXPOSURE_WORD.fullmatch, words))
 
 
 def _growth(used: Values) -> tuple[float, float]:
