@@ -271,6 +271,26 @@ def test_each_format_keeps_the_rows_in_order_and_leaves_no_file_open(predict, tm
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.parametrize("name", ["out.gpkg", "out.sqlite"])
+def test_a_fid_that_is_not_the_first_field_moves_no_column(predict, tmp_path, name):
+    values = {**columns(), "code": list(range(100, 149)), "FID": list(range(49))}
+    written = rows(predict(make_layer(values), tmp_path / name))
+    for field, copy in {"name": "name", "code": "code", "FID": "FID_2"}.items():
+        assert [row[copy] for row in written] == values[field]
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".csv", ".shp", ".sqlite"])
+def test_a_field_of_json_objects_is_written(predict, tmp_path, suffix):
+    file, tags = tmp_path / "in.geojson", {"é": [1, None]}
+    add_table(file, "in", make_layer())
+    document = json.loads(file.read_text())
+    for feature in document["features"][1:]:
+        feature["properties"]["tags"] = tags
+    file.write_text(json.dumps(document))
+    written = rows(predict(str(file), tmp_path / f"out{suffix}"))
+    assert not written[0]["tags"] and json.loads(written[1]["tags"]) == tags
+
+
 def test_a_row_that_a_format_drops_is_noticed_and_the_disk_is_not_blamed(predict, areas, tmp_path):
     areas.dataProvider().changeGeometryValues({5: QgsGeometry.fromWkt("Point(386000 385000)")})
     with pytest.raises(QgsProcessingException, match=r"out\.shp") as error:

@@ -88,8 +88,9 @@ class ResultTable:
         return {name.lower() for name in self.fields.names()}
 
     def _clashes(self, name: str, index: int) -> bool:
-        if name.lower() != "fid" or "fid" in self._taken():
-            return name.lower() in {"geom", *self._taken()}
+        # Unless `fid` is the first field, QGIS writes the values before it one column along.
+        if name.lower() != "fid" or self._taken():
+            return name.lower() in {"fid", "geom", *self._taken()}
         # A GeoPackage takes `fid` as its key, and drops the rows in which it repeats.
         keys = [feature.attribute(index) for feature in self._features]
         return not all(type(key) is int and key >= 0 for key in keys) or len(set(keys)) < len(keys)

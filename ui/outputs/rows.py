@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QMetaType
 
 from ...mixexp.report.spreadsheet import inert
 from ..layers.write import new_field, nulled
@@ -38,25 +40,31 @@ class Rows:
         return cls(fields, features)
 
     def for_driver(self, driver: str) -> Rows:
-        """With no text that the format would make a formula of."""
-        if driver not in ("CSV", "ODS"):
+        """With nothing that QGIS would refuse, or that the format would make a formula of."""
+        objects = [each.name() for each in self.fields if each.type() == QMetaType.Type.QVariantMap]
+        if driver == "GPKG" or not (objects or driver in ("CSV", "ODS")):
             return self
+        at = list(map(self.fields.indexOf, objects))
 
         def text(value: object) -> object:
             if not isinstance(value, str):
                 return value
-            # GDAL writes an OpenDocument cell that starts like this as a formula.
-            return inert(value) if driver == "CSV" else "'" * value.startswith("of:=") + value
+            if driver == "ODS":  # GDAL writes a cell that starts like this as a formula
+                return "'" * value.startswith("of:=") + value
+            return inert(value) if driver == "CSV" else value
 
         def features() -> Iterator[QgsFeature]:
             for feature in self.features:
-                copy = QgsFeature(feature)
-                copy.setAttributes(list(map(text, feature.attributes())))
+                copy, values = QgsFeature(feature), feature.attributes()
+                for index in at:
+                    if isinstance(values[index], (dict, list)):
+                        values[index] = json.dumps(values[index], ensure_ascii=False, default=_null)
+                copy.setAttributes(list(map(text, values)))
                 yield copy
 
         fields = QgsFields()
         for original in self.fields:
-            renamed = QgsField(original)
+            renamed = new_field("", "U") if original.name() in objects else QgsField(original)
             renamed.setName(text(original.name()))
             fields.append(renamed)
         return replace(self, fields=fields, features=features())
@@ -75,3 +83,7 @@ def fill(sink: QgsFeatureSink, features: Iterable[QgsFeature]) -> int:
     finally:
         sip.delete(sink)
     return count
+
+
+def _null(_: object) -> None:
+    """Under Qt 5, a JSON null is a QVariant."""
