@@ -174,6 +174,32 @@ def test_a_workbook_keeps_its_sheets(predict, areas, tmp_path, output):
     refused(tmp_path, "“roads” and “wards”", lambda: predict(areas, tmp_path / output))
 
 
+@pytest.mark.parametrize("name", ["spatial_units.sqlite", "idx_2021.db", "survey.gpkg"])
+def test_a_table_that_gdal_does_not_list_is_kept(predict, areas, tmp_path, name):
+    file = tmp_path / name
+    for table in ("roads", "rivers"):
+        predict(areas, f"{file}|layername={table}")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute(f"CREATE TABLE {file.stem} AS SELECT 42 AS answer")
+    refused(tmp_path, "several tables|not a table of data", lambda: predict(areas, file))
+
+
+def test_a_database_that_would_lose_the_shapes_is_refused(predict, areas, tmp_path):
+    file = tmp_path / "plain.db"
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("CREATE TABLE notes AS SELECT 42 AS answer")
+    refused(tmp_path, "cannot hold shapes", lambda: predict(areas, f"{file}|layername=result"))
+    given = {"INPUT": areas, "MODEL": predict.model, "CHANGES": ["poverty", "add", 1]}
+    totals = processing.run("whatif:scenario", {**given, "OUTPUT": f"{file}|layername=totals"})
+    assert len(rows(totals["OUTPUT"])) == 1
+
+
+@pytest.mark.parametrize("output", ["book.xlsx", "book.xlsx|layername=result"])
+def test_a_workbook_with_a_password_is_kept(predict, areas, tmp_path, output):
+    (tmp_path / "book.xlsx").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(4096))
+    refused(tmp_path, "cannot be read", lambda: predict(areas, tmp_path / output))
+
+
 @pytest.mark.parametrize("how", ["join", "field", "query", "embedded", "where", "vrt", "text"])
 def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tmp_path, how):
     file = tmp_path / ("other.csv" if how == "text" else "other.geojson")

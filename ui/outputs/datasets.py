@@ -16,8 +16,9 @@ from ..translation import tr
 
 OF_QGIS = ("layer_styles", "qgis_projects")  # tables that hold no data of the user's
 OF_SQLITE = re.compile(
-    r"(?i)sqlite_|idx_|spatial|(views_|virts_)?geometry_columns|sql_statements_log|data_licenses"
-    r"|elementarygeometries|knn"
+    r"(?i)(sqlite_|gpkg|spatial_ref_sys|(views_|virts_)?geometry_columns).*"
+    r"|(idx|rtree)_.+_(rowid|node|parent)|spatialite_history|spatialindex|sql_statements_log"
+    r"|data_licenses|elementarygeometries|knn2?|ogr_empty_table"
 )
 REGISTERS = ("gpkg_contents", "gpkg_geometry_columns")
 
@@ -62,14 +63,24 @@ def contents(database: Path) -> tuple[list[str], list[str]]:
                 "WHERE data_type NOT IN ('features', 'attributes', 'aspatial')",
             )
         names = _tables(dataset)
-        if dataset.GetDriver().GetDescription() == "SQLite":  # GDAL lists only those with shapes
-            every = _query(dataset, "SELECT name FROM sqlite_master WHERE type = 'table'")
-            names += [
-                name
-                for name in every
-                if name not in (*names, *OF_QGIS) and not OF_SQLITE.match(name)
-            ]
+        if _is_sqlite(dataset):  # GDAL lists only the tables that are registered
+            every = _query(
+                dataset,
+                "SELECT name FROM sqlite_master WHERE type = 'table' "
+                "AND sql NOT LIKE '% USING rtree%'",
+            )
+            listed = (*names, *others, *OF_QGIS)
+            rest = [name for name in every if name not in listed and not OF_SQLITE.fullmatch(name)]
+            # In a GeoPackage, GDAL cannot replace them either.
+            (names if dataset.GetDriver().GetDescription() == "SQLite" else others).extend(rest)
     return [name for name in names if name not in others], others
+
+
+def takes_shapes(database: Path) -> bool:
+    """GDAL would put them in a plain SQLite database too, where nothing finds them."""
+    with opened(database) as dataset:
+        query = "SELECT name FROM sqlite_master WHERE name LIKE '%geometry_columns'"
+        return dataset.GetDriver().GetDescription() != "SQLite" or bool(_query(dataset, query))
 
 
 def rows_in(file: Path, table: str) -> int:

@@ -15,7 +15,7 @@ from ...mixexp.data.table import listed
 from ...mixexp.errors import InputError
 from ...mixexp.storage.writing import blaming, require_writable
 from ..translation import tr
-from .datasets import OF_QGIS, contents, tables_in
+from .datasets import OF_QGIS, contents, tables_in, takes_shapes
 from .formats import FORMATS, GEOPACKAGE, Format, format_of, namesakes, parts_of, same_file
 from .reads import Read
 from .server import ServerTable
@@ -110,6 +110,13 @@ class FileTable:
                 )
             return self.table in tables
         held, parts = tables_in(self.file), parts_of(self.file)
+        book = self.format.driver in ("XLSX", "ODS") and self.file.exists()
+        if book and self.file.stat().st_size and not held:  # as when it has a password
+            raise InputError(
+                tr("“{file}” cannot be read, and may hold other sheets. Choose a new file.").format(
+                    file=self.file
+                )
+            )
         # GDAL would write a workbook's other sheets again, without their formulas or their looks.
         if len(held) > 1 or (held and not self.alone and not _spelling(self.table, held)):
             raise InputError(
@@ -177,6 +184,10 @@ def table_at(what: str, text: str, *, spatial: bool) -> Table:
         nameless = kind.driver in ("ESRI Shapefile", "CSV", "MapInfo File", "GeoJSONSeq")
         return replace(found, alone=True) if nameless else found
     tables, others = found._contents()
+    if spatial and not takes_shapes(file):
+        raise InputError(
+            tr("“{file}” cannot hold shapes. Choose a new file, or a GeoPackage.").format(file=file)
+        )
     if table:
         return replace(found, table=_spelling(table, tables) or table)
     if len(tables) == 1 and not others:
