@@ -264,6 +264,15 @@ def test_a_users_style_and_a_namesakes_link_are_left_alone(areas, tmp_path):
     assert again.opacity() == 0.25 and model_of(again).seed == 3 and "t.qml" in feedback.textLog()
 
 
+def test_a_damaged_link_is_no_link_and_no_model_takes_its_name(predict, areas, tmp_path):
+    file, link = tmp_path / "mine.geojson", tmp_path / "mine.geojson.whatif"
+    add_table(file, "mine", make_layer())
+    for damaged in (b'{"mod', b"[]", b"\xff"):
+        link.write_bytes(damaged)
+        assert predict(str(file), "memory:").featureCount() == 49
+    refused(tmp_path, "name for a layer", lambda: fit(areas, "memory:", MODEL=str(link)))
+
+
 def test_a_users_layer_of_the_same_name_gains_no_style(predict, areas, tmp_path):
     add_table(tmp_path / "mine.shp", "mine")
     assert agrees_with_its_model(reopened(predict(areas, tmp_path / "mine.geojson")))

@@ -47,9 +47,12 @@ def link_of(layer: QgsMapLayer | None) -> Link | None:
         return None
     stored, file = layer.customProperty(PROPERTY), layer_file(layer)
     # The property came with a .qml, which may be that of another layer of the same name.
-    if file is not None and link_file(file).is_file():
-        stored = link_file(file).read_text("utf-8")
-    return Link(**json.loads(stored)) if stored else None
+    try:
+        if file is not None and link_file(file).is_file():
+            stored = link_file(file).read_text("utf-8")
+        return Link(**json.loads(stored)) if stored else None
+    except (OSError, TypeError, ValueError):  # a damaged link must not stop the layer being used
+        return None
 
 
 def link_file(file: Path) -> Path:

@@ -22,9 +22,8 @@ from .server import ServerTable
 
 SERVERS = ("postgres", "postgis", "mssql", "oracle", "hana")
 # Nothing else is saved under these, where it could replace or spoil one. A validation is a .json.
-OF_LAYERS = {".qgs", ".qgz", ".qml", *FORMATS, *(p for f in FORMATS.values() for p in f.parts)} - {
-    ".json"
-}
+PARTS = {part for kind in FORMATS.values() for part in kind.parts}
+OF_LAYERS = {".qgs", ".qgz", ".qml", ".whatif", *FORMATS, *PARTS} - {".json"}
 
 
 @dataclass(frozen=True)
