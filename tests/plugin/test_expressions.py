@@ -46,11 +46,14 @@ MISSPELT = {
     f"{MID} OR array(wrad)[0] = 1": "wrad",
     f"{MID} OR CASE WHEN people < 0 THEN wrad END": "wrad",
     f"{MID} OR attribute('wrad') = 1": "wrad",
+    f"{MID} OR attribute($currentfeature, 'wrad') = 1": "wrad",
     "with_variable('w', 'Mid', ward = @w) OR ward = @w": "@w",
     f"{MID} OR people > mean(people, filter:=wrad = 1)": "wrad",
     f"{MID} OR aggregate(@layer, 'count', name, wrad = 1) > 0": "wrad",
     f"{MID} OR aggregate('targets', 'count', zone, people > 1) > 0": "people",
 }
+if Qgis.QGIS_VERSION_INT >= 32800:
+    MISSPELT[f"{MID} OR attribute(@feature, 'wrad') = 1"] = "wrad"
 
 
 @pytest.fixture(scope="module")

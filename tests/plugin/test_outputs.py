@@ -15,6 +15,7 @@ import processing
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    QgsExpressionContextUtils,
     QgsField,
     QgsGeometry,
     QgsProcessingException,
@@ -23,6 +24,8 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
+    QgsProcessingModelParameter,
+    QgsProcessingParameterVectorLayer,
     QgsProcessingUtils,
     QgsVectorLayer,
     QgsVirtualLayerDefinition,
@@ -200,7 +203,9 @@ def test_a_workbook_with_a_password_is_kept(predict, areas, tmp_path, output):
     refused(tmp_path, "cannot be read", lambda: predict(areas, tmp_path / output))
 
 
-@pytest.mark.parametrize("how", ["join", "field", "query", "embedded", "where", "vrt", "text"])
+@pytest.mark.parametrize(
+    "how", ["join", "field", "query", "embedded", "where", "variable", "vrt", "text"]
+)
 def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tmp_path, how):
     file = tmp_path / ("other.csv" if how == "text" else "other.geojson")
     add_table(file, "other", make_layer())
@@ -222,6 +227,9 @@ def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tm
         query.addSource("inner", str(file), "ogr")
     elif how == "where":
         given["WHERE"] = f"overlay_intersects('{other.id()}')"
+    elif how == "variable":
+        QgsExpressionContextUtils.setProjectVariable(project, "which", "my other")
+        given["WHERE"] = "poverty < aggregate(@which, 'max', poverty)"
     elif how == "vrt":
         areas = tmp_path / "areas.vrt"
         source = f"<OGRVRTLayer name='other'><SrcDataSource>{file}</SrcDataSource></OGRVRTLayer>"
@@ -233,6 +241,32 @@ def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tm
         areas = project.addMapLayer(QgsVectorLayer(query.toString(), "virtual", "virtual"))
     given["INPUT"] = areas
     refused(tmp_path, "holds .*the input", lambda: processing.run("whatif:scenario", given))
+
+
+def test_a_models_input_that_where_reads_is_not_replaced(predict, areas, tmp_path):
+    file = tmp_path / "other.geojson"
+    add_table(file, "other", make_layer())
+    model = QgsProcessingModelAlgorithm("mine")
+    model.addModelParameter(
+        QgsProcessingParameterVectorLayer("other"), QgsProcessingModelParameter("other")
+    )
+    step = QgsProcessingModelChildAlgorithm("whatif:scenario")
+    given = {"INPUT": areas.id(), "MODEL": predict.model, "CHANGES": ["poverty", "add", "1"]}
+    given["WHERE"] = "poverty < aggregate(@other, 'max', poverty)"
+    for name, value in given.items():
+        source = QgsProcessingModelChildParameterSource.fromStaticValue(value)
+        step.addParameterSources(name, [source])
+    step.setChildId("step")
+    named = QgsProcessingModelOutput("map")
+    named.setChildId("step")
+    named.setChildOutputName("AREAS")
+    step.setModelOutputs({named.name(): named})
+    model.addChildAlgorithm(step)
+    model.updateDestinationParameters()
+    [parameter] = model.destinationParameterDefinitions()
+    processing.run(model, {"other": str(file), parameter.name(): str(tmp_path / "new.geojson")})
+    given = {"other": str(file), parameter.name(): str(file)}
+    refused(tmp_path, None, lambda: processing.run(model, given))
 
 
 def test_a_model_or_a_report_replaces_no_layer_and_no_model_that_is_read(predict, areas, tmp_path):

@@ -24,6 +24,7 @@ from ...mixexp.errors import InputError
 from ..translation import tr
 
 THIS_LAYER = ("var('layer')", "var('layer_id')", "var('layer_name')")
+THIS_FEATURE = ("var('feature')", "$currentfeature")
 LOOPS = ("array_foreach", "array_filter")
 OPERANDS = ("operand", "opLeft", "opRight", "node", "lowerBound", "higherBound", "elseExp")
 
@@ -98,8 +99,9 @@ class Expressions:
         scopes = dict.fromkeys(range(len(arguments)), names)
         if name == "var" and first and names.variables and first not in names.variables:
             raise InputError(tr("There is no variable called “@{name}”.").format(name=first))
-        if name == "attribute" and first and len(arguments) == 1:
-            _require_field(first, names)
+        if name == "attribute" and all(each.dump() in THIS_FEATURE for each in arguments[:-1]):
+            if field := _literal(arguments[-1]):
+                _require_field(field, names)
         elif name == "with_variable":
             scopes[2] = names.plus(first) if first else replace(names, variables=None)
         elif name in LOOPS:

@@ -10,8 +10,11 @@ from urllib.parse import unquote
 
 from qgis.core import (
     QgsDataSourceUri,
+    QgsExpression,
+    QgsExpressionContext,
     QgsFields,
     QgsMapLayer,
+    QgsProcessingContext,
     QgsProject,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -33,10 +36,10 @@ class Read:
     source: str = ""  # of a layer that is in no file
 
 
-def reads_of(layer: QgsVectorLayer, project: QgsProject | None, expression: str = "") -> list[Read]:
+def reads_of(layer: QgsVectorLayer, context: QgsProcessingContext, expression: str) -> list[Read]:
     """The layer, and all that its fields or `expression` draw on. Call it on the main thread."""
     reads = list(_reads(tr("the input layer"), layer.providerType(), layer.source()))
-    for other in _upstream(layer, project, expression):
+    for other in _upstream(layer, context, expression):
         what = tr("“{name}”, which the input draws on").format(name=other.name())
         reads += _reads(what, other.providerType(), other.source())
     return reads
@@ -84,10 +87,12 @@ def _reads(what: str, provider: str, source: str) -> Iterator[Read]:
 
 
 def _upstream(
-    layer: QgsVectorLayer, project: QgsProject | None, expression: str
+    layer: QgsVectorLayer, context: QgsProcessingContext, expression: str
 ) -> list[QgsMapLayer]:
     """Joined layers, and any whose name or id is in a formula or a query, and so on from those."""
-    names = [(each, each) for each in project.mapLayers().values()] if project else []
+    project = context.project()
+    holders = filter(None, [project, context.temporaryLayerStore()])
+    names = [(each, each) for holder in holders for each in holder.mapLayers().values()]
     for relation in project.relationManager().relations().values() if project else ():
         names.append((relation, relation.referencingLayer()))
     found = [layer]
@@ -96,6 +101,8 @@ def _upstream(
             continue
         texts = [each.expressionField(index) for index in _virtual_fields(each)]
         quoted = "\n".join([expression * (each is layer), *texts]).replace("''", "'")
+        for scope in (each.createExpressionContext(), context.expressionContext()):
+            quoted += "".join(f"'{key}'" for key in _layers_in_variables(quoted, scope))
         query = unquote(each.source()) * (each.providerType() == "virtual")
         others = [join.joinLayer() for join in each.vectorJoins()] + [
             other
@@ -107,6 +114,13 @@ def _upstream(
             other for other in dict.fromkeys(others) if other is not None and other not in found
         ]
     return found[1:]
+
+
+def _layers_in_variables(text: str, scope: QgsExpressionContext) -> Iterator[str]:
+    """Their ids."""
+    for name in re.findall(r"(?:@|\bvar\(\s*')(\w+)", text):
+        if key := QgsExpression(f"layer_property(@{name}, 'id')").evaluate(scope):
+            yield key
 
 
 def _virtual_fields(layer: QgsVectorLayer) -> list[int]:

@@ -58,7 +58,7 @@ class WritingAlgorithm(Algorithm):
         project, where = context.project(), ""
         if self.parameterDefinition("WHERE"):
             where = self.parameterAsString(parameters, "WHERE", context)
-        self._reads = [] if layer is None else reads_of(layer, project, where)
+        self._reads = [] if layer is None else reads_of(layer, context, where)
         if project is not None and project.fileName():
             self._reads.append(Read(tr("the project"), (Path(project.fileName()).resolve(),)))
         if layer is not None and not self.MODEL_OUTPUT:
