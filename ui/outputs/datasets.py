@@ -37,7 +37,7 @@ def opened(file: Path, *, update: bool = False) -> Iterator[Any]:
     finally:
         if dataset is not None:
             with suppress(RuntimeError):
-                (getattr(dataset, "Close", None) or dataset.Release)()  # Close came in GDAL 3.8
+                dataset.Close() if int(gdal.VersionInfo()) >= 3080000 else dataset.Release()
         gdal.PopErrorHandler()
 
 
