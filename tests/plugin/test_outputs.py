@@ -15,6 +15,7 @@ import processing
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    Qgis,
     QgsExpressionContextUtils,
     QgsField,
     QgsGeometry,
@@ -243,6 +244,7 @@ def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tm
     refused(tmp_path, "holds .*the input", lambda: processing.run("whatif:scenario", given))
 
 
+@pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 32400, reason="its aggregates cannot use such a layer")
 def test_a_models_input_that_where_reads_is_not_replaced(predict, areas, tmp_path):
     file = tmp_path / "other.geojson"
     add_table(file, "other", make_layer())

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureSink,
@@ -42,7 +43,8 @@ class Rows:
     def for_driver(self, driver: str) -> Rows:
         """With nothing that QGIS would refuse, or that the format would make a formula of."""
         objects = [each.name() for each in self.fields if each.type() == QMetaType.Type.QVariantMap]
-        if driver == "GPKG" or not (objects or driver in ("CSV", "ODS")):
+        keeps_objects = driver == "GPKG" and Qgis.QGIS_VERSION_INT >= 34400  # 3.22 refuses them
+        if keeps_objects or not (objects or driver in ("CSV", "ODS")):
             return self
         at = list(map(self.fields.indexOf, objects))
 
