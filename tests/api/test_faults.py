@@ -86,6 +86,7 @@ def test_a_read_only_folder_is_named(write, tmp_path, monkeypatch):
     tmp_path.chmod(0o555)
     if os.access(tmp_path, os.W_OK):  # as root, whom no permission stops
         monkeypatch.setattr(os, "open", refusing)
+        monkeypatch.setattr(Path, "touch", lambda path, **_: os.close(os.open(path, os.O_CREAT)))
     with pytest.raises(mixexp.InputError, match=f"{tmp_path}.*Permission denied"):
         write()
     tmp_path.chmod(0o755)

@@ -156,6 +156,7 @@ def test_wrong_files_and_missing_fields_are_explained_and_cancel_writes_nothing(
     with pytest.raises(QgsProcessingException, match=r"“greenery”\. Did you mean “greenry”"):
         run(name, make_layer(values))
     feedback, output = QgsProcessingFeedback(), tmp_path / "out.csv"
+    output = output.with_suffix(".html") if name == "report" else output
     feedback.cancel()
     run(name, feedback=feedback, OUTPUT=str(output))
     assert not output.exists()

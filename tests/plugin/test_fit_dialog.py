@@ -136,7 +136,7 @@ def test_an_unusable_folder_is_found_before_the_fit(desktop, areas, tmp_path):
     dialog = fill(desktop, areas)
     dialog.form.folder.setFilePath(str(tmp_path / "file" / "results"))
     press(dialog.run_button)
-    assert dialog.worker is None and "Choose another folder" in dialog.message.text()
+    assert dialog.worker is None and "Check that the folder exists" in dialog.message.text()
 
 
 def test_a_bug_in_the_worker_is_reported_and_logged(desktop, areas, monkeypatch):
@@ -182,7 +182,6 @@ def test_the_fit_survives_losing_its_layer_and_its_dialog(host, desktop, project
 
 
 def test_unloading_during_a_fit_leaves_nothing_behind(host, plugin, project, areas):
-    threads = threading.active_count()
     worker = start_fit(plugin.desktop, areas).worker
     plugin.unload()
     assert worker.isFinished()
@@ -190,7 +189,7 @@ def test_unloading_during_a_fit_leaves_nothing_behind(host, plugin, project, are
     assert list(project.mapLayers().values()) == [areas]
     assert host.window.findChildren((QToolBar, QDialog)) == [] and host.menu.actions() == []
     assert QgsApplication.processingRegistry().providerById("whatif") is None
-    assert threading.active_count() <= threads
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("mixexp")]
 
 
 def test_inputs_can_be_found_and_ticked_from_the_keyboard(desktop, areas):

@@ -33,9 +33,8 @@ def store_styles(result: Result, table: Table, model_file: Path) -> str:
             try:
                 return store_beside(layer, table.file)
             except Unwritable as error:
-                return (
-                    f"{error} {tr('A project that holds the layer keeps its link to the model.')}"
-                )
+                advice = tr("A project that holds the layer keeps its link to the model.")
+                return f"{error} {advice}"
         if _store_inside(layer) and link_of(table.open()) == link_of(layer):
             return ""
     return tr(
