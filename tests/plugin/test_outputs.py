@@ -15,6 +15,8 @@ import processing
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    Qgis,
+    QgsExpressionContextUtils,
     QgsField,
     QgsGeometry,
     QgsProcessingException,
@@ -23,6 +25,8 @@ from qgis.core import (
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
+    QgsProcessingModelParameter,
+    QgsProcessingParameterVectorLayer,
     QgsProcessingUtils,
     QgsVectorLayer,
     QgsVirtualLayerDefinition,
@@ -174,7 +178,35 @@ def test_a_workbook_keeps_its_sheets(predict, areas, tmp_path, output):
     refused(tmp_path, "“roads” and “wards”", lambda: predict(areas, tmp_path / output))
 
 
-@pytest.mark.parametrize("how", ["join", "field", "query", "embedded", "where", "vrt", "text"])
+@pytest.mark.parametrize("name", ["spatial_units.sqlite", "idx_2021.db", "survey.gpkg"])
+def test_a_table_that_gdal_does_not_list_is_kept(predict, areas, tmp_path, name):
+    file = tmp_path / name
+    for table in ("roads", "rivers"):
+        predict(areas, f"{file}|layername={table}")
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute(f"CREATE TABLE {file.stem} AS SELECT 42 AS answer")
+    refused(tmp_path, "several tables|not a table of data", lambda: predict(areas, file))
+
+
+def test_a_database_that_would_lose_the_shapes_is_refused(predict, areas, tmp_path):
+    file = tmp_path / "plain.db"
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("CREATE TABLE notes AS SELECT 42 AS answer")
+    refused(tmp_path, "cannot hold shapes", lambda: predict(areas, f"{file}|layername=result"))
+    given = {"INPUT": areas, "MODEL": predict.model, "CHANGES": ["poverty", "add", 1]}
+    totals = processing.run("whatif:scenario", {**given, "OUTPUT": f"{file}|layername=totals"})
+    assert len(rows(totals["OUTPUT"])) == 1
+
+
+@pytest.mark.parametrize("output", ["book.xlsx", "book.xlsx|layername=result"])
+def test_a_workbook_with_a_password_is_kept(predict, areas, tmp_path, output):
+    (tmp_path / "book.xlsx").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(4096))
+    refused(tmp_path, "cannot be read", lambda: predict(areas, tmp_path / output))
+
+
+@pytest.mark.parametrize(
+    "how", ["join", "field", "query", "embedded", "where", "variable", "vrt", "text"]
+)
 def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tmp_path, how):
     file = tmp_path / ("other.csv" if how == "text" else "other.geojson")
     add_table(file, "other", make_layer())
@@ -196,6 +228,9 @@ def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tm
         query.addSource("inner", str(file), "ogr")
     elif how == "where":
         given["WHERE"] = f"overlay_intersects('{other.id()}')"
+    elif how == "variable":
+        QgsExpressionContextUtils.setProjectVariable(project, "which", "my other")
+        given["WHERE"] = "poverty < aggregate(@which, 'max', poverty)"
     elif how == "vrt":
         areas = tmp_path / "areas.vrt"
         source = f"<OGRVRTLayer name='other'><SrcDataSource>{file}</SrcDataSource></OGRVRTLayer>"
@@ -207,6 +242,33 @@ def test_nothing_that_the_input_draws_on_is_replaced(project, predict, areas, tm
         areas = project.addMapLayer(QgsVectorLayer(query.toString(), "virtual", "virtual"))
     given["INPUT"] = areas
     refused(tmp_path, "holds .*the input", lambda: processing.run("whatif:scenario", given))
+
+
+@pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 32400, reason="its aggregates cannot use such a layer")
+def test_a_models_input_that_where_reads_is_not_replaced(predict, areas, tmp_path):
+    file = tmp_path / "other.geojson"
+    add_table(file, "other", make_layer())
+    model = QgsProcessingModelAlgorithm("mine")
+    model.addModelParameter(
+        QgsProcessingParameterVectorLayer("other"), QgsProcessingModelParameter("other")
+    )
+    step = QgsProcessingModelChildAlgorithm("whatif:scenario")
+    given = {"INPUT": areas.id(), "MODEL": predict.model, "CHANGES": ["poverty", "add", "1"]}
+    given["WHERE"] = "poverty < aggregate(@other, 'max', poverty)"
+    for name, value in given.items():
+        source = QgsProcessingModelChildParameterSource.fromStaticValue(value)
+        step.addParameterSources(name, [source])
+    step.setChildId("step")
+    named = QgsProcessingModelOutput("map")
+    named.setChildId("step")
+    named.setChildOutputName("AREAS")
+    step.setModelOutputs({named.name(): named})
+    model.addChildAlgorithm(step)
+    model.updateDestinationParameters()
+    [parameter] = model.destinationParameterDefinitions()
+    processing.run(model, {"other": str(file), parameter.name(): str(tmp_path / "new.geojson")})
+    given = {"other": str(file), parameter.name(): str(file)}
+    refused(tmp_path, None, lambda: processing.run(model, given))
 
 
 def test_a_model_or_a_report_replaces_no_layer_and_no_model_that_is_read(predict, areas, tmp_path):
@@ -236,6 +298,15 @@ def test_a_users_style_and_a_namesakes_link_are_left_alone(areas, tmp_path):
     fit(areas, tmp_path / "t.shp", feedback, SEED=3)
     again = reopened(str(tmp_path / "t.shp"))
     assert again.opacity() == 0.25 and model_of(again).seed == 3 and "t.qml" in feedback.textLog()
+
+
+def test_a_damaged_link_is_no_link_and_no_model_takes_its_name(predict, areas, tmp_path):
+    file, link = tmp_path / "mine.geojson", tmp_path / "mine.geojson.whatif"
+    add_table(file, "mine", make_layer())
+    for damaged in (b'{"mod', b"[]", b"\xff"):
+        link.write_bytes(damaged)
+        assert predict(str(file), "memory:").featureCount() == 49
+    refused(tmp_path, "name for a layer", lambda: fit(areas, "memory:", MODEL=str(link)))
 
 
 def test_a_users_layer_of_the_same_name_gains_no_style(predict, areas, tmp_path):
@@ -269,6 +340,26 @@ def test_each_format_keeps_the_rows_in_order_and_leaves_no_file_open(predict, tm
     assert [float(row["pred_mean"]) for row in written] == pytest.approx(expected)
     assert not list(Path(QgsProcessingUtils.tempFolder()).rglob("out.*"))
     assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.sqlite"])
+def test_a_fid_that_is_not_the_first_field_moves_no_column(predict, tmp_path, name):
+    values = {**columns(), "code": list(range(100, 149)), "FID": list(range(49))}
+    written = rows(predict(make_layer(values), tmp_path / name))
+    for field, copy in {"name": "name", "code": "code", "FID": "FID_2"}.items():
+        assert [row[copy] for row in written] == values[field]
+
+
+@pytest.mark.parametrize("suffix", [".gpkg", ".geojson", ".csv", ".shp", ".sqlite"])
+def test_a_field_of_json_objects_is_written(predict, tmp_path, suffix):
+    file, tags = tmp_path / "in.geojson", {"é": [1, None]}
+    add_table(file, "in", make_layer())
+    document = json.loads(file.read_text())
+    for feature in document["features"][1:]:
+        feature["properties"]["tags"] = tags
+    file.write_text(json.dumps(document))
+    written = rows(predict(str(file), tmp_path / f"out{suffix}"))
+    assert not written[0]["tags"] and json.loads(written[1]["tags"]) == tags
 
 
 def test_a_row_that_a_format_drops_is_noticed_and_the_disk_is_not_blamed(predict, areas, tmp_path):
