@@ -56,7 +56,7 @@ class Model(Questions):
         """The columns that the scenario alters, with their new values."""
         reader = self._reader(data, as_is, fix)
         before = reader.read(data).values
-        after = apply(scenario, reader, data, before, read_mask(where, data, len(before)))
+        after, _ = apply(scenario, reader, data, before, read_mask(where, data, len(before)))
         warn(data, reader.findings.notes, stacklevel=3)
         return altered_columns(scenario, self._schema, after)
 

@@ -13,6 +13,7 @@ from ..protocol import Array
 from .derivatives import chance_positive, group_sums
 from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL
+from .shares import about_wholes, giving_way
 from .wording import rounded
 
 BOX_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
@@ -35,6 +36,7 @@ class Area:
     caveat: str  # empty, unless the fit is a preview or has not converged
     interval: Array = field(default_factory=lambda: np.empty((0, 2)))  # (effect, 2): 90%
     yes_or_no: bool = False  # whether `observed` is one area's 1 or 0
+    about_wholes: str = ""  # which inputs give way to each other, in words
 
 
 def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
@@ -58,9 +60,9 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         spread = (quantiles[clear, 4] - quantiles[clear, 0]) / np.abs(quantiles[clear, 2])
         best = clear[np.argmin(spread)]
         place = "In areas like this one" if count == 1 else f"On average over these {count:,} areas"
-        sentence = (
-            f"{place}, {association(target, effects[best], quantiles[best, 2], input_sd[best])}."
-        )
+        offset = giving_way(encoding.schema, effects[best].field)
+        words = association(target, effects[best], quantiles[best, 2], input_sd[best], offset)
+        sentence = f"{place}, {words}."
     else:
         place = "In this area" if count == 1 else f"On average over these {count:,} areas"
         sentence = f"{place}, no input has a clear association with {target}."
@@ -79,10 +81,11 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         caveat=caveat,
         interval=np.quantile(draws, INTERVAL, axis=0).T,
         yes_or_no=count == 1 and encoding.schema.yes_or_no,
+        about_wholes=about_wholes(encoding.schema),
     )
 
 
-def association(target: str, effect: Effect, median: float, input_sd: float) -> str:
+def association(target: str, effect: Effect, median: float, input_sd: float, offset: str) -> str:
     direction = "higher" if median > 0 else "lower"
     # A round step of the input's own size: one more pound of income would say nothing.
     step = 10 ** np.floor(np.log10(input_sd))
@@ -92,5 +95,5 @@ def association(target: str, effect: Effect, median: float, input_sd: float) -> 
         where = f"{effect.field} is {effect.level} rather than {effect.reference}"
     return (
         f"{target} tends to be about {rounded(abs(median) * step)} "
-        f"{direction} where {where} and the other inputs are the same"
+        f"{direction} where {where}{offset and f', {offset}'} and the other inputs are the same"
     )

@@ -13,6 +13,7 @@ from ..data.encoding import Encoding
 from ..data.fields import ClassField
 from ..data.schema import Values
 from ..protocol import Array, Draws, Rows, row_blocks
+from .shares import NOTHING, partners, proportions
 
 UNWATCHED = Control()
 
@@ -88,14 +89,32 @@ class Posterior:
             if effect.column is None:
                 yield np.full((*gradient.shape[:3], *self.class_axis), np.nan)
             elif effect.level is None:
-                units = encoding.target.spread / encoding.columns[effect.column].spread
-                yield gradient[:, :, :, effect.column] * units
+                yield self._slope(rows, gradient, effect.field)
             else:
                 # No area lies between two categories, so a slope there would mean nothing.
                 if effect.field not in references:
                     references[effect.field] = mean_at(effect.field, effect.reference)
                 change = mean_at(effect.field, effect.level) - references[effect.field]
                 yield change * encoding.target.spread
+
+    def _slope(self, rows: Rows, gradient: Array, name: str) -> Array:
+        """Along the input's whole, if it has one: the data says nothing of a slope across it."""
+        encoding = self.encoding
+        columns = {e.field: e.column for e in encoding.effects if e.column is not None}
+
+        def partial(column: int) -> Array:
+            units = encoding.target.spread / encoding.columns[column].spread
+            return gradient[:, :, :, column] * units
+
+        slope = partial(columns[name])
+        names, total = partners(encoding.schema, name)
+        if others := [columns[other] for other in names]:
+            sizes = np.column_stack(
+                [encoding.columns[c].restore(rows.inputs[:, c]) for c in others]
+            )
+            for column, part in zip(others, proportions(sizes, NOTHING * total).T):
+                slope -= partial(column) * (part[:, None] if self.class_axis else part)
+        return slope
 
     def log_density(self, values: Values) -> Array:
         """Of each row's target, averaged over the draws: (row,)."""

@@ -17,6 +17,7 @@ from ..data.schema import Values
 from ..protocol import Array
 from .derivatives import group_sums
 from .posterior import Posterior
+from .shares import giving_way
 from .support import spaced
 from .wording import with_caveat
 
@@ -76,10 +77,11 @@ def find(
     )
     if count > 1:
         widest = posterior.encoding.effects[np.nanargmax(np.ptp(slopes * units, axis=0))]
+        offset = giving_way(posterior.encoding.schema, widest.field)
         sentence = (
             f"The model finds {count} regimes: groups of areas where the inputs go with "
             f"{posterior.encoding.schema.subject} in different ways. "
-            f"They differ most in {widest.label}."
+            f"They differ most in {widest.label}{offset and f', as {offset}'}."
         )
     return Regimes(count, regime, certainty, slopes, with_caveat(sentence, caveat))
 

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..protocol import Array
 from .posterior import Posterior
 from .prediction import INTERVAL, by_row
+from .shares import giving_way, partners, rebalanced
 from .support import Support
 from .wording import chance, rounded, with_caveat, within
 
@@ -32,6 +33,7 @@ class Response:
     observed: float  # its target; NaN if there is none
     seen: Array = field(repr=False)  # every percentile of the fitted input; empty if it is not held
     caveat: str
+    giving_way: str = ""  # such as "rented gives way", for a share of a whole
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ def respond(
         observed=float(schema.observed(row)[0]),
         seen=seen,
         caveat=caveat,
+        giving_way=giving_way(schema, name),
     )
 
 
@@ -115,22 +118,24 @@ def seek(
 
     origin = f"{'' if observed else 'a predicted '}{within(start, target_sd)}"
     journey = f"{target} from {origin} to {rounded(goal, 6)}"
-    reachable = bool(np.isfinite(median))
+    reachable, offset = bool(np.isfinite(median)), giving_way(schema, name)
     if reachable:
         width = far - near if np.isfinite(far) else median
         limit = within(far, width) if np.isfinite(far) else "beyond the range seen"
         sentence = (
             f"Going by how similar areas differ, taking {journey} goes with {name} about "
             f"{within(median, width)} {'lower' if sign < 0 else 'higher'} than its "
-            f"{rounded(current, 4)} (90% interval: {within(near, width)} to {limit})."
+            f"{rounded(current, 4)} (90% interval: {within(near, width)} to {limit})"
+            f"{offset and f', as {offset}'}."
         )
         if not np.isfinite(far):
             sentence += f" The chance that it is within reach is {chance(probability)}."
     else:
         sentence = (
-            f"Taking {journey} is out of reach through {name} alone. Going by how similar areas "
-            f"differ, the chance that a value in the range seen ({rounded(least, 4)} to "
-            f"{rounded(most, 4)}) would be enough is {chance(probability)}."
+            f"Taking {journey} is out of reach through {name}"
+            f"{f', as {offset}' if offset else ' alone'}. Going by how similar areas differ, the "
+            f"chance that a value in the range seen ({rounded(least, 4)} to {rounded(most, 4)}) "
+            f"would be enough is {chance(probability)}."
         )
     low, high = sorted([sign * near, sign * far])
     move = sign * median if reachable else np.nan
@@ -142,6 +147,11 @@ def _curves(posterior: Posterior, row: Values, index: int, values: Array) -> Arr
     """(point, draw)."""
     copies = row[np.zeros(len(values), int)]
     inputs = np.where(np.arange(row.inputs.shape[1]) == index, values[:, None], copies.inputs)
+    schema = posterior.encoding.schema
+    others, total = partners(schema, schema.inputs[index].name)
+    if others:
+        positions = list(map(schema.position, others))
+        inputs, _ = rebalanced(copies.inputs, inputs, [index], positions, total)
     return by_row(posterior.mean_draws(replace(copies, inputs=inputs)))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -18,8 +18,10 @@ from ..data.table import listed
 from ..errors import InputError
 from ..protocol import Array
 from ..storage.documents import read_document, write_document
+from .balance import keep_sums
+from .wording import counted
 
-VERSION = 1
+VERSION = 2  # in 1, rebalance is always a list
 OPERATIONS = {
     "add": "Add",
     "multiply": "Multiply by",
@@ -81,7 +83,8 @@ class Change:
 class Scenario:
     name: str
     changes: Sequence[Change]  # made in order
-    rebalance: Sequence[Sequence[str]] = ()  # groups of inputs whose sum stays the same
+    # Groups of inputs whose sum stays the same. None stands for the wholes of the model.
+    rebalance: Sequence[Sequence[str]] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -89,23 +92,13 @@ class Scenario:
         changes = tuple(self.changes) if isinstance(self.changes, (list, tuple)) else ()
         if not changes or not all(isinstance(change, Change) for change in changes):
             raise InputError(f"Give the scenario “{self.name}” a list of one or more changes.")
-        groups = tuple(() if isinstance(g, str) else tuple(g) for g in self.rebalance)
-        names = [name for group in groups for name in group]
-        if any(len(group) < 2 for group in groups) or len(set(names)) < len(names):
-            raise InputError(
-                "Set rebalance to a list of groups, each of two or more inputs, "
-                "with no input named twice."
-            )
         object.__setattr__(self, "changes", changes)
-        object.__setattr__(self, "rebalance", groups)
+        if self.rebalance is not None:
+            object.__setattr__(self, "rebalance", _checked_groups(self.rebalance))
 
     @property
     def description(self) -> str:
-        words = listed(self.changes, len(self.changes), quoted=False)
-        others = [name for _, rest in _rebalanced(self) for name in rest]
-        if others:
-            words += f" (offset in {listed(others, quoted=False)})"
-        return words
+        return _describe(self, self.rebalance or ())
 
     def to_json(self) -> str:
         return write_document("scenario", VERSION, asdict(self))
@@ -119,8 +112,10 @@ class Scenario:
         return read_document(text, "scenario", VERSION, build)
 
 
-def apply(scenario: Scenario, reader: Reader, data: Any, before: Values, chosen: Array) -> Values:
-    """The values once the chosen rows have changed."""
+def apply(
+    scenario: Scenario, reader: Reader, data: Any, before: Values, chosen: Array
+) -> tuple[Values, str]:
+    """The values once the chosen rows have changed, and what was done, in words."""
     schema, inputs = reader.schema, before.inputs.copy()
     for change in scenario.changes:
         index = schema.position(change.field)
@@ -130,21 +125,18 @@ def apply(scenario: Scenario, reader: Reader, data: Any, before: Values, chosen:
                 operand = ARITHMETIC[change.operation](inputs[:, index], operand)
         inputs[:, index] = np.where(chosen, operand, inputs[:, index])
     inputs[np.isinf(inputs)] = np.nan
-    for names in _rebalanced(scenario):
-        named, others = ([_share_position(schema, name) for name in part] for part in names)
-        taken = (inputs[:, named] - before.inputs[:, named]).sum(axis=1, keepdims=True)
-        sizes = np.maximum(inputs[:, others], 0)
-        sizes[sizes.sum(axis=1) == 0] = 1
-        shifted = inputs[:, others] - taken * sizes / sizes.sum(axis=1, keepdims=True)
-        inputs[:, others] = np.maximum(shifted, np.minimum(inputs[:, others], 0))
-    return replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs))
+    after = replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs))
+    named, groups = {change.field for change in scenario.changes}, _groups(scenario, schema)
+    after, limited = keep_sums(reader, before, after, named, groups)
+    after = replace(after, inputs=np.where(chosen[:, None], after.inputs, before.inputs))
+    return after, _describe(scenario, groups, limited)
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
     """The inputs that a scenario touches, as a user's table would hold them."""
     names = [change.field for change in scenario.changes]
     columns = {}
-    for name in names + [name for _, others in _rebalanced(scenario) for name in others]:
+    for name in names + _offset(scenario, _groups(scenario, schema)):
         index = schema.position(name)
         field, column = schema.inputs[index], after.inputs[:, index]
         if isinstance(field, CategoryField):
@@ -159,21 +151,40 @@ def _number(value: Any, *, may_be_code: bool) -> float:
     return int(value) if exact else float(value)
 
 
-def _rebalanced(scenario: Scenario) -> list[tuple[list[str], list[str]]]:
-    """For each group that has both: the members that the changes name, and the others."""
+def _checked_groups(given: Any) -> tuple[tuple[str, ...], ...]:
+    def is_list(value: Any) -> bool:
+        return isinstance(value, Iterable) and not isinstance(value, str)
+
+    groups = tuple(tuple(g) if is_list(g) else () for g in (given if is_list(given) else [given]))
+    names = [name for group in groups for name in group]
+    if any(len(group) < 2 for group in groups) or len(set(names)) < len(names):
+        raise InputError(
+            "Set rebalance to a list of groups, each of two or more inputs, with no input named "
+            "twice. Leave it unset for the model's wholes, or give [] for no rebalancing."
+        )
+    return groups
+
+
+def _groups(scenario: Scenario, schema: Schema) -> Sequence[Sequence[str]]:
+    if scenario.rebalance is None:
+        return [whole.names for whole in schema.wholes]
+    return scenario.rebalance
+
+
+def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
+    """The inputs that give way."""
     named = {change.field for change in scenario.changes}
-    splits = [
-        ([name for name in group if name in named], [name for name in group if name not in named])
-        for group in scenario.rebalance
-    ]
-    return [split for split in splits if all(split)]
+    return [name for group in groups if named & set(group) for name in group if name not in named]
 
 
-def _share_position(schema: Schema, name: str) -> int:
-    index = schema.position(name)
-    if isinstance(schema.inputs[index], CategoryField):
-        raise InputError(f"“{name}” is a category, so it cannot be rebalanced. Name only shares.")
-    return index
+def _describe(scenario: Scenario, groups: Sequence[Sequence[str]], limited: int = 0) -> str:
+    words = listed(scenario.changes, len(scenario.changes), quoted=False)
+    asides = []
+    if others := _offset(scenario, groups):
+        asides.append(f"offset in {listed(others, quoted=False)}")
+    if limited:
+        asides.append(f"limited in {counted(limited)}")
+    return f"{words} ({'; '.join(asides)})" if asides else words
 
 
 def _operand(change: Change, reader: Reader, data: Any) -> Any:

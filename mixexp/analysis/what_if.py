@@ -17,6 +17,7 @@ from ..data.table import Table, listed
 from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
+from .balance import keep_wholes
 from .posterior import Posterior
 from .prediction import INTERVAL, by_row
 from .scenario import Scenario, apply
@@ -54,10 +55,11 @@ def read_question(
     table, before = reading.table, reading.values
     chosen = read_mask(where, data, len(before))
     if isinstance(changed, Scenario):
-        name, description = changed.name, changed.description
-        after = apply(changed, reader, data, before, chosen)
+        name = changed.name
+        after, description = apply(changed, reader, data, before, chosen)
     else:
         after = matched(schema, data, before, changed, reader.read(changed).values)
+        after = keep_wholes(reader, before, after, chosen)
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
     if not isinstance(changed, Scenario):

@@ -21,7 +21,7 @@ FINDINGS = (
     *("repeated_rows", "possible_repeats", "total_rows", "overlaps", "several_times"),
     *("derived_input", "dependent_inputs", "copy_of_target", "two_values"),
     *("logged_exposure", "rate_as_count", "no_exposure"),
-    *("far_field", "far_map"),
+    *("far_field", "far_map", "broken_whole"),
     *("percentage", "logged_target", "other_weights", "per_of_cases", "impossible_total"),
 )
 FIXES = (

@@ -87,7 +87,7 @@ def _axis_label(area: Area, per_sd: bool) -> str:
     label = f"Change in predicted {area.target} per {step} of the input"
     if area.is_contrast.any():
         label += ", or between two levels of a category"
-    return wrapped(label, 76)
+    return wrapped(f"{label}. {area.about_wholes}" if area.about_wholes else label, 76)
 
 
 def _margins(area: Area, per_sd: bool, header: float = 0) -> Margins:

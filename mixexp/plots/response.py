@@ -46,9 +46,10 @@ def _draw_curve(axes: Axes, response: Response, theme: Theme) -> None:
             transform=axes.get_xaxis_transform(),
             label="Where the fitted areas lie",
         )
-    axes.set_xlabel(
-        wrapped(f"{response.input}, with the other inputs as they are", 70), **theme.plain()
+    rest = (
+        f"as {response.giving_way}" if response.giving_way else "with the other inputs as they are"
     )
+    axes.set_xlabel(wrapped(f"{response.input}, {rest}", 70), **theme.plain())
     axes.set_ylabel(wrapped(f"Predicted {response.target}", 40), **theme.plain())
 
 

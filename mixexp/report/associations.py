@@ -64,6 +64,7 @@ def associations(subject: str, average: Area, local: dict[str, Array], basemap: 
             "(one standard deviation), so the rows can be compared. Colour marks a direction "
             f"that is at least {CLEAR:.0%} likely.",
         ),
+        tag("p", average.about_wholes) if average.about_wholes else "",
         table(header, rows),
         tag("h3", "Where the strongest associations hold") if maps else "",
         tag("div.maps", *maps),

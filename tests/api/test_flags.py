@@ -67,7 +67,8 @@ def test_rebalancing_keeps_the_whole_and_the_others_proportions(areas):
     assert new["owned"] / new["rented"] == pytest.approx(areas.owned / areas.rented)
     assert not flags(model, areas, change, rebalance=model.wholes)["impossible"].any()
     assert flags(model, areas, change)["impossible"].all()
-    assert flags(model, areas, ("social", "set", 101), rebalance=model.wholes)["impossible"].all()
+    assert flags(model, areas, ("social", "set", 101))["impossible"].all()
+    assert not flags(model, areas, ("social", "set", 101), rebalance=None)["impossible"].any()
     areas.loc[0, list(TENURES)] = 0, 100, 0
     new = model.apply(Scenario("Half", [Change(*change)], model.wholes), areas)
     assert [new[name][0] for name in TENURES] == [25, 50, 25]

@@ -157,9 +157,9 @@ def test_stored_scenarios_stay_readable_and_others_are_refused():
         "changes": [{"field": "a", "operation": "add", "value": -2}],
         "rebalance": [],
     }
-    assert Scenario.from_json(json.dumps(stored)) == LOWER
+    assert Scenario.from_json(json.dumps(stored)) == Scenario("Lower", LOWER.changes, [])
     with pytest.raises(InputError, match="newer version"):
-        Scenario.from_json(json.dumps({**stored, "version": 2}))
+        Scenario.from_json(json.dumps({**stored, "version": 3}))
     for text in ("", "[]", json.dumps({**stored, "changes": [3]})):
         with pytest.raises(InputError, match="damaged"):
             Scenario.from_json(text)
