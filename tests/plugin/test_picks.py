@@ -183,6 +183,7 @@ def test_a_project_of_the_first_release_opens_whole(desktop, project, released):
         assert dock.names.currentText() == "Picked" and total(dock) == pytest.approx(totals[2])
         assert altered(dock) == {"Area 10", "Area 20", "Area 30"}
         assert ("by row number" in dock.sentence.text()) == (name == "copy")
+        assert not dock.form.rebalance.isChecked()
         press(dock.form.pick_button)
         assert total(dock) == pytest.approx(totals[2]) and "row number" not in dock.sentence.text()
         dock.names.activated.emit(1)

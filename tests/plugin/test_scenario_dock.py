@@ -150,7 +150,7 @@ def test_scenarios_survive_styles_continuing_and_moving_the_project(
     assert "&lt;i&gt;North&lt;/i&gt; &amp; co" in Path(report).read_text(encoding="utf-8")
 
 
-def test_shares_of_a_whole_can_be_rebalanced_and_a_category_set(desktop, project):
+def test_shares_of_a_whole_are_rebalanced_and_a_category_set(desktop, project):
     shares = 100 * np.random.default_rng(1).dirichlet([9, 9, 9], 49)
     values = {**census(), **dict(zip(("own", "rent", "other"), shares.T.tolist()))}
     run_fit(
@@ -158,10 +158,21 @@ def test_shares_of_a_whole_can_be_rebalanced_and_a_category_set(desktop, project
     )
     dock = desktop.open_scenarios()
     change(dock, "own", "Add", "5")
-    assert "impossible" in dock.notes.text() and dock.form.rebalance.isVisible()
+    assert "offset in" in dock.sentence.text() and "impossible" not in dock.notes.text()
+    assert dock.form.rebalance.isVisible() and dock.form.rebalance.isChecked()
+    given = {"INPUT": dock.layer, "CHANGES": ["own", "add", 5], "OUTPUT": "memory:"}
+    assert "offset in rent and other" in processing.run("whatif:scenario", given)["SENTENCE"]
+    assert (
+        "offset" not in processing.run("whatif:scenario", {**given, "REBALANCE": False})["SENTENCE"]
+    )
+    dock.form.shares.setCheckedItems(["rent", "other"])  # no change names either
+    total(dock)
+    assert "offset in rent and other" in dock.sentence.text()
+    change(dock, "own", "Add", "-30")
+    assert f"limited in {sum(shares[:, 0] < 30)} areas" in dock.notes.text()
     dock.form.rebalance.click()
     total(dock)
-    assert "offset in" in dock.sentence.text() and "impossible" not in dock.notes.text()
+    assert "offset" not in dock.sentence.text() and "impossible" in dock.notes.text()
     change(dock, "ward", "Set to", "Mid")
     assert not dock.form.rebalance.isVisible()
     assert f"ward set to Mid in {sum(WARDS != 'Mid')} areas" in dock.sentence.text()

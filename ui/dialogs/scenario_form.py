@@ -42,6 +42,9 @@ class ScenarioForm(QWidget):
         self.expression = QgsExpressionLineEdit()
         self.changes = ChangeList()
         self.rebalance = QCheckBox(tr("Rebalance the other shares of the whole"))
+        self.rebalance.setToolTip(
+            tr("These shares always add up, so the model cannot tell what one would do alone")
+        )
         self.weights, self.by = QgsFieldComboBox(), QgsFieldComboBox()
         for combo in (self.weights, self.by):
             combo.setAllowEmptyFieldName(True)
@@ -51,7 +54,9 @@ class ScenarioForm(QWidget):
         self.per.setToolTip(tr("100 if the target is a percentage, N if it is a rate per N"))
         self.classes, self._people = ClassChoice(tr("Class")), label_for(self.weights)
         self.shares = QgsCheckableComboBox()
-        self.shares.setToolTip(tr("What a change adds to one of these is taken from the others"))
+        self.shares.setToolTip(
+            tr("What a change adds to one of these is taken from the others, while they last")
+        )
         self.shares.setDefaultText(tr("No inputs"))
         self._lay_out()
         self.areas.currentIndexChanged.connect(self._choose_areas)

@@ -21,18 +21,20 @@ class Plan:
     changes: Sequence[Sequence[str]] = ()  # each an input, an operation and a value
     expression: str = ""  # chooses the areas; blank for all
     picks: Picks | None = None  # the areas picked on the map, in place of an expression
-    rebalance: bool = False  # the wholes that the model found
+    rebalance: bool = True  # the wholes that the model found
     shares: Sequence[str] = ()  # another group of inputs whose sum stays the same
 
     def scenario(self, model: mixexp.Model) -> mixexp.Scenario:
         changes = [_change(model, *row) for row in self.changes]
+        # A ticked group takes the place of any whole that it overlaps, but only if it has a use.
+        shares = self.shares if {change.field for change in changes} & set(self.shares) else ()
         wholes = model.wholes if self.rebalance else []
-        groups: list[Sequence[str]] = [w for w in wholes if not set(w) & set(self.shares)]
+        groups: list[Sequence[str]] = [w for w in wholes if not set(w) & set(shares)]
         if len(self.shares) == 1:
             raise mixexp.InputError(
                 tr("Choose the inputs that share a sum with “{name}”.").format(name=self.shares[0])
             )
-        return mixexp.Scenario(self.name, changes, [*groups, *filter(None, [self.shares])])
+        return mixexp.Scenario(self.name, changes, [*groups, *filter(None, [shares])])
 
 
 @dataclass(frozen=True)

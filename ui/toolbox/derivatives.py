@@ -20,7 +20,7 @@ class MapDerivatives(ApplyingAlgorithm):
         "Maps how the target goes with each input, area by area, while the other inputs stay the "
         "same. For an input x the result has d_x (the median, per unit of x), lo_x and hi_x (a 90% "
         "interval) and p_x (the probability that it is positive). Areas where the direction is not "
-        "clear are faded.\n"
+        "clear are faded. Where inputs add up to 100 or to 1, the others of them give way.\n"
         "It also has each area's regime and its certainty. A regime is a group of areas where the "
         "inputs go with the target in their own way.\n"
         "For a model of classes, the derivatives are of one class's probability.\n"

@@ -71,7 +71,7 @@ class RunScenario(ApplyingAlgorithm):
             self.addParameter(parameter)
         self.add_class()
         label = tr("Rebalance inputs that add up to 100 or to 1")
-        self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, False))
+        self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, True))
         self.add_advanced(field("SHARES", tr("Keep the sum of"), allowMultiple=True, optional=True))
         self.add_layer_output("OUTPUT", tr("Totals"))
         self.add_layer_output("AREAS", tr("Areas"))
