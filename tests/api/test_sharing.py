@@ -155,7 +155,7 @@ def test_it_answers_as_the_full_model_does(pairs, rows, kind):
 
 def test_flags_are_worked_out_from_the_rows_given_and_say_so(pairs, rows):
     full, shared = pairs["switch"].full, pairs["switch"].shared
-    broken = Scenario("Broken", [Change("owned", "add", 15)])
+    broken = Scenario("Broken", [Change("owned", "add", 15)], rebalance=[])
     ours, theirs = shared.what_if(rows, broken), full.what_if(rows, broken)
     for flag in ("unseen_mix", "impossible"):
         assert ours.flags[flag].any() and (ours.flags[flag] == theirs.flags[flag]).all()
