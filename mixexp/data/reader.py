@@ -102,7 +102,8 @@ class Reader:
             default = NumberField(name, fitted[0].decimal if fitted else ".", False)
             field = recognise_numbers(default, role, table.column(name), schema.missing)
         marks = {f.decimal: f.name for f in fitted if f.decimal_known}
-        field = text.settle_number(field, table, marks, self.findings, self._range(name))
+        ends = self._range(name) or text.UNSEEN
+        field = text.settle_number(field, table, marks, self.findings, ends)
         column = field.read(table.column(name), schema.missing)
         self._clean(name, column, table)
         return column
@@ -152,7 +153,7 @@ class Reader:
         def settle(field: NumberField) -> NumberField:
             if field not in numbers:
                 return field
-            fitted = self._range(field.name) or (-np.inf, np.inf)
+            fitted = self._range(field.name) or text.UNSEEN
             return text.settle_number(field, table, marks, self.findings, fitted)
 
         return self.schema.with_numbers(settle), table

@@ -17,7 +17,7 @@ from tests.api.samples import columns, prepared
 LONG = [2**60 + 1, 2**60 + 2, 2**60 + 3]
 SIXTEEN = [10**15 + 1, 10**15 + 2, 10**15 + 3]
 SINGLE = [1.1, 2.3, 10000.1]
-NAMES = ["Nan", "NAN", "Null"]
+NAMES = ["Nan", "Nana", "Null"]
 FORMS = {  # the codes, and what holds them
     "int64": (LONG, pd.Series),
     "array": (LONG, np.array),

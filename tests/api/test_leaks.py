@@ -14,9 +14,9 @@ from tests.api.format_1.make import FOLDER
 from tests.api.samples import COUNT, PLACES, columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::mixexp.InputWarning")
-SECRETS = ("Smith", "hospice", "-9999", "-4321", "3,615")
+SECRETS = ("Smith", "hospice", "-9999", "-4321", "3615 p")
 CONSTANT = "The input “year” is constant over the rows used, so it is dropped."
-OPTIONS = {"weights": "people", "preview": True, **PLACES}
+OPTIONS = {"weights": "people", "preview": True, "decimal": ".", **PLACES}
 INPUTS = ["a", "b", "year"]
 
 
@@ -29,7 +29,7 @@ def patients():
         (5, "people", -4321),
         (8, "y", None),
         (9, "b", -9999),
-        (11, "people", "3,615"),
+        (11, "people", "3615 p"),
     ):
         frame.loc[frame.index[row], name] = cell
     return frame
@@ -60,6 +60,7 @@ def test_a_file_keeps_positions_and_remarks_only(fitted, tmp_path):
         (3, "row 3", "“a” has no usable value"),
         (5, "row 5", "“people” has no usable value"),
         (8, "row 8", "“y” has no value"),
+        (9, "row 9", "“b” has no usable value"),
     ]
 
 
@@ -68,13 +69,17 @@ def test_a_report_on_other_rows_holds_nothing_of_the_fitted(fitted, patients, tm
     fitted.report(tmp_path / "r.html", columns(), validation=validation)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert not secrets_in(page)
-    for words in (CONSTANT, "57 used, 3 left out", "1 area (“a” has no usable value)"):
+    for words in (CONSTANT, "56 used, 4 left out", "1 area (“a” has no usable value)"):
         assert words in page
 
 
 def test_a_file_of_format_1_opens_whole_and_passes_nothing_on(fitted, tmp_path):
-    odd = {**columns(), "twin": ["x", "X", "-"] * 20, "rooms": ["1", "2", "3+"] * 20}
-    doubts = [*fitted.warnings, *mixexp.check(odd, "y", ["twin", "rooms"]).warnings]
+    remarks = [
+        CONSTANT,
+        "In “twin”, “-” is taken as a category. If it means “no data”, declare it missing.",
+        "“rooms” is read as categories because it holds “3+”.",
+    ]
+    doubts = [*remarks, *(doubt for doubt in fitted.warnings if not isinstance(doubt, Remark))]
     stored = {
         "left_out": [{"row": 59, "label": "Smith", "reason": fitted.left_out[0].reason}],
         "warnings": doubts,
@@ -88,4 +93,4 @@ def test_a_file_of_format_1_opens_whole_and_passes_nothing_on(fitted, tmp_path):
     old.save(tmp_path / "new")
     assert not secrets_in((tmp_path / "r.html").read_text("utf-8") + header_of(tmp_path / "new"))
     kept = mixexp.load(tmp_path / "new").warnings
-    assert len(kept) == 5 and list(kept) == [d for d in doubts if isinstance(d, Remark)]
+    assert len(doubts) > 3 and list(kept) == remarks

@@ -47,7 +47,8 @@ def test_a_shape_cut_by_the_date_line_stays_there():
     halves = [shapely.box(178, 0, 180, 1), shapely.box(-180, 0, -179, 1)]
     data.loc[0, "geometry"] = shapely.MultiPolygon(halves)
     before = data.geometry.to_wkt().tolist()
-    np.testing.assert_allclose(prepared(data, **GEOMETRY).values.coordinates[0], [179.5, 0.5])
+    training = prepared(data, as_is="far_places", **GEOMETRY)
+    np.testing.assert_allclose(training.values.coordinates[0], [179.5, 0.5])
     assert data.geometry.to_wkt().tolist() == before
 
 
@@ -74,7 +75,7 @@ def test_rows_without_geometry_are_listed_and_a_bow_tie_is_used():
     data = layer()
     data.loc[3, "geometry"], data.loc[4, "geometry"] = None, shapely.Polygon()
     data.loc[7, "geometry"] = shapely.Polygon([(0, 0), (10, 10), (10, 0), (0, 10.01)])
-    training = prepared(data, **GEOMETRY)
+    training = prepared(data, as_is="far_places", **GEOMETRY)
     assert [(entry.row, entry.reason) for entry in training.left_out] == [
         (3, "it has no geometry"),
         (4, "it has no geometry"),
@@ -89,10 +90,10 @@ def test_places_that_say_nothing_give_a_model_without_them(shape):
 
 
 def test_a_spatial_model_needs_places():
-    schema = prepared(columns()).encoding.schema
+    training = prepared(columns())
     with pytest.raises(InputError, match="geometry or the fields “east” and “north”"):
-        read_table(schema, {"a": [1], "b": [1]})
-    _, values, _ = read_table(schema, layer().drop(columns=["east", "north"]))
+        read_table(training, {"a": [1], "b": [1]})
+    _, values, _ = read_table(training, layer().drop(columns=["east", "north"]))
     np.testing.assert_allclose(values.coordinates[:, 0], columns()["east"])
 
 
@@ -146,7 +147,8 @@ def test_another_world_map_split_by_the_date_line_is_doubted():
 def test_a_wide_shape_is_not_taken_for_a_cut_one(half_width):
     data = pacific()
     data.loc[0, "geometry"] = shapely.box(-half_width, 0, half_width, 2)
-    np.testing.assert_allclose(prepared(data, **GEOMETRY).values.coordinates[0], [0, 1])
+    training = prepared(data, as_is=True, **GEOMETRY)
+    np.testing.assert_allclose(training.values.coordinates[0], [0, 1])
 
 
 def test_places_round_a_pole_keep_their_distances_from_it():

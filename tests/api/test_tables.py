@@ -61,22 +61,23 @@ def test_text_gives_the_same_rows_as_numbers(name, write):
     assert training.warnings == ()
 
 
-def test_ambiguous_text_follows_the_locale_and_says_so():
+def test_ambiguous_text_stops_until_the_mark_is_given():
     data = {**columns(), "a": [f"{value:,.0f}" for value in columns()["people"]]}
     people = columns()["people"]
     for mark, expected in [(".", people), (",", people / 1000)]:
-        training = prepared(Table(data, crs="EPSG:27700", locale_decimal=mark), crs=None)
-        np.testing.assert_allclose(training.values.inputs[:, 0], expected)
-        (warning,) = training.warnings
-        assert "“a”" in warning and f"is read as {expected[0]:g}," in warning
+        table = Table(data, crs="EPSG:27700", locale_decimal=mark)
+        with pytest.raises(InputError, match=r"“a”, “6,360” can be read as 6360 or as 6\.36"):
+            prepared(table, crs=None)
         declared = prepared(data, decimal=mark)
-        assert same_rows(declared, training) and declared.warnings == ()
+        np.testing.assert_allclose(declared.values.inputs[:, 0], expected)
+        assert same_rows(declared, prepared(table, crs=None, as_is=True)) and not declared.warnings
 
 
 def test_a_reading_is_kept_for_rows_that_do_not_show_it():
     data = {**columns(), "a": [f"{value:.2f}".replace(".", ",") for value in columns()["a"]]}
-    schema = prepared(data).encoding.schema
-    _, values, doubts = read_table(schema, {"a": ["3,615"], "b": [1], "east": [0], "north": [0]})
+    _, values, doubts = read_table(
+        prepared(data), {"a": ["3,615"], "b": [1], "east": [1], "north": [1]}
+    )
     assert values.inputs[0, 0] == 3.615 and doubts == []
 
 
@@ -109,26 +110,6 @@ def test_masked_and_pandas_nulls_are_missing():
     assert (entry.row, entry.label) == (3, "row 103")
 
 
-@pytest.mark.parametrize("code", [-9999, -99, -1, 9999, 999.9, float(np.float32(-3.4028235e38))])
-@pytest.mark.parametrize("name", ["a", "y"])
-def test_an_undeclared_missing_code_is_named(name, code):
-    data = changed(name, {3: code})
-    (warning,) = prepared(data).warnings
-    assert f"“{name}” is {code:.10g} in row 3" in warning
-    declared = prepared(data, missing=[f"{code:.8g}"])
-    assert declared.warnings == () and [entry.row for entry in declared.left_out] == [3]
-
-
-def test_a_yes_or_no_target_is_doubted():
-    (warning,) = prepared({**columns(), "y": [True, False] * 30}).warnings
-    assert "“y” has only two values" in warning
-
-
-def test_levels_that_differ_only_in_capitals_are_doubted():
-    (warning,) = prepared({**columns(), "a": ["North", "north", "south"] * 20}).warnings
-    assert "“North” and “north”" in warning
-
-
 def test_an_ordinary_99_is_not_a_missing_code():
     assert prepared(changed("a", {3: 99, 4: 70})).warnings == ()
 
@@ -147,24 +128,6 @@ def test_a_constant_input_keeps_its_slot(constant):
     assert slots == [("a", 0), ("year", None), ("b", 1)]
     assert "“year” is constant" in training.warnings[0]
     assert same_rows(training, prepared(columns()))
-
-
-@pytest.mark.parametrize(
-    ("extra", "expected"),
-    [
-        (
-            lambda d: (100 - d["a"]).round(1),
-            "“a” and “c” add up to 100 in every row, so only their d",
-        ),
-        (lambda d: 100 - d["a"] - d["b"], "“a”, “b” and “c” add up to 100"),
-        (lambda d: 3 * d["b"], "“b” and “c” can be worked out from one another"),
-        (lambda d: d["y"] / 100, "“c” is all but a copy of the target"),
-        (lambda d: np.arange(COUNT), "“c” looks like an ID"),
-    ],
-)
-def test_doubtful_inputs_are_named(extra, expected):
-    (warning,) = prepared({**columns(), "c": extra(columns())}, inputs=["a", "b", "c"]).warnings
-    assert expected in warning
 
 
 @pytest.mark.parametrize(
@@ -188,8 +151,8 @@ def test_categories_become_contrasts_with_the_commonest_level(pattern, labels):
 def test_pandas_categories_may_be_numbers_and_match_plain_ones_later():
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({**columns(), "c": pandas.Categorical([1, 2, 2] * 20, [1, 2, 3])})
-    schema = prepared(frame, inputs=["c"], coords=None, crs=None).encoding.schema
-    _, values, doubts = read_table(schema, {"c": [2.0, "1", 3, None]})
+    training = prepared(frame, inputs=["c"], coords=None, crs=None)
+    _, values, doubts = read_table(training, {"c": [2.0, "1", 3, None]})
     np.testing.assert_equal(values.inputs[:, 0], [0, 1, NAN, NAN])
     assert "did not see “3” in “c”" in doubts[0]
 

@@ -34,7 +34,7 @@ def altered(name, value, row=3):
 )
 def test_impossible_targets_are_refused(target, change, message):
     with pytest.raises(mixexp.InputError, match=message):
-        mixexp.fit(altered(*change), target, ["a"], **FAMILIES[target])
+        mixexp.fit(altered(*change), target, ["a"], as_is=True, **FAMILIES[target])
 
 
 @pytest.mark.parametrize(

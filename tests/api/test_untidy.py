@@ -25,7 +25,7 @@ def georgia(shared_data):
         ("clean.gpkg", [], [], None),
         ("suppressed.gpkg", [], [3, 40, 90], None),
         ("nulls.gpkg", [], [3, 40, 90], None),
-        ("missing_code.gpkg", [], [], "“PctPov” is -9999 in row 3"),
+        ("missing_code.gpkg", [], [3], "“PctPov” is -9999 in row 3"),
         ("constant_input.gpkg", ["Year"], [], "“Year” is constant"),
         ("shares_sum_to_100.gpkg", ["PctUrban"], [], "“PctRural” and “PctUrban” add up to 100"),
         ("regional_category.gpkg", ["Region"], [], None),

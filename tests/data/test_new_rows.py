@@ -13,8 +13,8 @@ LONG = {"a": "pct_no_qualifications", "b": "densité_médiane", "y": "pct_illnes
 
 
 def reread(fitted, new):
-    schema = prepared({**columns(), "c": fitted}, inputs=["c"], coords=None).encoding.schema
-    _, values, doubts = read_table(schema, {"c": new})
+    training = prepared({**columns(), "c": fitted}, inputs=["c"], coords=None)
+    _, values, doubts = read_table(training, {"c": new})
     return values.inputs[:, 0], doubts
 
 
@@ -38,7 +38,7 @@ def test_doubtful_numbers_are_named_but_suppressed_ones_are_not():
     assert reread(a, ["*", "<5", None, 12])[1] == []
     assert "holds “high”, so those rows have no" in reread(a, ["high", 12])[1][0]
     assert "“c” is -9999 in row 1" in reread(a, [12, -9999, 14])[1][0]
-    assert "“3,615” is read as 3615" in reread(list(map(str, a)), ["24,8", "3,615"])[1][0]
+    assert reread(list(map(str, a)), ["24,8", "13,615"])[0].tolist() == [24.8, 13.615]
 
 
 @pytest.mark.filterwarnings("ignore:Column names longer", "ignore:Normalized/laundered")
@@ -49,17 +49,19 @@ def test_a_shapefile_of_the_fitted_layer_reads_the_same(tmp_path):
     layer = geopandas.GeoDataFrame(data, geometry=points).rename(columns=LONG)
     training = prepared(layer, LONG["y"], [LONG["a"], LONG["b"]], coords=None, crs=None)
     layer.to_file(tmp_path / "short.shp")
-    schema, short = training, geopandas.read_file(tmp_path / "short.shp")
-    _, values, (doubt,) = read_table(schema, short)
+    short = geopandas.read_file(tmp_path / "short.shp")
+    _, values, (doubt,) = read_table(training, short)
     np.testing.assert_allclose(values.inputs, training.values.inputs)
     assert "“pct_no_qua” for “pct_no_qualifications”" in doubt
-    np.testing.assert_allclose(reader_of(schema).observed(short), data["y"])
-    np.testing.assert_allclose(reader_of(schema).numbers(short, LONG["a"], "weight"), data["a"])
-    table = Table(short.to_dict("list"), values.coordinates, schema.crs)
+    np.testing.assert_allclose(reader_of(training).observed(short), data["y"])
+    np.testing.assert_allclose(reader_of(training).numbers(short, LONG["a"], "weight"), data["a"])
+    table = Table(short.to_dict("list"), values.coordinates, training.encoding.schema.crs)
     for rows in (short, table):
-        np.testing.assert_allclose(reader_of(schema).row(rows, 7).values.inputs, values.inputs[7:8])
+        np.testing.assert_allclose(
+            reader_of(training).row(rows, 7).values.inputs, values.inputs[7:8]
+        )
     with pytest.raises(InputError, match="not certain that “pct_no_qua” is the same"):
-        read_table(schema, short.assign(pct_no_q_1=0))
+        read_table(training, short.assign(pct_no_q_1=0))
 
 
 @pytest.mark.parametrize(

@@ -113,12 +113,14 @@ def test_order_and_units_change_nothing(random):
 
 def test_no_row_is_read_differently_in_other_company(random):
     data = table(random)
-    schema = read(data).encoding.schema
+    training = read(data)
+    junk = [j for j in JUNK if str(j) not in ("1,234", "1.234")]  # their company shows their mark
     for name in INPUTS:
-        data[name] = [pick(random, [value, value, pick(random, JUNK)]) for value in data[name]]
-    together = read_table(schema, data)[1].inputs
+        data[name] = [pick(random, [value, value, pick(random, junk)]) for value in data[name]]
+    together = read_table(training, data, as_is=True)[1].inputs
     for row in random.choice(len(together), 10):
-        alone = read_table(schema, {name: [column[row]] for name, column in data.items()})[1]
+        one = {name: [column[row]] for name, column in data.items()}
+        alone = read_table(training, one, as_is=True)[1]
         np.testing.assert_equal(alone.inputs[0], together[row])
 
 

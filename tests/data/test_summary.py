@@ -71,4 +71,4 @@ def test_levels_and_columns_are_taken_up_to_their_limits():
         **{name: np.arange(300.0) ** len(name) for name in ("y", "aa", "bbb")},
     }
     with pytest.raises(InputError, match="101 columns"):
-        check(data, "y", ["c", "aa", "bbb"], categories="c")
+        check(data, "y", ["c", "aa", "bbb"], categories="c", as_is=True)

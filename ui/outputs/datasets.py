@@ -137,20 +137,17 @@ def _replacement(dataset: Any, original: Any, options: Sequence[str]) -> Any:
         with suppress(RuntimeError):
             dataset.GetLayerByName(hidden)
     names = _layers(dataset)
-    quoted = QgsSqliteUtils.quotedString(name)
     registers = REGISTERS if dataset.GetDriver().GetDescription() == "GPKG" else ()
     places = [
         (register, place)
         for register in (registers if name in names else ())
-        for place in _query(
-            dataset, f"SELECT rowid + 0 FROM {register} WHERE table_name = {quoted}"
-        )
+        for place in _query(dataset, "SELECT rowid + 0 FROM ? WHERE table_name = ?", register, name)
     ]
     if name in names:
         _done(dataset.DeleteLayer(names.index(name)))
     if "layer_styles" in names and _is_sqlite(dataset):
         # An earlier table's style would link the new one to the earlier model.
-        _query(dataset, f"UPDATE layer_styles SET useAsDefault = 0 WHERE f_table_name = {quoted}")
+        _query(dataset, "UPDATE layer_styles SET useAsDefault = 0 WHERE f_table_name = ?", name)
     shapes, crs = original.GetGeomType(), original.GetSpatialRef()
     copy = _made(dataset.CreateLayer(name, crs, shapes, list(options)))
     fields = original.GetLayerDefn()
@@ -158,7 +155,7 @@ def _replacement(dataset: Any, original: Any, options: Sequence[str]) -> Any:
         _done(copy.CreateField(fields.GetFieldDefn(position)))
     # A path with no table's name opens the first, so the table keeps its place in the list.
     for register, place in places:
-        _query(dataset, f"UPDATE {register} SET rowid = {place} WHERE table_name = {quoted}")
+        _query(dataset, "UPDATE ? SET rowid = ? WHERE table_name = ?", register, place, name)
     return copy
 
 
@@ -174,16 +171,18 @@ def _is_sqlite(dataset: Any) -> bool:
     return dataset.GetDriver().GetDescription() in ("GPKG", "SQLite")
 
 
-def _query(dataset: Any, sql: str) -> list[Any]:
-    """The first column of the answer."""
+def _query(dataset: Any, sql: str, *values: object) -> list[Any]:
+    """The first column of the answer. GDAL binds no parameters, so each ? is quoted here."""
     gdal.ErrorReset()
-    rows = dataset.ExecuteSQL(sql)
+    rows = dataset.ExecuteSQL(
+        sql.replace("?", "{}").format(*map(QgsSqliteUtils.quotedValue, values))
+    )
     _done(gdal.GetLastErrorType() >= gdal.CE_Failure)
     if rows is None:
         return []
-    values = [row.GetField(0) for row in rows]
+    found = [row.GetField(0) for row in rows]
     dataset.ReleaseResultSet(rows)
-    return values
+    return found
 
 
 def _made(thing: Any) -> Any:

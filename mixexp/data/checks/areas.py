@@ -51,6 +51,11 @@ class Areas:
             if name in names and not BOOKKEEPING.fullmatch(name)
         }
 
+    def have_neighbours(self, rows: Array) -> bool:
+        """Whether different observations share a place, as flats do."""
+        records = groups(column[rows] for column in (self.sites, *self.measures.values()))
+        return len(np.unique(records)) > len(np.unique(self.sites[rows]))
+
 
 def numbered(column: Column) -> Array:
     """The same number for the same value."""

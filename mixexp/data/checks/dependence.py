@@ -71,7 +71,8 @@ def require_independent(
 
 
 def _artifice(name: str, columns: dict[str, Array]) -> tuple[bool, bool, float]:
-    extends = any(other != name and other.casefold() in name.casefold() for other in columns)
+    stems = (other.casefold() for other in columns if other != name and len(other) > 2)
+    extends = any(stem in name.casefold() for stem in stems)
     digits = np.mean([len(f"{value:.12g}".strip("-0.")) for value in columns[name][:50]])
     return extends, any(map(TRANSFORM.fullmatch, words_of(name))), round(float(digits) / 2)
 

@@ -8,7 +8,7 @@ from ...protocol import Array
 from ..findings import Findings, Remark, fixing, keeping
 from ..scaling import Projection, is_constant
 from ..schema import Schema
-from ..table import Table
+from ..table import Table, listed
 from ..world import is_web_mercator
 
 FAR = 20  # times the distance from the middle within which nine places in ten lie
@@ -54,10 +54,11 @@ def remove_far_places(
         return
     gaps = ordered[usual:] > np.maximum(FAR * ordered[usual - 1], 5 * ordered[usual - 1 : -1])
     far = rows & (distances >= ordered[usual:][gaps].min(initial=np.inf))
+    named = f" in {listed([field.name for field in schema.coords])}" * bool(schema.coords)
     if far.any() and findings.unclear(
         "far_places",
-        f"The place is far from all the others in {table.rows(far)}, which would blur the map of "
-        "the rest. The coordinates may be wrong, swapped or in another CRS.",
+        f"The place{named} is far from all the others in {table.rows(far)}, which would blur "
+        "the map of the rest. The coordinates may be wrong, swapped or in another CRS.",
         fixing("Leave those rows out", "far_places"),
         keeping("They are really there", "far_places"),
     ):

@@ -33,8 +33,8 @@ def find_repeats(areas: Areas, rows: Array) -> Array:
         # One area's parts lie apart. A size or a code shows that they are not just look-alikes.
         parts = (areas.areas[rows] > 0) & bool(areas.size or others)
         copies = _joined(groups([records, np.where(parts, -1, sites)]), telling)
-        if areas.places.size:
-            copies = _joined(exact, ~telling & ~_has_neighbours(areas, rows, sites), copies)
+        if areas.places.size and not areas.have_neighbours(rows):
+            copies = _joined(exact, ~telling, copies)
     repeated = _rank_within(copies) > 0
     if repeated.any() and not areas.findings.certain(
         "repeated_rows",
@@ -44,11 +44,10 @@ def find_repeats(areas: Areas, rows: Array) -> Array:
 
     suspects = _joined(alike, _is_telling(areas, rows, alike, []), copies)
     extra = (_rank_within(suspects) > 0) & ~repeated
-    shared_sites = len(np.unique(groups([sites, alike]))) > len(np.unique(sites))
     doubled = areas.size and len(np.unique(groups([suspects, sites]))) < len(np.unique(exact))
     if (
         (extra.sum() > MANY * np.sum(~repeated) or (doubled and extra.any()))
-        and not (shared_sites and areas.places.size)
+        and not (areas.places.size and areas.have_neighbours(rows))
         and areas.findings.unclear(
             "possible_repeats",
             f"The target and every input repeat those of another row in "
@@ -74,18 +73,18 @@ def copies_among(units: Array, chosen: Array, areas: Array) -> Array:
 def _is_telling(areas: Areas, rows: Array, group: Array, others: list[Array]) -> Array:
     """Whether a row's values are too rare for another row to share them by chance."""
     first = np.unique(group, return_index=True)[1]
+    # Where rows often differ in the target alone, as a village's people do, some agree in it too.
+    rest = [column[rows] for name, column in areas.measures.items() if name != areas.target]
+    near = len(first) - len(np.unique(groups([*rest, *others])))
+    few_values = len(np.unique(areas.measures[areas.target][rows])) <= MANY_GROUPS
+    if near > (0 if few_values else 0.2 * len(first)):
+        return np.zeros(len(rows), bool)
     log_chance = np.full(len(rows), 2 * np.log(len(first)))
     columns = [(numbered(c[rows]), np.nan_to_num(c[rows]) != 0) for c in areas.measures.values()]
     for codes, informative in [*columns, *((codes, True) for codes in others)]:
         shares = np.bincount(codes[first], minlength=codes.max() + 1) / len(first)
         log_chance += np.where(informative, np.log(shares[codes]), 0)
     return np.asarray(log_chance < np.log(CHANCE))
-
-
-def _has_neighbours(areas: Areas, rows: Array, sites: Array) -> bool:
-    """Whether different observations share places, as flats or the people of a village do."""
-    records = groups([sites, *(column[rows] for column in areas.measures.values())])
-    return len(np.unique(records)) > len(np.unique(sites))
 
 
 def _joined(group: Array, where: Array, otherwise: Array | None = None) -> Array:

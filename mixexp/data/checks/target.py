@@ -111,9 +111,9 @@ def require_exposure(schema: Schema, table: Table, values: Values, findings: Fin
     if schema.family != "count" or schema.exposure:
         return
     likely, cases = [], values.target
-    for name, column in schema.numbers(values).items():
-        known = np.isfinite(cases * column)
-        if _names_size(name) and rank_correlation(column[known], cases[known]) > 0.5:
+    for name, amounts in schema.numbers(values).items():
+        known = np.isfinite(cases * amounts)
+        if _names_size(name) and rank_correlation(amounts[known], cases[known]) > 0.5:
             return  # the size is an input
     for name, read in table.others.items():
         column = as_numbers(read())

@@ -24,6 +24,7 @@ FLAGGED = re.compile(
     r"(.*?[\d%])(?:\s+(?:[bdefprsuEPR]|[bdepu]{2,3})|\s*(?:\([a-z]\)|\[[a-z ,]{1,6}\]|[*†‡]+))\s*"
 )
 UNDECODED = re.compile("[\ufffd\udc80-\udcff]")
+UNSEEN = (-np.inf, np.inf)
 SEARCHED_ROWS = 100_000
 
 
@@ -70,10 +71,13 @@ def settle_number(
     findings: Findings,
     fitted: Range | None = None,
 ) -> NumberField:
-    """How to read a field of numbers, given the marks that the rest of the table shows."""
+    """How to read a field of numbers, given the marks that the rest of the table shows.
+
+    `fitted` is None at a fit, and UNSEEN for a field that only a later question uses.
+    """
     texts = texts_of(table.column(field.name))
     if not texts:
-        asks = "," in witnesses and not field.form and fitted is None
+        asks = "," in witnesses and not field.form and fitted in (None, UNSEEN)
         return _lost_thousands(field, table, witnesses[","], findings) if asks else field
     _mixed_units(field, table, texts, findings)
     unclear = list(filter(cells.is_ambiguous, texts))
@@ -81,7 +85,7 @@ def settle_number(
         return field
     own = proven_marks(texts)
     marks = own or ({field.decimal} if field.decimal_known else set(witnesses))
-    if fitted and not own:  # the two readings are a thousand times apart
+    if fitted and fitted != UNSEEN and not own:  # the two readings are a thousand times apart
         readings = {m: np.array([cells.number(t, m) for t in unclear]) for m in cells.OTHER_MARK}
         near = {m for m, r in readings.items() if np.median(ranges_outside(r, fitted)) <= 0}
         marks = near if len(near) == 1 else marks
@@ -91,12 +95,17 @@ def settle_number(
         marks = set().union(*(_sure_marks(texts_of(read())) for read in table.others.values()))
     if len(marks) != 1:
         point, comma = (f"{cells.number(unclear[0], mark):.15g}" for mark in ".,")
+        choices = [
+            fixing(f"It is {point}", "decimal_point"),
+            fixing(f"It is {comma}", "decimal_comma"),
+        ]
+        if fitted is None:
+            choices = [Choice(c.label, {"decimal": mark}) for c, mark in zip(choices, ".,")]
         fix = findings.unclear(
             "decimal_mark",
             f"In “{field.name}”, “{unclear[0].strip()}” can be read as {point} or as {comma}, in "
             f"{table.rows(_holding(table.column(field.name), unclear))}.",
-            fixing(f"It is {point}", "decimal_point"),
-            fixing(f"It is {comma}", "decimal_comma"),
+            *choices,
         )
         marks = {{"decimal_point": ".", "decimal_comma": ","}.get(fix or "", field.decimal)}
     return replace(field, decimal=marks.pop(), decimal_known=True)
@@ -165,7 +174,7 @@ def settle_levels(name: str, counts: Counter[str], findings: Findings) -> Counte
         merge = findings.certain("category_twins", Remark(f"{problem} They are merged."))
     else:  # short codes, as of soils and climates, tell things apart by their capitals
         merging = fixing("Merge them", "category_twins")
-        apart: Choice = keeping("They are different", "category_twins")
+        apart = keeping("They are different", "category_twins")
         merge = bool(findings.unclear("category_twins", problem, merging, apart))
     merged = {same[0]: sum(counts[level] for level in same) for same in spellings.values()}
     return Counter(merged) if merge else counts

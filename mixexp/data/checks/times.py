@@ -48,7 +48,8 @@ def find_earlier(areas: Areas, rows: Array) -> Array:
             return rows[[cells.name(value) != latest for value in column]]
         return rows[:0]
     usual = np.bincount(counts).argmax() if len(counts) else 0
-    if areas.areas[rows].all() and usual > 1 and np.mean(counts == usual) > 0.9:
+    stacked = areas.areas[rows].all() and usual > 1 and np.mean(counts == usual) > 0.9
+    if stacked and areas.have_neighbours(rows):
         areas.findings.unclear(
             "several_times",
             f"Each area has {usual} rows with different values, as in "

@@ -28,7 +28,7 @@ LONE_TARGET = 30  # ranges. The heavy-tailed noise absorbs one target that is no
 def remove_codes(
     name: str, column: Array, table: Table, findings: Findings, fitted: Range | None = None
 ) -> list[float]:
-    """Blank the column's codes for "no data", and return them."""
+    """Blank the column's codes for "no data". Returns those that only the user could tell."""
     certain, possible = find_codes(column, fitted)
 
     def said(codes: Sequence[float]) -> str:
@@ -39,15 +39,15 @@ def remove_codes(
         "missing_code", f"{said(certain)}. That is a code for “no data”, so it is read as missing."
     ):
         certain = []
-    if possible and findings.unclear(
+    if possible and not findings.unclear(
         "possible_code",
         f"{said(possible)}, unlike its other values. That may be a code for “no data”.",
         fixing("Read it as missing", "possible_code"),
         keeping("It is a real value", "possible_code"),
     ):
-        certain += possible
-    column[np.isin(column, certain)] = np.nan
-    return certain
+        possible = []
+    column[np.isin(column, certain + possible)] = np.nan
+    return possible
 
 
 def find_codes(column: Array, fitted: Range | None = None) -> tuple[list[float], list[float]]:

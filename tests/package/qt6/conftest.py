@@ -36,7 +36,7 @@ def add_module(name, **members):
 
 def start_qt():
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    names = ("QtCore", "QtGui", "QtWidgets", "QtTest", "sip")
+    names = ("QtCore", "QtGui", "QtWidgets", "QtTest", "QtXml", "sip")
     core, gui, widgets, *_ = modules = [import_module(f"PyQt6.{name}") for name in names]
     widgets.QAction, widgets.QShortcut = gui.QAction, gui.QShortcut  # QGIS puts these two back
     add_module("qgis")
@@ -50,6 +50,7 @@ def start_qt():
         QgsApplication=SimpleNamespace(getThemeIcon=lambda name: gui.QIcon()),
     )
     add_module("qgis.gui", __getattr__=absent, QgsScrollArea=widgets.QScrollArea)
+    add_module("osgeo", __getattr__=absent)
     spec = spec_from_file_location("spatial_whatif", Path(__file__).parents[3] / "__init__.py")
     sys.modules["spatial_whatif"] = module_from_spec(spec)
     return widgets.QApplication([])
