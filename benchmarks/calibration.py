@@ -8,13 +8,13 @@ from __future__ import annotations
 import numpy as np
 from scipy.stats import chisquare
 
-from mixexp.control import Control
+from mixexp.engines.rjmcmc import sample
 from mixexp.model.field import FieldBasis
 from mixexp.model.form import Form
-from mixexp.model.priors import Priors
 from mixexp.protocol import Array, Rows
-from mixexp.rjmcmc import sample
-from mixexp.settings import Settings
+from mixexp.runtime.control import Control
+from mixexp.spec.priors import Priors
+from mixexp.spec.settings import Settings
 
 from . import report, workers
 from .generative import draw_rows, draw_states, draw_target, mean_of

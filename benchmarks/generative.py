@@ -10,11 +10,11 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, softmax
 
+from mixexp.engines.rjmcmc.state import CountedState, NoisyState
 from mixexp.model.form import Form
 from mixexp.model.parameters import Parameters, Structure
-from mixexp.model.priors import Priors
 from mixexp.protocol import Array, Rows
-from mixexp.rjmcmc.state import CountedState, NoisyState
+from mixexp.spec.priors import Priors
 
 
 def draw_rows(count: int, columns: int, rng: np.random.Generator) -> Rows:

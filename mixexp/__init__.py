@@ -1,14 +1,14 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
 from .analysis.scenario import Change, Scenario
-from .control import Progress
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary, check
 from .data.table import Table
 from .errors import Cancelled, InputError, InputWarning, Stop
 from .fitted import Model, load
 from .fitting import fit
-from .model.priors import Priors
+from .runtime.control import Progress
+from .spec.priors import Priors
 from .validation.result import Validation
 from .validation.run import validate
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from . import engines
 from .analysis import prediction
-from .analysis.diagnostics import Diagnostics
 from .analysis.posterior import Posterior
 from .analysis.support import Support
 from .analysis.synopsis import Synopsis
@@ -17,8 +16,9 @@ from .data.extent import Extent
 from .data.fields import CategoryField, ClassField
 from .data.scaling import Scale
 from .data.training import LeftOut, Training
+from .engines.diagnostics import Diagnostics
 from .errors import InputError
-from .settings import Settings
+from .spec.settings import Settings
 
 
 class Facts:

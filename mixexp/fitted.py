@@ -19,7 +19,6 @@ from .analysis.support import spaced
 from .analysis.synopsis import Synopsis
 from .analysis.totals import Measure, ScenarioEffect
 from .analysis.what_if import answer, read_question
-from .control import Stopper, Watcher, watching
 from .data.answers import AsIs, Fix
 from .data.basis import checked_functions
 from .data.extras import read_mask
@@ -30,6 +29,7 @@ from .engines import sample_training
 from .errors import InputError
 from .protocol import Array
 from .questions import Questions, warn
+from .runtime.control import Stopper, Watcher, watching
 from .storage.model_file import read_model, write_model
 from .validation.result import Validation
 

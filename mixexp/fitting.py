@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any
 
-from .control import Stopper, Watcher, watching
 from .data.answers import AsIs, Fix
 from .data.request import Request
 from .data.table import Table
@@ -15,8 +14,9 @@ from .data.training import Training, describe_left_out, prepare
 from .engines import in_force, require_supported, sample_training
 from .errors import InputError, InputWarning
 from .fitted import Model
-from .model.priors import Priors
-from .settings import Settings
+from .runtime.control import Stopper, Watcher, watching
+from .spec.priors import Priors
+from .spec.settings import Settings
 
 
 def fit(

@@ -18,7 +18,6 @@ from .analysis.regimes import Regimes, find
 from .analysis.response import Goal, Response, respond, seek
 from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
-from .control import Control, Stopper, Watcher, watching
 from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS
@@ -27,10 +26,11 @@ from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
 from .data.targets import require_countable
+from .engines.variational import form_of
 from .errors import InputError, InputWarning
 from .facts import Facts
 from .protocol import Array
-from .variational import form_of
+from .runtime.control import Control, Stopper, Watcher, watching
 
 
 class Questions(Facts):

@@ -9,9 +9,9 @@ from typing import Any
 from qgis.core import QgsFeature
 
 from .. import mixexp
-from ..mixexp.control import Control, Progress
 from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
+from ..mixexp.runtime.control import Control, Progress
 from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of

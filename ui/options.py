@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..mixexp import settings
+from ..mixexp.spec import settings
 from .translation import tr
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..mixexp.control import Progress
 from ..mixexp.data.training import LeftOut
+from ..mixexp.runtime.control import Progress
 from .translation import tr
 
 

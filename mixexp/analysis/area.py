@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..control import Control
 from ..data.encoding import Effect
 from ..data.schema import Values
 from ..protocol import Array
+from ..runtime.control import Control
 from .derivatives import chance_positive, group_sums
 from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
+from ..runtime.control import Control
 from .posterior import Posterior
 from .prediction import INTERVAL
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from ..control import Control
 from ..data.encoding import Encoding
 from ..data.fields import ClassField
 from ..data.schema import Values
 from ..protocol import Array, Draws, Rows, row_blocks
+from ..runtime.control import Control
 from .shares import NOTHING, partners, proportions
 
 UNWATCHED = Control()

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
+from ..runtime.control import Control
 from .modes import count_modes
 from .posterior import UNWATCHED, Posterior
 

@@ -12,9 +12,9 @@ from itertools import combinations
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from ..control import Control
 from ..data.schema import Values
 from ..protocol import Array
+from ..runtime.control import Control
 from .derivatives import group_sums
 from .posterior import Posterior
 from .shares import giving_way

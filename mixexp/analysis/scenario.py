@@ -16,8 +16,8 @@ from ..data.reader import Reader
 from ..data.schema import Schema, Values
 from ..data.table import listed
 from ..errors import InputError
+from ..files.documents import read_document, write_document
 from ..protocol import Array
-from ..storage.documents import read_document, write_document
 from .balance import keep_sums
 from .wording import counted
 

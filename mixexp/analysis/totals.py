@@ -12,8 +12,8 @@ from ..data.schema import Schema, Values
 from ..data.table import listed
 from ..data.training import LeftOut
 from ..errors import InputError
+from ..files.spreadsheet import write_csv
 from ..protocol import Array
-from ..report.spreadsheet import write_csv
 from .area import CLEAR
 from .prediction import INTERVAL
 from .wording import chance, counted, with_caveat, within

@@ -12,11 +12,11 @@ from scipy.special import expit
 from ..data.encoding import Encoding
 from ..data.scaling import Scale
 from ..data.schema import Values
+from ..engines.variational.best_tree import BestTree
+from ..engines.variational.trees import turns
 from ..model.form import Form
 from ..model.gates import REACH
 from ..protocol import Array, Rows
-from ..variational.best_tree import BestTree
-from ..variational.trees import turns
 
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 LEAST_PULL = 0.25  # logits per standard deviation, below which a gate hardly uses a variable

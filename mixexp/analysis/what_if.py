@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ..control import Control
 from ..data.alignment import matched
 from ..data.extras import read_mask, read_names
 from ..data.reader import Reader
@@ -17,6 +16,7 @@ from ..data.table import Table, listed
 from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
+from ..runtime.control import Control
 from .balance import keep_wholes
 from .posterior import Posterior
 from .prediction import INTERVAL, by_row

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..settings import Settings
+from ..spec.settings import Settings
 from .answers import AsIs, Fix
 from .fields import CategoryField
 from .request import Request

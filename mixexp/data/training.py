@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array, Rows
-from ..settings import Settings
+from ..spec.settings import Settings
 from . import cells, screening, targets
 from .basis import UserBasis
 from .checks import dependence, inputs, places, target, text

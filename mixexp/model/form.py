@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..errors import InputError
 from ..protocol import Basis, Rows
-from ..settings import Settings
+from ..spec.settings import Settings
 from .experts import Experts
 from .families import Link
 from .field import FieldBasis

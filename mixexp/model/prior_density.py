@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from ..protocol import Array
+from ..spec.priors import Priors
 from .parameters import Structure
-from .priors import Priors
 
 MIN_DEGREES = 2.0  # the noise always has a variance
 SHARPNESS_DEGREES = 3.0  # heavy tails: gates are soft unless the data insist

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..analysis.diagnostics import Diagnostics, TreeDiagnostics
+from ..engines.diagnostics import Diagnostics, TreeDiagnostics
 from ..protocol import Array
 from .theme import LIGHT, Theme
 

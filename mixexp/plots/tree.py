@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..analysis.tree import Outline, Split
-from ..variational.trees import Tree, from_depths, leaves
+from ..engines.variational.trees import Tree, from_depths, leaves
 from .theme import LIGHT, Theme, wrapped
 
 WIDTH = 32  # characters

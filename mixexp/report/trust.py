@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from ..analysis.diagnostics import Diagnostics
 from ..analysis.synopsis import Synopsis
 from ..analysis.wording import counted, within
 from ..data.anonymity import anonymous, remarks
 from ..data.training import Training
-from ..model.priors import Priors
+from ..engines.diagnostics import Diagnostics
 from ..plots.diagnostics import diagnostics_figure
-from ..settings import OPTIONS, Settings
+from ..spec.priors import Priors
+from ..spec.settings import OPTIONS, Settings
 from ..validation.result import RIVALS, Validation
 from .markup import Html, bullets, picture, table, tag
 

@@ -19,9 +19,10 @@ from ..data.schema import Values
 from ..data.training import Training
 from ..engines import Run, can_continue, restore
 from ..errors import InputError
-from ..model.priors import Priors
+from ..files.writing import write_whole
 from ..protocol import Array, Rows
-from ..settings import CHOICES, Settings
+from ..spec.priors import Priors
+from ..spec.settings import CHOICES, Settings
 from .archive import (
     HEADER,
     MAX_BYTES,
@@ -32,7 +33,6 @@ from .archive import (
     write_archive,
 )
 from .header import describe, rebuild_synopsis, rebuild_training
-from .writing import write_whole
 
 FORMAT = "mixexp-model"
 VERSION = 2

@@ -9,12 +9,12 @@ from scipy.special import logsumexp
 
 from ..analysis.posterior import portion
 from ..analysis.prediction import by_row, stratified_levels
-from ..blas import single_threaded_blas
-from ..control import Control
 from ..data.scaling import Scale
 from ..engines import ENGINES
 from ..protocol import Array, Basis, Rows, row_blocks
-from ..settings import Settings
+from ..runtime.blas import single_threaded_blas
+from ..runtime.control import Control
+from ..spec.settings import Settings
 from .glm import rival_marks
 from .marks import MARKS, class_marks, marks
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.diagnostics import PREVIEW
 from ..analysis.wording import with_caveat, within
 from ..data.training import LeftOut
-from ..settings import OPTIONS
-from ..storage.documents import read_document, write_document
+from ..engines.diagnostics import PREVIEW
+from ..files.documents import read_document, write_document
+from ..spec.settings import OPTIONS
 
 if TYPE_CHECKING:
     from ..fitted import Model

@@ -15,7 +15,6 @@ from typing import Any
 
 import numpy as np
 
-from ..control import Control, Progress, Stopper, Watcher, watching
 from ..data.answers import AsIs, Fix
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.request import Request
@@ -23,9 +22,10 @@ from ..data.training import Training
 from ..engines import in_force, require_supported
 from ..errors import InputError
 from ..fitting import experts_for, prepare_aloud
-from ..model.priors import Priors
 from ..protocol import Array
-from ..settings import OPTIONS, Settings
+from ..runtime.control import Control, Progress, Stopper, Watcher, watching
+from ..spec.priors import Priors
+from ..spec.settings import OPTIONS, Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
 from .marks import MARKS
 from .moran import morans_i, neighbour_weights

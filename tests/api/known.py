@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from mixexp import Model
-from mixexp.analysis.convergence import Convergence, Mixing
 from mixexp.data.encoding import Encoding
-from mixexp.settings import Settings
+from mixexp.engines.convergence import Convergence, Mixing
+from mixexp.spec.settings import Settings
 from tests.api.samples import prepared
 
 SHAPE = (2, 100)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from mixexp.analysis.chain_statistics import geweke_z, rhat_and_ess
-from mixexp.analysis.convergence import assess
+from mixexp.engines.chain_statistics import geweke_z, rhat_and_ess
+from mixexp.engines.convergence import assess
 from mixexp.errors import Cancelled
 from mixexp.protocol import Rows
 

@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 import mixexp
-from mixexp.analysis.convergence import Mixing
+from mixexp.engines.convergence import Mixing
 from tests.api.samples import COUNT, PLACES, columns
 
 FIELDS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi"]

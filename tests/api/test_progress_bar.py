@@ -1,7 +1,7 @@
 import pytest
 
 import mixexp
-from mixexp import progress_bar
+from mixexp.runtime import progress_bar
 from tests.api.samples import columns
 
 

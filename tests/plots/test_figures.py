@@ -11,8 +11,8 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 from mixexp.analysis.area import Area
-from mixexp.analysis.convergence import Mixing
-from mixexp.analysis.diagnostics import ChainDiagnostics
+from mixexp.engines.convergence import Mixing
+from mixexp.engines.diagnostics import ChainDiagnostics
 from mixexp.plots.boxplots import area_figure, values_sentence
 from mixexp.plots.diagnostics import diagnostics_figure
 from mixexp.plots.theme import DARK, LIGHT, wrapped

@@ -7,7 +7,7 @@ import processing
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 
-from spatial_whatif.mixexp.settings import OPTIONS
+from spatial_whatif.mixexp.spec.settings import OPTIONS
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (

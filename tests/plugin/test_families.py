@@ -10,7 +10,7 @@ from qgis.core import QgsExpression, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtTest import QTest
 
 from spatial_whatif import mixexp
-from spatial_whatif.mixexp.settings import CHOICES
+from spatial_whatif.mixexp.spec.settings import CHOICES
 from spatial_whatif.ui.layers.legend import Legend
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from spatial_whatif.ui.layers.style import WARM, classes

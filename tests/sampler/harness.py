@@ -11,11 +11,11 @@ import numpy as np
 from scipy.stats import norm
 
 from benchmarks.generative import components, draw_states, draw_target, log_densities
-from mixexp.model.priors import Priors
-from mixexp.rjmcmc.evidence import Evidence
-from mixexp.rjmcmc.metropolis import Referee, StructureWalk
-from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.sweeps.continuous import BlendSweep
+from mixexp.engines.rjmcmc.evidence import Evidence
+from mixexp.engines.rjmcmc.metropolis import Referee, StructureWalk
+from mixexp.engines.rjmcmc.problem import Problem
+from mixexp.engines.rjmcmc.sweeps.continuous import BlendSweep
+from mixexp.spec.priors import Priors
 from tests.sampler.forms import example
 
 # Few rows and much noise, so that moves are often accepted and faults have room to show. No scale

@@ -8,21 +8,21 @@ from scipy.linalg import null_space
 from scipy.stats import multivariate_normal
 
 from benchmarks import generative
+from mixexp.engines.rjmcmc import evidence as evidence_module
+from mixexp.engines.rjmcmc.coordinates import Coordinates
+from mixexp.engines.rjmcmc.evidence import Evidence, Working
+from mixexp.engines.rjmcmc.mixture import Mixture
+from mixexp.engines.rjmcmc.moves.hamiltonian import force, log_density, turn
+from mixexp.engines.rjmcmc.moves.split_merge import log_jacobian, merge, split
+from mixexp.engines.rjmcmc.polya_gamma import draw_polya_gamma
+from mixexp.engines.rjmcmc.problem import Problem
+from mixexp.engines.rjmcmc.records import pack, record
+from mixexp.engines.rjmcmc.sweeps import sweep_for
+from mixexp.engines.rjmcmc.sweeps.continuous import BlendSweep
 from mixexp.model.draws import draws_of
 from mixexp.model.field import FieldBasis
-from mixexp.model.priors import Priors
 from mixexp.protocol import Rows
-from mixexp.rjmcmc import evidence as evidence_module
-from mixexp.rjmcmc.coordinates import Coordinates
-from mixexp.rjmcmc.evidence import Evidence, Working
-from mixexp.rjmcmc.mixture import Mixture
-from mixexp.rjmcmc.moves.hamiltonian import force, log_density, turn
-from mixexp.rjmcmc.moves.split_merge import log_jacobian, merge, split
-from mixexp.rjmcmc.polya_gamma import draw_polya_gamma
-from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.records import pack, record
-from mixexp.rjmcmc.sweeps import sweep_for
-from mixexp.rjmcmc.sweeps.continuous import BlendSweep
+from mixexp.spec.priors import Priors
 from tests.sampler.forms import FORMS, example
 
 PRIORS = Priors(max_experts=7, coefficient=0.7, centre=1.3, spread=0.1, noise_shape=4, noise_rate=1)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from mixexp.control import Control
+from mixexp.engines.rjmcmc import sample
 from mixexp.protocol import Rows
-from mixexp.rjmcmc import sample
-from mixexp.settings import Settings
+from mixexp.runtime.control import Control
+from mixexp.spec.settings import Settings
 from tests import branches
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mixexp.engines.rjmcmc.coordinates import Coordinates
+from mixexp.engines.rjmcmc.evidence import Evidence
+from mixexp.engines.rjmcmc.moves import hamiltonian, noise, split_merge
+from mixexp.engines.rjmcmc.moves.birth_death import birth_or_death
+from mixexp.engines.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
+from mixexp.engines.rjmcmc.moves.ellipse import slide
+from mixexp.engines.rjmcmc.moves.gate import move_centre, move_width, sharpen
+from mixexp.engines.rjmcmc.moves.level import move_level
+from mixexp.engines.rjmcmc.moves.rescale import rescale
+from mixexp.engines.rjmcmc.sweeps import classes, counted, sweep_for
+from mixexp.engines.rjmcmc.sweeps.base import Turn
+from mixexp.engines.rjmcmc.tuning import Tuning
 from mixexp.model.prior_density import PriorDensity
-from mixexp.rjmcmc.coordinates import Coordinates
-from mixexp.rjmcmc.evidence import Evidence
-from mixexp.rjmcmc.moves import hamiltonian, noise, split_merge
-from mixexp.rjmcmc.moves.birth_death import birth_or_death
-from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
-from mixexp.rjmcmc.moves.ellipse import slide
-from mixexp.rjmcmc.moves.gate import move_centre, move_width, sharpen
-from mixexp.rjmcmc.moves.level import move_level
-from mixexp.rjmcmc.moves.rescale import rescale
-from mixexp.rjmcmc.sweeps import classes, counted, sweep_for
-from mixexp.rjmcmc.sweeps.base import Turn
-from mixexp.rjmcmc.tuning import Tuning
 from tests.sampler.forms import FORMS
 from tests.sampler.harness import faults, repeated, walking
 

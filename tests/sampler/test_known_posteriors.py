@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 from benchmarks.generative import draw_rows, draw_states
+from mixexp.engines.rjmcmc.evidence import Working
+from mixexp.engines.rjmcmc.metropolis import Referee, StructureWalk
+from mixexp.engines.rjmcmc.moves.birth_death import birth_or_death
+from mixexp.engines.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
+from mixexp.engines.rjmcmc.moves.gate import move_centre
+from mixexp.engines.rjmcmc.moves.level import move_level
+from mixexp.engines.rjmcmc.moves.split_merge import split_or_merge
+from mixexp.engines.rjmcmc.problem import Problem
+from mixexp.engines.rjmcmc.state import starting_blend
 from mixexp.model.form import Form
-from mixexp.model.priors import Priors
 from mixexp.protocol import Rows
-from mixexp.rjmcmc.evidence import Working
-from mixexp.rjmcmc.metropolis import Referee, StructureWalk
-from mixexp.rjmcmc.moves.birth_death import birth_or_death
-from mixexp.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
-from mixexp.rjmcmc.moves.gate import move_centre
-from mixexp.rjmcmc.moves.level import move_level
-from mixexp.rjmcmc.moves.split_merge import split_or_merge
-from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.state import starting_blend
+from mixexp.spec.priors import Priors
 
 
 def assert_mean(values, expected, batches=25):

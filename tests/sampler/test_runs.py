@@ -11,17 +11,17 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.generative import draw_rows
-from mixexp.analysis.convergence import assess
-from mixexp.blas import single_threaded_blas
-from mixexp.control import Control
+from mixexp.engines.convergence import assess
+from mixexp.engines.rjmcmc import Run, sample, sampler, workers
+from mixexp.engines.rjmcmc.chain import carried_over
+from mixexp.engines.rjmcmc.metropolis import Referee, StructureWalk
+from mixexp.engines.rjmcmc.problem import Problem
+from mixexp.engines.rjmcmc.sweeps.base import STRUCTURE_MOVES
 from mixexp.errors import Cancelled
-from mixexp.model.priors import Priors
-from mixexp.rjmcmc import Run, sample, sampler, workers
-from mixexp.rjmcmc.chain import carried_over
-from mixexp.rjmcmc.metropolis import Referee, StructureWalk
-from mixexp.rjmcmc.problem import Problem
-from mixexp.rjmcmc.sweeps.base import STRUCTURE_MOVES
-from mixexp.settings import Settings
+from mixexp.runtime.blas import single_threaded_blas
+from mixexp.runtime.control import Control
+from mixexp.spec.priors import Priors
+from mixexp.spec.settings import Settings
 from tests.sampler.harness import evidence_of
 
 ROWS = draw_rows(40, 2, np.random.default_rng(0))

@@ -7,14 +7,14 @@ import pytest
 from scipy import stats
 from scipy.special import expit, log_expit, logsumexp
 
-from mixexp.model.priors import Priors
-from mixexp.settings import Settings
-from mixexp.variational import problem as problem_module
-from mixexp.variational import widening
-from mixexp.variational.problem import Design, Problem
-from mixexp.variational.scope import form_of
-from mixexp.variational.sigmoid import curvature, even_part
-from mixexp.variational.updates import Allocation, allocate, climb, update
+from mixexp.engines.variational import problem as problem_module
+from mixexp.engines.variational import widening
+from mixexp.engines.variational.problem import Design, Problem
+from mixexp.engines.variational.scope import form_of
+from mixexp.engines.variational.sigmoid import curvature, even_part
+from mixexp.engines.variational.updates import Allocation, allocate, climb, update
+from mixexp.spec.priors import Priors
+from mixexp.spec.settings import Settings
 from tests.variational.cases import two_regions
 
 TREE = ((), ((), ()))

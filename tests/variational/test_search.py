@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from mixexp.settings import Settings
-from mixexp.variational import trees
-from mixexp.variational.agreement import assess
-from mixexp.variational.forest import Forest, workers
-from mixexp.variational.problem import Problem
-from mixexp.variational.restarts import Grower
-from mixexp.variational.scope import form_of
-from mixexp.variational.search import TreePrior, walk
-from mixexp.variational.updates import Fit
+from mixexp.engines.variational import trees
+from mixexp.engines.variational.agreement import assess
+from mixexp.engines.variational.forest import Forest, workers
+from mixexp.engines.variational.problem import Problem
+from mixexp.engines.variational.restarts import Grower
+from mixexp.engines.variational.scope import form_of
+from mixexp.engines.variational.search import TreePrior, walk
+from mixexp.engines.variational.updates import Fit
+from mixexp.spec.settings import Settings
 from tests.variational.cases import two_regions
 
 

@@ -7,12 +7,12 @@ import pytest
 from scipy.integrate import cumulative_trapezoid, trapezoid
 from scipy.special import logsumexp
 
-from mixexp import variational
-from mixexp.control import Control
-from mixexp.model.priors import Priors
-from mixexp.settings import Settings
-from mixexp.variational.run import draws_of
-from mixexp.variational.scope import form_of
+from mixexp.engines import variational
+from mixexp.engines.variational.run import draws_of
+from mixexp.engines.variational.scope import form_of
+from mixexp.runtime.control import Control
+from mixexp.spec.priors import Priors
+from mixexp.spec.settings import Settings
 from tests.variational.cases import two_regions
 
 ROWS = replace(two_regions(5)[0], sizes=np.array([0.5, 1, 1, 2, 3]))

@@ -10,8 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from mixexp.analysis.tree import Names, Outline, Split
 from mixexp.data.scaling import Scale
+from mixexp.engines.variational import BestTree
 from mixexp.plots.tree import tree_figure
-from mixexp.variational import BestTree
 
 NAMES = Names(
     ["Rent $a$ $\\oops$", "Region: North"], [Scale(500, 100), None], "<b>Ill</b>", Scale(20, 5)

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mixexp.control import Control
+from mixexp.engines.variational import Run, check, restarts, sample
 from mixexp.errors import Cancelled, InputError
-from mixexp.model.priors import Priors
-from mixexp.settings import Settings
-from mixexp.variational import Run, check, restarts, sample
+from mixexp.runtime.control import Control
+from mixexp.spec.priors import Priors
+from mixexp.spec.settings import Settings
 from tests.variational.cases import two_regions
 
 ROWS, TARGET = two_regions(120)

@@ -18,8 +18,8 @@ from qgis.PyQt.QtWidgets import (
 from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.errors import InputError
+from ...mixexp.files.writing import Staging
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
-from ...mixexp.storage.writing import Staging
 from ..branding import NAME
 from ..translation import tr
 from .area_export import FORMATS, export_area, export_density, export_response

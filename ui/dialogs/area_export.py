@@ -7,10 +7,10 @@ from pathlib import Path
 from ...mixexp.analysis.area import Area
 from ...mixexp.analysis.density import Density
 from ...mixexp.analysis.response import Response
+from ...mixexp.files.spreadsheet import write_csv
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
 from ...mixexp.plots.density import density_figure
 from ...mixexp.plots.response import response_figure
-from ...mixexp.report.spreadsheet import write_csv
 from ..translation import tr
 
 FORMATS = {"png": tr("PNG image"), "svg": tr("SVG drawing"), "csv": tr("CSV table")}

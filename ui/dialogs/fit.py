@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control, Progress
+from ...mixexp.runtime.control import Control, Progress
 from .. import jobs
 from ..branding import NAME
 from ..layers.files import MODEL_FILTER

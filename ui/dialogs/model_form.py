@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from ... import mixexp
-from ...mixexp.model.priors import LARGEST, MOST_EXPERTS, SMALLEST
+from ...mixexp.spec.priors import LARGEST, MOST_EXPERTS, SMALLEST
 from ..jobs import Choices
 from ..layers.read import first_values
 from ..options import ADVICE, EXPOSURES, OPTIONS, PRIORS

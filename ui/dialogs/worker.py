@@ -8,8 +8,8 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, QThread, pyqtSignal
 
-from ...mixexp.control import Control
 from ...mixexp.errors import Cancelled
+from ...mixexp.runtime.control import Control
 
 
 class Worker(QThread):

@@ -10,7 +10,7 @@ from pathlib import Path
 from qgis.core import QgsApplication
 
 from ...mixexp.errors import InputError
-from ...mixexp.storage.writing import require_writable
+from ...mixexp.files.writing import require_writable
 from ..outputs.destination import FileTable, PlainFile
 from ..outputs.formats import GEOPACKAGE
 from ..outputs.writer import writing

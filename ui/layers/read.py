@@ -22,10 +22,10 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, QTime, QVariant
 
 from ... import mixexp
-from ...mixexp.control import Control
 from ...mixexp.data.names import describe_stand_ins, stand_ins
 from ...mixexp.data.table import require_fields
 from ...mixexp.data.world import full_turn
+from ...mixexp.runtime.control import Control
 from ..translation import tr
 from .expression import Expressions
 from .link import layer_file, link_of

@@ -13,7 +13,7 @@ from qgis.core import QgsDataSourceUri, QgsProcessingUtils, QgsVectorLayer
 
 from ...mixexp.data.table import listed
 from ...mixexp.errors import InputError
-from ...mixexp.storage.writing import blaming, require_writable
+from ...mixexp.files.writing import blaming, require_writable
 from ..translation import tr
 from .datasets import OF_QGIS, contents, tables_in, takes_shapes
 from .formats import FORMATS, GEOPACKAGE, Format, format_of, namesakes, parts_of, same_file

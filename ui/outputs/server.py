@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from ...mixexp.errors import InputError
-from ...mixexp.storage.writing import blaming
+from ...mixexp.files.writing import blaming
 from ..translation import tr
 from .reads import Read
 from .rows import Rows, fill

@@ -8,7 +8,7 @@ from pathlib import Path
 from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...mixexp.storage.writing import write_whole
+from ...mixexp.files.writing import write_whole
 from ..branding import NAME
 from ..layers.link import PROPERTY, link_file
 from ..translation import tr

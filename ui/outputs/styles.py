@@ -10,7 +10,7 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsVectorLayer
 
-from ...mixexp.storage.writing import Unwritable
+from ...mixexp.files.writing import Unwritable
 from ..branding import NAME
 from ..layers.link import layer_file, link_of
 from ..layers.result import Result

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from qgis.core import QgsCoordinateTransformContext, QgsProcessingUtils, QgsVectorFileWriter
 
-from ...mixexp.storage.writing import NO_ROOM, Staging, blaming
+from ...mixexp.files.writing import NO_ROOM, Staging, blaming
 from ..translation import tr
 from . import datasets
 from .destination import FileTable, PlainFile, Table

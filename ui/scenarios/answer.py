@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from qgis.core import QgsFeature
 
 from ... import mixexp
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ..layers.findings import Changes
 from ..layers.link import view_of
 from ..layers.read import Source

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from qgis.core import QgsFeature, QgsFields, QgsVectorLayer
 
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ..layers.read import Source
 from ..layers.shapes import POLYGON
 from ..translation import tr

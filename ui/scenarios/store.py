@@ -12,7 +12,7 @@ from typing import Any
 from qgis.core import QgsProject, QgsVectorLayer
 
 from ... import mixexp
-from ...mixexp.storage.documents import read_document, write_document
+from ...mixexp.files.documents import read_document, write_document
 from ..translation import tr
 from .picks import Mark, Picks, pick
 from .plan import Book, Counting, Plan

@@ -9,8 +9,8 @@ import numpy as np
 
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.control import Control, Watcher
 from ...mixexp.protocol import Array
+from ...mixexp.runtime.control import Control, Watcher
 from ..layers.read import Source
 from ..layers.result import columns_of
 from ..translation import tr

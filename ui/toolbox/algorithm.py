@@ -20,9 +20,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...mixexp.control import Control, Progress
 from ...mixexp.data.summary import DataSummary
 from ...mixexp.errors import Cancelled, InputError
+from ...mixexp.runtime.control import Control, Progress
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source

@@ -13,8 +13,8 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control
 from ...mixexp.data.table import listed
+from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..layers.link import class_labels, follow, view_of
 from ..scenarios.study import Study

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputNumber
 
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ..jobs import part
 from ..layers.findings import Derivatives
 from ..scenarios.study import Study

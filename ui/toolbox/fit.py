@@ -6,7 +6,7 @@ from functools import partial
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback
 
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from .. import jobs
 from ..jobs import Choices
 from ..layers.result import Result

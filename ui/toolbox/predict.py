@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
 
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ..jobs import part, predictions
 from ..layers.result import Result
 from ..scenarios.study import Study

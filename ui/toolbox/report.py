@@ -18,8 +18,8 @@ from qgis.core import (
 
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.control import Control
 from ...mixexp.errors import InputError
+from ...mixexp.runtime.control import Control
 from ...mixexp.validation.result import Validation
 from ..jobs import part
 from ..layers.files import OR_ANY_FILE

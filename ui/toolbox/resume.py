@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterFile
 
 from ... import mixexp
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from .. import jobs
 from ..layers.files import MODEL_FILTER
 from ..layers.result import Result

@@ -12,8 +12,8 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ...mixexp.control import Control
 from ...mixexp.errors import InputError
+from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER
 from ..layers.keeping import rescue
 from ..layers.result import Result

@@ -17,8 +17,8 @@ from qgis.core import (
 )
 
 from ...mixexp.analysis.totals import CSV_HEADER
-from ...mixexp.control import Control
 from ...mixexp.errors import InputError
+from ...mixexp.runtime.control import Control
 from ..jobs import part
 from ..layers.findings import Changes
 from ..scenarios.plan import Counting, Plan

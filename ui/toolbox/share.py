@@ -10,7 +10,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..translation import tr
 from .algorithm import Values

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ...mixexp.control import Control
+from ...mixexp.runtime.control import Control
 from ...mixexp.validation.result import Score, Validation
 from .. import jobs
 from ..scenarios.store import write_validation

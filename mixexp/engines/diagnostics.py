@@ -1,0 +1,151 @@
+"""Whether a fit can be trusted, in numbers and in plain words."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from math import floor
+from typing import ClassVar
+
+from ..protocol import Array
+from .chain_statistics import geweke_z
+from .convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, Mixing
+from .variational.agreement import LEAST_OVERLAP, LEAST_SETTLED, Agreement
+
+PREVIEW = "Preview: rough results"
+UNCONVERGED = "Not converged: provisional results"
+APPROXIMATE = "Variational fit: approximate intervals"
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnostics(ABC):
+    preview: bool
+    sweeps: int  # per chain, after warm-up
+    traces: dict[str, Array] = field(repr=False)  # each (chain, draw), in standardised units
+    acceptance: dict[str, float] = field(repr=False)  # by move
+
+    approximate: ClassVar[bool]  # whether the intervals stay approximate however long it runs
+    rule: ClassVar[str]
+
+    @property
+    def converged(self) -> bool:
+        return not self.preview and self._meets_rule
+
+    @property
+    def caveat(self) -> str:
+        """A label for anything that shows this fit's results; empty if none is needed."""
+        doubt = PREVIEW if self.preview else UNCONVERGED * (not self.converged)
+        return ". ".join(filter(None, [doubt, APPROXIMATE * self.approximate]))
+
+    @property
+    def verdict(self) -> str:
+        advice = "Continue the fit before you rely on"
+        if self.preview:
+            verdict = f"This is a quick preview, so its numbers are rough. {advice} them."
+        elif self.converged:
+            verdict = f"The fit converged after {self.sweeps:,} sweeps: {self._reason}."
+        else:
+            verdict = (
+                f"The fit has not converged after {self.sweeps:,} sweeps: {self._reason}. "
+                f"{advice} its results."
+            )
+        return verdict + " Its intervals are approximate, and can be too narrow." * self.approximate
+
+    @property
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """The figures that the rule judges, a line each."""
+
+    @property
+    @abstractmethod
+    def _meets_rule(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def _reason(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ChainDiagnostics(Diagnostics):
+    predictions: Mixing
+    derivatives: Mixing
+
+    approximate = False
+    rule = (
+        f"A fit has converged when {SHARE:.0%} of its predictions, and {SHARE:.0%} of its "
+        f"derivatives, have R-hat ≤ {MAX_RHAT} and an effective sample size (ESS) ≥ {MIN_ESS}."
+    )
+
+    @property
+    def geweke(self) -> dict[str, Array]:
+        """Geweke's z of each trace, for each chain."""
+        return {name: geweke_z(trace) for name, trace in self.traces.items()}
+
+    @property
+    def findings(self) -> list[str]:
+        return [
+            f"{name}: {_percent(each.passing, 1)} pass. R-hat {each.rhat:.3f} (95th percentile); "
+            f"bulk ESS {each.bulk_ess:,.0f} and tail ESS {each.tail_ess:,.0f} (5th percentiles)."
+            for name, each in (("Predictions", self.predictions), ("Derivatives", self.derivatives))
+        ]
+
+    @property
+    def _meets_rule(self) -> bool:
+        return Convergence(self.predictions, self.derivatives).converged
+
+    @property
+    def _reason(self) -> str:
+        if self.converged:
+            return (
+                "its predictions and derivatives have settled, and running it for longer would "
+                "change them little"
+            )
+        return (
+            f"{_percent(self.predictions.passing)} of the predictions and "
+            f"{_percent(self.derivatives.passing)} of the derivatives have settled, and "
+            f"{SHARE:.0%} of each must"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TreeDiagnostics(Diagnostics):
+    agreement: Agreement
+    scored: Array = field(repr=False)  # (tree, 2): the leaves and the bound of each tree tried
+
+    approximate = True
+    rule = (
+        f"A variational fit has converged when {LEAST_SETTLED:.0%} of its sweeps are on trees "
+        "whose lower bound has stopped rising, and each chain's visits to trees overlap the "
+        f"other chains' by {LEAST_OVERLAP:.0%}."
+    )
+
+    @property
+    def findings(self) -> list[str]:
+        found = self.agreement
+        return [
+            f"Bound: it has stopped rising in {_percent(found.settled)} of the sweeps.",
+            f"Chains: their least overlap is {_percent(found.overlap)}, and their mean bounds "
+            f"differ by up to {found.bound_gap:,.1f}.",
+            f"Trees: the results draw on {found.trees} of the {len(self.scored)} scored.",
+        ]
+
+    @property
+    def _meets_rule(self) -> bool:
+        return self.agreement.converged
+
+    @property
+    def _reason(self) -> str:
+        found = self.agreement
+        if self.converged:
+            return "its lower bound has stopped rising, and its chains agree on the trees"
+        if found.settled < LEAST_SETTLED:
+            return "the lower bound of some of its trees is still rising"
+        return (
+            f"its chains' visits to trees overlap by {_percent(found.overlap)}, and "
+            f"{LEAST_OVERLAP:.0%} is needed"
+        )
+
+
+def _percent(share: float, decimals: int = 0) -> str:
+    """Rounded down, so that a near miss never reads as a pass."""
+    return f"{floor(100 * 10**decimals * share + 1e-9) / 10**decimals:.{decimals}f}%"

@@ -1,0 +1,25 @@
+"""Add an expert drawn from the prior, or remove one chosen at random.
+
+Experts are exchangeable, so the choice of which dies cancels against the newborn's place in line.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ....model.parameters import Structure
+from ....model.prior_density import normal_log_density
+from ..metropolis import Proposal
+from ..problem import Problem
+
+
+def birth_or_death(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
+    scales = problem.prior.unit_scales(structure)
+    units = structure.units
+    if rng.random() < 0.5:
+        unit = rng.normal(0, scales)
+        grown = np.insert(units, rng.integers(len(units) + 1), unit, axis=0)
+        return Proposal("birth", structure.with_units(grown), -normal_log_density(unit, scales))
+    dying = rng.integers(len(units))
+    shrunk = structure.with_units(np.delete(units, dying, axis=0))
+    return Proposal("death", shrunk, normal_log_density(units[dying], scales))

@@ -1,0 +1,39 @@
+"""Move one gate's centre, or one variable's width (Paaß and Kindermann, section 4).
+
+The Hamiltonian step does the local work, so these mostly try what it does slowly.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ....model.parameters import Structure
+from ..metropolis import Proposal
+from ..problem import Problem
+
+
+def move_centre(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
+    """A Crank-Nicolson step of random length, which leaves the centre's prior unchanged."""
+    centres, expert = structure.centres.copy(), rng.integers(structure.experts)
+    angle, old = rng.uniform(0, math.pi / 2), structure.centres[expert]
+    fresh = rng.normal(0, problem.priors.centre, len(old))
+    new = centres[expert] = math.cos(angle) * old + math.sin(angle) * fresh
+    log_ratio = 0.5 * float(new @ new - old @ old) / problem.priors.centre**2
+    return Proposal("centre", replace(structure, centres=centres), log_ratio)
+
+
+def move_width(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
+    sharpness, width = structure.sharpness.copy(), rng.integers(problem.widths)
+    scale = problem.prior.sharpness_scales[width]
+    sharpness[width] += rng.normal(0, scale * rng.random())
+    return Proposal("width", replace(structure, sharpness=sharpness), 0.0)
+
+
+def sharpen(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
+    """Scales all widths together, which hardens or softens every boundary and moves none."""
+    step = rng.normal(0, 0.3 * rng.random())
+    scaled = replace(structure, sharpness=structure.sharpness * math.exp(step))
+    return Proposal("sharpen", scaled, problem.widths * step)

@@ -1,0 +1,70 @@
+"""The Hamiltonian step's size and masses, which warm-up learns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...protocol import Array
+from .problem import Problem
+
+TARGET_ACCEPTANCE = 0.75
+LEAST_ACCEPTANCE, MOST_ACCEPTANCE = 0.55, 0.9
+
+
+@dataclass(frozen=True)
+class Tuning:
+    leaps: int  # in a trajectory
+    step_size: float
+    # The mean squared force on each kind of coordinate. That estimates the posterior's curvature,
+    # which unlike its variance is not upset by experts swapping labels or signs flipping.
+    masses: Array
+
+    @classmethod
+    def guess(cls, problem: Problem) -> Tuning:
+        rows = len(problem)
+        masses: list[ArrayLike] = [
+            np.full(len(problem.gate_variables), 4.0),
+            np.full(int(problem.noisy), 10 + rows / 50),
+            np.full(len(problem.terms) * problem.switching, 10 + rows / 20),
+            np.full(problem.widths, 10 + rows / 50),
+            np.full(len(problem.terms), 10 + rows / 20 if problem.switching else 2.0),
+            np.full(len(problem.trend_variables) + problem.noisy, 10 + rows / 2),
+        ]
+        # More rows make the posterior's ridges longer for their width.
+        leaps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))
+        return cls(leaps, 0.1, np.concatenate(masses))
+
+    @classmethod
+    def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
+        """The chains' average, which rests on more of the posterior than any one saw."""
+        step_size = math.exp(np.log([tuning.step_size for tuning in tunings]).mean())
+        masses = np.exp(np.log([tuning.masses for tuning in tunings]).mean(axis=0))
+        return cls(tunings[0].leaps, step_size, masses)
+
+    def corrected(self, acceptance: float) -> Tuning:
+        """Mends a step that has stopped suiting the chain. Checks grow rarer as a run goes on."""
+        if LEAST_ACCEPTANCE <= acceptance <= MOST_ACCEPTANCE:
+            return self
+        # Rejections grow about as the square of the step.
+        factor = math.sqrt((1 - TARGET_ACCEPTANCE) / max(1 - acceptance, 0.08))
+        return Tuning(self.leaps, self.step_size * factor, self.masses)
+
+    def steps(self, kinds: Array) -> Array:
+        return self.step_size / np.sqrt(self.masses[kinds])
+
+    def adapted(self, sweep: int, acceptance: float, kinds: Array, force: Array) -> Tuning:
+        """One Robbins-Monro update."""
+        gain = max(0.05, 1 / math.sqrt(sweep + 4))
+        step_size = self.step_size * math.exp(gain * (acceptance - TARGET_ACCEPTANCE))
+        if sweep < 10:
+            # The first forces show how far off the start is, not the posterior's shape.
+            return Tuning(self.leaps, step_size, self.masses)
+        squares = np.bincount(kinds, force**2) / np.bincount(kinds)
+        rate = max(0.02, 2 / (sweep + 10))
+        masses = self.masses + rate * (np.minimum(squares, 20 * self.masses) - self.masses)
+        return Tuning(self.leaps, step_size, masses)

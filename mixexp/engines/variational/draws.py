@@ -1,0 +1,196 @@
+"""`protocol.Draws` for trees of experts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit, logsumexp, ndtri
+
+from ...model.form import Form
+from ...model.noise import log_size_factor
+from ...protocol import Array, Rows, row_blocks
+from .trees import Tree, from_depths, turns
+
+CACHE_VALUES = 60_000
+EDGE = 1e-9  # keeps a level off 0 and 1, whose quantiles are infinite
+
+
+def log_shares(way: Array, logits: Array) -> Array:
+    """From the gates' logits (..., gate, row) to the leaves' log shares (..., leaf, row)."""
+    return np.abs(way) @ log_expit(logits) + np.minimum(way, 0) @ logits
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """Some draws of one tree, at some rows."""
+
+    draws: Array
+    leaves: Array  # (draw, leaf): where they are in the recorded arrays
+    way: Array  # (leaf, gate)
+    gates: Array  # (draw, gate, variable)
+    logits: Array  # (draw, gate, row)
+    log_shares: Array  # (draw, leaf, row)
+    linear: Array  # (draw, leaf, row)
+
+
+class _TreeDraws:
+    """`experts` counts each draw's leaves. The other arrays hold leaves or gates end to end."""
+
+    def __init__(self, arrays: Mapping[str, Array], form: Form) -> None:
+        self._arrays, self._form = arrays, form
+        chains, length = arrays["experts"].shape
+        self.shape = chains, length
+        counts = arrays["experts"].ravel()
+        self._count, self._most = len(counts), int(counts.max())
+        self._coefficients, self._gates = arrays["coefficients"], arrays["gates"]
+        sizes = {len(arrays["depths"]), len(self._coefficients), len(self._gates) + len(counts)}
+        if sizes != {counts.sum()} or {self._coefficients.ndim, self._gates.ndim} != {2}:
+            raise ValueError("The leaves and gates do not match their number.")
+        self._firsts = np.cumsum(counts) - counts
+        self._groups: dict[Tree, list[int]] = {}
+        for draw, levels in enumerate(np.split(arrays["depths"], self._firsts[1:])):
+            self._groups.setdefault(from_depths(levels.tolist()), []).append(draw)
+
+    def mean(self, rows: Rows) -> Array:
+        mean = np.empty((self._count, len(rows)))
+        for batch in self._batches(rows):
+            mean[batch.draws] = (np.exp(batch.log_shares) * self._response(batch)[0]).sum(axis=1)
+        return self._by_chain(mean)
+
+    def gradient(self, rows: Rows) -> Array:
+        experts, gates = self._form.experts, self._form.gates
+        gradient = np.empty((self._count, *rows.inputs.shape))
+        plain = experts.kind == "linear" and experts.functions is None
+        term_slopes = None if plain else experts.slopes(rows)
+        columns, squash_slopes = gates.columns(rows), gates.squash_slopes(rows)
+        for batch in self._batches(rows):
+            shares, (values, slopes) = np.exp(batch.log_shares), self._response(batch)
+            total = (shares * slopes).swapaxes(1, 2) @ self._coefficients[batch.leaves, 1:]
+            if term_slopes is not None:
+                total = (total.swapaxes(0, 1) @ term_slopes).swapaxes(0, 1)
+            if columns:
+                # Raising a gate's logit hands share from the leaves on its left to the right.
+                parts, way = shares * values, batch.way.T
+                gains = np.maximum(way, 0) @ parts - expit(batch.logits) * (np.abs(way) @ parts)
+                total += gains.swapaxes(1, 2) @ batch.gates[..., :columns] * squash_slopes
+            gradient[batch.draws] = total
+        return self._by_chain(gradient)
+
+    def log_density(self, rows: Rows, target: Array) -> Array:
+        density = np.empty((self._count, len(rows)))
+        for batch in self._batches(rows):
+            joint = batch.log_shares + self._log_densities(batch, rows, target)
+            density[batch.draws] = logsumexp(joint, axis=1)
+        return self._by_chain(density)
+
+    def shares(self, rows: Rows) -> Array:
+        padded = np.zeros((self._count, len(rows), self._most))
+        for batch in self._batches(rows):
+            padded[batch.draws, :, : len(batch.way)] = np.exp(batch.log_shares).swapaxes(1, 2)
+        return self._by_chain(padded)
+
+    def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
+        """Each leaf's mean, and its derivative in the linear predictor."""
+        raise NotImplementedError
+
+    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+        raise NotImplementedError
+
+    def _batches(self, rows: Rows) -> Iterator[_Batch]:
+        terms, variables = self._form.experts.terms(rows), self._form.gates.variables(rows)
+        for tree, members in self._groups.items():
+            way = turns(tree)
+            for block in row_blocks(len(members), len(rows) * len(way), CACHE_VALUES):
+                draws = np.array(members[block])
+                leaves = self._firsts[draws, None] + np.arange(len(way))
+                gates = self._gates[leaves[:, :-1] - draws[:, None]]
+                logits, linear = gates @ variables, self._coefficients[leaves] @ terms
+                yield _Batch(draws, leaves, way, gates, logits, log_shares(way, logits), linear)
+
+    def _by_chain(self, values: Array) -> Array:
+        return values.reshape(*self.shape, *values.shape[1:])
+
+
+class GaussianDraws(_TreeDraws):
+    def __init__(self, arrays: Mapping[str, Array], form: Form, size_share: float) -> None:
+        super().__init__(arrays, form)
+        self._log_variances, self._size_share = arrays["log_variances"], size_share
+        if self._log_variances.shape != arrays["depths"].shape:
+            raise ValueError("The variances do not match the leaves.")
+
+    def observations(self, rows: Rows, levels: Array) -> Array:
+        """A level picks a leaf, and how far it lies into that leaf's share picks the quantile."""
+        levels = levels.reshape(len(levels), self._count)
+        result = np.empty((*levels.shape, len(rows)))
+        for batch in self._batches(rows):
+            shares, sds = np.exp(batch.log_shares), np.exp(0.5 * self._noise(batch, rows))
+            ends = shares.cumsum(axis=1)
+            for repeat, level in enumerate(levels[:, batch.draws, None, None]):
+                leaf = (ends[:, :-1] < level).sum(axis=1, keepdims=True)
+                share, end, mean, sd = (
+                    np.take_along_axis(values, leaf, axis=1)
+                    for values in (shares, ends, batch.linear, sds)
+                )
+                within = np.clip(1 - (end - level) / np.maximum(share, EDGE), EDGE, 1 - EDGE)
+                result[repeat, batch.draws] = (mean + sd * ndtri(within))[:, 0]
+        return result.reshape(len(levels), *self.shape, len(rows))
+
+    def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
+        return batch.linear, 1.0
+
+    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+        noise = self._noise(batch, rows)
+        return -0.5 * (np.log(2 * np.pi) + noise + (target - batch.linear) ** 2 * np.exp(-noise))
+
+    def _noise(self, batch: _Batch, rows: Rows) -> Array:
+        """Log variances: (draw, leaf, row)."""
+        factors = log_size_factor(self._size_share, rows.sizes)
+        return self._log_variances[batch.leaves, None] + factors
+
+
+class LogisticDraws(_TreeDraws):
+    def observations(self, rows: Rows, levels: Array) -> Array:
+        return (levels[..., None] > 1 - self.mean(rows)).astype(float)
+
+    def opposite(self) -> LogisticDraws:
+        """The draws of 1 less the target."""
+        return LogisticDraws({**self._arrays, "coefficients": -self._coefficients}, self._form)
+
+    def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
+        chances = expit(batch.linear)
+        return chances, chances * (1 - chances)
+
+    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+        return log_expit((2 * target - 1) * batch.linear)
+
+
+class TwoClassDraws:
+    """Implements `protocol.ClassDraws`, from the draws of class 1."""
+
+    def __init__(self, second: LogisticDraws) -> None:
+        self._second, self._first = second, second.opposite()
+        self.shape = second.shape
+
+    def mean(self, rows: Rows) -> Array:
+        return _both(self._second.mean(rows), total=1)
+
+    def gradient(self, rows: Rows) -> Array:
+        return _both(self._second.gradient(rows), total=0)
+
+    def log_density(self, rows: Rows, target: Array) -> Array:
+        return self._second.log_density(rows, target)
+
+    def observations(self, rows: Rows, levels: Array) -> Array:
+        return _both(self._second.observations(rows, levels), total=1)
+
+    def shares(self, rows: Rows) -> Array:
+        return self._second.shares(rows)
+
+    def of_class(self, number: int) -> LogisticDraws:
+        return (self._first, self._second)[number]
+
+
+def _both(second: Array, total: float) -> Array:
+    return np.stack([total - second, second], axis=-1)

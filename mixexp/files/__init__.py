@@ -1,0 +1,1 @@
+"""Writing files whole, versioned JSON and CSV."""

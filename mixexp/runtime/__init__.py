@@ -1,0 +1,1 @@
+"""Progress, cancelling, workers and BLAS. None of it changes a result."""

@@ -1,0 +1,56 @@
+"""How a caller watches, stops and places long work. None of it changes a result."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Optional, Union
+
+from ..errors import Cancelled, InputError
+from .progress_bar import ProgressBar
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str  # a few plain words, such as "Warming up"
+    fraction: float  # from 0 to 1; it never falls
+    seconds_left: float | None  # None until there is an estimate
+
+
+@dataclass(frozen=True)
+class Control:
+    progress: Callable[[Progress], None] | None = None
+    cancelled: Callable[[], bool] | None = None
+    executor: Executor | None = None
+
+    def report(self, stage: str, fraction: float, seconds_left: float | None = None) -> None:
+        self.check()
+        if self.progress is not None:
+            self.progress(Progress(stage, fraction, seconds_left))
+
+    def check(self) -> None:
+        if self.cancelled is not None and self.cancelled():
+            raise Cancelled("Cancelled.")
+
+
+Watcher = Union[Callable[[Progress], None], bool, None]  # True for a bar on standard error
+Stopper = Optional[Callable[[], bool]]
+
+
+@contextmanager
+def watching(
+    progress: Watcher, cancelled: Stopper, executor: Executor | None = None
+) -> Iterator[Control]:
+    """The Control for one call of the public API."""
+    if progress is True:
+        with ProgressBar(sys.stderr) as bar:
+            yield Control(
+                lambda p: bar.show(p.stage, p.fraction, p.seconds_left), cancelled, executor
+            )
+    elif callable(progress) or not progress:
+        yield Control(progress or None, cancelled, executor)
+    else:
+        raise InputError(f"Set progress to True or to a function, not {progress!r}.")

@@ -1,0 +1,1 @@
+"""What can be asked of a fit: its options, families and priors."""
