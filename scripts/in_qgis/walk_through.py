@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pyplugin_installer
+
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest

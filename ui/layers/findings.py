@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 
 from ...mixexp.analysis.regimes import Regimes

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -23,6 +24,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, QTime, QVariant
 
 from ... import mixexp
 from ...mixexp.control import Control
+from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ...mixexp.data.names import describe_stand_ins, stand_ins
 from ...mixexp.data.table import require_fields
 from ...mixexp.data.world import full_turn
@@ -39,7 +41,7 @@ class Source:
     """What a worker thread may know of a layer. Make it on the main thread.
 
     `part` stands in for the layer's own features, for a selection or a filter, and `context` for
-    the variables that its expressions see.
+    the variables that its expressions see. `answers` go with every table that is read.
     """
 
     def __init__(
@@ -49,7 +51,9 @@ class Source:
         *,
         selection: bool = False,
         context: QgsExpressionContext | None = None,
+        answers: Answers = NO_ANSWERS,
     ) -> None:
+        self.answers = answers
         self.layer_id: str = layer.id()
         self.name: str = layer.name()
         self.file = layer_file(layer)
@@ -127,6 +131,7 @@ class Source:
             geographic=wanted.isGeographic(),
             locale_decimal="," if QLocale().decimalPoint() == "," else ".",
             labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
+            answers=self.answers,
         )
 
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:

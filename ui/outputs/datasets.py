@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from osgeo import gdal, ogr
+
 from qgis.core import QgsSqliteUtils
 
 from ..translation import tr
