@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from qgis.core import QgsFeature
@@ -19,7 +19,10 @@ from .translation import tr
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
 DECIMAL_MARKS = {tr("Automatic"): None, tr("Point (1,234.5)"): ".", tr("Comma (1.234,5)"): ","}
-READING = ("target", "inputs", "family", "exposure", "weights", "categories", "missing", "decimal")
+READING = (
+    *("target", "inputs", "family", "exposure", "weights"),
+    *("categories", "missing", "decimal", "per"),
+)
 
 Listener = Callable[[mixexp.DataSummary], None]
 
@@ -48,6 +51,7 @@ class Choices:
     categories: Sequence[str] = ()
     engine: str = "rjmcmc"
     mixing: str | None = None
+    per: float | None = None
 
     def keywords(self, automatic_sweeps: int | None) -> dict[str, Any]:
         priors: dict[str, Any] = dict(self.priors)
@@ -61,13 +65,13 @@ def missing_codes(text: str) -> list[str]:
 
 
 def check(source: Source, choices: Choices, control: Control) -> mixexp.DataSummary:
-    return _summary(_read(source, choices, control)[1], choices)
+    return _summary(source, _read(source, choices, control)[1], choices)
 
 
 def fit(source: Source, choices: Choices, control: Control, tell: Listener | None = None) -> Result:
     features, table = _read(source, choices, control)
     if tell is not None:
-        tell(_summary(table, choices))
+        tell(_summary(source, table, choices))
     model = mixexp.fit(
         table,
         **choices.keywords(None),
@@ -81,7 +85,7 @@ def validate(
     source: Source, choices: Choices, folds: int, compare: bool, control: Control, tell: Listener
 ) -> mixexp.Validation:
     _, table = _read(source, choices, control)
-    tell(_summary(table, choices))
+    tell(_summary(source, table, choices))
     options = choices.keywords(FOLD_SWEEPS)
     del options["chains"]
     return mixexp.validate(
@@ -102,9 +106,8 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
             tr("“{name}” has no features. Choose the fitted layer.").format(name=source.name)
         )
     source.find(columns_of(model))
-    # A missing field should be reported now, and not after the sampling.
-    model.predict(source.table(features[:1], columns_of(model), model.crs))
     table = source.table(features, columns_of(model), model.crs)
+    model._reader(table).read(table)  # a fault should be reported now, and not after the sampling
     model = model.resume(
         max_sweeps=max_sweeps or None,
         progress=part(control, 0, SAMPLING_SHARE).progress,
@@ -141,7 +144,7 @@ def _read(
     columns = list(
         filter(None, [choices.target, *choices.inputs, choices.weights, choices.exposure])
     )
-    source.use_own_names()
+    source.start_afresh()
     source.require(columns)
     require_size(source.count, len(choices.inputs))
     control.report(tr("Reading the layer"), 0)
@@ -149,8 +152,9 @@ def _read(
     return features, source.table(features, columns)
 
 
-def _summary(table: mixexp.Table, choices: Choices) -> mixexp.DataSummary:
-    return mixexp.check(table, **{name: getattr(choices, name) for name in READING})
+def _summary(source: Source, table: mixexp.Table, choices: Choices) -> mixexp.DataSummary:
+    summary = mixexp.check(table, **{name: getattr(choices, name) for name in READING})
+    return replace(summary, notes=(*source.notes, *summary.notes))
 
 
 def _predict(

@@ -87,6 +87,18 @@ PRIORS = {
     "noise_rate": (tr("Noise rate"), tr("Of the Gamma prior on a measurement's noise precision")),
 }
 
+# What is mended without a question, each with the words for overruling it.
+AS_GIVEN = {
+    "missing_code": tr("Read codes such as -9999 as real values"),
+    "zero_rows": tr("Keep rows that are 0 in every field"),
+    "flagged_numbers": tr("Do not read “10.7 p” as a number"),
+    "category_twins": tr("Keep “South” and “SOUTH” apart"),
+    "null_island": tr("Take 0°, 0° as a real place"),
+    "repeated_rows": tr("Count every repeated row"),
+    "total_rows": tr("Keep rows that are totals of others"),
+    "derived_input": tr("Keep inputs that follow from another"),
+}
+
 # The families that have an exposure, each with its label and a tip.
 EXPOSURES = {
     "binomial": (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from . import cells, shapes, world
+from . import cells, headers, shapes, world
 from .table import Categories, Column, Table, require_fields
 
 PANDAS_NULLS = ("NAType", "NaTType")
@@ -23,6 +23,7 @@ def field_names(data: Any) -> list[str]:
             "The data must be a GeoDataFrame, a DataFrame or a dict of columns, "
             f"not a {type(data).__name__}."
         )
+    data = _as_published(data)[0]
     names = [str(name) for name in (data if isinstance(data, Mapping) else data.columns)]
     if isinstance(data, Table):
         return names
@@ -43,6 +44,7 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
 
     `others` gives the data's own name for any that it holds under another.
     """
+    data, margins = _as_published(data)
     available = field_names(data)
     held = {name: (others or {}).get(name, name) for name in names}
     require_fields(list(held.values()), available)
@@ -60,7 +62,7 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
         raise InputError("The columns have different indexes. Join them into one DataFrame.")
     return Table(
         {name: _column(name, column) for name, column in columns.items()},
-        labels=_labels(data.index) if _is_frame(data) else None,
+        labels=_labels(data.index, margins) if _is_frame(data) else None,
         others={
             str(key): partial(_column, str(key), data[key])
             for key in data
@@ -71,7 +73,7 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
 
 def one_row(data: Any, names: Sequence[str], row: int) -> Any:
     """The data cut down to one row, without reading the others where that costs anything."""
-    whole = data if _is_frame(data) else read_columns(data, names)
+    whole = _as_published(data)[0] if _is_frame(data) else read_columns(data, names)
     if not isinstance(row, Integral) or not 0 <= row < len(whole):
         raise InputError(f"There is no row {row!r}: the data has {len(whole)}, counted from 0.")
     index = slice(int(row), int(row) + 1)
@@ -160,10 +162,43 @@ def _geometry(data: Any) -> Any:
     return geopandas.GeoSeries(data.iloc[:, held[0]])
 
 
-def _labels(index: Any) -> list[str]:
+def _as_published(data: Any) -> tuple[Any, dict[int, str]]:
+    """A frame under the names in its real header, and what each row around the table is.
+
+    Those rows are blanked and not dropped, so that results still line up with the caller's frame.
+    """
+    if not _is_frame(data) or any(dtype.name == "geometry" for dtype in data.dtypes):
+        return data, {}
+    names, margins = list(map(str, data.columns)), {}
+    if headers.unnamed(names):
+        header = headers.find_header(names, list(_rows(data.iloc[: headers.GLANCE])))
+        if header is not None:
+            data = data.set_axis(list(header.names), axis="columns")
+            margins = dict.fromkeys(range(header.start), "above the table")
+            margins[header.row] = "the header"
+    tail = list(_rows(data.iloc[: -headers.GLANCE : -1]))
+    notes = range(len(data) - headers.notes_below(tail), len(data))
+    if any(value is not None for row in tail[: len(notes)] for value in row):
+        margins.update(dict.fromkeys(notes, "a note below the table"))
+    if margins:
+        around = np.isin(np.arange(len(data)), list(margins))
+        data = data.mask(np.broadcast_to(around[:, None], data.shape))
+    return data, margins
+
+
+def _rows(frame: Any) -> Iterator[list[Any]]:
+    for row, absent in zip(frame.to_numpy(object), frame.isna().to_numpy()):
+        yield [None if blank else value for value, blank in zip(row, absent)]
+
+
+def _labels(index: Any, margins: Mapping[int, str]) -> list[str]:
     if index.is_unique:
-        return [f"row {label}" for label in index]
-    return [f"row {label} (position {position})" for position, label in enumerate(index)]
+        labels = [f"row {label}" for label in index]
+    else:
+        labels = [f"row {label} (position {position})" for position, label in enumerate(index)]
+    for row, what in margins.items():
+        labels[row] += f" ({what})"
+    return labels
 
 
 def _column(name: str, values: Any) -> Column:

@@ -13,11 +13,12 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array
 from .answers import NO_ANSWERS, Answers
+from .headers import unnamed
 
 Column = Any  # a list, tuple or one-dimensional array of raw values
 SHORT_NAME = 10  # the longest in a Shapefile
 LONGEST_QUOTED = 80
-NOT_A_NAME = re.compile(r"Unnamed: 1$|field_2$|sep=|#( |$)|```")  # from a line above the header
+NOT_A_NAME = re.compile(r"sep=|#( |$)|```")  # from a line above the header
 
 
 class Categories(list[Any]):
@@ -98,10 +99,11 @@ def _misread_file(name: str, available: Sequence[str]) -> str:
     for each in available:
         if name in (p.strip(' "') for p in re.split(r"[;,\t|]", each)) and name != each.strip():
             return f"The columns have run together as “{each}”. Read the file with its separator."
-    if any(map(NOT_A_NAME.match, available)):
+    if unnamed(available) or any(map(NOT_A_NAME.match, available)):
         return (
             f"The fields are {listed(available)}, so the names may not be on the file's first "
-            "line. Skip the lines above them when you read it."
+            "line, and no other line clearly holds them. Leave one line of distinct names above "
+            "the values."
         )
     return ""
 

@@ -21,7 +21,7 @@ from qgis.PyQt.QtCore import QLocale
 from spatial_whatif import mixexp
 from spatial_whatif.mixexp import fitting
 from spatial_whatif.mixexp.data import limits
-from spatial_whatif.ui.layers.write import new_field
+from spatial_whatif.ui.layers.values import new_field
 from tests.plugin.support import (
     census,
     columns,

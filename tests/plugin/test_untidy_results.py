@@ -11,7 +11,7 @@ from qgis.core import (
 )
 
 from spatial_whatif.ui.layers.explain import explain
-from spatial_whatif.ui.layers.write import new_field
+from spatial_whatif.ui.layers.values import new_field
 from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (
     QUICK,

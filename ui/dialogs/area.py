@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ... import mixexp
 from ...mixexp.analysis.area import Area
-from ...mixexp.errors import InputError
+from ...mixexp.errors import InputError, Stop
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ...mixexp.storage.writing import Staging
 from ..branding import NAME
@@ -26,6 +26,7 @@ from .area_export import FORMATS, export_area, export_density, export_response
 from .density import DensityPage
 from .export import ask_where_to_save
 from .response import ResponsePage
+from .stop import StopBox
 from .widgets import (
     BAD,
     NEUTRAL,
@@ -51,6 +52,7 @@ class AreaDialog(QDialog):
             f"font-weight: bold; font-size: {1.3 * self.font().pointSizeF():.0f}pt;"
         )
         self.message, self.values, self.sentence = Banner(), Text(), Text()
+        self.question = StopBox()
         self.chart, self.classes = Chart(), ClassChoice(tr("Class"))
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
@@ -79,6 +81,7 @@ class AreaDialog(QDialog):
         layout = QVBoxLayout(self)
         for widget in (self.heading, self.classes, self.message, self.values, self.sentence):
             layout.addWidget(widget)
+        layout.addWidget(self.question)
         layout.addWidget(self.pages, 1)
         layout.addLayout(bottom)
         self._placed = False
@@ -95,13 +98,18 @@ class AreaDialog(QDialog):
         self._fill(title, None)
 
     def show_failure(self, title: str, error: Exception) -> None:
-        self.message.fail(error)
         self._fill(title, None)
+        if isinstance(error, Stop):
+            self.message.say("")
+            self.question.ask(error)
+        else:
+            self.message.fail(error)
 
     def _fill(
         self, title: str, area: Area | None, row: tuple[mixexp.Model, mixexp.Table] | None = None
     ) -> None:
         self.area, self._row = area, row
+        self.question.ask(None)
         self.pages.setTabEnabled(2, row is not None and row[0].has_density)
         self.pages.setTabEnabled(1, row is not None)
         self._turn_page()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QPlainTextEdit
 
 from ... import mixexp
+from ...mixexp.errors import Stop
 from .. import jobs
 from ..translation import tr
 from .fit_form import FitForm
@@ -17,13 +18,15 @@ MOST_LINES = 8  # beyond them it scrolls
 
 
 class SummaryBox(QPlainTextEdit):
+    stopped = pyqtSignal(object)  # in place of a summary
+
     def __init__(self, form: FitForm) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName(tr("Summary of the data"))
         self._form = form
         self.job = Latest(self)
         self.job.answered.connect(self._show_summary)
-        self.job.failed.connect(lambda error: self._say([explanation(error)], DOUBT))
+        self.job.failed.connect(self._show_failure)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._check)
         self.document().documentLayout().documentSizeChanged.connect(self._fit_text)
         form.edited.connect(self.schedule)
@@ -54,6 +57,13 @@ class SummaryBox(QPlainTextEdit):
 
     def _show_summary(self, summary: mixexp.DataSummary) -> None:
         self._say(summary.lines, DOUBT if summary.left_out or summary.warnings else NEUTRAL)
+
+    def _show_failure(self, error: Exception) -> None:
+        if isinstance(error, Stop):
+            self.hide()
+            self.stopped.emit(error)
+        else:
+            self._say([explanation(error)], DOUBT)
 
     def _say(self, lines: list[str], tint: str) -> None:
         self.setStyleSheet(f"QPlainTextEdit {{ border: none; {tinted(tint)} }}")

@@ -66,6 +66,10 @@ class FieldList(QWidget):
     def ticked(self) -> list[str]:
         return [item.data(NAME) for item in self._items() if item.checkState() == TICKED]
 
+    def tick(self, names: Collection[str]) -> None:
+        for item in self._items():
+            item.setCheckState(TICKED if item.data(NAME) in names else CLEAR)
+
     def _items(self) -> list[QListWidgetItem]:
         return [self.list.item(row) for row in range(self.list.count())]
 

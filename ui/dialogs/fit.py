@@ -19,6 +19,8 @@ from qgis.PyQt.QtWidgets import (
 
 from ... import mixexp
 from ...mixexp.control import Control, Progress
+from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.errors import Choice, Stop
 from .. import jobs
 from ..branding import NAME
 from ..layers.files import MODEL_FILTER
@@ -31,9 +33,11 @@ from ..outputs.styles import store_styles
 from ..scenarios.store import copy_book
 from ..translation import tr
 from ..wording import progress_text
+from .answers import answered
 from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
+from .stop import StopBox
 from .widgets import Banner, Text, add_button, close_box, scrolling
 from .worker import Worker
 
@@ -51,6 +55,11 @@ class FitDialog(QDialog):
         self.form.saved_model.clicked.connect(self._continue_saved_model)
         self.form.advanced.collapsedStateChanged.connect(self._make_room)
         self.summary = SummaryBox(self.form)
+        self.question = StopBox()
+        self._respond: Callable[[Choice], None] = self.form.answers.give
+        self.question.chosen.connect(self._answer)
+        self.summary.stopped.connect(self._ask_about_form)
+        self.form.edited.connect(lambda: self.question.ask(None))
         self.message = Banner()
         self.unsaved = Banner()
         self.save_button = QPushButton(tr("Save the &finished fit…"), autoDefault=False)
@@ -72,7 +81,8 @@ class FitDialog(QDialog):
         progress_row.addWidget(self.cancel_button)
         layout = QVBoxLayout(self)
         layout.addWidget(scrolling(self.form), 1)
-        layout.addWidget(self.summary)
+        for part in (self.form.answers, self.summary, self.question):
+            layout.addWidget(part)
         for widget in (self.message, self.unsaved, self.save_button, self.outcome, self.status):
             layout.addWidget(widget)
         layout.addLayout(progress_row)
@@ -83,7 +93,15 @@ class FitDialog(QDialog):
         self.resize(max(500, 68 * self.fontMetrics().averageCharWidth()), 640)
 
     def continue_layer(self, layer: QgsVectorLayer) -> None:
-        self._start(lambda: self._continuation(Source(layer), model_of(layer)))
+        layer_id = layer.id()  # the layer may be gone by the time a stop is answered
+
+        def load() -> tuple[Source, mixexp.Model]:
+            found = QgsProject.instance().mapLayer(layer_id)
+            if found is None:
+                raise mixexp.InputError(tr("The layer has been removed from the project."))
+            return Source(found), model_of(found)
+
+        self._continue(load)
 
     def refresh(self) -> None:
         """Pick up what has changed while the dialog was closed."""
@@ -109,7 +127,17 @@ class FitDialog(QDialog):
             self.form.remember(choices)
             return lambda control: jobs.fit(source, choices, control)
 
-        self._start(prepare)
+        self._start(prepare, self.form.answers.give)
+
+    def _ask_about_form(self, stop: Stop) -> None:
+        if self.worker is None:
+            self._respond = self.form.answers.give
+            self.message.say("")
+            self.question.ask(stop)
+
+    def _answer(self, choice: Choice) -> None:
+        self.message.say("")
+        self._respond(choice)
 
     def _continue_saved_model(self) -> None:
         folder = str(self.form.results_folder())
@@ -117,16 +145,22 @@ class FitDialog(QDialog):
             self, tr("Continue a Saved Model"), folder, MODEL_FILTER
         )
         if path:
-            self._start(lambda: self._continuation(self.form.source(), mixexp.load(path)))
+            self._continue(lambda: (self.form.source(), mixexp.load(path)))
 
-    def _continuation(self, source: Source, model: mixexp.Model) -> Job:
-        max_sweeps = self.form.max_sweeps.value()
-        return lambda control: jobs.resume(source, model, max_sweeps, control)
+    def _continue(
+        self, load: Callable[[], tuple[Source, mixexp.Model]], answers: Answers = NO_ANSWERS
+    ) -> None:
+        def prepare() -> Job:
+            (source, model), max_sweeps = load(), self.form.max_sweeps.value()
+            source.answers = answers  # the model holds those of its fit
+            return lambda control: jobs.resume(source, model, max_sweeps, control)
+
+        self._start(prepare, lambda choice: self._continue(load, answered(answers, choice)))
 
     def _save_again(self) -> None:
         chosen = QFileDialog.getExistingDirectory(self, tr("Save the Fit In"))
         if chosen:
-            self._start(lambda: lambda _: UNSAVED.pop(), Path(chosen))
+            self._start(lambda: lambda _: UNSAVED.pop(), self._respond, Path(chosen))
 
     def _offer_unsaved(self, idle: bool) -> None:
         target = UNSAVED[-1].model.target if idle and UNSAVED else ""
@@ -136,7 +170,13 @@ class FitDialog(QDialog):
         self.unsaved.say(kept if target else "")
         self.save_button.setVisible(bool(target))
 
-    def _start(self, prepare: Callable[[], Job], folder: Path | None = None) -> None:
+    def _start(
+        self,
+        prepare: Callable[[], Job],
+        respond: Callable[[Choice], None],
+        folder: Path | None = None,
+    ) -> None:
+        """`respond` takes the answer if the job stops."""
         if self.worker is not None:
             self.message.say(tr("A fit is running. Wait for it to end, or cancel it."))
             return
@@ -147,6 +187,8 @@ class FitDialog(QDialog):
             self.outcome.hide()
             self.message.fail(error)
             return
+        self._respond = respond
+        self.question.ask(None)
         self.worker = Worker(lambda control: save_in(place, job(control)), self)
         self.worker.progressed.connect(self._show_progress)
         self.worker.finished.connect(self._finish)
@@ -170,7 +212,7 @@ class FitDialog(QDialog):
         self.progress.setValue(0)
         for widget in (self.status, self.progress, self.cancel_button):
             widget.setVisible(running)
-        for widget in (self.form, self.run_button, self.preview_button):
+        for widget in (self.form, self.form.answers, self.run_button, self.preview_button):
             widget.setEnabled(not running)
         self._offer_unsaved(not running)
 
@@ -183,7 +225,11 @@ class FitDialog(QDialog):
         self._show_running(False)
         self.summary.withdraw()  # the outcome has the same notes
         self.message.say("")
-        if worker.error is not None:
+        if isinstance(worker.error, Stop):
+            self.message.say(tr("Nothing was fitted. Choose an answer above, or correct the data."))
+            self.question.ask(worker.error)
+            self.failed.emit(worker.error.problem)
+        elif worker.error is not None:
             self.message.fail(worker.error)
             self.failed.emit(self.message.text())
         elif worker.value is None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     QgsMapLayer,
@@ -32,14 +33,18 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...mixexp.data import cells
+from ...mixexp.data.findings import keeping
 from ...mixexp.errors import InputError
 from ..jobs import DECIMAL_MARKS, Choices, missing_codes
 from ..layers.files import results_home
-from ..layers.read import Source
+from ..layers.read import Source, first_values, stand_in
+from ..options import AS_GIVEN
 from ..translation import tr
+from .answers import PASSING, AnswerBar
 from .field_list import FieldList
 from .model_form import ModelRows
-from .widgets import add_row, field_box
+from .widgets import Choice, add_row, field_box
 
 SETTING = "spatial_whatif/fit"
 
@@ -50,6 +55,8 @@ class FitForm(QWidget):
     def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
         self._watching: list[QMetaObject.Connection] = []
+        self._stand_in: QgsVectorLayer | None = None
+        self.answers = AnswerBar(self._keywords, self._set_keywords)  # the dialog places it
         self.layer = QgsMapLayerComboBox()
         self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
         if isinstance(active_layer, QgsVectorLayer):
@@ -92,15 +99,22 @@ class FitForm(QWidget):
             self.model.exposure.fieldChanged,
             self.model.weights.fieldChanged,
             self.missing.textChanged,
+            self.model.per.changed,
             self.decimal.currentIndexChanged,
+            self.answers.changed,
         ):
             signal.connect(self.edited)
+        self.edited.connect(self.answers.follow_fields)
 
     def _fill_advanced(self, form: QFormLayout) -> None:
         self.missing = QLineEdit(placeholderText=tr("For example -9999; -1"))
         self.decimal = QComboBox()
         for label, mark in DECIMAL_MARKS.items():
             self.decimal.addItem(label, mark or "")
+        self.as_given = Choice()
+        overrulings = {label: name for name, label in AS_GIVEN.items()}
+        self.as_given.offer({tr("Choose what not to correct…"): "", **overrulings}, "")
+        self.as_given.activated.connect(self._overrule)
         self.seed = _number_box(0, 2**31 - 1, Choices.seed)
         self.chains = _number_box(1, 32, Choices.chains)
         self.max_sweeps = _number_box(0, 10**7, Choices.max_sweeps)
@@ -112,6 +126,7 @@ class FitForm(QWidget):
         for label, widget, tip in (
             (tr("Codes for &missing"), self.missing, tr("Values that stand for no data")),
             (tr("Decimal mar&k"), self.decimal, tr("For numbers that are held as text")),
+            (tr("Use as &given"), self.as_given, tr("Overrule a correction in the summary")),
             (tr("&Seed"), self.seed, tr("The same seed gives the same result")),
             (
                 tr("C&hains"),
@@ -135,14 +150,15 @@ class FitForm(QWidget):
         return layer
 
     def source(self) -> Source:
-        layer = self.chosen_layer()
+        layer, answers = self.chosen_layer(), self.answers.answers
         if not self.selected.isChecked():
-            return Source(layer)
+            return Source(layer, answers=answers)
         if not layer.selectedFeatureCount():
             raise InputError(
                 tr("No feature is selected. Select some, or clear “Selected features only”.")
             )
-        return Source(layer, QgsVectorLayerSelectedFeatureSource(layer), selection=True)
+        selected = QgsVectorLayerSelectedFeatureSource(layer)
+        return Source(layer, selected, selection=True, answers=answers)
 
     def choices(self, preview: bool) -> Choices:
         if not self.target.currentField():
@@ -167,14 +183,16 @@ class FitForm(QWidget):
         return home / Path(self.folder.filePath()).expanduser()
 
     def remember(self, choices: Choices) -> None:
-        self._last = choices
+        lasting = self.answers.lasting()
+        self._last = choices = replace(choices, per=None, **{n: lasting[n] for n in PASSING})
         stored = {"layer": self.chosen_layer().name(), "folder": self.folder.filePath()}
         QgsSettings().setValue(SETTING, json.dumps({**stored, "choices": asdict(choices)}))
 
     def show_fields(self) -> None:
         """List the layer's fields, and choose those that were chosen last, where it has them."""
-        layer = self.layer.currentLayer()
-        self._watch(layer)
+        self.answers.forget()
+        self._watch(self.layer.currentLayer())
+        layer = self._field_layer()
         self.model.show_fields(layer, self._last)
         self.target.setLayer(layer)
         self.target.setField(self._last.target)
@@ -185,7 +203,41 @@ class FitForm(QWidget):
 
     def refresh(self) -> None:
         """Pick up fields that were added while the dialog was closed."""
-        self.inputs.show_fields(self.layer.currentLayer(), self.inputs.ticked())
+        layer = self.layer.currentLayer() if self._stand_in is None else self._stand_in
+        self.inputs.show_fields(layer, self.inputs.ticked())
+
+    def _field_layer(self) -> QgsVectorLayer | None:
+        """The layer, or for a table with a misplaced header, its first rows under their names."""
+        layer = self.layer.currentLayer()
+        if self._stand_in is not None:
+            self._stand_in.deleteLater()  # the lists hold it until they are given the next
+        self._stand_in = None if layer is None else stand_in(layer, self)
+        return layer if self._stand_in is None else self._stand_in
+
+    def _keywords(self) -> dict[str, Any]:
+        model = self.model.choices()
+        return {
+            "target": self.target.currentField(),
+            "inputs": self.inputs.ticked(),
+            "categories": self.categories.checkedItems(),
+            "missing": missing_codes(self.missing.text()),
+            "decimal": self.decimal.currentData() or None,
+            **{name: model[name] for name in ("family", "exposure", "weights", "per")},
+        }
+
+    def _set_keywords(self, values: dict[str, Any]) -> None:
+        self.inputs.tick(values["inputs"])
+        self.categories.deselectAllOptions()
+        self.categories.setCheckedItems(list(values["categories"]))
+        self.missing.setText("; ".join(filter(None, map(cells.name, values["missing"]))))
+        self.decimal.setCurrentIndex(self.decimal.findData(values["decimal"] or ""))
+        self.model.set_keywords(values)
+
+    def _overrule(self) -> None:
+        name = self.as_given.currentData()
+        self.as_given.setCurrentIndex(0)
+        if name and name not in self.answers.answers.as_is:
+            self.answers.give(keeping(AS_GIVEN[name], name))
 
     def _watch(self, layer: QgsVectorLayer | None) -> None:
         for connection in self._watching:
@@ -200,7 +252,8 @@ class FitForm(QWidget):
         self.categories.setCheckedItems(marked)
 
     def _suggest_family(self) -> None:
-        self.model.suggest(self.layer.currentLayer(), self.target.currentField(), self._last)
+        target = self.target.currentField()
+        self.model.suggest(lambda: first_values(self.target.layer(), target), target, self._last)
 
     def _restore(self) -> None:
         stored = json.loads(QgsSettings().value(SETTING, "{}"))

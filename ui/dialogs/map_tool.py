@@ -7,7 +7,8 @@ from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.errors import InputError
+from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.errors import Choice, InputError
 from ..layers.explain import (
     explain_group,
     feature_near,
@@ -20,6 +21,7 @@ from ..layers.link import link_of, model_of
 from ..layers.read import Source
 from ..translation import tr
 from ..wording import areas_text
+from .answers import answered
 from .area import AreaDialog
 from .worker import Latest
 
@@ -44,7 +46,8 @@ class ExplainTool(QgsMapTool):
         self.dialog.finished.connect(self.clear_highlight)
         self.dialog.scope.currentIndexChanged.connect(self._rescope)
         self.dialog.classes.currentIndexChanged.connect(self._rescope)
-        self._feature = QgsFeature()
+        self.dialog.question.chosen.connect(self._answer)
+        self._feature, self._answers = QgsFeature(), NO_ANSWERS
         self.job, heading = Latest(self), self.dialog.heading
         self.job.answered.connect(lambda area: self.dialog.show_area(heading.text(), area))
         self.job.failed.connect(lambda error: self.dialog.show_failure(heading.text(), error))
@@ -95,11 +98,16 @@ class ExplainTool(QgsMapTool):
         if self.highlight is not None:
             self._show(self.highlight.layer())
 
+    def _answer(self, choice: Choice) -> None:
+        if self.highlight is not None:
+            self._show(self.highlight.layer(), answered(self._answers, choice))
+
     def _follow_selection(self) -> None:
         if self.dialog.scope.currentData() == SELECTION:
             self._rescope()
 
-    def _show(self, layer: QgsVectorLayer) -> None:
+    def _show(self, layer: QgsVectorLayer, answers: Answers = NO_ANSWERS) -> None:
+        self._answers = answers  # for these areas alone
         feature, scope = self._feature, self.dialog.scope.currentData()
         title, members = title_of(layer, feature), [feature]
         if scope == SELECTION:
@@ -116,11 +124,11 @@ class ExplainTool(QgsMapTool):
                 )
             classes = self.dialog.classes
             classes.show_classes(model_of(layer), classes.currentData())
-            model, row = row_of(layer, feature, classes.currentData())
+            model, row = row_of(layer, feature, classes.currentData(), answers)
             if scope == ONE:
                 self.dialog.show_area(title, model.explain(row), (model, row))
             else:
-                source = Source(layer)
+                source = Source(layer, answers=answers)
                 self.dialog.show_wait(title)
                 self.job.ask(lambda control: explain_group(source, members, model, control))
         except (InputError, OSError) as error:

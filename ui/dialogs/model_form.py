@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import QgsVectorLayer
@@ -12,9 +13,9 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QWidget
 from ... import mixexp
 from ...mixexp.model.priors import LARGEST, MOST_EXPERTS, SMALLEST
 from ..jobs import Choices
-from ..layers.read import first_values
 from ..options import ADVICE, EXPOSURES, OPTIONS, PRIORS
 from ..translation import tr
+from .per import PerBox
 from .widgets import Choice, Text, add_row, field_box, show_row
 
 DEFAULTS = mixexp.Priors()
@@ -31,6 +32,7 @@ class ModelRows(QObject):
         self.mixing, self.advice = self.options["mixing"], Text()
         self.spatial_field = QCheckBox(tr("Let places differ smoothly"))
         self.exposure, self.weights = field_box(), field_box()
+        self.per = PerBox()
         self.overdispersion = QCheckBox(tr("Allow more scatter than chance"))
         self.priors = {name: _prior_box(getattr(DEFAULTS, name)) for name in PRIORS}
         self.priors_group = QgsCollapsibleGroupBoxBasic(tr("Priors"))
@@ -48,6 +50,7 @@ class ModelRows(QObject):
             "spatial_field": self.spatial_field.isChecked(),
             "exposure": (self.exposure.currentField() or None) if family in EXPOSURES else None,
             "weights": (self.weights.currentField() or None) if family == "continuous" else None,
+            "per": self.per.value() if family == "continuous" else None,
             "overdispersion": self.overdispersion.isChecked(),
             # A default is not remembered, so that a later version's takes its place.
             "priors": {name: v for name, v in priors.items() if v != getattr(DEFAULTS, name)},
@@ -68,14 +71,21 @@ class ModelRows(QObject):
             box.setLayer(layer)
             box.setField(name or "")
 
-    def suggest(self, layer: QgsVectorLayer | None, target: str, last: Choices) -> None:
+    def suggest(self, values: Callable[[], list[Any]], target: str, last: Choices) -> None:
         """The family that this target was last fitted with, or else one that suits its values."""
         family = last.family
         if target != last.target:
-            family = mixexp.suggest_family(first_values(layer, target) if target else [], target)
+            family = mixexp.suggest_family(values() if target else [], target)
         self.family.setCurrentIndex(self.family.findData(family))
         # Another target's denominator would give a wrong fit without any error.
         self.exposure.setField((last.exposure or "") if target == last.target else "")
+        self.per.set_value(None)
+
+    def set_keywords(self, values: dict[str, Any]) -> None:
+        self.family.setCurrentIndex(self.family.findData(values["family"]))
+        self.exposure.setField(values["exposure"] or "")
+        self.weights.setField(values["weights"] or "")
+        self.per.set_value(values["per"])
 
     @property
     def _samples(self) -> bool:
@@ -89,6 +99,8 @@ class ModelRows(QObject):
         advanced = self._advanced
         add_options(self._main, "family")
         add_row(self._main, tr("Exposure"), self.exposure, "")
+        tip = tr("Needed only for a scenario's total over a population, which will ask otherwise")
+        add_row(self._main, tr("Target is"), self.per, tip)
         add_options(advanced, "engine", "mixing")
         advanced.addRow(self.advice)
         add_row(
@@ -115,6 +127,7 @@ class ModelRows(QObject):
             self._main.labelForField(self.exposure).setText(label)
             self.exposure.setToolTip(tip)
         show_row(self._main, self.exposure, family in EXPOSURES)
+        show_row(self._main, self.per, family == "continuous")
         show_row(self._advanced, self.overdispersion, family in EXPOSURES)
         show_row(self._advanced, self.weights, family == "continuous")
         for name in ("noise_shape", "noise_rate"):

@@ -17,11 +17,12 @@ from qgis.core import (
 from ... import mixexp
 from ...mixexp.analysis.area import Area
 from ...mixexp.control import Control
+from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ..translation import tr
 from .link import model_of, view_of
 from .read import Source
 from .result import columns_of
-from .write import new_field
+from .values import new_field
 
 
 def feature_near(layer: QgsVectorLayer, box: QgsRectangle) -> QgsFeature | None:
@@ -42,10 +43,13 @@ def title_of(layer: QgsVectorLayer, feature: QgsFeature) -> str:
 
 
 def row_of(
-    layer: QgsVectorLayer, feature: QgsFeature, label: str | None = None
+    layer: QgsVectorLayer,
+    feature: QgsFeature,
+    label: str | None = None,
+    answers: Answers = NO_ANSWERS,
 ) -> tuple[mixexp.Model, mixexp.Table]:
     model = view_of(model_of(layer), label)
-    return model, Source(layer).table([feature], columns_of(model), model.crs)
+    return model, Source(layer, answers=answers).table([feature], columns_of(model), model.crs)
 
 
 def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:

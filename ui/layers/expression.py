@@ -42,11 +42,12 @@ class Names:
 class Expressions:
     """Make it on the main thread, with a `context` that ends in the layer's scope."""
 
-    def __init__(self, layer: QgsVectorLayer, context: QgsExpressionContext) -> None:
+    def __init__(self, fields: QgsFields, context: QgsExpressionContext) -> None:
         self._context = QgsExpressionContext(context)
+        self._context.setFields(fields)
         self._context.clearCachedValues()  # aggregates, from an earlier step of a model
         unlisted = ("feature", "id", "geometry") if Qgis.QGIS_VERSION_INT >= 32800 else ()
-        self._names = Names(layer.fields(), frozenset([*context.variableNames(), *unlisted]))
+        self._names = Names(fields, frozenset([*context.variableNames(), *unlisted]))
         project = QgsProject.instance()
         relations = project.relationManager().relations().values()
         named = [(each, each) for each in project.mapLayers().values()]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProviderRegistry
 
 from ... import mixexp
+from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ..translation import tr
 
 PROPERTY = "spatial_whatif/link"
@@ -23,6 +24,7 @@ class Link:
     digest: str  # of that file, so that a later model of the same name is not taken for it
     columns: dict[str, str]  # the layer's field for each column that the model reads
     results: dict[str, str]  # the layer's field for each result
+    answers: dict[str, list[str]] = field(default_factory=dict)  # under which the rows were read
 
 
 def layer_file(layer: QgsMapLayer) -> Path | None:
@@ -32,13 +34,17 @@ def layer_file(layer: QgsMapLayer) -> Path | None:
 
 
 def attach(
-    layer: QgsMapLayer, model_file: Path, columns: dict[str, str], results: dict[str, str]
+    layer: QgsMapLayer,
+    model_file: Path,
+    columns: dict[str, str],
+    results: dict[str, str],
+    answers: Answers = NO_ANSWERS,
 ) -> None:
     model_file = model_file.resolve()
     file = layer_file(layer)
     same_drive = file is not None and file.anchor == model_file.anchor
     stored = Path(os.path.relpath(model_file, file.parent)) if file and same_drive else model_file
-    link = Link(stored.as_posix(), _digest(model_file), columns, results)
+    link = Link(stored.as_posix(), _digest(model_file), columns, results, asdict(answers))
     layer.setCustomProperty(PROPERTY, json.dumps(asdict(link)))
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,26 +17,32 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsFeatureSource,
+    QgsGeometry,
+    QgsMemoryProviderUtils,
     QgsProcessingFeatureSource,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, QLocale, QTime, QVariant
+from qgis.PyQt.QtCore import QLocale, QObject
 
 from ... import mixexp
 from ...mixexp.control import Control
-from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.data.answers import FINDINGS, NO_ANSWERS, Answers
+from ...mixexp.data.findings import Findings
 from ...mixexp.data.names import describe_stand_ins, stand_ins
-from ...mixexp.data.table import require_fields
 from ...mixexp.data.world import full_turn
 from ..translation import tr
 from .expression import Expressions
 from .link import layer_file, link_of
-from .shapes import centroid, crs_text, moved, polygons
+from .quotes import Quotes
+from .shapes import Polygons, crs_text, moved, place, polygons, repaired
+from .sheets import Sheet
+from .values import plain
 
 GLANCE = 5000  # features
-TIMES = {QDate: QDate.toPyDate, QDateTime: QDateTime.toPyDateTime, QTime: QTime.toPyTime}
+FAR = ("far_field", "far_map")
+OF_TOTALS = FINDINGS[FINDINGS.index("percentage") :]
 
 
 class Source:
@@ -57,24 +65,44 @@ class Source:
         self.layer_id: str = layer.id()
         self.name: str = layer.name()
         self.file = layer_file(layer)
-        self.fields = layer.fields()
+        self.sheet = Sheet(layer)
+        self.fields = self.sheet.fields
+        self.notes = self.sheet.notes  # on how the table was found
         self.wkb_type = layer.wkbType()
         self.crs = layer.crs()
         self.link = link_of(layer)
-        self.display_field: str = layer.displayField()
+        self.display_field: str = self.sheet.heading(layer.displayField())
         self.transforms = layer.transformContext()
+        # The sheet goes to a worker thread, where a layer must not be destroyed.
+        shown, self.sheet.other = layer if self.sheet.other is None else self.sheet.other, None
+        self._unreachable = False  # whether `part` is of rows that are not the table's
+        if shown is not layer and part is not None:
+            self._unreachable, part = part.featureCount() != layer.featureCount(), None
         # A feature source outlives its layer, so removing the layer cannot disturb a fit.
-        self._copy = QgsVectorLayerFeatureSource(layer)
+        self._copy = QgsVectorLayerFeatureSource(shown)
+        self._quotes = Quotes(shown, self.file, self.sheet.lines_skipped)
         self._part, self._selection = part, selection
-        self.count: int = (layer if part is None else part).featureCount()  # -1 if not known
+        self.count: int = (shown if part is None else part).featureCount()  # -1 if not known
         self.expressions = Expressions(
-            layer, layer.createExpressionContext() if context is None else context
+            self.fields, layer.createExpressionContext() if context is None else context
         )
         # A result layer may hold a column under another name, such as a Shapefile's short one.
         copies = self.link.columns.items() if self.link else ()
         self._stand_ins = {name: copy for name, copy in copies if copy in self.fields.names()}
+        self._earlier = Answers.checked(**self.link.answers) if self.link else NO_ANSWERS
+
+    @property
+    def lasting_answers(self) -> Answers:
+        """For a result layer to keep, so that its rows are read again as they were."""
+        answers = self.answers.over(self._earlier)
+        as_is, fix = ([n for n in names if n not in OF_TOTALS] for names in astuple(answers))
+        # Passing over everything was meant for one run. As names, it would undo the fit's answers.
+        return Answers(FAR if answers.as_is == FINDINGS else tuple(as_is), tuple(fix))
 
     def read(self, control: Control, most: int | None = None) -> list[QgsFeature]:
+        if self._unreachable:
+            self.sheet.refuse_part()
+        self._quotes.require_closed(Findings(self.answers.over(self._earlier)))
         arguments = [QgsFeatureRequest()]
         if isinstance(self._part, QgsProcessingFeatureSource):
             # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
@@ -86,11 +114,18 @@ class Source:
             features.append(self._without_placeholders(feature) if feature.id() < 0 else feature)
         if self._selection:  # its order is that of a hash table, and would change a seeded fit
             features.sort(key=QgsFeature.id)
+        features = self.sheet.body(features)
+        self.fields = self.sheet.fields  # only now is it known which hold numbers
         return features
 
-    def use_own_names(self) -> None:
+    def start_afresh(self) -> None:
         """For a new fit, whose fields were chosen from the layer's."""
         self._stand_ins = {}
+        self.forget_answers()
+
+    def forget_answers(self) -> None:
+        """Those that a result layer keeps were given for its own model."""
+        self._earlier = NO_ANSWERS
 
     def find(self, columns: Sequence[str]) -> str:
         """Look for a model's columns under short or recased names too, and say which were used."""
@@ -100,10 +135,10 @@ class Source:
         return describe_stand_ins(found)
 
     def field_for(self, column: str) -> str:
-        return self._stand_ins.get(column, column)
+        return self._stand_ins.get(column) or self.sheet.heading(column)
 
     def require(self, columns: Iterable[str]) -> None:
-        require_fields(list(map(self.field_for, columns)), self.fields.names())
+        self.sheet.require(list(map(self.field_for, columns)))
 
     def shapes(self, features: Sequence[QgsFeature], crs: str | None) -> list[Any]:
         """Each feature's polygons as lists of rings, in `crs` or else the layer's."""
@@ -113,25 +148,31 @@ class Source:
 
     def columns(self, features: Sequence[QgsFeature], names: Iterable[str]) -> dict[str, list[Any]]:
         indices = {name: self.fields.indexOf(self.field_for(name)) for name in names}
-        return {
-            name: [_plain(feature.attribute(index)) for feature in features]
-            for name, index in indices.items()
-            if index >= 0
-        }
+        return {name: _column(features, index) for name, index in indices.items() if index >= 0}
 
     def table(
         self, features: Sequence[QgsFeature], columns: Iterable[str], crs: str | None = None
     ) -> mixexp.Table:
         """Those of `columns` that the layer has, with centroids in `crs` or else the layer's."""
         wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
+        held, shapes = self.columns(features, columns), self._repaired(features, wanted)
+        # An earlier fit's results are no part of the data.
+        taken = {
+            *map(self.field_for, held),
+            *held,
+            *(self.link.results.values() if self.link else ()),
+        }
+        others = [name for name in self.fields.names() if name not in taken]
         return mixexp.Table(
-            self.columns(features, columns),
-            coordinates=self._centroids(features, wanted),
+            held,
+            coordinates=None if shapes is None else np.array(list(map(place, shapes))),
+            others={name: partial(_column, features, self.fields.indexOf(name)) for name in others},
+            polygons=None if shapes is None else Polygons(shapes),
             crs=crs or crs_text(self.crs),
             geographic=wanted.isGeographic(),
             locale_decimal="," if QLocale().decimalPoint() == "," else ".",
             labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
-            answers=self.answers,
+            answers=self.answers.over(self._earlier),
         )
 
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
@@ -142,28 +183,34 @@ class Source:
                 unsaved.setAttribute(index, None)
         return unsaved
 
-    def _centroids(
+    def _repaired(
         self, features: Sequence[QgsFeature], crs: QgsCoordinateReferenceSystem
-    ) -> np.ndarray[Any, Any] | None:
+    ) -> list[QgsGeometry] | None:
         if self.wkb_type == QgsWkbTypes.Type.NoGeometry:
             return None
         transform = QgsCoordinateTransform(self.crs, crs, self.transforms)
         turn = full_turn(crs_text(crs), crs.isGeographic())
-        centres = [centroid(moved(feature.geometry(), transform), turn) for feature in features]
-        return np.array(centres).reshape(-1, 2)
+        return [repaired(moved(feature.geometry(), transform), turn) for feature in features]
+
+
+def stand_in(layer: QgsVectorLayer, parent: QObject) -> QgsVectorLayer | None:
+    """For field lists: the first rows under their own names, if the layer does not show those."""
+    if not layer.isValid() or not Sheet(layer).moved:
+        return None
+    source = Source(layer, answers=Answers.checked(as_is=True))
+    features = source.read(Control(), GLANCE)
+    copy = QgsMemoryProviderUtils.createMemoryLayer(layer.name(), source.fields)
+    copy.dataProvider().addFeatures(features)
+    copy.setParent(parent)
+    return copy
 
 
 def first_values(layer: QgsVectorLayer, field: str) -> list[Any]:
     """Enough of a field to tell what it holds, and few enough to read on the main thread."""
     request = QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry).setLimit(GLANCE)
     request.setSubsetOfAttributes([field], layer.fields())
-    return [_plain(feature[field]) for feature in layer.getFeatures(request)]
+    return [plain(feature[field]) for feature in layer.getFeatures(request)]
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, QVariant):  # how Qt 5 hands over NULL
-        return None
-    convert = TIMES.get(type(value))
-    if convert is not None:
-        return convert(value) if value.isValid() else None
-    return value
+def _column(features: Sequence[QgsFeature], index: int) -> list[Any]:
+    return [plain(feature.attribute(index)) for feature in features]

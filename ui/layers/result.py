@@ -90,7 +90,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.model.warnings, *left_out_lines(self.model.left_out)]
+        return [*self.source.notes, *self.model.warnings, *left_out_lines(self.model.left_out)]
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
@@ -105,7 +105,9 @@ class Result:
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.
-        link.attach(layer, model_file, dict(zip(columns, copies)), results)
+        link.attach(
+            layer, model_file, dict(zip(columns, copies)), results, self.source.lasting_answers
+        )
         self.style(layer)
 
     def style(self, layer: QgsVectorLayer) -> None:

@@ -1,6 +1,8 @@
-"""Geometries as the engine takes them: centroids, and polygons as lists of rings."""
+"""Geometries as the engine takes them: places, overlaps, and polygons as lists of rings."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from qgis.core import (
     QgsCoordinateTransform,
     QgsCsException,
     QgsGeometry,
+    QgsSpatialIndex,
     QgsWkbTypes,
 )
 
 from ...mixexp.data.world import is_cut
+from ...mixexp.protocol import Array
 
 POLYGON = QgsWkbTypes.GeometryType.PolygonGeometry
 
@@ -34,7 +38,7 @@ def polygons(geometry: QgsGeometry) -> list[list[list[tuple[float, float]]]]:
     return [[[(point.x(), point.y()) for point in ring] for ring in part] for part in parts]
 
 
-def centroid(geometry: QgsGeometry, turn: float | None) -> tuple[float, float]:
+def repaired(geometry: QgsGeometry, turn: float | None) -> QgsGeometry:
     """`turn` is how far x runs once round the world, if it does."""
     if turn is not None and geometry.boundingBox().width() > turn / 2:
         points = list(geometry.vertices())
@@ -43,12 +47,47 @@ def centroid(geometry: QgsGeometry, turn: float | None) -> tuple[float, float]:
                 geometry.moveVertex(point.x() % turn, point.y(), number)
     # A bow tie's two halves cancel, which can put its centroid anywhere.
     if geometry.type() == POLYGON and not geometry.isGeosValid():
-        geometry = geometry.makeValid()
+        return geometry.makeValid()
+    return geometry
+
+
+def place(geometry: QgsGeometry) -> tuple[float, float]:
+    """The centroid, or that of an area's largest part if the whole's falls off the area."""
     centre = geometry.centroid()
     if centre.isEmpty():
         return np.nan, np.nan
+    parted = geometry.constGet().partCount() > 1 and geometry.area() > 0
+    if parted:
+        parts = [p for part in geometry.asGeometryCollection() for p in part.asGeometryCollection()]
+        if not any(part.intersects(centre) for part in parts):
+            centre = max(parts, key=QgsGeometry.area).centroid()
     point = centre.asPoint()
     return point.x(), point.y()
+
+
+class Polygons:
+    """A `table.Polygons`."""
+
+    def __init__(self, shapes: Sequence[QgsGeometry]) -> None:
+        self._shapes = shapes
+
+    def areas(self) -> Array:
+        return np.nan_to_num([shape.area() for shape in self._shapes]).clip(0)  # -1 for no shape
+
+    def covering(self, rows: Array) -> Array:
+        points = {row: self._shapes[row].pointOnSurface() for row in rows.tolist()}
+        points = {row: point for row, point in points.items() if not point.isEmpty()}
+        index, pairs = QgsSpatialIndex(), []
+        for row, point in points.items():
+            index.addFeature(row, point.boundingBox())
+        for row in points:
+            shape = self._shapes[row]
+            near = [other for other in index.intersects(shape.boundingBox()) if other != row]
+            if near:
+                engine = QgsGeometry.createGeometryEngine(shape.constGet())
+                engine.prepareGeometry()
+                pairs += [(row, n) for n in sorted(near) if engine.contains(points[n].constGet())]
+        return np.array(pairs, int).reshape(-1, 2).T
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:

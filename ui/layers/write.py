@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from qgis.core import Qgis, QgsFeature, QgsField, QgsFields, QgsVectorLayer
-from qgis.PyQt.QtCore import QMetaType, QVariant
+from qgis.core import QgsFeature, QgsField, QgsFields, QgsVectorLayer
 
 from ...mixexp.protocol import Array
 from .read import Source
+from .values import new_field
 
 
 class ResultTable:
@@ -109,14 +109,6 @@ def _unused(name: str, taken: set[str]) -> str:
         number += 1
         candidate = f"{name}_{number}"
     return candidate
-
-
-def new_field(name: str, kind: str) -> QgsField:
-    """`kind` is NumPy's letter: "f", "i", or any other for text."""
-    modern, old = {"f": ("Double",) * 2, "i": ("Int",) * 2}.get(kind, ("QString", "String"))
-    if Qgis.QGIS_VERSION_INT >= 33800:
-        return QgsField(name, getattr(QMetaType.Type, modern))
-    return QgsField(name, getattr(QVariant, old))
 
 
 def nulled(row: Iterable[object]) -> list[object]:

@@ -16,7 +16,8 @@ from qgis.core import (
 from qgis.PyQt import sip
 
 from ...mixexp.report.spreadsheet import inert
-from ..layers.write import new_field, nulled
+from ..layers.values import new_field
+from ..layers.write import nulled
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from dataclasses import asdict
 from typing import Any, ClassVar
 
 from qgis.core import (
@@ -22,12 +23,13 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...mixexp.control import Control, Progress
 from ...mixexp.data.summary import DataSummary
-from ...mixexp.errors import Cancelled, InputError
+from ...mixexp.errors import Cancelled, InputError, Stop
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source
 from ..translation import tr
 from ..wording import left_out_lines, progress_text
+from .answers import answer_parameters, given_answers, stop_text
 
 Values = dict[str, Any]
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
@@ -45,6 +47,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     unloaded = threading.Event()  # the provider gives its algorithms one of its own
+    lists: Values  # the keywords given to this run that a stop's choice adds to
 
     def work(
         self,
@@ -87,6 +90,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def add_input_layer(self) -> None:
         any_table = [QgsProcessing.SourceType.TypeVector]
         self.addParameter(QgsProcessingParameterFeatureSource("INPUT", tr("Layer"), any_table))
+        for parameter in answer_parameters():
+            self.add_advanced(parameter)
 
     def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
@@ -120,6 +125,9 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
         try:
+            if self.parameterDefinition("INPUT"):
+                self.source.answers = given_answers(self, parameters, context)
+                self.lists = asdict(self.source.answers)
             return self.work(parameters, context, feedback, _control(feedback, self.unloaded))
         except Cancelled:
             message = tr("Cancelled. Nothing was saved, and no earlier file was changed.")
@@ -127,6 +135,8 @@ class Algorithm(QgsProcessingAlgorithm):
                 feedback.pushWarning(message)
                 return {}
             message += f" {UNLOADED}"
+        except Stop as stop:
+            message = stop_text(stop, self.lists)
         except (InputError, OSError) as error:
             message = str(error)
         # Raised outside the handler so that QGIS has no chained traceback to print.

@@ -84,6 +84,8 @@ class ApplyingAlgorithm(WritingAlgorithm):
             label = self.parameterAsString(parameters, "CLASS", context)
             model = self.narrowed(model, label, feedback)
         study = Study(self.source, model, control)
+        for note in self.source.notes:
+            feedback.pushInfo(note)
         for doubt in study.doubts():
             feedback.pushWarning(doubt)
         if model.diagnostics.caveat:
@@ -94,6 +96,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
     def _load(self, chosen: str) -> mixexp.Model:
         source = self.source
         if chosen:
+            source.forget_answers()
             self.model_file = Path(chosen).resolve()
             return mixexp.load(chosen)
         if source.link is None:

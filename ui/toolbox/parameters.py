@@ -45,6 +45,9 @@ def add_fit_choices(algorithm: Algorithm) -> None:
     algorithm.addParameter(_option("family"))
     label = tr("Exposure (a binomial's total; a count's population or expected counts)")
     algorithm.addParameter(field("EXPOSURE", label, optional=True))
+    label = tr("A continuous target is per (100 for %, N for a rate, 1 for a plain amount)")
+    real = QgsProcessingParameterNumber.Type.Double
+    algorithm.addParameter(QgsProcessingParameterNumber("PER", label, real, None, True))
     algorithm.addParameter(
         QgsProcessingParameterBoolean("PREVIEW", tr("Quick preview only"), False)
     )
@@ -71,11 +74,21 @@ def fit_choices(
         name: list(option.entries)[algorithm.parameterAsEnum(parameters, name.upper(), context)]
         for name, option in OPTIONS.items()
     }
-    return Choices(
-        target=algorithm.parameterAsString(parameters, "TARGET", context),
-        inputs=field_names(algorithm, parameters, "INPUTS", context),
-        categories=field_names(algorithm, parameters, "CATEGORIES", context),
-        weights=algorithm.parameterAsString(parameters, "WEIGHTS", context) or None,
+    # Processing's own lists offer "Field3" for a column whose name is further down.
+    heading = algorithm.source.sheet.heading
+
+    def one(name: str) -> str:
+        return heading(algorithm.parameterAsString(parameters, name, context))
+
+    def several(name: str) -> list[str]:
+        return list(map(heading, field_names(algorithm, parameters, name, context)))
+
+    choices = Choices(
+        target=one("TARGET"),
+        inputs=several("INPUTS"),
+        categories=several("CATEGORIES"),
+        weights=one("WEIGHTS") or None,
+        per=algorithm.parameterAsDouble(parameters, "PER", context) if one("PER") else None,
         seed=algorithm.parameterAsInt(parameters, "SEED", context),
         chains=chains,
         spatial_field=algorithm.parameterAsBool(parameters, "SPATIAL_FIELD", context),
@@ -83,7 +96,7 @@ def fit_choices(
         preview=algorithm.parameterAsBool(parameters, "PREVIEW", context),
         missing=missing_codes(algorithm.parameterAsString(parameters, "MISSING", context)),
         decimal=marks[algorithm.parameterAsEnum(parameters, "DECIMAL", context)],
-        exposure=algorithm.parameterAsString(parameters, "EXPOSURE", context) or None,
+        exposure=one("EXPOSURE") or None,
         overdispersion=algorithm.parameterAsBool(parameters, "OVERDISPERSION", context),
         priors={
             name: algorithm.parameterAsDouble(parameters, prior_parameter(name), context)
@@ -91,6 +104,8 @@ def fit_choices(
         },
         **options,
     )
+    algorithm.lists.update(missing=choices.missing, categories=choices.categories)
+    return choices
 
 
 def prior_parameter(name: str) -> str:

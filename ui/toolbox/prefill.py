@@ -8,6 +8,7 @@ from ..layers.link import model_of
 from ..layers.read import Source
 from ..options import OPTIONS, PRIORS
 from .algorithm import Values
+from .answers import answer_values
 from .parameters import prior_parameter
 
 
@@ -29,6 +30,8 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         "EXPOSURE": model.exposure and field_for(model.exposure),
         "OVERDISPERSION": settings.overdispersion,
         "MISSING": "; ".join(map(str, model._schema.missing)),
+        "PER": model._schema.per,
+        **answer_values(model._schema.answers),
         "SEED": model.seed,
         **{
             name.upper(): list(option.entries).index(getattr(settings, name))

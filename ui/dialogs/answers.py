@@ -1,0 +1,116 @@
+"""The answers given in the fit dialog, which hold for one layer and its chosen fields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QHBoxLayout, QPushButton, QWidget
+
+from ...mixexp.data import cells
+from ...mixexp.data.answers import Answers
+from ...mixexp.errors import Choice
+from ..translation import tr
+from .widgets import Text
+
+Keywords = dict[str, Any]
+# How to read the values. The other keywords choose the model, and stay like any edit of the form.
+PASSING = ("missing", "decimal", "categories")
+
+
+@dataclass(frozen=True)
+class Given:
+    choice: Choice
+    before: Keywords
+
+    def taken_from(self, now: Keywords) -> Keywords:
+        """The form's values without this answer, but with what the user has edited since."""
+        values = dict(now)
+        for name, chosen in self.choice.keywords.items():
+            if name in now and isinstance(chosen, list):
+                added = set(map(cells.name, chosen)) - set(map(cells.name, self.before[name]))
+                values[name] = [each for each in now[name] if cells.name(each) not in added]
+            elif name == "inputs":
+                dropped = set(self.before[name]) - set(chosen)
+                added = set(chosen) - set(self.before[name])
+                values[name] = sorted({*now[name], *dropped} - added)
+            elif name in now and now[name] == chosen:
+                values[name] = self.before[name]
+        return values
+
+
+class AnswerBar(QWidget):
+    """`read` gives the keywords that the form has controls for, and `write` sets them."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, read: Callable[[], Keywords], write: Callable[[Keywords], None]) -> None:
+        super().__init__()
+        self._read, self._write = read, write
+        self._given: list[Given] = []
+        self._asked_of: Keywords = {}
+        self._writing = False
+        self.text = Text()
+        self.undo_button = QPushButton(tr("&Undo"), autoDefault=False)
+        self.undo_button.setToolTip(tr("Take back the last answer"))
+        self.undo_button.clicked.connect(self._undo)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.text, 1)
+        layout.addWidget(self.undo_button)
+        self.hide()
+
+    @property
+    def answers(self) -> Answers:
+        answers = Answers()
+        for given in self._given:
+            answers = answered(answers, given.choice)
+        return answers
+
+    def give(self, choice: Choice) -> None:
+        before = self._read()
+        self._given.append(Given(choice, before))
+        self._set(choice.added_to(before))
+
+    def lasting(self) -> Keywords:
+        """The form's values that may be remembered."""
+        now = values = self._read()
+        for given in reversed(self._given):
+            values = given.taken_from(values)
+        return {**now, **{name: values[name] for name in PASSING}}
+
+    def forget(self) -> None:
+        if self._given:
+            values, self._given = self.lasting(), []
+            self._set(values)
+
+    def follow_fields(self) -> None:
+        """An answer names no field, so it would silence the same finding in a new one."""
+        if self._given and not self._writing:
+            now, then = self._read(), self._asked_of
+            if now["target"] != then["target"] or _fields(now) - _fields(then):
+                self.forget()
+
+    def _undo(self) -> None:
+        self._set(self._given.pop().taken_from(self._read()))
+
+    def _set(self, values: Keywords) -> None:
+        self._writing = True
+        self._write(values)
+        self._writing = False
+        self._asked_of = self._read()
+        labels = "; ".join(given.choice.label for given in self._given)
+        self.text.setText(tr("You chose: {answers}").format(answers=labels))
+        self.setVisible(bool(self._given))
+        self.changed.emit()
+
+
+def answered(earlier: Answers, choice: Choice) -> Answers:
+    keywords = choice.keywords
+    return Answers.checked(keywords.get("as_is"), keywords.get("fix")).over(earlier)
+
+
+def _fields(values: Mapping[str, Any]) -> set[str]:
+    return set(filter(None, [*values["inputs"], values["weights"], values["exposure"]]))
