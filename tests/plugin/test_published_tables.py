@@ -81,7 +81,7 @@ def test_processing_takes_the_real_names_and_those_in_its_own_lists(plugin, tmp_
 def test_a_sheet_in_doubt_is_asked_for(plugin, tmp_path, cover):
     table = [NAMES, *counties()]
     book = publish(tmp_path / "book.xlsx", **cover, Men=table, Women=table[:41])
-    with pytest.raises(QgsProcessingException, match="“Men” and “Women”.*layername="):
+    with pytest.raises(QgsProcessingException, match=r"“Men” and “Women”.*layername="):
         run("fit", INPUT=book)
     assert check(opened(f"{book}|layername=Women")).rows_used == 40
 

@@ -169,11 +169,13 @@ class Sheet:
         )
 
     def _choose_sheet(self, layer: QgsVectorLayer, file: Path) -> None:
-        parts = layer.dataProvider().subLayers()
-        if len(parts) < 2 and "|layer" in layer.source():  # it lists only the chosen one
-            parts = _open(str(file)).dataProvider().subLayers() if self.is_cover else parts
+        chosen = "|layer" in layer.source()
+        if chosen and not self.is_cover:
+            return
+        whole = _open(str(file)) if chosen else layer
+        parts = whole.dataProvider().subLayers() if whole.isValid() else []
         self._sheets = [part.split(QgsDataProvider.sublayerSeparator())[1] for part in parts]
-        if len(self._sheets) < 2 or ("|layer" in layer.source() and not self.is_cover):
+        if len(self._sheets) < 2:
             return
         layers = {name: _open(f"{file}|layername={name}") for name in self._sheets}
         sheets = {name: Sheet(each, look_around=False) for name, each in layers.items()}
