@@ -43,7 +43,7 @@ class Quotes:
         if self._count < rows:
             problem = tr(
                 'Line {line:,} of {file} has a stray quotation mark ("), so QGIS reads only '
-                "{count:,} of its {rows:,} rows. Remove the mark, and reload the layer."
+                "{count:,} of its {rows:,} rows."
             ).format(
                 line=self._skipped + text.count(b"\n", 0, stray.start()) + 1,
                 file=self._file.name,
