@@ -1,7 +1,7 @@
 """Stops, as buttons in the dialogs and as parameters in Processing."""
 
 import pytest
-from qgis.core import QgsFeature, QgsProcessingException, QgsSettings, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 
 from spatial_whatif import mixexp
@@ -97,13 +97,11 @@ def test_a_choice_is_made_in_the_form_and_can_be_undone(desktop, project, keywor
 
 
 def test_a_certain_finding_can_be_overruled(desktop, project):
-    layer = sample()
-    layer.dataProvider().addFeatures(list(map(QgsFeature, layer.getFeatures())))
-    dialog = checked(desktop, project.addMapLayer(layer))
-    assert "All 318" not in dialog.summary.toPlainText()
-    choose(dialog.form.as_given, "repeated_rows")
+    dialog = checked(desktop, project.addMapLayer(changed("PctPov", [-9999.0])))
+    assert "158 of 159" in dialog.summary.toPlainText()
+    choose(dialog.form.as_given, "missing_code")
     dialog.form.as_given.activated.emit(dialog.form.as_given.currentIndex())
-    assert "All 318" in settled(dialog).summary.toPlainText()
+    assert "All 159" in settled(dialog).summary.toPlainText()
 
 
 def test_what_the_target_is_goes_into_the_model_and_to_no_other_target(desktop, project):

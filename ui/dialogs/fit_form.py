@@ -193,6 +193,8 @@ class FitForm(QWidget):
         self.answers.forget()
         self._watch(self.layer.currentLayer())
         layer = self._field_layer()
+        if self._stand_in is not None:  # which cannot follow the layer's fields by itself
+            self._watching.append(self.layer.currentLayer().updatedFields.connect(self.show_fields))
         self.model.show_fields(layer, self._last)
         self.target.setLayer(layer)
         self.target.setField(self._last.target)

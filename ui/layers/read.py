@@ -105,7 +105,7 @@ class Source:
         self._quotes.require_closed(Findings(self.answers.over(self._earlier)))
         arguments = [QgsFeatureRequest()]
         if isinstance(self._part, QgsProcessingFeatureSource):
-            # Only centroids are used, so an invalid polygon is no reason to stop or to lose a row.
+            # An invalid polygon is repaired, so it is no reason to stop or to lose a row.
             arguments.append(QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
         features = []
         found = (self._copy if self._part is None else self._part).getFeatures(*arguments)
@@ -153,7 +153,7 @@ class Source:
     def table(
         self, features: Sequence[QgsFeature], columns: Iterable[str], crs: str | None = None
     ) -> mixexp.Table:
-        """Those of `columns` that the layer has, with centroids in `crs` or else the layer's."""
+        """Those of `columns` that the layer has, with places in `crs` or else the layer's."""
         wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
         held, shapes = self.columns(features, columns), self._repaired(features, wanted)
         # An earlier fit's results are no part of the data.
