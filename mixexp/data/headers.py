@@ -15,7 +15,7 @@ Row = Sequence[Any]
 GLANCE = 80  # rows: enough for any title, and some of the table below it
 # What GDAL, QGIS and pandas call a column that has no name.
 MADE_UP = re.compile(r"(Field|field_|Unnamed: )\d+|\d{1,2}")
-NOTE = re.compile(r"(?i)(sources?|(foot)?notes?|copyright)\b|[*†‡©#¹²³]|[\[(]\w{1,8}[\])]|\d[.)] ")
+NOTE = re.compile(r"(?i)(sources?|(foot)?notes?|copyright)\b|[*†‡©#¹²³`]|[\[(]\w{1,8}[\])]|\d[.)] ")
 SENTENCE = 7  # words; more than in a place's name
 YEARS = range(1800, 2101)
 

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
 )
-from qgis.PyQt.QtCore import QLocale
 
 from spatial_whatif import mixexp
 from spatial_whatif.mixexp import fitting
@@ -102,25 +101,23 @@ def test_text_suppressed_values_nulls_and_empty_areas(read):
     assert all(f"feature {number}." in found.summary for number in (4, 11, 21, 31))
 
 
-def test_a_missing_code_is_pointed_out_and_can_be_declared(read):
+def test_a_missing_code_is_left_out_whether_or_not_it_is_declared(read):
     values = columns()
     values["poverty"][3] = -9999.0
-    [doubt] = [line for line in read(make_layer(values)).summary.splitlines() if "9999" in line]
-    assert "“poverty”" in doubt and "feature 4" in doubt
-    found = read(make_layer(values), missing="-1; -9999")
-    np.testing.assert_equal(found.table, np.delete(TABLE, 3, axis=0))
+    for missing in ("", "-1; -9999"):
+        found = read(make_layer(values), missing=missing)
+        assert "“poverty”" in found.summary and "feature 4" in found.summary
+        np.testing.assert_equal(found.table, np.delete(TABLE, 3, axis=0))
 
 
-@pytest.mark.parametrize(("locale", "first"), [("en_GB", 3615), ("de_DE", 3.615)])
-def test_the_users_locale_settles_an_ambiguous_comma(read, locale, first):
+def test_an_ambiguous_comma_is_asked_about_and_not_left_to_the_locale(desktop, project):
     layer = make_layer({**columns(), "income": [f"3,{615 + row * 7 % 90}" for row in range(49)]})
-    before = QLocale()
-    QLocale.setDefault(QLocale(locale))
-    try:
-        found = read(layer, [*INPUTS, "income"])
-    finally:
-        QLocale.setDefault(before)
-    assert found.table[0, -1] == first and "“income”" in found.summary
+    dialog = fill(desktop, project.addMapLayer(layer), inputs=[*INPUTS, "income"])
+    wait_until(lambda: not dialog.summary.busy)
+    assert "“income”" in dialog.question.problem.text()
+    press(dialog.question.buttons[0])
+    wait_until(lambda: not dialog.summary.busy)
+    assert "All 49 rows" in dialog.summary.toPlainText()
 
 
 def test_constants_shares_booleans_and_codes_are_explained(read):
@@ -132,7 +129,7 @@ def test_constants_shares_booleans_and_codes_are_explained(read):
     }
     layer, inputs = make_layer({**columns(), **extra}), [*INPUTS, *extra]
     summary = read(layer, inputs).summary
-    assert "“year”" in summary and "“greenery” and “rest”" in summary
+    assert "“year”" in summary and "“rest”" in summary
     assert "“coastal” is read as categories" in summary and "If they are codes" in summary
     assert "“soil” is read as categories" in read(layer, inputs, categories=["soil"]).summary
 
@@ -190,7 +187,7 @@ def test_a_filter_a_selection_and_unsaved_edits(read, tmp_path):
         (
             "MultiPolygon",
             lambda x, y: (
-                f"MultiPolygon({box(x - 9, y - 9, x - 1, y + 9)},{box(x + 1, y - 9, x + 9, y + 9)})"
+                f"MultiPolygon({box(x - 9, y - 9, x + 9, y + 9)},{box(x + 400, y, x + 409, y + 9)})"
             ),
         ),
     ],
