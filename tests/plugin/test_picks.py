@@ -148,7 +148,7 @@ def test_a_row_that_a_filter_hid_does_not_pass_for_a_picked_one(desktop, project
     for row in list(years.getFeatures()):
         row["year"], row["poverty"] = 2, row["poverty"] + 1
         years.dataProvider().addFeature(row)
-    layer = fitted(project, years, tmp_path / "result.gpkg")
+    layer = fitted(project, years, tmp_path / "result.gpkg", AS_IS="several_times")
     layer.setSubsetString("year = 1")
     dock = picking(desktop, layer, ids(layer, PICKED))
     layer.setSubsetString("year = 2")
