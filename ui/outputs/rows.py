@@ -19,7 +19,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 
 from ...mixexp.report.spreadsheet import inert
-from ..layers.write import new_field, nulled
+from ..layers.values import new_field
+from ..layers.write import nulled
 
 
 @dataclass(frozen=True)
