@@ -7,6 +7,14 @@ from collections.abc import Sequence
 from ..errors import Choice, Stop
 from .answers import Answers
 
+# What is kept under one name would be found again under these, and nobody should be asked twice.
+IMPLIED = {
+    **dict.fromkeys(["missing_code", "possible_code", "zero_rows"], ("wild_value",)),
+    "null_island": ("far_places",),
+    "total_rows": ("overlaps", "wild_value"),
+    "derived_input": ("dependent_inputs",),
+}
+
 
 class Remark(str):
     """A note that names no row and quotes no cell but a level. Files and reports keep no other."""
@@ -35,7 +43,8 @@ class Findings:
     def certain(self, name: str, note: str = "") -> bool:
         """Whether to mend it, as `note` says."""
         if name in self.answers.as_is and name not in self.answers.fix:
-            self.used = self.used.over(Answers(as_is=(name,)))
+            kept = Answers(as_is=(name, *IMPLIED.get(name, ())))
+            self.used, self.answers = self.used.over(kept), self.answers.over(kept)
             return False
         self.note(note)
         return True

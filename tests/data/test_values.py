@@ -34,7 +34,7 @@ def test_a_far_code_is_as_if_null_before_and_after_the_fit(name, code):
     for rows in (data, data.iloc[3:4]):
         values = read_table(read(georgia()), rows)[1]
         assert np.isnan([*values.inputs.ravel(), *values.target]).sum() == 1
-    assert left_out(read(data, as_is=True)) == []
+    assert left_out(read(data, as_is=["missing_code"])) == []
 
 
 def test_a_code_in_the_weights_or_among_categories_is_missing():
