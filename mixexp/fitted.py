@@ -13,11 +13,13 @@ import numpy as np
 
 from .analysis.classes import ClassEffects, class_number
 from .analysis.export import Export
+from .analysis.meaning import Totalling
+from .analysis.measure import Measure
 from .analysis.posterior import portion
 from .analysis.scenario import Scenario, altered_columns, apply
 from .analysis.support import spaced
 from .analysis.synopsis import Synopsis
-from .analysis.totals import Measure, ScenarioEffect
+from .analysis.totals import ScenarioEffect
 from .analysis.what_if import answer, read_question
 from .control import Stopper, Watcher, watching
 from .data.answers import AsIs, Fix
@@ -67,7 +69,7 @@ class Model(Questions):
         *,
         where: Any = None,
         weights: str | None = None,
-        per: float = 1,
+        per: float | None = None,
         by: str | None = None,
         unit: str | None = None,
         as_is: AsIs = (),
@@ -78,16 +80,26 @@ class Model(Questions):
         """The change of the mean in each row, and in total: Σ weight × change / per.
 
         `changed` is a Scenario, or the same rows with other input values. The weights default to
-        the exposure. The result is a ScenarioEffect, or ClassEffects for a model of classes.
+        the exposure, and `per` to the fit's. The result is a ScenarioEffect, or ClassEffects for a
+        model of classes.
         """
-        per, caveat = finite(per, "per", positive=True), self.diagnostics.caveat
+        per = None if per is None else finite(per, "per", positive=True)
         weights = self.exposure if weights is None else weights
-        question = read_question(self._reader(data, as_is, fix), data, changed, where, weights, by)
-        warn(data, question.doubts, stacklevel=3)
+        reader, caveat = self._reader(data, as_is, fix), self.diagnostics.caveat
+        question = read_question(reader, data, changed, where, weights, by)
         views, effects = self._views(), []
+        meaning = Totalling(
+            views[0]._schema,
+            self._support,
+            question.reading,
+            reader.findings,
+            weights,
+            question.weights,
+        ).meaning(per, unit)
+        warn(data, reader.findings.notes, stacklevel=3)
         with watching(progress, cancelled) as control:
             for number, view in enumerate(views):
-                measure = Measure.of(view._schema, weights, per, self._fingerprint, unit, caveat)
+                measure = Measure.of(meaning, view._schema, self._fingerprint, caveat)
                 part = portion(control, number / len(views), (number + 1) / len(views))
                 effects.append(answer(view._posterior, self._support, question, measure, part))
             control.report("Done", 1.0, 0.0)

@@ -14,15 +14,17 @@ from .analysis import area, prediction
 from .analysis.classes import flat_fields, likeliest
 from .analysis.density import Density, density_of
 from .analysis.derivatives import summarise
+from .analysis.prediction import FAR, far_column
 from .analysis.regimes import Regimes, find
 from .analysis.response import Goal, Response, respond, seek
 from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
+from .analysis.wording import caveats, far_caveat
 from .control import Control, Stopper, Watcher, watching
 from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS
-from .data.reader import Reader
+from .data.reader import Reader, Reading
 from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
@@ -59,12 +61,14 @@ class Questions(Facts):
         With a threshold, also the probabilities of exceeding it: p_mean_above, p_obs_above.
         With an exposure, also pred_cases. For classes, also pred_class, the likeliest.
         Where experts compete for a continuous target, also n_modes.
+        far_from_fit is 1 for a row that is far from anything fitted.
         """
         level = None if threshold is None else finite(threshold, "threshold")
-        values = self._read(data, as_is, fix)
-        modes = self.family == "continuous" and self.option != "blend"
+        reading = self._reading(data, as_is, fix)
+        values, modes = reading.values, self.family == "continuous" and self.option != "blend"
         with watching(progress, cancelled) as control:
             columns = prediction.predict(self._posterior, values, level, control, modes=modes)
+        columns[FAR] = far_column(reading)
         if self.classes:
             return {"pred_class": likeliest(self.classes, columns["pred_mean"]), **columns}
         return columns
@@ -91,10 +95,10 @@ class Questions(Facts):
             )
         if threshold is not None:
             raise InputError("The fields for classes have no use for a threshold. Leave it unset.")
-        values = self._read(data, as_is, fix)
+        reading = self._reading(data, as_is, fix)
         with watching(progress, cancelled) as control:
-            chances = prediction.expected(self._posterior, values, control)
-        return flat_fields(self._class_field, chances)
+            chances = prediction.expected(self._posterior, reading.values, control)
+        return {**flat_fields(self._class_field, chances), FAR: far_column(reading)}
 
     def mean_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
@@ -121,8 +125,8 @@ class Questions(Facts):
                 f"“{self.target}” is a class, or a yes or no, so it has no density. "
                 "Its predicted probability, from predict, is its whole distribution."
             )
-        values = self._reader(data, as_is, fix).row(data, row).values
-        return density_of(self._posterior, values, self.option != "blend", self.diagnostics.caveat)
+        values, caveat = self._row(data, row, as_is, fix)
+        return density_of(self._posterior, values, self.option != "blend", caveat)
 
     def observed(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """The target on the mean's scale; NaN where it is missing, or the data lacks a field."""
@@ -131,27 +135,29 @@ class Questions(Facts):
     def explain(self, data: Any, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()) -> area.Area:
         """A summary of the row at position `row`. No other row is read."""
         self._require_one_mean("explain")
-        values = self._reader(data, as_is, fix).row(data, row).values
-        return area.explain(self._posterior, values, self.diagnostics.caveat)
+        values, caveat = self._row(data, row, as_is, fix)
+        return area.explain(self._posterior, area.Group(values, np.ones(1)), caveat)
 
     def explain_group(
         self,
         data: Any,
         *,
         where: Any = None,
+        weights: str | None = None,
         as_is: AsIs = (),
         fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> area.Area:
-        """As `explain`, for the average of the chosen rows that can be predicted."""
+        """As `explain`, for the average of the chosen rows, by default weighted as the fit was."""
         self._require_one_mean("explain_group")
-        values = self._read(data, as_is, fix)
-        values = values[read_mask(where, data, len(values)) & values.predictable]
-        if not len(values):
-            raise InputError("None of the chosen areas has a prediction. Choose other areas.")
+        reader = self._reader(data, as_is, fix)
+        reading = reader.read(data)
+        chosen = read_mask(where, data, len(reading.values))
+        group = area.read_group(reader, data, reading, chosen, weights)
+        warn(data, reader.findings.notes, stacklevel=3)
         with watching(progress, cancelled) as control:
-            return area.explain(self._posterior, values, self.diagnostics.caveat, control)
+            return area.explain(self._posterior, group, self.diagnostics.caveat, control)
 
     def derivatives(
         self,
@@ -162,10 +168,12 @@ class Questions(Facts):
         progress: Watcher = None,
         cancelled: Stopper = None,
     ) -> dict[str, Array]:
-        """median, lo, hi (90%) and p_positive, each (row, effect)."""
-        values = self._read(data, as_is, fix)
+        """median, lo, hi (90%), p_positive and far_from_fit, each (row, effect)."""
+        reading = self._reading(data, as_is, fix)
         with watching(progress, cancelled) as control:
-            return summarise(self._posterior, values, control)
+            summary = summarise(self._posterior, reading.values, control)
+        far = (np.ones_like(summary["median"]).T * far_column(reading)).T
+        return {**summary, FAR: far}
 
     def regimes(
         self,
@@ -178,9 +186,9 @@ class Questions(Facts):
     ) -> Regimes:
         """Each row's regime: a group of areas whose associations differ from the others'."""
         self._require_one_mean("regimes")
-        values = self._read(data, as_is, fix)
+        reading = self._reading(data, as_is, fix)
         with watching(progress, cancelled) as control:
-            regimes = self._regimes(values, self.diagnostics.caveat, control)
+            regimes = self._regimes(reading.values, self._caveat(reading), control)
         if regimes is None:
             raise InputError(
                 "This model was exported for sharing, without the fitted rows, so it finds regimes "
@@ -193,8 +201,8 @@ class Questions(Facts):
     ) -> Response:
         """One row's mean as `input` moves across the range seen."""
         self._require_one_mean("response")
-        values = self._reader(data, as_is, fix).row(data, row).values
-        return respond(self._posterior, self._support, values, input, self.diagnostics.caveat)
+        values, caveat = self._row(data, row, as_is, fix)
+        return respond(self._posterior, self._support, values, input, caveat)
 
     def goal_seek(
         self,
@@ -209,10 +217,10 @@ class Questions(Facts):
     ) -> Goal:
         """How far `input` must move, within the range seen, for one row to reach `goal`."""
         self._require_one_mean("goal_seek")
-        values = self._reader(data, as_is, fix).row(data, row).values
+        values, caveat = self._row(data, row, as_is, fix)
         if not from_observed:
             values = replace(values, target=np.array([np.nan]))
-        goal, caveat = finite(goal, "goal"), self.diagnostics.caveat
+        goal = finite(goal, "goal")
         return seek(self._posterior, self._support, self._target_sd, values, input, goal, caveat)
 
     def _regimes(self, values: Values, caveat: str, control: Control) -> Regimes | None:
@@ -228,11 +236,23 @@ class Questions(Facts):
             answers = answers.over(data.answers)
         return Reader(self._schema, answers)
 
-    def _read(self, data: Any, as_is: AsIs = (), fix: Fix = ()) -> Values:
+    def _reading(self, data: Any, as_is: AsIs, fix: Fix, stacklevel: int = 4) -> Reading:
         reader = self._reader(data, as_is, fix)
-        values = reader.read(data).values
-        warn(data, reader.findings.notes, stacklevel=4)
-        return values
+        reading = reader.read(data)
+        warn(data, reader.findings.notes, stacklevel)
+        return reading
+
+    def _read(self, data: Any, as_is: AsIs = (), fix: Fix = ()) -> Values:
+        return self._reading(data, as_is, fix, stacklevel=5).values
+
+    def _row(self, data: Any, row: int, as_is: AsIs, fix: Fix) -> tuple[Values, str]:
+        """With the caveat on any result for it."""
+        reading = self._reader(data, as_is, fix).row(data, row)
+        return reading.values, self._caveat(reading)
+
+    def _caveat(self, reading: Reading) -> str:
+        far = far_caveat(int(reading.far.sum()), len(reading.far))
+        return caveats(self.diagnostics.caveat, far)
 
     def _require_one_mean(self, method: str) -> None:
         if self.classes:

@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import QgsFeature
 
 from .. import mixexp
+from ..mixexp.analysis.prediction import FAR
 from ..mixexp.control import Control, Progress
 from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
@@ -121,6 +122,7 @@ def predictions(
     )
     if not model.classes:
         values["residual"] = model.observed(table) - values["pred_mean"]
+        values[FAR] = values.pop(FAR)  # after the figures
     return values
 
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..control import Control
 from ..data.encoding import Effect
+from ..data.reader import Reader, Reading
 from ..data.schema import Values
+from ..errors import InputError
 from ..protocol import Array
 from .derivatives import chance_positive, group_sums
 from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL
-from .wording import rounded
+from .wording import caveats, counted, far_caveat, rounded
 
 BOX_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 CLEAR = 0.95  # the probability of one sign from which an association is put into words
@@ -32,20 +35,57 @@ class Area:
     pred_lo: float
     pred_hi: float
     sentence: str
-    caveat: str  # empty, unless the fit is a preview or has not converged
+    caveat: str  # empty, unless something qualifies the fit or these areas
     interval: Array = field(default_factory=lambda: np.empty((0, 2)))  # (effect, 2): 90%
     yes_or_no: bool = False  # whether `observed` is one area's 1 or 0
 
 
-def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = UNWATCHED) -> Area:
-    """Of one predictable row, or of the average of several within each draw."""
-    encoding = posterior.encoding
+@dataclass(frozen=True)
+class Group:
+    """The areas of an average."""
+
+    values: Values  # all predictable
+    shares: Array  # (row,): they add up to 1
+    weights: str | None = None
+    caveat: str = ""
+
+
+def read_group(
+    reader: Reader, data: Any, reading: Reading, chosen: Array, weights: str | None = None
+) -> Group:
+    """A group's rate is its cases over its people, so its areas weigh as they did in the fit."""
+    size, values, unweighted = reader.schema.size, reading.values, ""
+    if not (chosen & values.predictable).any():
+        raise InputError("None of the chosen areas has a prediction. Choose other areas.")
+    if weights is None and size is not None:
+        if (values.sizes[chosen & values.predictable] > 0).any():
+            weights = size.name
+        else:
+            unweighted = f"The areas count equally, because they have no “{size.name}”"
+    sizes = reader.count(data, reading, weights, chosen).weights
+    usable = values.predictable & np.isfinite(sizes)
+    members = chosen & usable & (sizes > 0)
+    if not members.any():
+        raise InputError("None of the chosen areas can be counted. Choose other areas or weights.")
+    lost = int(np.sum(chosen & ~usable))
+    caveat = caveats(
+        unweighted,
+        f"The average leaves out {counted(lost)} that cannot be counted" * bool(lost),
+        far_caveat(int(reading.far[members].sum()), int(chosen.sum())),
+    )
+    return Group(values[members], sizes[members] / sizes[members].sum(), weights, caveat)
+
+
+def explain(posterior: Posterior, group: Group, caveat: str, control: Control = UNWATCHED) -> Area:
+    """Of one area, or of the average of several within each draw."""
+    encoding, rows, shares = posterior.encoding, group.values, group.shares
     effects, target, count = encoding.effects, encoding.schema.subject, len(rows)
     blocks = posterior.blocks(rows, control=Control(cancelled=control.cancelled))
-    means = np.sum([posterior.mean(block).sum(axis=-1) for _, block in blocks], axis=0) / count
+    means = np.sum([posterior.mean(block) @ shares[at] for at, block in blocks], axis=0)
     low, high = np.quantile(means, INTERVAL)
-    shares = np.full((count, 1), 1 / count)
-    draws = group_sums(posterior, rows, shares, control, "Averaging the areas")[:, 0]
+    draws = group_sums(posterior, rows, shares[:, None], control, "Averaging the areas")[:, 0]
+    several = f"On average over these {count:,} areas"
+    several += f", weighted by {group.weights}" * bool(group.weights)
     kept = np.array([effect.column is not None for effect in effects])
     is_contrast = np.array([effect.level is not None for effect in effects])
     input_sd = encoding.effect_steps
@@ -57,12 +97,12 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         # Probabilities tie at 1, so the clearest is the furthest from zero for its own spread.
         spread = (quantiles[clear, 4] - quantiles[clear, 0]) / np.abs(quantiles[clear, 2])
         best = clear[np.argmin(spread)]
-        place = "In areas like this one" if count == 1 else f"On average over these {count:,} areas"
+        place = "In areas like this one" if count == 1 else several
         sentence = (
             f"{place}, {association(target, effects[best], quantiles[best, 2], input_sd[best])}."
         )
     else:
-        place = "In this area" if count == 1 else f"On average over these {count:,} areas"
+        place = "In this area" if count == 1 else several
         sentence = f"{place}, no input has a clear association with {target}."
     return Area(
         target=encoding.schema.quantity,
@@ -71,12 +111,12 @@ def explain(posterior: Posterior, rows: Values, caveat: str, control: Control = 
         input_sd=input_sd,
         quantiles=quantiles,
         probability_positive=positive,
-        observed=float(encoding.schema.observed(rows).mean()),
+        observed=float(encoding.schema.observed(rows) @ shares),
         pred_mean=float(means.mean()),
         pred_lo=float(low),
         pred_hi=float(high),
         sentence=sentence,
-        caveat=caveat,
+        caveat=caveats(caveat, group.caveat),
         interval=np.quantile(draws, INTERVAL, axis=0).T,
         yes_or_no=count == 1 and encoding.schema.yes_or_no,
     )

@@ -15,7 +15,7 @@ from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
 from .totals import ScenarioEffect, write_totals
-from .wording import with_caveat, without_caveat
+from .wording import with_caveat
 
 
 def class_number(field: ClassField, label: Any) -> int:
@@ -93,9 +93,11 @@ class ClassEffects:
 
     @property
     def sentence(self) -> str:
-        caveat = self._effects[0]._measure.caveat
-        each = (without_caveat(effect.sentence, caveat) for effect in self._effects)
-        return with_caveat(" ".join(dict.fromkeys(each)), caveat)
+        first = self._effects[0]
+        if np.isnan(first.total.mean) or not first.total.rows:
+            return first.sentence
+        each = dict.fromkeys(effect._finding for effect in self._effects)
+        return with_caveat(" ".join([*each, *first._reservations()]), first._measure.caveat)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """As a single class's, with the class after the scenario's name."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..control import Control
+from ..data.reader import Reading
 from ..data.schema import Values
 from ..protocol import Array
 from .modes import count_modes
@@ -14,6 +15,7 @@ from .posterior import UNWATCHED, Posterior
 
 FIELDS = ("pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi")
 EXCEEDANCE = ("p_mean_above", "p_obs_above")
+FAR = "far_from_fit"
 INTERVAL = (0.05, 0.95)
 OBSERVATIONS = 4000  # at least this many stand for each row's predictive distribution
 
@@ -51,6 +53,11 @@ def predict(
     if threshold is not None:
         columns.update(zip(EXCEEDANCE, above))
     return {**columns, "n_modes": peaks} if modes else columns
+
+
+def far_column(reading: Reading) -> Array:
+    """1 or 0, and like any other result NaN where a row cannot be predicted."""
+    return np.where(reading.values.predictable, reading.far, np.nan)
 
 
 def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED) -> Array:

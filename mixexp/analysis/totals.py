@@ -3,101 +3,51 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from ..data.schema import Schema, Values
+from ..data.schema import Values
 from ..data.table import listed
 from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
 from ..report.spreadsheet import write_csv
 from .area import CLEAR
-from .prediction import INTERVAL
+from .measure import Measure, Total
+from .prediction import FAR
 from .wording import chance, counted, with_caveat, within
 
 FLAG_NOTES = {
     "outside_range": "an input goes beyond the range that the model has seen",
     "unseen_mix": "the new mix of inputs is unlike any that the model has seen",
     "impossible": "the change gives an impossible value, such as a share below 0 or over the whole",
+    FAR: "the inputs or the place are far from anything fitted, even before the change",
 }
-CSV_HEADER = ("scenario", "group", "change", "change_lo", "change_hi", "p_fall", "areas", "caveat")
+FLAG_WORDS = {
+    "outside_range": "beyond the range seen",
+    "unseen_mix": "with an unseen mix of inputs",
+    "impossible": "with an impossible value",
+    FAR: "far from anything fitted",
+}
+# With NumPy's letter for the kind of each.
+COLUMNS = {
+    **dict.fromkeys(["scenario", "group"], "U"),
+    **dict.fromkeys(["change", "change_lo", "change_hi", "p_fall"], "f"),
+    **{"areas": "i", "caveat": "U", "unit": "U", "left_out": "i", "flagged": "i", "notes": "U"},
+}
 
 
 @dataclass(frozen=True)
-class Total:
-    mean: float
-    lo: float
-    hi: float
-    p_fall: float
-    rows: int  # those that changed and are counted
+class Line:
+    """What is shown for all the areas or for a group, with what qualifies it."""
 
-    @classmethod
-    def of(cls, draws: Array, rows: int) -> Total:
-        low, high = np.quantile(draws, INTERVAL)
-        fall = np.nan if np.isnan(draws).any() else np.mean(draws < 0)
-        return cls(float(draws.mean()), float(low), float(high), float(fall), int(rows))
-
-
-@dataclass(frozen=True)
-class Measure:
-    """What a total counts, and whose draws it is made of. Only equal ones can be compared."""
-
-    target: str  # what the mean is
-    weights: str | None
-    per: float
-    fit: str  # the model's fingerprint
-    unit: str = field(compare=False)  # such as "people"; empty if the total counts nothing
-    membership: str = field(compare=False)  # which of those: "counted in pct_ill"
-    caveat: str = field(compare=False)
-
-    @classmethod
-    def of(
-        cls,
-        schema: Schema,
-        weights: str | None,
-        per: float,
-        fit: str,
-        unit: str | None,
-        caveat: str,
-    ) -> Measure:
-        membership = f"counted in {schema.target.name}"
-        if schema.family == "continuous":
-            unit = (unit or "people") if weights else ""
-        elif schema.yes_or_no:
-            unit, membership = unit or ("people" if weights else "areas"), f"where {schema.event}"
-        else:
-            unit = unit or "cases"
-        return cls(schema.quantity, weights, per, fit, unit, membership, caveat)
-
-    def amount(self, total: Total, *, averaged: bool) -> str:
-        """Such as "about 120 fewer people counted in pct_ill (90% interval: 80 to 150 fewer)".
-
-        A sum over areas that counts nothing means little, so it is `averaged` where it can be.
-        """
-        factor = 1 if self.unit else self.per / (total.rows if averaged else 1)
-        mean, low, high = (text.lstrip("+−") for text in self.figures(total, factor))
-        down, up = ("fewer", "more") if self.unit else ("lower", "higher")
-        if total.hi <= 0:
-            interval = f"{high} to {low} {down}"
-        else:
-            interval = f"{low} {down} to {high} {up}" if total.lo < 0 else f"{low} to {high} {up}"
-        size = f"about {mean} {down if total.mean < 0 else up}"
-        if self.unit:
-            return f"{size} {self.unit} {self.membership} (90% interval: {interval})"
-        over = "on average" if averaged else "summed over the areas"
-        return f"{self.target} to be {size} {over} (90% interval: {interval})"
-
-    def figures(self, total: Total, factor: float = 1, width: float | None = None) -> list[str]:
-        """The mean and the ends of its interval, signed and rounded to suit its `width`."""
-        width = (total.hi - total.lo) * factor if width is None else width
-        if self.unit and width >= 2:
-            width = max(width, 30)  # whole people
-        return [
-            within(v * factor, width / 3, signed=True) for v in (total.mean, total.lo, total.hi)
-        ]
+    group: str  # empty for all the areas
+    shown: Total  # the total, or the average where there are no weights
+    left_out: int
+    flagged: int  # of the areas counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +72,8 @@ class ScenarioEffect:
     left_out: tuple[LeftOut, ...]
     _measure: Measure
     _doubts: tuple[str, ...]
+    _factors: Array  # (row,): weight / per, or NaN for a row that adds nothing to the total
+    _codes: Array  # (row,): the position of its group
     # The rows that it is about, so that a report can tell them from others.
     _labels: list[str]
     _values: Values
@@ -134,15 +86,25 @@ class ScenarioEffect:
         return Total.of(self.total_draws, int(self._counted.sum()))
 
     @property
+    def average(self) -> Total:
+        """The mean change over the changed areas that are counted, weighted as the total is."""
+        return self.total.over(float(np.nansum(self._factors)))
+
+    @property
     def unit(self) -> str:
-        """What the totals count, such as "cases". Empty if they are plain sums of changes."""
+        """What the totals count, such as "cases". Empty if that is not known."""
         return self._measure.unit
 
     @property
     def sentence(self) -> str:
-        total, measure = self.total, self._measure
-        if np.isnan(total.mean):
+        if np.isnan(self.total.mean):
             return "There is no total, because every area that would change is left out."
+        words = " ".join([self._finding, *self._reservations()])
+        return with_caveat(words, self._measure.caveat if self.total.rows else "")
+
+    @property
+    def _finding(self) -> str:
+        total, measure = self.total, self._measure
         if not total.rows:
             return "This scenario changes no area that can be counted."
         if total.lo == total.hi == 0:
@@ -151,10 +113,13 @@ class ScenarioEffect:
         sure = max(total.p_fall, 1 - total.p_fall)
         odds = f"The chance of {outcome} is {chance(sure)}"
         odds += ", so the direction is not clear." if sure < CLEAR else "."
-        return with_caveat(
+        if not (measure.unit or measure.averaged):
+            average = self.average
+            step = within(average.mean, (average.hi - average.lo) / 3, signed=True)
+            odds = f"That is a weighted average of {step} in {measure.target}. {odds}"
+        return (
             f"With {self.description} in {counted(total.rows)}, we would expect "
-            f"{measure.amount(total, averaged=True)}, going by how similar areas differ. {odds}",
-            measure.caveat,
+            f"{measure.amount(self._shown)}, going by how similar areas differ. {odds}"
         )
 
     @property
@@ -195,13 +160,20 @@ class ScenarioEffect:
         under = f"“{self.name}” rather than “{other.name}”"
         if self.name == other.name:
             under = "this scenario rather than the other"
-        amount = self._measure.amount(difference, averaged=False)
+        shown, extent = difference, ""
+        if self._measure.averaged:
+            either = {e._labels[row] for e in (self, other) for row in np.flatnonzero(e._counted)}
+            shown = difference.over(len(either) / self._measure.per)
+            extent = f" over the {counted(len(either))} that either changes"
+        amount = self._measure.amount(shown) + extent
         sentence = (
             f"Under {under}, we would expect {amount}, going by how "
             f"similar areas differ. The chance that its total is the "
             f"{'lower' if difference.p_fall >= 0.5 else 'higher'} is {chance(sure)}"
             f"{', so neither is clearly ahead' * (sure < CLEAR)}."
         )
+        for effect in (self, other):
+            sentence += "".join(f" “{effect.name}”: {words}" for words in effect._reservations())
         return Comparison(difference, draws, with_caveat(sentence, self._measure.caveat))
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
@@ -210,13 +182,44 @@ class ScenarioEffect:
 
     @property
     def _counted(self) -> Array:
-        return self.altered & np.isfinite(self.areas["contribution"])
+        return np.isfinite(self._factors)
+
+    @property
+    def _flagged(self) -> Array:
+        return np.any(list(self.flags.values()), axis=0)
+
+    @property
+    def _shown(self) -> Total:
+        return self.average if self._measure.averaged else self.total
+
+    def _reservations(self) -> list[str]:
+        """The notes in brief, for wherever the figure goes without them."""
+        counts = {words: int(self.flags[f][self._counted].sum()) for f, words in FLAG_WORDS.items()}
+        raised = ", ".join(f"{counted(n)} {words}" for words, n in counts.items() if n)
+        lost = f"The result leaves out {counted(len(self.left_out))} that cannot be counted."
+        return [lost] * bool(self.left_out) + [f"Flagged: {raised}."] * bool(raised)
+
+    def _lines(self) -> list[Line]:
+        """For all the areas, and then for each group."""
+        codes, count = self._codes, int(self._codes.max(initial=0)) + 1
+        sizes = np.bincount(codes, np.nan_to_num(self._factors), count)
+        lost = np.bincount(codes[[entry.row for entry in self.left_out]], minlength=count)
+        flagged = np.bincount(codes[self._flagged & self._counted], minlength=count)
+        lines = [Line("", self._shown, int(lost.sum()), int(flagged.sum()))]
+        for code, (name, total) in enumerate(self.groups.items()):
+            shown = total.over(float(sizes[code])) if self._measure.averaged else total
+            lines.append(Line(name, shown, int(lost[code]), int(flagged[code])))
+        return lines
+
+
+def table_rows(name: str, effect: ScenarioEffect) -> Iterator[tuple[str | float, ...]]:
+    """Under COLUMNS. Each row stands alone, since a table gets filtered and joined."""
+    measure, notes = effect._measure, " ".join(effect.notes)
+    for line in effect._lines():
+        figures = (name, line.group, *astuple(line.shown))
+        yield (*figures, measure.caveat, measure.label, line.left_out, line.flagged, notes)
 
 
 def write_totals(path: str | os.PathLike[str], effects: dict[str, ScenarioEffect]) -> None:
-    rows = [
-        (name, group, *astuple(total), effect._measure.caveat)
-        for name, effect in effects.items()
-        for group, total in [("", effect.total), *effect.groups.items()]
-    ]
-    write_csv(Path(path), CSV_HEADER, rows)
+    rows = [row for name, effect in effects.items() for row in table_rows(name, effect)]
+    write_csv(Path(path), list(COLUMNS), rows)

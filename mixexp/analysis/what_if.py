@@ -11,17 +11,20 @@ from scipy.sparse import csr_matrix
 from ..control import Control
 from ..data.alignment import matched
 from ..data.extras import read_mask, read_names
-from ..data.reader import Reader
+from ..data.findings import Findings
+from ..data.reader import Reader, Reading
 from ..data.schema import Schema, Values
 from ..data.table import Table, listed
 from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
+from .meaning import require_possible
+from .measure import Measure, Total
 from .posterior import Posterior
-from .prediction import INTERVAL, by_row
+from .prediction import FAR, INTERVAL, by_row
 from .scenario import Scenario, apply
 from .support import FLAGS, Support
-from .totals import Measure, ScenarioEffect, Total
+from .totals import ScenarioEffect
 
 MAX_GROUPS = 2000  # each keeps its draws
 WITHOUT_ROWS = (
@@ -36,15 +39,15 @@ class Question:
 
     name: str
     description: str
-    labels: list[str]
-    before: Values
+    reading: Reading
     after: Values
     altered: Array  # (row,): chosen, and with some input that differs
     weights: Array  # (row,): NaN if the row cannot be counted
+    copies: Array  # (row,): counted through another row of the same area
     by: str | None
     groups: list[str] | None
     left_out: tuple[LeftOut, ...]
-    doubts: tuple[str, ...]
+    findings: Findings
 
 
 def read_question(
@@ -83,27 +86,26 @@ def read_question(
             f"“{by}” has {len(set(groups)):,} values, and totals can be given for {MAX_GROUPS:,}. "
             "Group by a field with fewer. Each area's own result is given anyway."
         )
-    sizes = np.where(usable, sizes, np.nan)
-    altered, unique = differs.any(axis=1), tuple(reader.findings.notes)
     return Question(
         name,
         description,
-        table.all_labels,
-        before,
+        reading,
         after,
-        altered,
-        sizes,
+        differs.any(axis=1),
+        np.where(usable, sizes, np.nan),
+        counting.copies,
         by,
         groups,
         left_out,
-        unique,
+        reader.findings,
     )
 
 
 def answer(
     posterior: Posterior, support: Support, question: Question, measure: Measure, control: Control
 ) -> ScenarioEffect:
-    before, after, count = question.before, question.after, len(question.before)
+    reading, after, count = question.reading, question.after, len(question.after)
+    before = reading.values
     known = before.predictable & (after.predictable | ~question.altered)
     moving = np.flatnonzero(question.altered & known)
     names, codes = np.unique(np.array(question.groups or [""] * count, object), return_inverse=True)
@@ -129,26 +131,25 @@ def answer(
             support.among(before).flags(before[moving], after[moving], means, control.check).items()
         ):
             flags[flag][moving] = raised
-    counted = np.bincount(codes[question.altered & np.isfinite(factors)], minlength=len(names))
+        old, new = means
+        flags["impossible"][moving] |= (new > measure.limits[1]) & (old <= measure.limits[1])
+    flags[FAR] = reading.far & known
+    counts = question.altered & np.isfinite(factors) & ~question.copies
+    counted = np.bincount(codes[counts], minlength=len(names))
     lost = np.bincount(codes[[entry.row for entry in question.left_out]], minlength=len(names))
     # Where only rows that are left out could have changed, zero would be a guess.
     total_draws = sums.sum(axis=0) + (np.nan if lost.any() and not counted.any() else 0)
     sums[(lost > 0) & (counted == 0)] = np.nan
     groups = zip(names, sums, counted) if question.groups else ()
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
-    doubts = question.doubts
+    if posterior.encoding.schema.family == "continuous" and measure.unit:
+        predicted, observed = means[0, counts[moving]], before.target[counts]
+        present = np.stack([predicted, np.where(np.isnan(observed), predicted, observed)])
+        change = float(total_draws.mean())
+        require_possible(question.findings, measure, change, present, question.weights[counts])
+    doubts = tuple(question.findings.notes)
     if support.known is None and len(moving):
         doubts += (WITHOUT_ROWS,)
-    if measure.weights and measure.per == 1 and support.target_limits[1] == 100:
-        doubts += (
-            f"“{measure.target}” looks like a percentage. If it is, these totals are 100 times too "
-            "large: set per to 100.",
-        )
-    if posterior.encoding.schema.family != "continuous" and measure.per != 1:
-        doubts += (
-            f"These totals are divided by {measure.per:,.10g}. The mean is not a percentage, so "
-            f"for numbers of {measure.unit} leave per at 1.",
-        )
     return ScenarioEffect(
         question.name,
         question.description,
@@ -161,7 +162,9 @@ def answer(
         question.left_out,
         measure,
         doubts,
-        question.labels,
+        np.where(counts, factors, np.nan),
+        codes,
+        reading.table.all_labels,
         before,
     )
 

@@ -35,6 +35,16 @@ def counted(count: int, noun: str = "area") -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def far_caveat(far: int, rows: int) -> str:
+    """For a result about `rows` areas."""
+    which = "This area is" if rows == 1 else f"{counted(far)} {'is' if far == 1 else 'are'}"
+    return f"{which} far from anything fitted, so the model is guessing there" * bool(far)
+
+
+def caveats(*parts: str) -> str:
+    return ". ".join(filter(None, parts))
+
+
 def with_caveat(sentence: str, caveat: str) -> str:
     return f"{sentence} ({caveat}.)" if caveat else sentence
 

@@ -27,7 +27,7 @@ FINDINGS = (
 FIXES = (
     *("possible_code", "wild_value", "zero_rows", "blank_counts", "thousands", "mixed_units"),
     *("category_twins", "numbers_or_categories", "far_places", "possible_repeats", "total_rows"),
-    *("keep_larger", "keep_smaller", "several_times", "logged_exposure", "logged_target"),
+    *("keep_larger", "keep_smaller", "several_times", "logged_exposure"),
 )
 
 

@@ -23,7 +23,9 @@ def _strongest_first(average: Area) -> Array:
     return np.argsort(-sizes, kind="stable")[: np.isfinite(sizes).sum()]
 
 
-def associations(subject: str, average: Area, local: dict[str, Array], basemap: Basemap) -> Html:
+def associations(
+    subject: str, average: Area, weights: str | None, local: dict[str, Array], basemap: Basemap
+) -> Html:
     order, steps = _strongest_first(average), average.input_sd
     middle, (low, high) = average.quantiles[:, 2] * steps, average.interval.T * steps
     span = min(0, low[order].min()), max(0, high[order].max())
@@ -63,6 +65,7 @@ def associations(subject: str, average: Area, local: dict[str, Array], basemap: 
             "higher and the others are the same. A step is a typical difference between areas "
             "(one standard deviation), so the rows can be compared. Colour marks a direction "
             f"that is at least {CLEAR:.0%} likely.",
+            f" The average is weighted by {weights}." * bool(weights),
         ),
         table(header, rows),
         tag("h3", "Where the strongest associations hold") if maps else "",

@@ -13,14 +13,16 @@ import numpy as np
 from ..analysis import area, derivatives, prediction
 from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
-from ..analysis.wording import counted, without_caveat
+from ..analysis.wording import counted, far_caveat, with_caveat, without_caveat
 from ..control import Control
 from ..data.alignment import same_rows
 from ..data.extras import read_names
 from ..data.reader import Reader
 from ..data.schema import Values
+from ..data.table import listed
 from ..errors import InputError
 from ..plots.maps import Basemap
+from ..protocol import Array
 from ..storage.writing import write_whole
 from ..validation.result import Validation
 from .associations import associations, regimes_section, tree_section
@@ -59,12 +61,14 @@ def write_report(
     _require_agreement(model, table.all_labels, values, contents)
     names = table.all_labels if contents.names is None else read_names(data, contents.names)
     maps = basemap(model._posterior.encoding, data, values, contents.shapes)
+    group = area.read_group(reader, data, reading, np.ones(len(values), bool))
+    doubts = [*doubts, *_far_note(reading.far, names)]
     title = contents.title or f"Understanding {model.target}"
     made = f"Made with Spatial What-If on {date.today().isoformat()}."
     body = tag(
         "body",
         _header(title, model, values, doubts),
-        tag("main", *_sections(model, values, names, maps, contents, control)),
+        tag("main", *_sections(model, values, group, names, maps, contents, control)),
         tag("footer", tag("p", contents.credit), tag("p", made)),
     )
     head = tag(
@@ -99,6 +103,11 @@ def _require_agreement(model: Model, labels: list[str], values: Values, contents
         )
 
 
+def _far_note(far: Array, names: list[str]) -> list[str]:
+    which = listed([names[row] for row in np.flatnonzero(far)], quoted=False)
+    return [f"{far_caveat(int(far.sum()), len(far))}: {which}."] * bool(which)
+
+
 def _header(title: str, model: Model, values: Values, doubts: list[str]) -> Html:
     diagnostics, lost = model.diagnostics, int(np.sum(~values.predictable))
     scope = f"{model.target} in {counted(len(values))}, from {counted(len(model.inputs), 'input')}."
@@ -118,6 +127,7 @@ def _header(title: str, model: Model, values: Values, doubts: list[str]) -> Html
 def _sections(
     model: Model,
     values: Values,
+    group: area.Group,
     names: list[str],
     maps: Basemap,
     contents: Contents,
@@ -129,7 +139,7 @@ def _sections(
         views = views[1:]
     edges = np.linspace(0, 0.8, len(views) + 1)
     parts = [
-        _associations(view, values, maps, portion(control, start, end))
+        _associations(view, values, group, maps, portion(control, start, end))
         for view, start, end in zip(views, edges, edges[1:])
     ]
     observed = model._schema.observed(values)
@@ -164,13 +174,14 @@ def _sections(
 
 
 def _associations(
-    model: Model, values: Values, maps: Basemap, control: Control
+    model: Model, values: Values, group: area.Group, maps: Basemap, control: Control
 ) -> tuple[str, Html]:
     """The leading finding and the sections, for a model whose mean is one number."""
     posterior = model._posterior
     local = derivatives.summarise(posterior, values, portion(control, 0, 0.45))
-    average = area.explain(posterior, values[values.predictable], "", portion(control, 0.45, 0.7))
+    average = area.explain(posterior, group, "", portion(control, 0.45, 0.7))
     groups = model._regimes(values, "", portion(control, 0.7, 0.85))
     control.report("Drawing", 0.85)
-    sections = associations(model._schema.subject, average, local, maps)
-    return average.sentence, Html(sections + regimes_section(groups, average, maps))
+    sections = associations(model._schema.subject, average, group.weights, local, maps)
+    sentence = with_caveat(average.sentence, average.caveat)
+    return sentence, Html(sections + regimes_section(groups, average, maps))

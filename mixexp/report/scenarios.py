@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.totals import ScenarioEffect, Total
+from ..analysis.totals import Line, ScenarioEffect
 from ..analysis.wording import chance, counted, within, without_caveat
 from ..plots.maps import Basemap
 from .markup import Html, bullets, interval_bar, picture, table, tag
@@ -16,24 +16,23 @@ OPEN_GROUPS = 30  # a longer table is folded away
 
 
 def card(effect: ScenarioEffect) -> Html:
-    measure, total = effect._measure, effect.total
-    if not total.rows:
+    measure, line = effect._measure, effect._lines()[0]
+    if not line.shown.rows:
         return tag("div.card", tag("b", effect.name), tag("span", effect.sentence))
-    mean, low, high = measure.figures(total, 1 if measure.unit else measure.per / total.rows)
-    what = (
-        f"{measure.unit} {measure.membership}"
-        if measure.unit
-        else f"average change in {measure.target}"
-    )
-    flagged = int(np.any(list(effect.flags.values()), axis=0).sum())
+    mean, low, high = measure.figures(line.shown)
     return tag(
         "div.card",
         tag("b", effect.name),
         tag("strong", mean),
-        tag("span", what),
+        tag("span", measure.label),
         tag("span", f"90% interval {low} to {high}"),
-        tag("span", f"{counted(total.rows)} changed" + f", {flagged:,} flagged" * bool(flagged)),
+        tag("span", f"{counted(line.shown.rows)} changed{_reservations(line)}"),
     )
+
+
+def _reservations(line: Line) -> str:
+    counts = {"flagged": line.flagged, "left out": line.left_out}
+    return "".join(f", {count:,} {words}" for words, count in counts.items() if count)
 
 
 def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
@@ -78,7 +77,7 @@ def _scenario(
         change = basemap.changes(values, ~altered, values[altered]) if basemap else None
         figure = picture(change, f"Expected change in {measure.target}", caption) if change else ""
         parts += [tag("div.split", figure, _leading_areas(effect, names)), _groups(effect)]
-    if measure.weights:
+    if measure.weights and measure.unit:
         formula = f"{measure.weights} × the change in {measure.target}"
         formula += f" ÷ {measure.per:,.10g}" * (measure.per != 1)
         parts.append(tag("small.soft", f"{measure.unit.capitalize()} are counted as {formula}."))
@@ -90,7 +89,7 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
     rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
     width = float(np.median(areas["change_hi"][rows] - areas["change_lo"][rows]))
     largest = float(np.abs(areas["contribution"][rows]).max())
-    flagged = np.any(list(effect.flags.values()), axis=0)
+    flagged = effect._flagged
     entries = [
         [
             names[row] + " †" * bool(flagged[row]),
@@ -103,7 +102,7 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
         for row in rows
     ]
     columns = 4 if measure.weights else 3
-    header = ["Area", "Change", "90% interval", measure.unit.capitalize()]
+    header = ["Area", "Change", "90% interval", measure.unit.capitalize() or "In total"]
     return tag(
         "div",
         tag("h4", f"Areas that add most to the {'fall' if falls else 'rise'}"),
@@ -114,20 +113,25 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
 
 def _groups(effect: ScenarioEffect) -> Html:
     measure = effect._measure
-    groups = sorted((g for g in effect.groups.items() if g[1].rows), key=lambda g: g[1].mean)
-    if len(groups) < 2:
+    lines = [line for line in effect._lines()[1:] if line.shown.rows or line.left_out]
+    lines.sort(key=lambda line: np.nan_to_num(line.shown.mean, nan=np.inf))
+    known = [line.shown for line in lines if line.shown.rows]
+    if len(lines) < 2 or not known:
         return Html()
-    span = min(0, *(t.lo for _, t in groups)), max(0, *(t.hi for _, t in groups))
-    width = float(np.median([total.hi - total.lo for _, total in groups]))
+    span = min(0, *(t.lo for t in known)), max(0, *(t.hi for t in known))
+    width = float(np.median([total.hi - total.lo for total in known]))
 
-    def cells(total: Total) -> tuple[str, ...]:
+    def cells(line: Line) -> tuple[str, ...]:
+        total, areas = line.shown, f"{line.shown.rows:,}{_reservations(line)}"
+        if not total.rows:
+            return line.group, areas, "unknown", "", "", ""
         mean, low, high = measure.figures(total, width=width)
         p_rise = 1 - total.p_fall if total.hi > 0 else 0
         bar = interval_bar(total.mean, total.lo, total.hi, p_rise, span)
-        return f"{total.rows:,}", mean, f"{low} to {high}", bar, chance(total.p_fall)
+        return line.group, areas, mean, f"{low} to {high}", bar, chance(total.p_fall)
 
-    amount = measure.unit.capitalize() if measure.unit else "Sum of changes"
+    amount = measure.unit.capitalize() or ("Average change" if measure.averaged else "In total")
     header = (str(effect.by), "Areas changed", amount, "90% interval", "", "Chance of a fall")
-    listing = table(header, [(name, *cells(total)) for name, total in groups])
-    return tag("details", tag("summary", f"Totals by {effect.by}"), listing,
-                  **({"open": ""} if len(groups) <= OPEN_GROUPS else {}))  # fmt: skip
+    listing, kind = table(header, map(cells, lines)), "Averages" if measure.averaged else "Totals"
+    return tag("details", tag("summary", f"{kind} by {effect.by}"), listing,
+                  **({"open": ""} if len(lines) <= OPEN_GROUPS else {}))  # fmt: skip

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import pyplugin_installer
-
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
@@ -155,6 +154,10 @@ def scenario(desktop: Any) -> Steps:
     row, (name, operation, value) = form.changes.rows[0], PLAN["change"]
     row.input.setCurrentText(name)
     row.operation.setCurrentText(operation)
+    QTest.keyClicks(row.value, value)
+    yield from until(lambda: not dock.busy)
+    if dock.question.isVisible():  # what the target is
+        yield from click(dock.question.buttons[0])
     seen["scenario_seconds"], seen["longest_freeze_seconds"] = [], []
     for typed in ("0.5", "2", value):
         row.value.lineEdit().selectAll()

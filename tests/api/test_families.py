@@ -98,7 +98,14 @@ def test_classes_have_a_last_axis_and_flat_fields(fits, cases):
     assert model.classes == ["high", "low", "middle"]
     assert model.derivative_draws(rows).shape[2:] == (40, 2, 3)
     np.testing.assert_allclose(result["pred_mean"].sum(axis=1), [np.nan] + [1] * 39)
-    assert list(fields) == ["pred_class", "pred_prob", "p_high", "p_low", "p_middle"]
+    assert list(fields) == [
+        "pred_class",
+        "pred_prob",
+        "p_high",
+        "p_low",
+        "p_middle",
+        "far_from_fit",
+    ]
     assert fields["pred_class"].tolist() == result["pred_class"].tolist()
     assert fields["pred_class"][0] is None and np.mean(fields["pred_class"] == rows["grade"]) > 0.45
     np.testing.assert_allclose(fields["p_low"], result["pred_mean"][:, 1])
@@ -168,7 +175,11 @@ def test_totals_are_numbers_of_cases(fits, cases, target, words):
     np.testing.assert_allclose(effect.total_draws, weighted.sum(axis=2), atol=1e-9)
     np.testing.assert_allclose(effect.areas["change"], changes.mean(axis=(0, 1)), atol=1e-12)
     assert words in effect.sentence and not effect.flags["impossible"].any()
-    assert "leave per at 1" in model.what_if(first(cases), MORE_A, per=100).notes[-1]
+    with pytest.raises(mixexp.Stop, match="per=1"):
+        model.what_if(first(cases), MORE_A, per=100)
+    divided = model.what_if(cases, MORE_A, per=100, as_is="per_of_cases")
+    np.testing.assert_allclose(divided.total_draws, effect.total_draws / 100)
+    assert words not in divided.sentence
 
 
 def test_totals_of_classes_are_written_and_picked_by_class(fits, cases, tmp_path):

@@ -48,7 +48,7 @@ def test_a_contrast_is_the_difference_between_two_levels(model, data):
 
 def test_predictions_summarise_the_draws(model, data):
     result, draws = model.predict(data), model.mean_draws(data).reshape(-1, COUNT)
-    assert list(result) == FIELDS
+    assert list(result) == [*FIELDS, "far_from_fit"]
     expected = [draws.mean(axis=0), draws.std(axis=0), *np.quantile(draws, [0.05, 0.95], axis=0)]
     np.testing.assert_allclose([result[name] for name in FIELDS[:4]], expected, atol=1e-4)
 

@@ -48,7 +48,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(path):
     effects = [
         known.what_if(
             data, Scenario(f"{step} {AWKWARD}", [Change(name, "add", step)]), weights="people",
-            by="ward",
+            per=100, by="ward",
         )
         for step in (-2, -1)
     ]  # fmt: skip

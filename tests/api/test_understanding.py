@@ -26,11 +26,12 @@ def test_derivative_summaries_are_those_of_the_draws(model, data):
 def test_a_group_is_averaged_within_each_draw(model, data):
     where = data["kind"] == "a"
     group = model.explain_group(data, where=where)
-    averages = model.derivative_draws(data)[:, :, where].mean(axis=2)
+    shares = data["people"] * where / (data["people"] @ where)
+    averages = shares @ model.derivative_draws(data)
     np.testing.assert_allclose(group.interval.T, np.quantile(averages, [0.05, 0.95], axis=(0, 1)))
-    assert group.pred_mean == pytest.approx(model.predict(data)["pred_mean"][where].mean())
-    assert group.observed == pytest.approx(data["y"][where].mean())
-    assert "these 30 areas" in group.sentence
+    assert group.pred_mean == pytest.approx(model.predict(data)["pred_mean"] @ shares)
+    assert group.observed == pytest.approx(data["y"] @ shares)
+    assert "these 30 areas, weighted by people" in group.sentence
     with pytest.raises(InputError, match="None of the chosen areas"):
         model.explain_group(data, where=where & ~where)
 

@@ -123,7 +123,7 @@ def test_sentences_give_the_result_in_people(areas):
     assert known.what_if(areas, LOWER, **PEOPLE).sentence == (
         "With a 2 lower in 60 areas, we would expect about 1,200 fewer people counted in y "
         "(90% interval: 1,010 to 1,390 fewer), going by how similar areas differ. "
-        "The chance of a fall is over 99%."
+        "The chance of a fall is over 99%. Flagged: 8 areas beyond the range seen."
     )
     assert "y to be about 2.00 lower on average" in known.what_if(areas, LOWER).sentence
     unclear = known.what_if(areas, Scenario("B", [Change("b", "add", 1)]), **PEOPLE).sentence
@@ -197,11 +197,4 @@ def test_text_stays_text_in_the_csv(known, areas, tmp_path):
     effect.to_csv(tmp_path / "totals.csv")
     _, overall, group = csv.reader((tmp_path / "totals.csv").read_text("utf-8-sig").splitlines())
     assert overall[:2] == ["'@x", ""] and group[1] == "'=1+1"
-    assert float(overall[2]) == pytest.approx(effect.total.mean)
-
-
-def test_a_percentage_without_per_is_doubted(areas):
-    areas["pct_ill"] = areas.y
-    known = known_model(areas, bent, target="pct_ill")
-    assert "set per to 100" in known.what_if(areas, LOWER, weights="people").notes[-1]
-    assert "set per" not in " ".join(known.what_if(areas, LOWER, **PEOPLE).notes)
+    assert float(overall[2]) == pytest.approx(effect.average.mean)

@@ -19,7 +19,16 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication, QLineEdit, QMainWindow
 
 SIDE = 7
-RESULTS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi", "residual"]
+RESULTS = [
+    "pred_mean",
+    "pred_sd",
+    "pred_lo",
+    "pred_hi",
+    "obs_lo",
+    "obs_hi",
+    "residual",
+    "far_from_fit",
+]
 QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 1}
 
 

@@ -64,7 +64,7 @@ def test_predictions_are_the_same_in_another_crs_and_without_the_target(run):
         QgsCoordinateReferenceSystem("EPSG:4326"), plain.transformContext()
     )
     moved = run("predict", make_layer(values).materialize(request))["OUTPUT"]
-    assert moved.crs().authid() == "EPSG:4326" and moved.fields().names()[-7:] == RESULTS
+    assert moved.crs().authid() == "EPSG:4326" and moved.fields().names()[-8:] == RESULTS
     np.testing.assert_allclose(column(moved, "pred_mean"), column(plain, "pred_mean"), atol=1e-4)
     above = np.array(column(plain, "p_obs_above"))
     assert (above[truth > 11] > 0.95).all() and (above[truth < 9] < 0.05).all()

@@ -50,13 +50,13 @@ def test_qgis_process_writes_a_styled_layer_and_a_model_that_answers_a_scenario(
     command += ["PREVIEW=true", f"OUTPUT={tmp_path / 'out.gpkg'}"]
     results = json.loads(subprocess.check_output(command, env=env))["results"]
     layer = QgsVectorLayer(results["OUTPUT"])
-    assert layer.fields().names()[-7:] == RESULTS and None not in column(layer, "pred_mean")
+    assert layer.fields().names()[-8:] == RESULTS and None not in column(layer, "pred_mean")
     assert layer.renderer().classAttribute() == "pred_mean"
     assert results["R_SQUARED"] > 0.95 and results["MODEL"] == str(tmp_path / "out.mixexp")
     command = [qgis.process, "--json", "run", "whatif:scenario", "--", f"INPUT={results['OUTPUT']}"]
     command += ["CHANGES=poverty,add,-1,greenery,add,1", f"OUTPUT={tmp_path / 'totals.csv'}"]
     results = json.loads(subprocess.check_output(command, env=env))["results"]
-    assert results["TOTAL"] == pytest.approx(-3 * 49, rel=0.05)
+    assert results["TOTAL"] == pytest.approx(-3, rel=0.05)
 
 
 def test_the_demo_without_a_display_on_a_users_layer(tmp_path, monkeypatch, capfd):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import processing
 import pytest
+from qgis.core import QgsProcessingException, QgsVectorLayer, edit
 from qgis.PyQt.QtTest import QTest
 
 from spatial_whatif import mixexp
@@ -83,7 +84,7 @@ def test_totals_and_the_map_follow_the_changes_and_the_areas(dock, project, monk
     dock.form.expression.setExpression("ward = 'Mid'")
     dock.form.by.setField("ward")
     assert total(dock) == pytest.approx(-0.03 * PEOPLE[WARDS == "Mid"].sum(), rel=0.05)
-    assert cells(dock.results.totals) == ["All areas", "Mid"]
+    assert cells(dock.results.totals) == ["⚠ All areas", "⚠ Mid"]
 
     dock.form.areas.setCurrentText("On the map")
     assert total(dock) is None and "Pick some" in dock.sentence.text()
@@ -96,6 +97,71 @@ def test_totals_and_the_map_follow_the_changes_and_the_areas(dock, project, monk
     assert drawn(layer)[0] == ["Not changed"] and drawn(layer)[3][0] == legend(layer)[0]
     low, _, high, _ = legend(layer)[3].split()
     assert float(low) == -float(high)
+
+
+def reopened(desktop, project):
+    assert project.write()
+    name = project.fileName()
+    project.clear()
+    assert project.read(name)
+    return total(desktop.dock)
+
+
+def test_the_dock_asks_once_what_the_target_is(desktop, dock, project):
+    dock.form.per.setValue(0)
+    assert change(dock, "poverty", "Add", "-1") is None and not dock.sentence.isVisible()
+    assert "could be a percentage" in dock.question.problem.text()
+    with pytest.raises(QgsProcessingException, match="waits for an answer"):
+        processing.run("whatif:report", {"INPUT": dock.layer})
+    press(dock.question.buttons[0])
+    answered = total(dock)
+    assert answered == pytest.approx(-PEOPLE.sum() / 50, rel=0.05) and dock.form.per.value() == 100
+    assert reopened(desktop, project) == answered and not dock.question.isVisible()
+
+
+def test_leave_to_give_an_impossible_total_is_for_that_total_alone(desktop, dock, project):
+    assert change(dock, "poverty", "Add", "-90") is None
+    press(dock.question.buttons[0])
+    assert total(dock) < -PEOPLE.sum() and "than is possible" in dock.notes.text()
+    assert reopened(desktop, project) < -PEOPLE.sum()
+    press(dock.forget_button)
+    assert total(dock) is None
+    press(dock.question.buttons[0])
+    assert change(dock, "poverty", "Add", "-95") is None and dock.question.isVisible()
+
+
+def test_with_no_population_the_sentence_table_map_and_processing_agree(dock, project):
+    dock.form.weights.setField("")
+    change(dock, "poverty", "Add", "-1")
+    [shown] = cells(dock.results.totals, 1)
+    assert f"about {shown[1:]} lower on average" in dock.sentence.text()
+    outputs = processing.run(
+        "whatif:scenario", {"INPUT": dock.layer, "CHANGES": ["poverty", "add", -1]}
+    )
+    assert outputs["TOTAL"] == pytest.approx(-float(shown[1:]), abs=0.01)
+    assert column(outputs["OUTPUT"], "change") == [outputs["TOTAL"]]
+    assert sum(column(scenario_map(project), "contribution")) == pytest.approx(outputs["TOTAL"])
+
+
+@pytest.mark.parametrize("file", ["areas.gpkg", "areas.shp"])
+def test_areas_left_out_are_in_every_output(dock, project, tmp_path, file):
+    layer = dock.layer
+    with edit(layer):
+        for feature in layer.getFeatures("ward = 'North'"):
+            layer.changeAttributeValue(feature.id(), layer.fields().indexOf("people"), None)
+    dock.form.by.setField("ward")
+    change(dock, "poverty", "Add", "-1")
+    assert cells(dock.results.totals, 5) == ["14", "0", "0", "14"]
+    asked = {"CHANGES": ["poverty", "add", -1], "WEIGHTS": "people", "PER": 100}
+    outputs = processing.run(
+        "whatif:scenario", {"INPUT": layer, "AREAS": str(tmp_path / file), **asked}
+    )
+    assert outputs["LEFT_OUT"] == 14 and column(outputs["OUTPUT"], "left_out") == [14]
+    assert "“people” has no value" in outputs["NOTES"] and "Preview" in outputs["SENTENCE"]
+    for areas in (scenario_map(project), QgsVectorLayer(outputs["AREAS"])):
+        assert column(areas, "left_out") == (WARDS == "North").tolist()
+        assert column(areas, "caveat")[-1].startswith("Left out: “people” has no value. Preview")
+        assert "leave out 14 areas" in column(areas, "notes")[0]
 
 
 def test_two_scenarios_are_ranked_compared_and_exported(dock, tmp_path):

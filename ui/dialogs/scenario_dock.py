@@ -19,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ... import mixexp
 from ...mixexp.control import Control
+from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
@@ -31,10 +32,13 @@ from ..translation import tr
 from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
+from .stop import StopBox
 from .widgets import NEUTRAL, Banner, Choice, add_button, scrolling
 from .worker import Latest
 
 PAUSE = 250  # milliseconds without an edit before the work starts
+ABOUT_THE_TOTAL = ("impossible_total",)
+ABOUT_THE_COUNTING = (*ABOUT_THE_TOTAL, "percentage", "other_weights")
 
 
 class ScenarioDock(QgsDockWidget):
@@ -55,7 +59,9 @@ class ScenarioDock(QgsDockWidget):
         self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
         self.form, self.results = ScenarioForm(), ScenarioResults()
         self.sentence, self.notes = Banner(), Banner()
-        buttons = QDialogButtonBox()
+        self.question, buttons = StopBox(), QDialogButtonBox()
+        self.forget_button = add_button(buttons, tr("Ask again"), self._forget)
+        self.forget_button.setToolTip(tr("Forget your answers to the questions about this layer"))
         self.export_button = add_button(buttons, tr("Export totals…"), self._export)
         self.report_button = add_button(
             buttons, tr("Report…"), lambda: self.report_wanted.emit(self.layer)
@@ -75,6 +81,7 @@ class ScenarioDock(QgsDockWidget):
         self.names.lineEdit().textEdited.connect(self._keep)
         self.new_button.clicked.connect(self._add)
         self.delete_button.clicked.connect(self._delete)
+        self.question.chosen.connect(self._take_choice)
         self.form.edited.connect(self._keep)
         self.form.picking_started.connect(self._start_picking)
         self.results.other.activated.connect(self._schedule)
@@ -122,7 +129,7 @@ class ScenarioDock(QgsDockWidget):
         editor.setContentsMargins(0, 0, 0, 0)
         editor.addLayout(naming)
         editor.addWidget(self.form)
-        for widget in (self.layers, self._editor, self.sentence, self.notes):
+        for widget in (self.layers, self._editor, self.question, self.sentence, self.notes):
             layout.addWidget(widget)
         layout.addWidget(self.results, 1)
         layout.addStretch()
@@ -138,6 +145,7 @@ class ScenarioDock(QgsDockWidget):
         self.watch.stop()
         self.layer = None
         self._editor.hide()
+        self.forget_button.hide()
         self.report_button.setEnabled(False)
         self._hide_answer()
         self.sentence.say(tr("Choose a result layer, or fit a model."), NEUTRAL)
@@ -169,6 +177,7 @@ class ScenarioDock(QgsDockWidget):
 
     def _open(self, index: int) -> None:
         self.book.current = index
+        self._withdraw(ABOUT_THE_TOTAL)
         self._save()
         self._show_plan()
 
@@ -191,7 +200,13 @@ class ScenarioDock(QgsDockWidget):
         book, name = self.book, self.names.currentText().strip()
         if not name or name in [plan.name for plan in book.plans]:
             name = book.plans[book.current].name
-        book.plans[book.current], book.counting = self.form.plan(name), self.form.counting()
+        plan, counting = self.form.plan(name), self.form.counting()
+        # Leave to go on was given for one question, and must not excuse the next.
+        if counting.weights != book.counting.weights or counting.per != book.counting.per:
+            self._withdraw(ABOUT_THE_COUNTING)
+        elif replace(book.plans[book.current], name=name) != plan:
+            self._withdraw(ABOUT_THE_TOTAL)
+        book.plans[book.current], book.counting = plan, counting
         # Renaming the item would also reset the text that is being typed.
         editor = self.names.lineEdit()
         typed, cursor = editor.text(), editor.cursorPosition()
@@ -201,12 +216,30 @@ class ScenarioDock(QgsDockWidget):
         self._save()
         self._schedule()
 
+    def _take_choice(self, choice: mixexp.errors.Choice) -> None:
+        book, keywords = self.book, dict(choice.keywords)
+        answers = Answers.checked(keywords.pop("as_is", ()), keywords.pop("fix", ()))
+        book.answers, book.counting = answers.over(book.answers), replace(book.counting, **keywords)
+        self._save()
+        self._show_plan()
+
+    def _withdraw(self, names: tuple[str, ...]) -> None:
+        kept = tuple(name for name in self.book.answers.as_is if name not in names)
+        self.book.answers = replace(self.book.answers, as_is=kept)
+
+    def _forget(self) -> None:
+        self.book.answers = NO_ANSWERS
+        self._save()
+        self._schedule()
+
     def _save(self) -> None:
         if self.layer is not None:
             write_book(self._project, self.layer.id(), self.book)
 
     def _schedule(self) -> None:
         self.job.cancel()
+        self.question.ask(None)
+        self.forget_button.setVisible(self.book.answers != NO_ANSWERS)
         self._show_fresh(False)
         self.pause.start()
 
@@ -228,7 +261,7 @@ class ScenarioDock(QgsDockWidget):
         plan, counting = book.plans[book.current], book.counting
         other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
         self.watch.start(self.layer, [each.expression for each in (plan, other) if each])
-        source = Source(self.layer)
+        source = Source(self.layer, answers=book.answers)
         return lambda control: work_out(source, model, plan, other, counting, control)
 
     def _show_answer(self, answer: Answer) -> None:
@@ -244,9 +277,14 @@ class ScenarioDock(QgsDockWidget):
     def _show_failure(self, error: Exception) -> None:
         self._hide_answer()
         live_map.blank(self._project)
-        self.sentence.fail(error)
+        if isinstance(error, mixexp.Stop):
+            self.sentence.say("")
+            self.question.ask(error)
+        else:
+            self.sentence.fail(error)
 
     def _hide_answer(self) -> None:
+        self.question.ask(None)
         self.results.answer = None
         self.results.hide()
         self.notes.hide()
@@ -289,8 +327,7 @@ class ScenarioDock(QgsDockWidget):
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
     sizes = model.weights or model.exposure
     weights = Source(layer).field_for(sizes) if sizes else None
-    is_percentage = model._support.target_limits[1] == 100
-    return Book(Counting(weights, 100 if is_percentage else 1), [Plan(_unused_name([]))])
+    return Book(Counting(weights), [Plan(_unused_name([]))])
 
 
 def _unused_name(plans: list[Plan]) -> str:

@@ -45,7 +45,8 @@ class ScenarioForm(QWidget):
         self.weights, self.by = QgsFieldComboBox(), QgsFieldComboBox()
         for combo in (self.weights, self.by):
             combo.setAllowEmptyFieldName(True)
-        self.per = QgsDoubleSpinBox(decimals=0, minimum=1, maximum=1e9, prefix=tr("per "))
+        self.per = QgsDoubleSpinBox(decimals=0, minimum=0, maximum=1e9, prefix=tr("per "))
+        self.per.setSpecialValueText(tr("per ?"))
         self.per.setAccessibleName(tr("The target is per"))
         self.per.setShowClearButton(False)
         self.per.setToolTip(tr("100 if the target is a percentage, N if it is a rate per N"))
@@ -89,7 +90,7 @@ class ScenarioForm(QWidget):
         for combo, name in ((self.weights, counting.weights), (self.by, counting.by)):
             combo.setLayer(layer)
             combo.setField(name or "")
-        self.per.setValue(counting.per)
+        self.per.setValue(counting.per or 0)
         self.per.setVisible(model.family == "continuous")
         self._people.setText(EXPOSURES[model.family][0] if model.exposure else tr("Population"))
         for widget in (self._people, self.weights):
@@ -117,7 +118,8 @@ class ScenarioForm(QWidget):
 
     def counting(self) -> Counting:
         weights, by = self.weights.currentField(), self.by.currentField()
-        return Counting(weights or None, self.per.value(), by or None, self.classes.currentData())
+        per = self.per.value() or None
+        return Counting(weights or None, per, by or None, self.classes.currentData())
 
     def _lay_out(self) -> None:
         areas, people = QHBoxLayout(), QHBoxLayout()

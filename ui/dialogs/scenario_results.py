@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -14,7 +15,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...mixexp.analysis.totals import FLAG_NOTES, ScenarioEffect, Total
+from ...mixexp.analysis.measure import Total
+from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.analysis.wording import chance, within
 from ..layers.result import columns_of
 from ..scenarios.answer import Answer
@@ -44,7 +46,7 @@ class Figures(QTableWidget):
         self.horizontalHeaderItem(headers.index(HEADERS[1])).setToolTip(tr("The chance of a fall"))
         self.setRowCount(len(rows))
         for row, cells in enumerate(rows):
-            for column, text in enumerate(cells):
+            for column, text in enumerate(cells[: len(headers)]):
                 item = QTableWidgetItem(text)
                 if column:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -77,20 +79,23 @@ class ScenarioResults(QTabWidget):
     def show_answer(self, answer: Answer) -> None:
         self.answer, effect = answer, answer.changes.effect
         self.comparison.setText(answer.comparison)
-        groups = [(name, total) for name, total in effect.groups.items() if total.rows]
+        overall, *groups = effect._lines()
         rows = []
-        for name, total in [(tr("All areas"), effect.total), *groups]:
-            mean, low, high = effect._measure.figures(total)
+        for line in [overall, *(line for line in groups if line.shown.rows or line.left_out)]:
+            mean, low, high = effect._measure.figures(line.shown)
+            known = not math.isnan(line.shown.mean)
             rows.append(
                 [
-                    name,
+                    "⚠ " * bool(line.flagged) + (line.group or tr("All areas")),
                     mean,
-                    tr("{low} to {high}").format(low=low, high=high),
-                    _fall(total),
-                    f"{total.rows:,}",
+                    tr("{low} to {high}").format(low=low, high=high) * known,
+                    _fall(line.shown) * known,
+                    f"{line.shown.rows:,}",
+                    f"{line.left_out:,}",
                 ]
             )
-        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas")], rows)
+        headers = [effect.by or "", _unit(effect), *HEADERS, tr("Areas"), tr("Left out")]
+        self.totals.fill(headers if overall.left_out else headers[:-1], rows)
         self._rank()
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
@@ -110,7 +115,7 @@ class ScenarioResults(QTabWidget):
         for row in self._ranked:
             change, low, high, fall, share = (column[row] for column in effect.areas.values())
             change, low, high = (within(v, high - low, signed=True) for v in (change, low, high))
-            mark = "⚠ " * any(effect.flags[flag][row] for flag in FLAG_NOTES)
+            mark = "⚠ " * any(flag[row] for flag in effect.flags.values())
             name, share = _name(self.answer, row), within(share, abs(share), signed=True)
             rows.append(
                 [
@@ -121,7 +126,8 @@ class ScenarioResults(QTabWidget):
                     share,
                 ]
             )
-        self.ranking.fill([tr("Area"), tr("Change"), *HEADERS, _unit(effect)], rows)
+        headers = [tr("Area"), tr("Change"), *HEADERS, _unit(effect)]
+        self.ranking.fill(headers[:-1] if effect._measure.averaged else headers, rows)
         self.goal.setVisible(bool(rows))
         self.area.setText("")
         if rows:
@@ -148,6 +154,8 @@ def _name(answer: Answer, row: int) -> str:
 
 
 def _unit(effect: ScenarioEffect) -> str:
+    if effect._measure.averaged:
+        return tr("Average")
     # Another column is headed "Areas".
     return tr("In total") if effect.unit in ("", "areas") else effect.unit.capitalize()
 

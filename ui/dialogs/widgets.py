@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
-
 from qgis.core import Qgis, QgsMessageLog
 from qgis.gui import QgsFieldComboBox, QgsScrollArea
 from qgis.PyQt.QtCore import Qt

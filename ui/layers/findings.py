@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 
+from ...mixexp.analysis import wording
+from ...mixexp.analysis.prediction import FAR
 from ...mixexp.analysis.regimes import Regimes
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.protocol import Array
@@ -27,6 +28,7 @@ class Derivatives(Result):
             for key, prefix in PREFIXES.items()
         }
         values.update(regime=regimes.regime, certainty=regimes.certainty)
+        values[FAR] = np.fmax.reduce(summary[FAR], axis=1)
         super().__init__(study.source, study.features, study.model, values)
 
     @property
@@ -48,8 +50,20 @@ class Derivatives(Result):
 class Changes(Result):
     def __init__(self, study: Study, effect: ScenarioEffect) -> None:
         self.effect = effect
-        marks = {"altered": effect.altered, **effect.flags}
+        measure, count = effect._measure, len(effect.altered)
+        left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
+        for entry in effect.left_out:
+            left_out[entry.row] = True
+            reason = tr("Left out: {reason}").format(reason=entry.reason)
+            caveats[entry.row] = wording.caveats(reason, measure.caveat)
+        marks = {"altered": effect.altered, **effect.flags, "left_out": left_out}
         values = {**effect.areas, **{name: mark.astype(int) for name, mark in marks.items()}}
+        if measure.averaged:  # so that the parts add up to the figure that is shown
+            values["contribution"] = values["contribution"] * measure.per / (effect.total.rows or 1)
+        # As fields, which unlike a layer's metadata go into every format.
+        notes = np.full(count, " ".join(effect.notes), object)
+        notes[~(effect.altered | left_out)] = ""
+        values.update(unit=np.full(count, measure.label, object), caveat=caveats, notes=notes)
         super().__init__(study.source, study.features, study.model, values)
 
     @property

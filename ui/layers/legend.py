@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-
 from qgis.PyQt.QtCore import QLocale
 
 from ...mixexp.protocol import Array

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsFeatureRenderer,

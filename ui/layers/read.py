@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from qgis.core import (
     QgsExpression,
     QgsFeature,
@@ -15,6 +16,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
+from ...mixexp.analysis.prediction import FAR
 from ...mixexp.protocol import Array
 from ..outputs.rows import Rows
 from ..translation import tr
@@ -59,6 +61,12 @@ class Result:
             sentences.append(
                 tr("Areas with several peaks: {count:,} (see the style “{style}”).").format(
                     count=count, style=PEAKS
+                )
+            )
+        if count := int(np.nansum(values[FAR])):
+            sentences.append(
+                tr("Areas far from anything fitted: {count:,} (see the field {field}).").format(
+                    count=count, field=FAR
                 )
             )
         self.summary = " ".join(sentences)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-
 from qgis.core import (
     QgsExpression,
     QgsFeatureRenderer,

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from osgeo import gdal, ogr
-
 from qgis.core import QgsSqliteUtils
 
 from ..translation import tr

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Union
 
 from osgeo import ogr
-
 from qgis.core import QgsDataSourceUri, QgsProcessingUtils, QgsVectorLayer
 
 from ...mixexp.data.table import listed

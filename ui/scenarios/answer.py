@@ -44,7 +44,8 @@ def work_out(
             if rival._measure.caveat not in comparison:
                 comparison += f" “{other.name}”: {rival._measure.caveat}."
         except mixexp.InputError as error:
-            comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=error)
+            why = error.problem if isinstance(error, mixexp.Stop) else error
+            comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
     changes = Changes(study, effect)
     mapped = list(changes.table.features())
     return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])

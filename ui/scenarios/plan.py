@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from qgis.PyQt.QtCore import QLocale
 
 from ... import mixexp
+from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ...mixexp.data.table import listed
 from ..layers.link import class_labels
 from ..translation import tr
@@ -40,7 +41,7 @@ class Counting:
     """How areas add up. A layer's scenarios share it, so that they can be compared."""
 
     weights: str | None = None
-    per: float = 1
+    per: float | None = None  # until the user or the model has said
     by: str | None = None
     label: str | None = None  # the class that is counted
 
@@ -48,7 +49,7 @@ class Counting:
         """Scenarios carry over to a new fit of the same fields, which may be of another family."""
         return Counting(
             self.weights if has_population(model) else None,
-            self.per if model.family == "continuous" else 1,
+            (self.per or model.per) if model.family == "continuous" else None,
             self.by,
             self.label if self.label in class_labels(model) else None,
         )
@@ -61,6 +62,7 @@ class Book:
     counting: Counting = field(default_factory=Counting)
     plans: list[Plan] = field(default_factory=list)
     current: int = 0
+    answers: Answers = NO_ANSWERS  # to the stops that the layer has raised
 
 
 def has_population(model: mixexp.Model) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from qgis.core import QgsProject, QgsVectorLayer
 
 from ... import mixexp
+from ...mixexp.data.answers import Answers
 from ...mixexp.storage.documents import read_document, write_document
 from ..translation import tr
 from .picks import Mark, Picks, pick
@@ -23,7 +24,8 @@ SCOPE, KIND, VERSION = "spatial_whatif", "list of scenarios", 2
 def read_book(project: QgsProject, layer_id: str) -> Book | None:
     def build(content: Any) -> Book:
         plans = [_plan(project.mapLayer(layer_id), **plan) for plan in content["plans"]]
-        return Book(Counting(**content["counting"]), plans, content["current"])
+        answers = Answers.checked(**content.get("answers", {}))
+        return Book(Counting(**content["counting"]), plans, content["current"], answers)
 
     text, _ = project.readEntry(SCOPE, _key(layer_id))
     return read_document(text, KIND, VERSION, build) if text else None

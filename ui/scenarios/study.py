@@ -9,6 +9,7 @@ import numpy as np
 
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.analysis.wording import caveats
 from ...mixexp.control import Control, Watcher
 from ...mixexp.protocol import Array
 from ..layers.read import Source
@@ -86,7 +87,7 @@ class Study:
         if not doubt:
             return effect
         # As a caveat it goes wherever the total does. A report shows the notes instead.
-        caveat = ". ".join(filter(None, [effect._measure.caveat, doubt]))
+        caveat = caveats(effect._measure.caveat, doubt)
         measure = replace(effect._measure, caveat=caveat)
         return replace(effect, _measure=measure, _doubts=(f"{doubt}.", *effect._doubts))
 

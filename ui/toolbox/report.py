@@ -81,6 +81,8 @@ class Report(ApplyingAlgorithm):
             self._validations = read_validations(project) if project else []
             if project and self.parameterAsBool(parameters, "SCENARIOS", context):
                 self._book = read_book(project, self.source.layer_id)
+            if self._book is not None:  # its scenarios must be read as the panel reads them
+                self.source.answers = self.source.answers.over(self._book.answers)
             return True
         except InputError as error:
             message = str(error)
@@ -130,6 +132,14 @@ class Report(ApplyingAlgorithm):
         for plan in book.plans:
             try:
                 yield study.what_if(plan, book.counting.suited_to(study.model))
+            except mixexp.Stop as stop:
+                # A report without it would pass for the whole story.
+                raise InputError(
+                    tr(
+                        "The scenario “{name}” waits for an answer in the Scenarios panel. "
+                        "{problem} Answer there, or write the report without scenarios."
+                    ).format(name=plan.name, problem=stop.problem)
+                ) from None
             except InputError as error:
                 feedback.pushWarning(
                     tr("The scenario “{name}” is left out. {error}").format(

@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...mixexp.analysis.totals import CSV_HEADER
+from ...mixexp.analysis.totals import COLUMNS, table_rows
 from ...mixexp.control import Control
 from ...mixexp.errors import InputError
 from ..jobs import part
@@ -30,11 +30,17 @@ from .parameters import field, field_names
 
 HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
 TOTALS = {
-    "TOTAL": tr("Total change"),
+    "TOTAL": tr("Total change, or with no population the average"),
     "TOTAL_LO": tr("Lower end of its 90% interval"),
     "TOTAL_HI": tr("Upper end of its 90% interval"),
     "P_FALL": tr("Probability of a fall"),
 }
+WORDS = {
+    "SENTENCE": tr("The total in words"),
+    "UNIT": tr("What the total is of"),
+    "NOTES": tr("What qualifies it"),
+}
+COUNTS = {"LEFT_OUT": tr("Areas left out of it"), "FLAGGED": tr("Flagged areas in it")}
 
 
 class RunScenario(ApplyingAlgorithm):
@@ -46,9 +52,10 @@ class RunScenario(ApplyingAlgorithm):
         "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
         "operations are add, multiply, set, at_most, at_least and copy (from another field).\n"
         "A total is the sum of population × change / per. For a total in people, choose a "
-        "population, and set per to 100 for a percentage or to N for a rate per N. With an "
-        "exposure, leave both alone: the total is in cases. For 0/1 or a class it is a number of "
-        "areas, or of people if you choose a population.\n"
+        "population. Per is 100 for a percentage, N for a rate per N and 1 for a plain amount; "
+        "leave it unset if the fit was told. With no population the result is the average change. "
+        "With an exposure, leave both alone: the total is in cases. For 0/1 or a class it is a "
+        "number of areas, or of people if you choose a population.\n"
         "The totals table has a row for all areas and one for each group, with a 90% interval. The "
         "areas layer maps each area's change, and flags those that the change takes outside what "
         "the model has seen."
@@ -64,7 +71,9 @@ class RunScenario(ApplyingAlgorithm):
             field(
                 "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
             ),
-            QgsProcessingParameterNumber("PER", tr("The target is per (100 for %)"), real, 1),
+            QgsProcessingParameterNumber(
+                "PER", tr("The target is per (100 for %; by default the fit's)"), real, None, True
+            ),
             field("GROUP_BY", tr("Totals by"), optional=True),
             QgsProcessingParameterString("NAME", tr("Name"), tr("Scenario"), optional=True),
         ):
@@ -75,9 +84,10 @@ class RunScenario(ApplyingAlgorithm):
         self.add_advanced(field("SHARES", tr("Keep the sum of"), allowMultiple=True, optional=True))
         self.add_layer_output("OUTPUT", tr("Totals"))
         self.add_layer_output("AREAS", tr("Areas"))
-        for name, label in TOTALS.items():
+        for name, label in {**TOTALS, **COUNTS}.items():
             self.addOutput(QgsProcessingOutputNumber(name, label))
-        self.addOutput(QgsProcessingOutputString("SENTENCE", tr("The total in words")))
+        for name, label in WORDS.items():
+            self.addOutput(QgsProcessingOutputString(name, label))
 
     def apply(
         self,
@@ -87,9 +97,10 @@ class RunScenario(ApplyingAlgorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
+        has_per = parameters.get("PER") not in (None, "")
         counting = Counting(
             self.parameterAsString(parameters, "WEIGHTS", context) or study.model.weights,
-            self.parameterAsDouble(parameters, "PER", context),
+            self.parameterAsDouble(parameters, "PER", context) if has_per else None,
             self.parameterAsString(parameters, "GROUP_BY", context) or None,
         )
         plan = self._plan(parameters, context)
@@ -97,15 +108,13 @@ class RunScenario(ApplyingAlgorithm):
         for note in effect.notes:
             feedback.pushWarning(note)
         feedback.pushInfo(effect.sentence)
-        caveat, totals = study.model.diagnostics.caveat, [("", effect.total)]
-        totals += effect.groups.items()
-        rows = [(effect.name, group, *astuple(total), caveat) for group, total in totals]
-        kinds, changes = dict(zip(CSV_HEADER, "UUffffiU")), Changes(study, effect)
+        line, words = effect._lines()[0], [effect._measure.label, " ".join(effect.notes)]
         return {
-            "OUTPUT": self.write_table("OUTPUT", kinds, rows),
-            "AREAS": self.write_result(changes, self.model_file),
-            **dict(zip(TOTALS, astuple(effect.total))),
-            "SENTENCE": effect.sentence,
+            "OUTPUT": self.write_table("OUTPUT", COLUMNS, table_rows(effect.name, effect)),
+            "AREAS": self.write_result(Changes(study, effect), self.model_file),
+            **dict(zip(TOTALS, astuple(line.shown))),
+            **dict(zip(COUNTS, (line.left_out, line.flagged))),
+            **dict(zip(WORDS, [effect.sentence, *words])),
         }
 
     def _plan(self, parameters: Values, context: QgsProcessingContext) -> Plan:
