@@ -234,7 +234,7 @@ class Questions(Facts):
         answers = Answers.checked(as_is, fix)
         if isinstance(data, Table):
             answers = answers.over(data.answers)
-        return Reader(self._schema, answers)
+        return Reader(self._posterior.encoding, self._extent, answers)
 
     def _reading(self, data: Any, as_is: AsIs, fix: Fix, stacklevel: int = 4) -> Reading:
         reader = self._reader(data, as_is, fix)
