@@ -67,6 +67,7 @@ def associations(
             f"that is at least {CLEAR:.0%} likely.",
             f" The average is weighted by {weights}." * bool(weights),
         ),
+        tag("p", average.about_wholes) if average.about_wholes else "",
         table(header, rows),
         tag("h3", "Where the strongest associations hold") if maps else "",
         tag("div.maps", *maps),

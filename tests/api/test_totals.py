@@ -1,7 +1,6 @@
 """A total means what it says, and what qualifies it goes wherever it does."""
 
 import csv
-from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -11,7 +10,6 @@ import pytest
 
 import mixexp
 from mixexp import Change, Scenario, Stop
-from mixexp.data.reader import Reader
 from tests.api.known import known_model
 
 SAMPLE = Path(mixexp.__file__).parents[1] / "resources" / "sample" / "georgia.gpkg"
@@ -205,16 +203,8 @@ def test_what_qualifies_a_total_goes_with_it(areas, tmp_path):
     assert "1 flagged, 22 left out" in reported(model, areas, tmp_path, effect)
 
 
-def test_a_copy_gets_its_result_and_is_counted_once(areas, monkeypatch):
-    model, count = straight(areas, per=100, **PEOPLE), Reader.count
-    rows = pd.concat([areas, areas[:1], areas[:1]], ignore_index=True)
-    copies = np.arange(len(rows)) >= len(areas)
-
-    def counted(*arguments):
-        counting = count(*arguments)
-        return replace(counting, weights=counting.weights * ~copies, copies=copies)
-
-    monkeypatch.setattr(Reader, "count", counted)
+def test_a_copy_gets_its_result_and_is_counted_once(areas):
+    model, rows = straight(areas, per=100, **PEOPLE), pd.concat([areas] * 2, ignore_index=True)
     effect = model.what_if(rows, LESS)
     assert effect.total.rows == len(effect.ranking()) == len(areas)
     assert effect.average.mean == pytest.approx(0.2) == effect.areas["change"][-1]
@@ -222,14 +212,8 @@ def test_a_copy_gets_its_result_and_is_counted_once(areas, monkeypatch):
     assert model.explain_group(rows).observed == pytest.approx(observed)
 
 
-def test_a_far_row_is_flagged_in_every_output(model, data, tmp_path, monkeypatch):
-    read = Reader.read
-
-    def far_read(reader, rows):
-        reading = read(reader, rows)
-        return replace(reading, far=reading.values.inputs[:, 0] == data["a"][3])
-
-    monkeypatch.setattr(Reader, "read", far_read)
+def test_a_far_row_is_flagged_in_every_output(model, data, tmp_path):
+    data = {**data, "a": np.where(np.arange(len(data["a"])) == 3, 140, data["a"])}
     effect = model.what_if(data, Scenario("B", [Change("b", "add", 1)]))
     for result in (model.predict(data), model.output_fields(data), effect.flags):
         assert np.flatnonzero(result["far_from_fit"]).tolist() == [3]

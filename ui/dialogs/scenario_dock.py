@@ -19,7 +19,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ... import mixexp
 from ...mixexp.control import Control
-from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.data.answers import NO_ANSWERS
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
@@ -29,6 +29,7 @@ from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, upgrade_book, write_book
 from ..scenarios.watch import Watch
 from ..translation import tr
+from .answers import answered
 from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
@@ -217,9 +218,10 @@ class ScenarioDock(QgsDockWidget):
         self._schedule()
 
     def _take_choice(self, choice: mixexp.errors.Choice) -> None:
-        book, keywords = self.book, dict(choice.keywords)
-        answers = Answers.checked(keywords.pop("as_is", ()), keywords.pop("fix", ()))
-        book.answers, book.counting = answers.over(book.answers), replace(book.counting, **keywords)
+        book = self.book
+        settings = {k: v for k, v in choice.keywords.items() if k in ("per", "weights")}
+        book.answers = answered(book.answers, choice)
+        book.counting = replace(book.counting, **settings)
         self._save()
         self._show_plan()
 
