@@ -68,7 +68,7 @@ class Questions(Facts):
         values, modes = reading.values, self.family == "continuous" and self.option != "blend"
         with watching(progress, cancelled) as control:
             columns = prediction.predict(self._posterior, values, level, control, modes=modes)
-        columns[FAR] = far_column(reading)
+        columns[FAR] = far_column(reading, columns["pred_mean"])
         if self.classes:
             return {"pred_class": likeliest(self.classes, columns["pred_mean"]), **columns}
         return columns
@@ -98,7 +98,7 @@ class Questions(Facts):
         reading = self._reading(data, as_is, fix)
         with watching(progress, cancelled) as control:
             chances = prediction.expected(self._posterior, reading.values, control)
-        return {**flat_fields(self._class_field, chances), FAR: far_column(reading)}
+        return {**flat_fields(self._class_field, chances), FAR: far_column(reading, chances[:, 0])}
 
     def mean_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
@@ -172,8 +172,7 @@ class Questions(Facts):
         reading = self._reading(data, as_is, fix)
         with watching(progress, cancelled) as control:
             summary = summarise(self._posterior, reading.values, control)
-        far = (np.ones_like(summary["median"]).T * far_column(reading)).T
-        return {**summary, FAR: far}
+        return {**summary, FAR: far_column(reading, summary["median"])}
 
     def regimes(
         self,

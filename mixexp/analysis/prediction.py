@@ -55,9 +55,10 @@ def predict(
     return {**columns, "n_modes": peaks} if modes else columns
 
 
-def far_column(reading: Reading) -> Array:
-    """1 or 0, and like any other result NaN where a row cannot be predicted."""
-    return np.where(reading.values.predictable, reading.far, np.nan)
+def far_column(reading: Reading, like: Array) -> Array:
+    """1 or 0 in the shape of another result, and NaN where a row cannot be predicted."""
+    far = np.where(reading.values.predictable, reading.far, np.nan)
+    return np.asarray((np.ones_like(like).T * far).T)
 
 
 def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED) -> Array:

@@ -124,11 +124,7 @@ class ScenarioEffect:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [
-            f"In {counted(int(self.flags[flag].sum()))}, {words}."
-            for flag, words in FLAG_NOTES.items()
-            if self.flags[flag].any()
-        ]
+        notes = [f"In {counted(n)}, {FLAG_NOTES[flag]}." for flag, n in self._raised.items()]
         if self.left_out:
             entries = listed([f"{e.label} ({e.reason})" for e in self.left_out], 3, quoted=False)
             notes.append(f"The totals leave out {counted(len(self.left_out))}: {entries}.")
@@ -189,13 +185,18 @@ class ScenarioEffect:
         return np.any(list(self.flags.values()), axis=0)
 
     @property
+    def _raised(self) -> dict[str, int]:
+        """How many of the counted areas have each flag, if any do."""
+        counts = {flag: int(self.flags[flag][self._counted].sum()) for flag in FLAG_NOTES}
+        return {flag: count for flag, count in counts.items() if count}
+
+    @property
     def _shown(self) -> Total:
         return self.average if self._measure.averaged else self.total
 
     def _reservations(self) -> list[str]:
         """The notes in brief, for wherever the figure goes without them."""
-        counts = {words: int(self.flags[f][self._counted].sum()) for f, words in FLAG_WORDS.items()}
-        raised = ", ".join(f"{counted(n)} {words}" for words, n in counts.items() if n)
+        raised = ", ".join(f"{counted(n)} {FLAG_WORDS[f]}" for f, n in self._raised.items())
         lost = f"The result leaves out {counted(len(self.left_out))} that cannot be counted."
         return [lost] * bool(self.left_out) + [f"Flagged: {raised}."] * bool(raised)
 

@@ -1,6 +1,7 @@
 """A total means what it says, and what qualifies it goes wherever it does."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas
@@ -10,6 +11,7 @@ import pytest
 
 import mixexp
 from mixexp import Change, Scenario, Stop
+from mixexp.data.answers import NO_ANSWERS
 from tests.api.known import known_model
 
 SAMPLE = Path(mixexp.__file__).parents[1] / "resources" / "sample" / "georgia.gpkg"
@@ -99,8 +101,13 @@ def test_a_rate_is_asked_about_by_its_name_or_its_whole_cases(areas, name):
 def test_a_rate_that_was_fitted_as_a_count_is_not_added_up(areas):
     name = "deaths_per_100k"
     areas[name] = (600 + 12.6 * areas.PctPov).round()
-    model = straight(
-        areas[[name, "PctPov", "PctRural", "east", "north"]], name, 12.6, family="count"
+    fitted = straight(areas, name, 12.6, family="count", as_is=True)
+    assert fitted.what_if(areas, LESS).unit == "cases"
+    # The first release asked nothing of such a fit, so its files hold no answers.
+    encoding = fitted._training.encoding
+    encoding = replace(encoding, schema=replace(encoding.schema, answers=NO_ANSWERS))
+    model = mixexp.Model(
+        replace(fitted._training, encoding=encoding), fitted._settings, fitted._run
     )
     stop("rate_as_count", model, areas)
     stop("other_weights", model, areas, **PEOPLE)

@@ -74,7 +74,7 @@ def test_only_changed_rows_are_computed(known, areas):
 
 def test_a_large_layer_goes_by_in_blocks_and_can_be_cancelled(known, areas):
     large, seen = pd.concat([areas] * 200), []
-    effect = known.what_if(large, LOWER, progress=seen.append)
+    effect = known.what_if(large, LOWER, as_is=True, progress=seen.append)
     assert effect.total_draws == pytest.approx(200 * true_changes(areas, -2).sum(axis=-1))
     assert known._run.draws.most_rows < len(large) / 2
     fractions = [step.fraction for step in seen]

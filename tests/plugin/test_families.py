@@ -219,7 +219,7 @@ def test_every_algorithm_takes_classes_held_as_codes(plugin, project, tmp_path):
     given = {"INPUT": layer, "MODEL": processing.run("whatif:fit", chosen)["MODEL"]}
     later = {**given, "MAX_SWEEPS": 20, "OUTPUT": str(tmp_path / "later.shp")}
     result = QgsVectorLayer(processing.run("whatif:continue", later)["OUTPUT"])
-    assert result.fields().names()[-5:] == ["pred_class", "pred_prob", "p_10", "p_20", "p_30"]
+    assert result.fields().names()[-6:-1] == ["pred_class", "pred_prob", "p_10", "p_20", "p_30"]
     assert [label.split()[0] for [label] in drawn(result)] == column(result, "pred_class")
     assert set(column(processing.run("whatif:predict", given)["OUTPUT"], "pred_class")) > {"10"}
     for label, sign in (("10", -1), (None, 1)):

@@ -84,7 +84,7 @@ def test_totals_and_the_map_follow_the_changes_and_the_areas(dock, project, monk
     dock.form.expression.setExpression("ward = 'Mid'")
     dock.form.by.setField("ward")
     assert total(dock) == pytest.approx(-0.03 * PEOPLE[WARDS == "Mid"].sum(), rel=0.05)
-    assert cells(dock.results.totals) == ["⚠ All areas", "⚠ Mid"]
+    assert cells(dock.results.totals) == ["All areas", "Mid"]
 
     dock.form.areas.setCurrentText("On the map")
     assert total(dock) is None and "Pick some" in dock.sentence.text()
@@ -151,7 +151,7 @@ def test_areas_left_out_are_in_every_output(dock, project, tmp_path, file):
             layer.changeAttributeValue(feature.id(), layer.fields().indexOf("people"), None)
     dock.form.by.setField("ward")
     change(dock, "poverty", "Add", "-1")
-    assert cells(dock.results.totals, 5) == ["14", "0", "0", "14"]
+    assert cells(dock.results.totals, 4) == ["35 of 49", "14", "21", "0 of 14"]
     asked = {"CHANGES": ["poverty", "add", -1], "WEIGHTS": "people", "PER": 100}
     outputs = processing.run(
         "whatif:scenario", {"INPUT": layer, "AREAS": str(tmp_path / file), **asked}

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mixexp.analysis.measure import Total
-from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.analysis.totals import Line, ScenarioEffect
 from ...mixexp.analysis.wording import chance, within
 from ..layers.result import columns_of
 from ..scenarios.answer import Answer
@@ -86,16 +86,14 @@ class ScenarioResults(QTabWidget):
             known = not math.isnan(line.shown.mean)
             rows.append(
                 [
-                    "⚠ " * bool(line.flagged) + (line.group or tr("All areas")),
+                    line.group or tr("All areas"),
                     mean,
                     tr("{low} to {high}").format(low=low, high=high) * known,
                     _fall(line.shown) * known,
-                    f"{line.shown.rows:,}",
-                    f"{line.left_out:,}",
+                    _areas(line),
                 ]
             )
-        headers = [effect.by or "", _unit(effect), *HEADERS, tr("Areas"), tr("Left out")]
-        self.totals.fill(headers if overall.left_out else headers[:-1], rows)
+        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas")], rows)
         self._rank()
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
@@ -158,6 +156,13 @@ def _unit(effect: ScenarioEffect) -> str:
         return tr("Average")
     # Another column is headed "Areas".
     return tr("In total") if effect.unit in ("", "areas") else effect.unit.capitalize()
+
+
+def _areas(line: Line) -> str:
+    counted = line.shown.rows
+    if not line.left_out:
+        return f"{counted:,}"
+    return tr("{counted:,} of {chosen:,}").format(counted=counted, chosen=counted + line.left_out)
 
 
 def _fall(total: Total) -> str:
