@@ -218,12 +218,13 @@ class ScenarioDock(QgsDockWidget):
         self._schedule()
 
     def _take_choice(self, choice: mixexp.errors.Choice) -> None:
-        book = self.book
-        settings = {k: v for k, v in choice.keywords.items() if k in ("per", "weights")}
-        book.answers = answered(book.answers, choice)
-        book.counting = replace(book.counting, **settings)
+        if "per" in choice.keywords:
+            self.form.per.setValue(choice.keywords["per"])
+        if "weights" in choice.keywords:
+            self.form.weights.setField(choice.keywords["weights"] or "")
+        self.book.answers = answered(self.book.answers, choice)
         self._save()
-        self._show_plan()
+        self._schedule()
 
     def _withdraw(self, names: tuple[str, ...]) -> None:
         kept = tuple(name for name in self.book.answers.as_is if name not in names)
