@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
