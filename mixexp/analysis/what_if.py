@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 
 from ..control import Control
 from ..data.alignment import matched
-from ..data.extras import read_mask, read_names
+from ..data.extras import read_mask
 from ..data.findings import Findings
 from ..data.reader import Reader, Reading
 from ..data.schema import Schema, Values
@@ -61,7 +61,7 @@ def read_question(
         name = changed.name
         after, description = apply(changed, reader, data, before, chosen)
     else:
-        after = matched(schema, data, before, changed, reader.read(changed).values)
+        after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
         after = keep_wholes(reader, before, after, chosen)
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
@@ -82,7 +82,7 @@ def read_question(
         )
         for row in np.flatnonzero(chosen & ~usable).tolist()
     )
-    groups = None if by is None else read_names(data, by)
+    groups = None if by is None else reader.names(data, by)
     if groups and len(set(groups)) > MAX_GROUPS:
         raise InputError(
             f"“{by}” has {len(set(groups)):,} values, and totals can be given for {MAX_GROUPS:,}. "

@@ -67,6 +67,8 @@ class Reader:
             far.require_like_sizes(schema.size.name, values.sizes, extent, findings)
         strays = far.far_inputs(encoding, extent, values, findings, changed=changed)
         strays |= far.far_places(encoding, extent, values, table, findings)
+        if not changed:
+            strays |= far.broken_wholes(schema, values, table, findings)
         return Reading(table, values, strays & values.predictable)
 
     def row(self, data: Any, row: int) -> Reading:

@@ -78,8 +78,8 @@ def test_small_rates_are_written_without_exponents():
 
 
 def test_an_impossible_count_has_no_density(fits, cases):
-    with pytest.raises(mixexp.InputError, match="“ill” is 999 in row 1"):
-        fits["ill"].log_density({**first(cases, 2), "ill": [1, 999]})
+    with pytest.raises(mixexp.InputError, match="“ill” is 777 in row 1"):
+        fits["ill"].log_density({**first(cases, 2), "ill": [1, 777]}, as_is=True)
 
 
 @EVERY_FAMILY

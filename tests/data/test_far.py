@@ -55,3 +55,11 @@ def test_any_part_of_the_map_and_a_modest_change_go_through(training):
             assert far(training, part) == []
     assert far(training, data.assign(PctPov=data.PctPov * 1.5)) == []
     assert far(read(data[data.centroid.y > data.centroid.y.quantile(0.3)]), data) == []
+
+
+def test_shares_that_no_longer_add_up_are_far():
+    data = georgia(PctUrban=100 - georgia().PctRural)
+    training = read(data, inputs=["PctPov", "PctRural", "PctUrban"])
+    assert far(training, data.assign(PctRural=but("PctRural", 3, 50).PctRural)) == [3]
+    with pytest.raises(mixexp.Stop, match="added up to 100"):
+        far(training, data.assign(PctRural=data.PctRural * 0.8))

@@ -31,7 +31,7 @@ from tests.plugin.support import (
     wait_until,
 )
 
-LOW, MIDDLE, HIGH = "<b>low</b> [% 1 + 1 %]", 'it\'s "mid"', 'IT\'S "MID"'
+LOW, MIDDLE, HIGH = "<b>low</b> [% 1 + 1 %]", 'it\'s "mid"', 'IT\'S "TOP"'
 QUICK = {"INPUTS": ["poverty", "greenery"], "PREVIEW": True, "SPATIAL_FIELD": False, "CHAINS": 1}
 
 
@@ -161,7 +161,7 @@ def test_classes_are_mapped_explained_and_reopened(host, desktop, project):
     every_style_draws_each_area_once(result)
 
     feature, dialog = click_feature(host, result, "Area 8"), desktop.tool.dialog
-    for label, field in ((LOW, f"p_{LOW}"), (HIGH, f"p_{HIGH}"), (MIDDLE, f"p_{MIDDLE}_2")):
+    for label, field in ((LOW, f"p_{LOW}"), (HIGH, f"p_{HIGH}"), (MIDDLE, f"p_{MIDDLE}")):
         choose(dialog.classes, label)
         assert (
             dialog.area.pred_mean == pytest.approx(feature[field]) and label in dialog.area.target

@@ -8,8 +8,9 @@ from ...protocol import Array
 from ..encoding import Encoding
 from ..extent import Extent, Range
 from ..findings import Findings, keeping
-from ..schema import Values
-from ..table import Table
+from ..schema import Schema, Values
+from ..table import Table, listed
+from ..wholes import ROUNDING
 from . import places
 
 FAR_PLACE = 2  # times as far from the middle as any fitted place
@@ -40,6 +41,22 @@ def far_inputs(
         if rescaled or (moved and not changed):
             _ask(name, known, (low, high), findings)
     return far
+
+
+def broken_wholes(schema: Schema, values: Values, table: Table, findings: Findings) -> Array:
+    """The rows whose shares do not add up as the fitted ones did, where the fit knows nothing."""
+    broken, columns = np.zeros(len(values), bool), schema.numbers(values)
+    for whole in schema.wholes:
+        rows = np.abs(sum(map(columns.__getitem__, whole.names)) / whole.total - 1) > 2 * ROUNDING
+        broken |= rows
+        if len(rows) >= FEW_ROWS and rows.mean() > FAR_SHARE:
+            findings.unclear(
+                "broken_whole",
+                f"{listed(whole.names, 12)} added up to {whole.total:g} in the fitted data, but "
+                f"do not in {table.rows(rows)}.",
+                keeping("Use them as they are", "broken_whole"),
+            )
+    return broken
 
 
 def require_like_sizes(name: str, sizes: Array, extent: Extent, findings: Findings) -> None:
