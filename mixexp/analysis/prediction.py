@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ..control import Control
+from ..data.reader import Reading
 from ..data.schema import Values
 from ..protocol import Array
 from ..runtime.control import Control
@@ -14,6 +16,7 @@ from .posterior import UNWATCHED, Posterior
 
 FIELDS = ("pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi")
 EXCEEDANCE = ("p_mean_above", "p_obs_above")
+FAR = "far_from_fit"
 INTERVAL = (0.05, 0.95)
 OBSERVATIONS = 4000  # at least this many stand for each row's predictive distribution
 
@@ -51,6 +54,12 @@ def predict(
     if threshold is not None:
         columns.update(zip(EXCEEDANCE, above))
     return {**columns, "n_modes": peaks} if modes else columns
+
+
+def far_column(reading: Reading, like: Array) -> Array:
+    """1 or 0 in the shape of another result, and NaN where a row cannot be predicted."""
+    far = np.where(reading.values.predictable, reading.far, np.nan)
+    return np.asarray((np.ones_like(like).T * far).T)
 
 
 def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED) -> Array:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from qgis.core import (
     QgsExpression,
     QgsFeature,
@@ -15,6 +16,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
+from ...mixexp.analysis.prediction import FAR
 from ...mixexp.protocol import Array
 from ..outputs.rows import Rows
 from ..translation import tr
@@ -61,6 +63,12 @@ class Result:
                     count=count, style=PEAKS
                 )
             )
+        if count := int(np.nansum(values[FAR])):
+            sentences.append(
+                tr("Areas far from anything fitted: {count:,} (see the field {field}).").format(
+                    count=count, field=FAR
+                )
+            )
         self.summary = " ".join(sentences)
 
     @property
@@ -90,7 +98,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.model.warnings, *left_out_lines(self.model.left_out)]
+        return [*self.source.notes, *self.model.warnings, *left_out_lines(self.model.left_out)]
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
@@ -105,7 +113,9 @@ class Result:
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.
-        link.attach(layer, model_file, dict(zip(columns, copies)), results)
+        link.attach(
+            layer, model_file, dict(zip(columns, copies)), results, self.source.lasting_answers
+        )
         self.style(layer)
 
     def style(self, layer: QgsVectorLayer) -> None:

@@ -18,8 +18,9 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 
-from ...mixexp.files.spreadsheet import inert
-from ..layers.write import new_field, nulled
+from ...mixexp.report.spreadsheet import inert
+from ..layers.values import new_field
+from ..layers.write import nulled
 
 
 @dataclass(frozen=True)
