@@ -20,7 +20,6 @@ from .analysis.response import Goal, Response, respond, seek
 from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
 from .analysis.wording import caveats, far_caveat
-from .control import Control, Stopper, Watcher, watching
 from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS

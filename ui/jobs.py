@@ -10,7 +10,6 @@ from qgis.core import QgsFeature
 
 from .. import mixexp
 from ..mixexp.analysis.prediction import FAR
-from ..mixexp.control import Control, Progress
 from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
 from ..mixexp.runtime.control import Control, Progress

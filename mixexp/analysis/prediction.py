@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ..control import Control
 from ..data.reader import Reading
 from ..data.schema import Values
 from ..protocol import Array

@@ -14,7 +14,6 @@ from ..analysis import area, derivatives, prediction
 from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
 from ..analysis.wording import counted, far_caveat, with_caveat, without_caveat
-from ..control import Control
 from ..data.alignment import same_rows
 from ..data.extras import read_names
 from ..data.reader import Reader
@@ -24,7 +23,7 @@ from ..errors import InputError
 from ..files.writing import write_whole
 from ..plots.maps import Basemap
 from ..protocol import Array
-from ..storage.writing import write_whole
+from ..runtime.control import Control
 from ..validation.result import Validation
 from .associations import associations, regimes_section, tree_section
 from .geometry import basemap

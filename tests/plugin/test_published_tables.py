@@ -3,9 +3,9 @@
 import pytest
 from qgis.core import QgsProcessingException, QgsVectorLayer
 
-from spatial_whatif.mixexp.control import Control
 from spatial_whatif.mixexp.data import cells
 from spatial_whatif.mixexp.errors import InputError, Stop
+from spatial_whatif.mixexp.runtime.control import Control
 from spatial_whatif.ui import jobs
 from spatial_whatif.ui.layers.read import Source
 from tests.plugin.offices import INPUTS, NAMES, TARGET, counties, publish, run

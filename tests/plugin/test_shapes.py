@@ -1,4 +1,4 @@
-from spatial_whatif.mixexp.control import Control
+from spatial_whatif.mixexp.runtime.control import Control
 from spatial_whatif.ui.layers.read import Source
 from tests.plugin.offices import sample
 from tests.plugin.support import with_shapes

@@ -18,9 +18,9 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control, Progress
 from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ...mixexp.errors import Choice, Stop
+from ...mixexp.runtime.control import Control, Progress
 from .. import jobs
 from ..branding import NAME
 from ..layers.files import MODEL_FILTER

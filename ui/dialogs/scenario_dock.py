@@ -18,8 +18,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.control import Control
 from ...mixexp.data.answers import NO_ANSWERS
+from ...mixexp.runtime.control import Control
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source

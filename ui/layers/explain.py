@@ -16,8 +16,8 @@ from qgis.core import (
 
 from ... import mixexp
 from ...mixexp.analysis.area import Area
-from ...mixexp.control import Control
 from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.runtime.control import Control
 from ..translation import tr
 from .link import model_of, view_of
 from .read import Source

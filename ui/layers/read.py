@@ -26,7 +26,6 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale, QObject
 
 from ... import mixexp
-from ...mixexp.control import Control
 from ...mixexp.data.answers import FINDINGS, NO_ANSWERS, Answers
 from ...mixexp.data.findings import Findings
 from ...mixexp.data.names import describe_stand_ins, stand_ins

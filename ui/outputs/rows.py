@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 
-from ...mixexp.report.spreadsheet import inert
+from ...mixexp.files.spreadsheet import inert
 from ..layers.values import new_field
 from ..layers.write import nulled
 

@@ -13,7 +13,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp.data.answers import Answers
-from ...mixexp.storage.documents import read_document, write_document
+from ...mixexp.files.documents import read_document, write_document
 from ..translation import tr
 from .picks import Mark, Picks, pick
 from .plan import Book, Counting, Plan

@@ -10,7 +10,6 @@ import numpy as np
 from ... import mixexp
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.analysis.wording import caveats
-from ...mixexp.control import Control, Watcher
 from ...mixexp.protocol import Array
 from ...mixexp.runtime.control import Control, Watcher
 from ..layers.read import Source

@@ -17,7 +17,6 @@ from qgis.core import (
 )
 
 from ...mixexp.analysis.totals import COLUMNS, table_rows
-from ...mixexp.control import Control
 from ...mixexp.errors import InputError
 from ...mixexp.runtime.control import Control
 from ..jobs import part
