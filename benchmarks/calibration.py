@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.stats import chisquare
 
-from mixexp.engines.rjmcmc import sample
+from mixexp.engines.rjmcmc.sampler import sample
 from mixexp.model.field import FieldBasis
 from mixexp.model.form import Form
 from mixexp.protocol import Array, Rows
@@ -56,7 +56,9 @@ def measure(number: int) -> dict[str, int]:
     form = Form(FieldBasis.covering(rows.places))
     truth = draw_states(rows, form, PRIORS, rng)
     target = draw_target(rows, form, truth, rng)
-    fit = sample(rows, target, Settings(number, 1, max_sweeps=SWEEPS, priors=PRIORS), Control())
+    fit = sample(
+        rows, target, Settings(seed=number, chains=1, max_sweeps=SWEEPS, priors=PRIORS), Control()
+    )
 
     def true_mean(at: Rows, shift: float | Array = 0.0) -> float:
         moved = Rows(at.inputs + shift, at.places, at.sizes)

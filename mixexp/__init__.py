@@ -1,16 +1,15 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
 from .analysis.scenario import Change, Scenario
+from .api import check, fit, load, options, validate
 from .data.suggestion import suggest_family
-from .data.summary import DataSummary, check
+from .data.summary import DataSummary
 from .data.table import Table
 from .errors import Cancelled, InputError, InputWarning, Stop
-from .fitted import Model, load
-from .fitting import fit
+from .fitted import Model
 from .runtime.control import Progress
 from .spec.priors import Priors
 from .validation.result import Validation
-from .validation.run import validate
 
 __all__ = [
     "Cancelled",
@@ -28,6 +27,7 @@ __all__ = [
     "check",
     "fit",
     "load",
+    "options",
     "suggest_family",
     "validate",
 ]

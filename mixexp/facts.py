@@ -16,6 +16,7 @@ from .data.extent import Extent
 from .data.fields import CategoryField, ClassField
 from .data.scaling import Scale
 from .data.training import LeftOut, Training
+from .engines.base import Run
 from .engines.diagnostics import Diagnostics
 from .errors import InputError
 from .spec.settings import Settings
@@ -26,7 +27,7 @@ class Facts:
         self,
         origin: Training | Synopsis,
         settings: Settings,
-        run: engines.Run,
+        run: Run,
         chosen: int | None = None,
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
@@ -51,7 +52,12 @@ class Facts:
     @property
     def option(self) -> str:
         """Which of blend, switch and variational was fitted."""
-        return self._settings.option
+        return engines.method_of(self._settings).name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords with which `fit` or `validate` would treat the data as this fit did."""
+        return {**self._settings.at("model", "effort"), **self._origin.encoding.schema.options}
 
     @property
     def has_density(self) -> bool:
@@ -142,7 +148,7 @@ class Facts:
 
     @property
     def diagnostics(self) -> Diagnostics:
-        return engines.diagnose(self._run)
+        return engines.engine_of(self._settings).diagnose(self._run)
 
     @property
     def _class_field(self) -> ClassField | None:
@@ -191,6 +197,6 @@ class Facts:
     @cached_property
     def _fingerprint(self) -> str:
         """The same for a saved copy, and different for any other draws."""
-        traces = [trace.tobytes() for _, trace in sorted(self._run.traces.items())]
+        traces = [trace.tobytes() for _, trace in sorted(self.diagnostics.traces.items())]
         # A tree's traces do not show its parameters, which the seed decides.
         return hashlib.sha256(b"".join([b"%d " % self.seed, *traces])).hexdigest()

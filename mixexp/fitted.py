@@ -15,24 +15,22 @@ from .analysis.classes import ClassEffects, class_number
 from .analysis.export import Export
 from .analysis.meaning import Totalling
 from .analysis.measure import Measure
-from .analysis.posterior import portion
 from .analysis.scenario import Scenario, altered_columns, apply
 from .analysis.support import spaced
 from .analysis.synopsis import Synopsis
 from .analysis.totals import ScenarioEffect
 from .analysis.what_if import answer, read_question
 from .data.answers import AsIs, Fix
-from .data.basis import checked_functions
 from .data.extras import read_mask
 from .data.fields import ClassField
-from .data.request import finite
 from .data.schema import Values
 from .engines import sample_training
 from .errors import InputError
 from .protocol import Array
 from .questions import Questions, warn
 from .runtime.control import Stopper, Watcher, watching
-from .storage.model_file import read_model, write_model
+from .spec.option import finite
+from .storage.model_file import write_model
 from .validation.result import Validation
 
 EXPORTED_ROWS = 100
@@ -100,7 +98,7 @@ class Model(Questions):
         with watching(progress, cancelled) as control:
             for number, view in enumerate(views):
                 measure = Measure.of(meaning, view._schema, self._fingerprint, caveat)
-                part = portion(control, number / len(views), (number + 1) / len(views))
+                part = control.part(number / len(views), (number + 1) / len(views))
                 effects.append(answer(view._posterior, self._support, question, measure, part))
             control.report("Done", 1.0, 0.0)
         return ClassEffects(self._class_field, tuple(effects)) if self._class_field else effects[0]
@@ -206,8 +204,3 @@ class Model(Questions):
     def _views(self) -> list[Model]:
         """Models whose mean is one number: one for each class, or else this one."""
         return [self.of_class(level) for level in self._schema.classes] or [self]
-
-
-def load(path: str | os.PathLike[str], basis: Any = None) -> Model:
-    """Read a model that `save` or `share` wrote. `basis` is that of the fit, if it had one."""
-    return Model(*read_model(Path(path), checked_functions(basis)))

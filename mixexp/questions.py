@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from . import engines
 from .analysis import area, prediction
 from .analysis.classes import flat_fields, likeliest
 from .analysis.density import Density, density_of
@@ -24,22 +23,22 @@ from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS
 from .data.reader import Reader, Reading
-from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
 from .data.targets import require_countable
-from .engines.variational import form_of
+from .engines.variational.scope import form_of
 from .errors import InputError, InputWarning
 from .facts import Facts
 from .protocol import Array
 from .runtime.control import Control, Stopper, Watcher, watching
+from .spec.option import finite
 
 
 class Questions(Facts):
     @property
     def best_tree(self) -> ExpertTree | None:
         """The tree that a variational fit visited most. None for the other engine."""
-        best, origin = engines.best_tree(self._run), self._origin
+        best, origin = getattr(self._run, "best_tree", None), self._origin
         if best is None:
             return None
         form = form_of(self._settings, origin.basis)

@@ -12,7 +12,7 @@ from .. import mixexp
 from ..mixexp.analysis.prediction import FAR
 from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
-from ..mixexp.runtime.control import Control, Progress
+from ..mixexp.runtime.control import Control
 from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
@@ -76,7 +76,7 @@ def fit(source: Source, choices: Choices, control: Control, tell: Listener | Non
     model = mixexp.fit(
         table,
         **choices.keywords(None),
-        progress=part(control, 0, SAMPLING_SHARE).progress,
+        progress=control.part(0, SAMPLING_SHARE).progress,
         cancelled=control.cancelled,
     )
     return _predict(source, features, table, model, control)
@@ -111,7 +111,7 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
     model._reader(table).read(table)  # a fault should be reported now, and not after the sampling
     model = model.resume(
         max_sweeps=max_sweeps or None,
-        progress=part(control, 0, SAMPLING_SHARE).progress,
+        progress=control.part(0, SAMPLING_SHARE).progress,
         cancelled=control.cancelled,
     )
     return _predict(source, features, table, model, control)
@@ -127,17 +127,6 @@ def predictions(
         values["residual"] = model.observed(table) - values["pred_mean"]
         values[FAR] = values.pop(FAR)  # after the figures
     return values
-
-
-def part(control: Control, start: float, end: float) -> Control:
-    """For a step that fills the progress bar from `start` to `end`."""
-
-    def relay(progress: Progress) -> None:
-        if progress.fraction < 1:  # a step's last word is "Done", but the job is not
-            fraction = start + (end - start) * progress.fraction
-            control.report(progress.stage, fraction, progress.seconds_left)
-
-    return Control(relay, control.cancelled)
 
 
 def _read(

@@ -53,7 +53,7 @@ def density_of(posterior: Posterior, row: Values, competing: bool, caveat: str) 
     """`competing` is whether one expert alone makes each observation."""
     encoding, draws = posterior.encoding, posterior.draws
     schema, rows = encoding.schema, encoding.rows(row)
-    counted = schema.family != "continuous"
+    counted = not schema.kind.measured
     if schema.exposure and not row.sizes[0] > 0:
         raise InputError(
             f"This area has no “{schema.exposure.name}” above zero, so its cases have no "

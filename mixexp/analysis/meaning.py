@@ -47,7 +47,7 @@ class Totalling:
 
     def meaning(self, per: float | None, unit: str | None) -> Meaning:
         per = self.schema.per if per is None else per
-        if self.schema.family == "continuous":
+        if self.schema.kind.measured:
             return self._of_amounts(per, unit)
         return self._of_cases(per or 1, unit)
 
@@ -84,7 +84,7 @@ class Totalling:
 
     def _of_cases(self, per: float, unit: str | None) -> Meaning:
         schema, name = self.schema, self.schema.target.name
-        bare = schema.family == "count" and schema.exposure is None
+        bare = schema.kind.rate and schema.exposure is None
         if bare and self.weights and per != 1:  # a rate per N, which was fitted as a count
             return Meaning(self.weights, per, unit or "cases")
         if bare:

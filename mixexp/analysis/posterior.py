@@ -18,14 +18,6 @@ from .shares import NOTHING, partners, proportions
 UNWATCHED = Control()
 
 
-def portion(control: Control, start: float, end: float) -> Control:
-    """For a step that takes the progress of `control` from `start` to `end`."""
-    return Control(
-        lambda step: control.report(step.stage, start + (end - start) * step.fraction),
-        control.cancelled,
-    )
-
-
 @dataclass(frozen=True)
 class Posterior:
     """Rows that cannot be predicted get NaN. With classes, every shape given ends in the class."""

@@ -28,7 +28,7 @@ def predict(
     result, above = (np.full((len(names), *shape), np.nan) for names in (FIELDS, EXCEEDANCE))
     peaks = np.full(len(values), np.nan)
     # An interval for cases should end at numbers that can occur.
-    method: Any = "hazen" if schema.family == "continuous" else "inverted_cdf"
+    method: Any = "hazen" if schema.kind.measured else "inverted_cdf"
     for positions, rows in posterior.blocks(values, len(levels), control, "Predicting"):
         means = posterior.by_row(draws.mean(rows))
         result[0, positions] = means.mean(axis=-1, dtype=float)

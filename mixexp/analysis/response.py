@@ -98,7 +98,7 @@ def seek(
     # One yes or no is not an estimate of the area's probability.
     observed = bool(np.isfinite(actual)) and not schema.yes_or_no
     start = float(actual if observed else means.mean())
-    if schema.family != "continuous" and not 0 <= goal <= schema.ceiling:
+    if not schema.kind.measured and not 0 <= goal <= schema.ceiling:
         bounds = "from 0 to 1" if schema.ceiling == 1 else "of 0 or more"
         raise InputError(f"The goal is for {target}, so set it to a number {bounds}.")
     if start == goal:

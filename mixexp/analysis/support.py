@@ -51,7 +51,7 @@ class Support:
         seen = {name: (column.min(), column.max()) for name, column in columns.items()}
         possible = {n: possible_range(n, c, totals.get(n)) for n, c in columns.items()}
         limits = (0.0, schema.ceiling)
-        if schema.family == "continuous":
+        if schema.kind.measured:
             limits = possible_range(schema.target.name, values.target)
         return cls(training.encoding, seen, possible, limits, values)
 

@@ -39,7 +39,7 @@ class Names:
         used = [effect for effect in encoding.effects if effect.column is not None]
         labels = [e.field if e.level is None else f"{e.field} = {e.level}" for e in used]
         scales = [scale if e.level is None else None for e, scale in zip(used, encoding.columns)]
-        if schema.family == "continuous":
+        if schema.kind.measured:
             return cls(labels, scales, schema.target.name, encoding.target)
         return cls(labels, scales, (schema.of_class(1) if schema.classes else schema).event)
 

@@ -144,7 +144,7 @@ def answer(
     sums[(lost > 0) & (counted == 0)] = np.nan
     groups = zip(names, sums, counted) if question.groups else ()
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
-    if posterior.encoding.schema.family == "continuous" and measure.unit:
+    if posterior.encoding.schema.kind.measured and measure.unit:
         predicted, observed = means[0, counts[moving]], before.target[counts]
         present = np.stack([predicted, np.where(np.isnan(observed), predicted, observed)])
         change = float(total_draws.mean())

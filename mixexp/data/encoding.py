@@ -74,7 +74,7 @@ class Encoding:
         return cls(
             schema,
             tuple(Scale.of(column) for column in _expand(schema, training)),
-            Scale.of(training.target) if schema.family == "continuous" else Scale(0.0, 1.0),
+            Scale.of(training.target) if schema.kind.measured else Scale(0.0, 1.0),
             float(np.median(training.sizes)) if schema.weights else 1.0,
             projection,
         )

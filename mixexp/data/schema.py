@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
+from ..spec.families import FAMILIES, Family
 from . import cells
 from .answers import NO_ANSWERS, Answers
 from .fields import ClassField, Field, NumberField
@@ -63,6 +64,30 @@ class Schema:
     answers: Answers = NO_ANSWERS  # those that the fit needed, which hold for later data too
     chosen: int | None = None  # the class that a view of a model is about; never saved
 
+    @property
+    def kind(self) -> Family:
+        return FAMILIES[self.family]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of a fit that would read the data in this way."""
+        numbers = [f for f in self.fields if isinstance(f, NumberField)]
+        marks = {field.decimal for field in numbers if field.decimal_known}
+        return {
+            "target": self.target.name,
+            "inputs": tuple(field.name for field in self.inputs),
+            "categories": tuple(f.name for f in self.inputs if not isinstance(f, NumberField)),
+            "weights": self.weights and self.weights.name,
+            "exposure": self.exposure and self.exposure.name,
+            "per": self.per,
+            "coords": tuple(field.name for field in self.coords),
+            "crs": self.crs if self.coords else None,
+            "missing": self.missing,
+            "decimal": marks.pop() if len(marks) == 1 else None,
+            "as_is": self.answers.as_is,
+            "fix": self.answers.fix,
+        }
+
     def of_class(self, number: int) -> Schema:
         """The target becomes whether a row is in that class."""
         return replace(self, family="binomial", chosen=number)
@@ -75,12 +100,12 @@ class Schema:
 
     @property
     def yes_or_no(self) -> bool:
-        return self.family == "binomial" and self.exposure is None
+        return self.kind.trials and self.exposure is None
 
     @property
     def ceiling(self) -> float:
         """The most that the family allows a mean to be."""
-        return 1 if self.family in ("binomial", "classes") else np.inf
+        return 1 if self.kind.probability else np.inf
 
     @property
     def size(self) -> NumberField | None:
@@ -99,7 +124,7 @@ class Schema:
         name = self.target.name
         if self.chosen is not None:
             return f"probability that {self.event}"
-        if self.family in ("binomial", "classes"):
+        if self.kind.probability:
             return f"probability of {'each class of ' * bool(self.classes)}{name}"
         if self.relative_risk:
             return f"relative risk of {name}"
@@ -108,7 +133,7 @@ class Schema:
     @property
     def subject(self) -> str:
         """The quantity, for the middle of a sentence."""
-        article = self.relative_risk or self.family in ("binomial", "classes")
+        article = self.relative_risk or self.kind.probability
         return "the " * article + self.quantity
 
     def outcomes(self, values: Values) -> Array:
@@ -187,7 +212,7 @@ class Schema:
         """The sizes and the target. An exposure may be zero, and a weight may not."""
         sizes, target = (self.read_optional(table, field) for field in (self.size, self.target))
         sizes[sizes < 0 if self.exposure else sizes <= 0] = np.nan
-        if self.family != "continuous":
+        if not self.kind.measured:
             for column in (sizes, target):
                 whole = np.isclose(column, column.round(), rtol=WHOLE, atol=0)
                 column[whole] = column[whole].round()

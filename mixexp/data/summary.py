@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..spec.settings import Settings
-from .answers import AsIs, Fix
 from .fields import CategoryField
-from .request import Request
 from .table import listed
-from .training import LeftOut, Training, prepare
+from .training import LeftOut, Training
 
 REASONS_SHOWN = 6
 FEW_VALUES = 12  # so few whole numbers may be codes
@@ -57,46 +53,6 @@ class DataSummary:
         rest = [label for reason in reasons[REASONS_SHOWN:] for label in labels[reason]]
         if rest:
             yield f"Left out for other reasons: {listed(rest, quoted=False)}."
-
-
-def check(
-    data: Any,
-    target: str,
-    inputs: Iterable[str],
-    *,
-    family: str = "continuous",
-    exposure: str | None = None,
-    weights: str | None = None,
-    coords: Iterable[str] | None = None,
-    crs: Any = None,
-    categories: Iterable[str] = (),
-    missing: Any = (),
-    decimal: str | None = None,
-    per: float | None = None,
-    as_is: AsIs = (),
-    fix: Fix = (),
-) -> DataSummary:
-    """Read the data as `fit` would with these arguments, and say what is used and what is in doubt.
-
-    Raises:
-        InputError: `fit` would refuse the data.
-    """
-    request = Request.checked(
-        target,
-        inputs,
-        family=Settings(0, family=family).family,
-        exposure=exposure,
-        weights=weights,
-        coords=coords,
-        crs=crs,
-        categories=categories,
-        missing=missing,
-        decimal=decimal,
-        per=per,
-        as_is=as_is,
-        fix=fix,
-    )
-    return DataSummary.of(prepare(data, request))
 
 
 def _notes(training: Training) -> Iterator[str]:

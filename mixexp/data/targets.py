@@ -36,7 +36,7 @@ def recognise_classes(name: str, column: Column, counts: Counter[str]) -> ClassF
 
 def are_expected_counts(schema: Schema, used: Values) -> bool:
     """Whether the exposure is what the counts were expected to be, so that a rate is a risk."""
-    if schema.family != "count" or schema.exposure is None:
+    if not schema.kind.rate or schema.exposure is None:
         return False
     leeway = 2 if EXPECTED.search(schema.exposure.name) else 1.1
     return 1 / leeway <= Scale.of(used.target).centre / Scale.of(used.sizes).centre <= leeway
@@ -44,7 +44,7 @@ def are_expected_counts(schema: Schema, used: Values) -> bool:
 
 def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> None:
     """Refuse what cannot be a number of cases. Rows with no target or no exposure pass."""
-    if schema.family not in ("binomial", "count"):
+    if not schema.kind.counted:
         return
     name, cases, sizes = schema.target.name, values.target, values.sizes
 
@@ -67,7 +67,7 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
         "but a number of cases must be a whole number. Choose the field that counts the cases, "
         "or the continuous family for a rate or a percentage.",
     )
-    if schema.family == "count":
+    if schema.kind.rate:
         return
     if schema.exposure is None:
         why = "but without an exposure a binomial target must be 0 or 1."

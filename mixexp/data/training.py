@@ -12,8 +12,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array, Rows
-from ..spec.settings import Settings
+from ..spec.settings import OPTIONS, Settings
 from . import cells, screening, targets
+from .answers import Answers
 from .basis import UserBasis
 from .checks import dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
@@ -28,13 +29,17 @@ from .recognition import (
     recognise_numbers,
     require_few_levels,
 )
-from .request import Request
+from .request import fields_of
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
 from .table import Categories, Table, listed
 from .wholes import find_wholes
 
-EFFORT = ("seed", "chains", "max_sweeps", "preview")  # settings that leave the model the same
+# Every fingerprint has these, in this order. Later options count only when they are changed.
+FIRST_OPTIONS = (
+    *("spatial_field", "family", "overdispersion", "experts", "gates", "gates_on"),
+    *("priors", "engine", "mixing"),
+)
 NOT_SPATIAL = "The rows have no locations, or all have the same one, so the model is not spatial."
 
 
@@ -89,11 +94,13 @@ class Training:
         # Single precision, so that a file format's rounding is no change, but in any units.
         table = np.hstack(np.frexp(np.nan_to_num(table))).astype("<f4") + 0
         settings = replace(settings, spatial_field=schema.spatial and settings.spatial_field)
+        chosen = {n: v for n, v in settings.at("model").items() if v != OPTIONS[n].default}
+        options = {name: getattr(settings, name) for name in (*FIRST_OPTIONS, *chosen)}
         kind = [
             schema.target.name,
             *sorted(names),
             schema.spatial,
-            {name: value for name, value in asdict(settings).items() if name not in EFFORT},
+            {**options, "priors": asdict(settings.priors)},
             self.basis and [f"{scale.spread:.5g}" for scale in self.basis.scales],
         ]
         return hashlib.sha256(
@@ -101,26 +108,26 @@ class Training:
         ).hexdigest()
 
 
-def prepare(data: Any, request: Request) -> Training:
-    require_size(row_count(data), len(request.inputs))
-    table = read_columns(data, request.fields)
-    if not request.coords:
+def prepare(data: Any, settings: Settings) -> Training:
+    require_size(row_count(data), len(settings.inputs))
+    table = read_columns(data, fields_of(settings))
+    if not settings.coords:
         table = with_geometry(table, data)
-    if request.crs is not None:
-        declared = with_crs(table, request.crs)
-        if not request.coords and table.crs not in (None, declared.crs):
+    if settings.crs is not None:
+        declared = with_crs(table, settings.crs)
+        if not settings.coords and table.crs not in (None, declared.crs):
             raise InputError("The layer already has a different CRS. Leave crs unset.")
         table = declared
-    findings = Findings(request.answers.over(table.answers))
+    findings = Findings(Answers(settings.as_is, settings.fix).over(table.answers))
     if not table.polygons or not table.polygons.areas().any():
         text.require_whole_rows(table, findings)
     _require_rows(len(table), MIN_ROWS, ())
 
-    amounts = [name for name in request.fields if name not in request.categories]
-    if request.family == "classes":
-        amounts.remove(request.target)
+    amounts = [name for name in fields_of(settings) if name not in settings.categories]
+    if settings.kind.labelled:
+        amounts.remove(settings.target)
     table = text.without_flags(table, amounts, findings, sure=False)
-    asked = _recognise(table, request, findings)
+    asked = _recognise(table, settings, findings)
     require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
     schema, values, reasons = screening.screen(_without_blanks(table, asked), table, findings)
     usable = screening.usable(schema, values)
@@ -144,9 +151,9 @@ def prepare(data: Any, request: Request) -> Training:
     schema = dependence.drop_derived(schema, values, findings)
     values = schema.read(table)[used]
     _require_something_to_fit(schema, values, left_out)
-    inputs.check_inputs(schema, values, request, findings)
+    inputs.check_inputs(schema, values, settings, findings)
     encoding = Encoding.of(schema, values)
-    dependence.require_independent(encoding, values, request, findings)
+    dependence.require_independent(encoding, values, settings, findings)
     if schema.spatial:
         places.note_system(schema, values.coordinates, findings)
     elif asked.spatial:
@@ -154,28 +161,28 @@ def prepare(data: Any, request: Request) -> Training:
 
     encoding = replace(encoding, schema=replace(schema, answers=findings.used))
     basis = None
-    if request.basis:
-        basis = UserBasis.of(request.basis, encoding, encoding.rows(values).inputs)
+    if settings.basis:
+        basis = UserBasis.of(settings.basis, encoding, encoding.rows(values).inputs)
     return Training(encoding, values, left_out, tuple(findings.notes), basis)
 
 
-def _recognise(table: Table, request: Request, findings: Findings) -> Schema:
-    missing = request.missing
-    mark = request.decimal or table.locale_decimal or locale.localeconv()["decimal_point"]
+def _recognise(table: Table, settings: Settings, findings: Findings) -> Schema:
+    missing = settings.missing
+    mark = settings.decimal or table.locale_decimal or locale.localeconv()["decimal_point"]
 
     def default(name: str) -> NumberField:
-        return NumberField(name, "," if mark == "," else ".", request.decimal is not None)
+        return NumberField(name, "," if mark == "," else ".", settings.decimal is not None)
 
     def numbers(name: str, role: str) -> NumberField:
         column = table.column(name)
-        flags = role == "target" and request.family == "binomial" and not request.exposure
+        flags = role == "target" and settings.kind.trials and not settings.exposure
         return recognise_numbers(
             default(name), role, as_flags(column) if flags else column, missing
         )
 
     def input_field(name: str) -> Field:
         column = table.column(name)
-        declared = name in request.categories
+        declared = name in settings.categories
         field = recognise(default(name), Categories(column) if declared else column, missing)
         if isinstance(field, NumberField):
             text.note_padded(field, table, findings)
@@ -192,21 +199,21 @@ def _recognise(table: Table, request: Request, findings: Findings) -> Schema:
 
     return Schema(
         target=targets.recognise_classes(
-            request.target, table.column(request.target), levels(request.target)
+            settings.target, table.column(settings.target), levels(settings.target)
         )
-        if request.family == "classes"
-        else numbers(request.target, "target"),
-        inputs=tuple(map(input_field, request.inputs)),
+        if settings.kind.labelled
+        else numbers(settings.target, "target"),
+        inputs=tuple(map(input_field, settings.inputs)),
         dropped=(),
-        weights=numbers(request.weights, "weight") if request.weights else None,
-        coords=tuple(numbers(name, "coordinate") for name in request.coords),
-        spatial=bool(request.coords) or table.coordinates is not None,
+        weights=numbers(settings.weights, "weight") if settings.weights else None,
+        coords=tuple(numbers(name, "coordinate") for name in settings.coords),
+        spatial=bool(settings.coords) or table.coordinates is not None,
         crs=table.crs or None,
         geographic=bool(table.geographic),
-        missing=missing,
-        family=request.family,
-        exposure=numbers(request.exposure, "exposure") if request.exposure else None,
-        per=request.per,
+        missing=tuple(missing),
+        family=settings.family,
+        exposure=numbers(settings.exposure, "exposure") if settings.exposure else None,
+        per=settings.per,
     )
 
 

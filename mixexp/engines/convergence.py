@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..protocol import Array, Draws, Rows, row_blocks
+from ..runtime.workers import Workers, carry_on
 from .chain_statistics import rhat_and_ess
 
 MAX_RHAT, MIN_ESS, SHARE = 1.02, 200, 0.95
@@ -17,7 +16,7 @@ MAX_THREADS = 4  # each holds a block of derivatives
 
 
 @dataclass(frozen=True)
-class Mixing:
+class ChainStatistics:
     """How well the chains agree on a set of series."""
 
     rhat: float  # 95th percentile
@@ -28,15 +27,15 @@ class Mixing:
 
 @dataclass(frozen=True)
 class Convergence:
-    predictions: Mixing
-    derivatives: Mixing
+    predictions: ChainStatistics
+    derivatives: ChainStatistics
 
     @property
     def converged(self) -> bool:
         return min(self.predictions.passing, self.derivatives.passing) >= SHARE
 
 
-def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -> Convergence:
+def assess(draws: Draws, rows: Rows, check: Callable[[], None] = carry_on) -> Convergence:
     """Judge every row's mean and derivatives. `check` is called between blocks, and may raise."""
     chains, length = draws.shape
     blocks = row_blocks(len(rows), draws.mean(rows[:1]).size * (rows.inputs.shape[1] + 1))
@@ -48,27 +47,25 @@ def assess(draws: Draws, rows: Rows, check: Callable[[], None] = lambda: None) -
         of_gradients = rhat_and_ess(gradients).reshape(3, -1)[:, varying]
         return rhat_and_ess(means).reshape(3, -1), of_gradients
 
-    predictions, derivatives = [], []
-    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1), "mixexp")
-    try:
-        for of_means, of_gradients in pool.map(judge, blocks):
-            check()
-            predictions.append(of_means)
-            derivatives.append(of_gradients)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    judged, exact = np.hstack(derivatives), Mixing(1.0, chains * length, chains * length, 1.0)
+    with Workers(MAX_THREADS) as workers:
+        for number, block in enumerate(blocks):
+            workers.submit(number, judge, block)
+        predictions, derivatives = zip(*workers.results(check))
+    judged, exact = (
+        np.hstack(derivatives),
+        ChainStatistics(1.0, chains * length, chains * length, 1.0),
+    )
     return Convergence(
         _summarise(np.hstack(predictions)), _summarise(judged) if judged.size else exact
     )
 
 
-def _summarise(statistics: Array) -> Mixing:
+def _summarise(statistics: Array) -> ChainStatistics:
     # A series that is stuck or not finite has no statistics, and counts as failing.
     rhat = np.where(np.isnan(statistics[0]), np.inf, statistics[0])
     ess = np.nan_to_num(statistics[1:])
     bulk_ess, tail_ess = np.quantile(ess, 1 - SHARE, axis=1, method="lower")
-    return Mixing(
+    return ChainStatistics(
         rhat=float(np.quantile(rhat, SHARE, method="higher")),
         bulk_ess=float(bulk_ess),
         tail_ess=float(tail_ess),

@@ -9,8 +9,7 @@ from typing import ClassVar
 
 from ..protocol import Array
 from .chain_statistics import geweke_z
-from .convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, Mixing
-from .variational.agreement import LEAST_OVERLAP, LEAST_SETTLED, Agreement
+from .convergence import MAX_RHAT, MIN_ESS, SHARE, ChainStatistics, Convergence
 
 PREVIEW = "Preview: rough results"
 UNCONVERGED = "Not converged: provisional results"
@@ -67,8 +66,8 @@ class Diagnostics(ABC):
 
 @dataclass(frozen=True, eq=False)
 class ChainDiagnostics(Diagnostics):
-    predictions: Mixing
-    derivatives: Mixing
+    predictions: ChainStatistics
+    derivatives: ChainStatistics
 
     approximate = False
     rule = (
@@ -84,7 +83,7 @@ class ChainDiagnostics(Diagnostics):
     @property
     def findings(self) -> list[str]:
         return [
-            f"{name}: {_percent(each.passing, 1)} pass. R-hat {each.rhat:.3f} (95th percentile); "
+            f"{name}: {percent(each.passing, 1)} pass. R-hat {each.rhat:.3f} (95th percentile); "
             f"bulk ESS {each.bulk_ess:,.0f} and tail ESS {each.tail_ess:,.0f} (5th percentiles)."
             for name, each in (("Predictions", self.predictions), ("Derivatives", self.derivatives))
         ]
@@ -101,51 +100,12 @@ class ChainDiagnostics(Diagnostics):
                 "change them little"
             )
         return (
-            f"{_percent(self.predictions.passing)} of the predictions and "
-            f"{_percent(self.derivatives.passing)} of the derivatives have settled, and "
+            f"{percent(self.predictions.passing)} of the predictions and "
+            f"{percent(self.derivatives.passing)} of the derivatives have settled, and "
             f"{SHARE:.0%} of each must"
         )
 
 
-@dataclass(frozen=True, eq=False)
-class TreeDiagnostics(Diagnostics):
-    agreement: Agreement
-    scored: Array = field(repr=False)  # (tree, 2): the leaves and the bound of each tree tried
-
-    approximate = True
-    rule = (
-        f"A variational fit has converged when {LEAST_SETTLED:.0%} of its sweeps are on trees "
-        "whose lower bound has stopped rising, and each chain's visits to trees overlap the "
-        f"other chains' by {LEAST_OVERLAP:.0%}."
-    )
-
-    @property
-    def findings(self) -> list[str]:
-        found = self.agreement
-        return [
-            f"Bound: it has stopped rising in {_percent(found.settled)} of the sweeps.",
-            f"Chains: their least overlap is {_percent(found.overlap)}, and their mean bounds "
-            f"differ by up to {found.bound_gap:,.1f}.",
-            f"Trees: the results draw on {found.trees} of the {len(self.scored)} scored.",
-        ]
-
-    @property
-    def _meets_rule(self) -> bool:
-        return self.agreement.converged
-
-    @property
-    def _reason(self) -> str:
-        found = self.agreement
-        if self.converged:
-            return "its lower bound has stopped rising, and its chains agree on the trees"
-        if found.settled < LEAST_SETTLED:
-            return "the lower bound of some of its trees is still rising"
-        return (
-            f"its chains' visits to trees overlap by {_percent(found.overlap)}, and "
-            f"{LEAST_OVERLAP:.0%} is needed"
-        )
-
-
-def _percent(share: float, decimals: int = 0) -> str:
+def percent(share: float, decimals: int = 0) -> str:
     """Rounded down, so that a near miss never reads as a pass."""
     return f"{floor(100 * 10**decimals * share + 1e-9) / 10**decimals:.{decimals}f}%"

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ..engines.diagnostics import Diagnostics, TreeDiagnostics
+from ..engines.diagnostics import Diagnostics
 from ..protocol import Array
 from .theme import LIGHT, Theme
 
@@ -29,11 +29,12 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
     figure.set_facecolor(theme.background)
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.06)
     columns = figure.add_gridspec(1, 2, width_ratios=[3, 2])
-    of_trees = isinstance(diagnostics, TreeDiagnostics)
+    scored = getattr(diagnostics, "scored", None)  # of an engine that searches over trees
+    of_trees = scored is not None
     left = columns[0].subgridspec(of_trees + len(diagnostics.traces), 1)
-    if isinstance(diagnostics, TreeDiagnostics):
+    if scored is not None:
         axes = _panel(figure.add_subplot(left[0]), "Lower bound of each tree scored", theme)
-        axes.plot(*diagnostics.scored.T, "o", color=theme.negative, alpha=0.7, markersize=4)
+        axes.plot(*scored.T, "o", color=theme.negative, alpha=0.7, markersize=4)
         axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
         axes.set_xlabel("Experts", **theme.plain())
     for row, (name, trace) in enumerate(diagnostics.traces.items(), of_trees):

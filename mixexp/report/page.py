@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..analysis import area, derivatives, prediction
-from ..analysis.posterior import portion
 from ..analysis.totals import ScenarioEffect
 from ..analysis.wording import counted, far_caveat, with_caveat, without_caveat
 from ..data.alignment import same_rows
@@ -139,11 +138,11 @@ def _sections(
         views = views[1:]
     edges = np.linspace(0, 0.8, len(views) + 1)
     parts = [
-        _associations(view, values, group, maps, portion(control, start, end))
+        _associations(view, values, group, maps, control.part(start, end))
         for view, start, end in zip(views, edges, edges[1:])
     ]
     observed = model._schema.observed(values)
-    predicted = prediction.expected(model._posterior, values, portion(control, 0.8, 0.85))
+    predicted = prediction.expected(model._posterior, values, control.part(0.8, 0.85))
 
     totals = [without_caveat(effect.sentence, diagnostics.caveat) for effect in contents.scenarios]
     findings = [
@@ -178,9 +177,9 @@ def _associations(
 ) -> tuple[str, Html]:
     """The leading finding and the sections, for a model whose mean is one number."""
     posterior = model._posterior
-    local = derivatives.summarise(posterior, values, portion(control, 0, 0.45))
-    average = area.explain(posterior, group, "", portion(control, 0.45, 0.7))
-    groups = model._regimes(values, "", portion(control, 0.7, 0.85))
+    local = derivatives.summarise(posterior, values, control.part(0, 0.45))
+    average = area.explain(posterior, group, "", control.part(0.45, 0.7))
+    groups = model._regimes(values, "", control.part(0.7, 0.85))
     control.report("Drawing", 0.85)
     sections = associations(model._schema.subject, average, group.weights, local, maps)
     sentence = with_caveat(average.sentence, average.caveat)

@@ -9,10 +9,11 @@ from ..analysis.synopsis import Synopsis
 from ..analysis.wording import counted, within
 from ..data.anonymity import anonymous, remarks
 from ..data.training import Training
+from ..engines import method_of, methods
 from ..engines.diagnostics import Diagnostics
 from ..plots.diagnostics import diagnostics_figure
 from ..spec.priors import Priors
-from ..spec.settings import OPTIONS, Settings
+from ..spec.settings import Settings
 from ..validation.result import RIVALS, Validation
 from .markup import Html, bullets, picture, table, tag
 
@@ -24,11 +25,6 @@ FAMILIES = {  # without overdispersion, and with it
     "binomial": ("Binomial", "Binomial, allowing for overdispersion"),
     "count": ("Poisson counts", "Counts, allowing for overdispersion"),
     "classes": ("Classes", "Classes"),
-}
-METHODS = {
-    "blend": "blended, and fitted by reversible-jump MCMC",
-    "switch": "switching, and fitted by reversible-jump MCMC",
-    "variational": "switching in a tree, and fitted by a variational approximation",
 }
 GATES_ON = {"both": "the inputs and location", "inputs": "the inputs", "location": "location"}
 
@@ -74,13 +70,13 @@ def data_section(origin: Training | Synopsis, settings: Settings, sweeps: int) -
         "Inputs": ", ".join(field.name for field in schema.inputs),
         "Weights in the fit": schema.weights.name
         if schema.weights
-        else "None" * (settings.family == "continuous"),
+        else "None" * (settings.kind.measured),
         "Areas": f"{used:,} used, {left_out:,} left out",
         "Locations": places,
         "CRS": _crs_name(schema.crs) if schema.crs else "",
         "Declared missing": ", ".join(schema.missing),
         "Model": f"Bayesian mixture of {experts} experts, with {settings.gates} gates on "
-        f"{gates_on}, {METHODS[settings.option]}",
+        f"{gates_on}, {method_of(settings).description}",
         "Priors changed": ", ".join(priors),
         "Sampling": f"{counted(settings.chains, 'chain')}, seed {settings.seed}, "
         + (f"{sweeps:,} sweeps each after warm-up" if sweeps else "preview only"),
@@ -106,7 +102,7 @@ def _crs_name(crs: str) -> str:
 def _validation(validation: Validation) -> Html:
     width = min(score.rmse for score in validation.scores) / 10
     rival = RIVALS[validation.family]
-    names = {name: option.title.lower() for name, option in OPTIONS.items()}
+    names = {name: option.title.lower() for name, option in methods().items()}
     names[validation.method] = "this model"
     rows = [
         (

@@ -31,6 +31,15 @@ class Control:
         if self.progress is not None:
             self.progress(Progress(stage, fraction, seconds_left))
 
+    def part(self, start: float, end: float) -> Control:
+        """For a step that takes the progress from `start` to `end`."""
+
+        def relay(step: Progress) -> None:
+            if step.fraction < 1:  # a step's last word is "Done", but the job is not
+                self.report(step.stage, start + (end - start) * step.fraction, step.seconds_left)
+
+        return Control(relay, self.cancelled)
+
     def check(self) -> None:
         if self.cancelled is not None and self.cancelled():
             raise Cancelled("Cancelled.")

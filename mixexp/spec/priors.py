@@ -7,24 +7,49 @@ from dataclasses import dataclass, fields
 from numbers import Real
 
 from ..errors import InputError
+from .families import measured
+from .option import option, tr
 
 MOST_EXPERTS = 100
 SMALLEST, LARGEST = 1e-6, 1e6
+NOISE = tr("Of the Gamma prior on a measurement's noise precision")
 
 
 @dataclass(frozen=True)
 class Priors:
-    """Scales are in standard deviations of the inputs and of the target, or of its log or logit."""
+    """Scales are in standard deviations of the inputs and of the target, or of its log or logit.
 
-    experts: float = 5.0  # half-normal scale. A heavier tail spends time on experts with no work
-    max_experts: int = 30
-    coefficient: float = 1.0  # sd of the experts' common coefficients (equation 9)
-    spread: float = 0.2  # half-Cauchy scale of the sd of each expert's about those (equation 9)
-    centre: float = 1.0  # sd of a gate's centre (equation 9)
+    The dialog and Processing offer those that are options.
+    """
+
+    experts: float = option(
+        "number",
+        5.0,
+        tr("Number of experts"),
+        tr("The scale of its half-normal prior. More allows more local detail"),
+    )
+    max_experts: int = option(
+        "integer", 30, tr("Most experts"), tr("With 1, the model is a single regression")
+    )
+    coefficient: float = option(
+        "number",
+        1.0,
+        tr("Size of coefficients"),
+        tr("The standard deviation of the common coefficients"),
+    )
+    spread: float = option(
+        "number",
+        0.2,
+        tr("Spread between experts"),
+        tr("How far an expert's coefficients stray from those"),
+    )
+    centre: float = option(
+        "number", 1.0, tr("Spread of gate centres"), tr("In standard deviations of the inputs")
+    )
     input_sharpness: float = 0.45  # half-t scales of the root of each gate precision
     place_sharpness: float = 1.0
-    noise_shape: float = 0.5  # Gamma on the noise precision (equation 10)
-    noise_rate: float = 0.001
+    noise_shape: float = option("number", 0.5, tr("Noise shape"), NOISE, applies=measured)
+    noise_rate: float = option("number", 0.001, tr("Noise rate"), NOISE, applies=measured)
     level: float = 0.3  # sd of an expert's own log noise variance
     noise_trend: float = 1.0  # sd of the trend's total contribution to a row's log variance
     degrees_rate: float = 0.1  # of the Gamma(2) on the noise's degrees of freedom above 2

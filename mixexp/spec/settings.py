@@ -1,92 +1,146 @@
-"""The choices that decide a fit's result. They are stored with the model."""
+"""The option table. Python, the dialog, Processing, the model file and the docs all read it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from numbers import Integral
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
+from .families import FAMILIES, Family, counted, measured
+from .option import option, options_of, tr
 from .priors import Priors
 
-CHOICES: dict[str, tuple[Any, ...]] = {  # each with its default first
-    "family": ("continuous", "binomial", "count", "classes"),
-    "experts": ("linear", "constant", "quadratic", "basis", "radial"),
-    "gates": ("radial", "logistic"),
-    "gates_on": ("both", "inputs", "location"),
-    "engine": ("rjmcmc", "variational"),
-    "mixing": (None, "blend", "switch"),
-}
 
-
-@dataclass(frozen=True)
-class Option:
-    """A way to combine experts and find their posterior."""
-
-    title: str
-    engine: str
-    mixing: str
-    advice: str  # when to choose it
-
-
-OPTIONS = {
-    "blend": Option(
-        "Blended experts",
-        "rjmcmc",
-        "blend",
-        "Choose this unless you have a reason not to: it suits every kind of target, and is the "
-        "one made for derivatives and scenarios.",
-    ),
-    "switch": Option(
-        "Switching experts",
-        "rjmcmc",
-        "switch",
-        "Choose this for a continuous target when similar areas fall into distinct groups, so "
-        "that a prediction may need several peaks.",
-    ),
-    "variational": Option(
-        "Variational tree",
-        "variational",
-        "switch",
-        "Choose this for a quick fit of a large layer, with a continuous or yes-or-no target, "
-        "when approximate intervals will do.",
-    ),
-}
-
-
+# fmt: off
 @dataclass(frozen=True)
 class Settings:
-    seed: int
-    chains: int = 4
-    spatial_field: bool = True
-    max_sweeps: int | None = None  # per chain, after warm-up; None suits it to the layer's size
-    preview: bool = False
-    family: str = "continuous"
-    overdispersion: bool = True  # of counts, and of cases out of more than one trial
-    experts: str = "linear"
-    gates: str = "radial"
-    gates_on: str = "both"
-    priors: Priors = field(default_factory=Priors)
-    engine: str = "rjmcmc"
-    mixing: str | None = None  # None for the engine's own
+    """What a fit is asked for. Front ends show the options in this order."""
+
+    target: str = option(
+        "field", "", tr("Target"), tr("What to predict, such as a rate of illness"),
+        stage="data", advanced=False,
+    )
+    family: str = option(
+        "choice", "continuous", tr("Family"), tr("What kind of thing the target is"),
+        choices={name: family.label for name, family in FAMILIES.items()}, advanced=False,
+    )
+    exposure: str | None = option(
+        "field", None, tr("Exposure"),
+        tr("A binomial's number of trials; a count's population or expected counts"),
+        applies=counted, stage="data", advanced=False,
+    )
+    per: float | None = option(
+        "number", None, tr("Target is per"),
+        tr("100 for a percentage, N for a rate per N, 1 for a plain amount. Totals need it"),
+        applies=measured, stage="data", advanced=False,
+    )
+    inputs: Sequence[str] = option(
+        "fields", (), tr("Inputs"), tr("The numbers or categories to predict it from"),
+        stage="data", advanced=False,
+    )
+    categories: Sequence[str] = option(
+        "fields", (), tr("Categories"), tr("Inputs whose numbers are codes, not amounts"),
+        stage="data", advanced=False,
+    )
+    preview: bool = option(
+        "flag", False, tr("Quick preview only"), tr("A short run, for a first look"),
+        stage="effort", advanced=False,
+    )
+    engine: str = option("choice", "rjmcmc", tr("Engine"), tr("How the posterior is found"))
+    mixing: str | None = option(
+        "choice", None, tr("Mixing"),
+        tr("Whether an area gets a blend of the experts, or one of them alone"),
+        choices={None: tr("The engine's own"), "blend": tr("Blend"), "switch": tr("Switch")},
+    )
+    weights: str | None = option(
+        "field", None, tr("Population"), tr("Lets areas with few people be noisier"),
+        applies=measured, stage="data",
+    )
+    overdispersion: bool = option(
+        "flag", True, tr("Overdispersion"),
+        tr("Lets cases vary more than a binomial or Poisson model allows, as real ones do"),
+        applies=counted,
+    )
+    experts: str = option(
+        "choice", "linear", tr("Experts"),
+        tr("The shape of each local relation. Linear ones blend into curves, and suit most data"),
+        choices={
+            "linear": tr("Linear"), "constant": tr("Constant"), "quadratic": tr("Quadratic"),
+            "basis": tr("Fixed basis (curves)"), "radial": tr("Radial basis (for classes)"),
+        },
+    )
+    basis: Any = option(
+        "python", None, "",
+        "The experts' own terms: a function, or a list of them, of a dict of the numeric inputs",
+        stage="data",
+    )
+    gates: str = option(
+        "choice", "radial", tr("Gates"), tr("How the experts share out the areas"),
+        choices={
+            "radial": tr("Radial (around centres)"), "logistic": tr("Logistic (across boundaries)"),
+        },
+    )
+    gates_on: str = option(
+        "choice", "both", tr("Gates on"), tr("What decides which experts speak for an area"),
+        choices={
+            "both": tr("Inputs and location"), "inputs": tr("Inputs"), "location": tr("Location"),
+        },
+    )
+    spatial_field: bool = option(
+        "flag", True, tr("Spatial field"),
+        tr("A smooth surface for what the inputs leave unexplained"),
+    )
+    priors: Priors = option("priors", Priors(), tr("Priors"), tr("In place of the defaults"))
+    coords: Sequence[str] = option(
+        "python", None, "", "Two fields, x and y, to use in place of a geometry", stage="data"
+    )
+    crs: Any = option("python", None, "", "The CRS of `coords`", stage="data")
+    missing: Sequence[str] = option(
+        "texts", (), tr("Codes for missing"),
+        tr("Values that mean “no data” in any field, such as -9999"), stage="data",
+    )
+    decimal: str | None = option(
+        "choice", None, tr("Decimal mark"),
+        tr("For text such as “3,615” that can be read in two ways"),
+        choices={None: tr("Automatic"), ".": tr("Point (1,234.5)"), ",": tr("Comma (1.234,5)")},
+        stage="data",
+    )
+    as_is: Any = option(
+        "findings", (), tr("Use as given"),
+        tr("The findings despite which to use the data as it is"), stage="data",
+    )
+    fix: Any = option(
+        "findings", (), tr("Remedies"), tr("Those chosen for stops, by name"), stage="data"
+    )
+    seed: int = option(
+        "integer", 1, tr("Seed"), tr("The same seed, data and options give the same fit"),
+        stage="effort",
+    )
+    chains: int = option(
+        "integer", 4, tr("Chains"), tr("Independent runs, which must agree for a fit to converge"),
+        least=1, stage="effort",
+    )
+    max_sweeps: int | None = option(
+        "integer", None, tr("Most sweeps"),
+        tr("Each chain's budget after warm-up. By default it suits the number of rows"),
+        least=20, stage="effort",
+    )
 
     def __post_init__(self) -> None:
-        for name, least in (("seed", 0), ("chains", 1), ("max_sweeps", 20)):
-            value = getattr(self, name)
-            if value is None and name == "max_sweeps":
-                continue
-            if not isinstance(value, Integral) or value < least:
-                raise InputError(f"Set {name} to a whole number of {least} or more, not {value!r}.")
-            object.__setattr__(self, name, int(value))
-        for name, choices in CHOICES.items():
-            value = getattr(self, name)
-            if not isinstance(value, (str, type(None))) or value not in choices:
-                named = ", ".join(filter(None, choices))
-                raise InputError(f"Set {name} to one of {named}, not {value!r}.")
+        for name, each in OPTIONS.items():
+            object.__setattr__(self, name, each.checked(getattr(self, name)))
+        object.__setattr__(self, "priors", self.priors or Priors())
         if not isinstance(self.priors, Priors):
             raise InputError(f"Set priors to a mixexp.Priors, not {self.priors!r}.")
 
     @property
-    def option(self) -> str:
-        """A key of OPTIONS."""
-        return "variational" if self.engine == "variational" else self.mixing or "blend"
+    def kind(self) -> Family:
+        return FAMILIES[self.family]
+
+    def at(self, *stages: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OPTIONS if OPTIONS[name].stage in stages}
+
+
+# fmt: on
+OPTIONS = options_of(Settings)

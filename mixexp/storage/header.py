@@ -17,11 +17,11 @@ from ..data.encoding import Encoding
 from ..data.extent import Extent
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
-from ..data.request import finite
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
+from ..spec.option import finite
 
 # Format 1 kept every doubt. These are the words of those that were remarks.
 FORMAT_1_REMARK = re.compile(

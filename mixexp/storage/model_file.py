@@ -17,12 +17,14 @@ from ..data.fields import NumberField
 from ..data.scaling import Scale
 from ..data.schema import Values
 from ..data.training import Training
-from ..engines import Run, can_continue, restore
+from ..engines import ENGINES, engine_of
+from ..engines.base import Run
 from ..errors import InputError
 from ..files.writing import write_whole
 from ..protocol import Array, Rows
+from ..spec.families import FAMILIES
 from ..spec.priors import Priors
-from ..spec.settings import CHOICES, Settings
+from ..spec.settings import Settings
 from .archive import (
     HEADER,
     MAX_BYTES,
@@ -63,10 +65,10 @@ def write_model(path: Path, origin: Training | Synopsis, settings: Settings, run
         "version": VERSION,
         "engine": settings.engine,
         "family": settings.family,
-        "settings": asdict(settings),
+        "settings": {**settings.at("model", "effort"), "priors": asdict(settings.priors)},
         **describe(origin),
     }
-    rows = vars(origin.values) if isinstance(origin, Training) else {}
+    rows = _rows(origin.values) if isinstance(origin, Training) else {}
     arrays = {f"training/{name}": array for name, array in rows.items()}
     arrays.update({f"run/{name}": array for name, array in run.to_arrays().items()})
     write_whole("The model", {path: lambda file: write_archive(file, header, arrays)})
@@ -108,7 +110,7 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
         header = read_header(archive)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
-        known = all(header[name] in CHOICES[name] for name in ("engine", "family"))
+        known = header["engine"] in ENGINES and header["family"] in FAMILIES
         if header["version"] > VERSION or not known:
             raise _Unusable(
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
@@ -122,9 +124,13 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
     origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
-    run = restore(_under("run/", arrays), settings, origin.basis)
+    run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)
     return origin, settings, run
+
+
+def _rows(values: Values) -> dict[str, Array]:
+    return {name: getattr(values, name) for name in ("inputs", "coordinates", "sizes", "target")}
 
 
 def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
@@ -187,11 +193,11 @@ def _check_parts_agree(origin: Training | Synopsis, settings: Settings, run: Run
         )
     else:
         row, count = origin.rows[:1], len(origin.values)
-        shapes = [array.shape for array in vars(origin.values).values()]
+        shapes = [array.shape for array in _rows(origin.values).values()]
         whole = (
             shapes == [(count, len(schema.inputs)), (count, axes), (count,), (count,)]
             and len(origin.positions) == count
-            and can_continue(run)
+            and engine_of(settings).resumable(run)
         )
     mean = run.draws.mean(row)
     if (

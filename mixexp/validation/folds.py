@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from ..analysis.posterior import portion
 from ..analysis.prediction import by_row, stratified_levels
 from ..data.scaling import Scale
 from ..engines import ENGINES
@@ -64,7 +63,7 @@ def predict_fold(fold: Fold, control: Control) -> Array:
     edges = np.linspace(0, 1, len(fold.settings) + 1)
     with single_threaded_blas():
         mixtures = [
-            _mixture_marks(fold, settings, kept, known, held, truth, portion(control, start, end))
+            _mixture_marks(fold, settings, kept, known, held, truth, control.part(start, end))
             for settings, start, end in zip(fold.settings, edges, edges[1:])
         ]
         result = np.stack([*mixtures, rival_marks(family, fold.classes, kept, known, held, truth)])
@@ -85,7 +84,7 @@ def _mixture_marks(
     sample = ENGINES[settings.engine].sample
     draws = sample(kept, known, settings, control, classes=fold.classes, basis=fold.basis).draws
     levels = stratified_levels(*draws.shape)
-    observed = truth if settings.family == "continuous" else truth / held.sizes
+    observed = truth if settings.kind.measured else truth / held.sizes
     result = np.empty((len(MARKS), len(held)))
     for block in row_blocks(len(held), levels.size):
         control.check()

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..analysis.wording import with_caveat, within
 from ..data.training import LeftOut
+from ..engines import methods
 from ..engines.diagnostics import PREVIEW
 from ..files.documents import read_document, write_document
-from ..spec.settings import OPTIONS
 
 if TYPE_CHECKING:
     from ..fitted import Model
@@ -69,7 +69,7 @@ class Validation:
     preview: bool
     fingerprint: str  # of the data and the kind of model
     family: str = "continuous"
-    method: str = "mixture"  # of the model asked for; in a comparison, its key in OPTIONS
+    method: str = "mixture"  # of the model asked for; in a comparison, its Method's name
     skipped: tuple[str, ...] = ()  # why an option is not in the comparison
 
     @property
@@ -127,15 +127,15 @@ class Validation:
     def _comparison(self) -> Iterator[str]:
         """By the log score, which judges the whole distribution, second peak and all."""
         for gain in self.gains:
-            if gain.over in OPTIONS and gain.scheme == "random":
+            if gain.over in methods() and gain.scheme == "random":
                 ours, theirs = (
                     within(score.log_score, 0.1) for score in self._pair("random", gain.over)
                 )
                 side = _side(gain.log_score, gain.log_score_se)
                 finding = {1: "worse than", 0: "about as well as", -1: "better than"}[side]
                 yield (
-                    f"{OPTIONS[gain.over].title} scored {finding} this model's "
-                    f"{OPTIONS[self.method].title.lower()} on random areas "
+                    f"{methods()[gain.over].title} scored {finding} this model's "
+                    f"{methods()[self.method].title.lower()} on random areas "
                     f"(log score {theirs}, against {ours})."
                 )
 

@@ -2,113 +2,36 @@
 
 from __future__ import annotations
 
-import os
-import threading
 import time
-from collections.abc import Iterable
-from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
-from ..data.answers import AsIs, Fix
 from ..data.limits import MIN_ROWS, SPARE_ROWS
-from ..data.request import Request
 from ..data.training import Training
-from ..engines import in_force, require_supported
+from ..engines import ENGINES, engine_of, in_force, method_of
+from ..engines.base import Unsupported
 from ..errors import InputError
-from ..fitting import experts_for, prepare_aloud
 from ..protocol import Array
-from ..runtime.control import Control, Progress, Stopper, Watcher, watching
-from ..spec.priors import Priors
-from ..spec.settings import OPTIONS, Settings
+from ..runtime.control import Control, Progress
+from ..runtime.workers import Workers
+from ..spec.settings import Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
 from .marks import MARKS
 from .moran import morans_i, neighbour_weights
 from .result import Gain, Score, Validation, rival
 
 FOLD_SWEEPS = 150
-POLL_SECONDS = 0.1
 # With fewer, threads spend longer passing the interpreter's lock than they save.
 THREADED_ROWS = 500
 
 
-def validate(
-    data: Any,
-    target: str,
-    inputs: Iterable[str],
-    *,
-    family: str = "continuous",
-    exposure: str | None = None,
-    overdispersion: bool = True,
-    experts: str = "linear",
-    basis: Any = None,
-    gates: str = "radial",
-    gates_on: str = "both",
-    priors: Priors | None = None,
-    engine: str = "rjmcmc",
-    mixing: str | None = None,
-    weights: str | None = None,
-    coords: Iterable[str] | None = None,
-    crs: Any = None,
-    categories: Iterable[str] = (),
-    missing: Any = (),
-    decimal: str | None = None,
-    per: float | None = None,
-    as_is: AsIs = (),
-    fix: Fix = (),
-    seed: int = 1,
-    spatial_field: bool = True,
-    folds: int = 5,
-    compare: bool = False,
-    max_sweeps: int = FOLD_SWEEPS,
-    preview: bool = False,
-    progress: Watcher = None,
-    cancelled: Stopper = None,
-    executor: Executor | None = None,
+def cross_validate(
+    training: Training, settings: Settings, folds: int, compare: bool, control: Control
 ) -> Validation:
-    """Score the model and a plain regression on rows held out at random, and in spatial blocks.
-
-    Each of the `folds` fits of a scheme is one chain of `max_sweeps`, run on `executor` if there
-    is one. With `compare`, blend, switch and variational are all scored, on the same folds. The
-    other arguments are those of `fit`.
-    """
-    settings = Settings(
-        seed,
-        1,
-        bool(spatial_field),
-        max_sweeps,
-        bool(preview),
-        family=family,
-        overdispersion=bool(overdispersion),
-        experts=experts_for(experts, basis),
-        gates=gates,
-        gates_on=gates_on,
-        priors=Priors() if priors is None else priors,
-        engine=engine,
-        mixing=mixing,
-    )
-    request = Request.checked(
-        target,
-        inputs,
-        weights=weights,
-        coords=coords,
-        crs=crs,
-        categories=categories,
-        missing=missing,
-        decimal=decimal,
-        per=per,
-        as_is=as_is,
-        fix=fix,
-        family=family,
-        exposure=exposure,
-        basis=basis,
-    )
-    training = prepare_aloud(data, request, settings)
+    family = settings.family
     rows, count = training.rows, len(training.values)
     _require_folds(folds, count, rows.inputs.shape[1])
 
@@ -128,16 +51,15 @@ def validate(
         Fold(rows, training.target, mask, lineup, training.classes, training.basis)
         for mask in masks
     ]
-    with watching(progress, cancelled, executor) as control:
-        results = _run_all(jobs, control)
+    results = _run_all(jobs, control)
     held_out = np.empty((len(schemes), len(names), len(MARKS), count))
     for number, result in enumerate(results):
         held_out[number // folds][..., masks[number]] = result
 
     judged = [_judge(name, part, names, training, blocks) for name, part in zip(schemes, held_out)]
     return Validation(
-        target=request.target,
-        inputs=request.inputs,
+        target=settings.target,
+        inputs=tuple(settings.inputs),
         rows=count,
         folds=int(folds),
         scores=tuple(score for scores, _ in judged for score in scores),
@@ -153,23 +75,21 @@ def validate(
 
 
 def _entrants(asked: Settings, training: Training) -> tuple[dict[str, Settings], list[str]]:
-    """The options that can fit the data, the one asked for first, and why the others cannot."""
-    entrants, skipped = {asked.option: asked}, []
-    for name, option in OPTIONS.items():
-        settings = replace(asked, engine=option.engine, mixing=option.mixing)
-        try:
-            require_supported(settings, training)
-        except InputError as error:
-            # The refusal's last sentence is advice on fitting, which does not apply here.
-            skipped.append(f"{option.title}: not compared. {str(error).rpartition('. ')[0]}.")
-        else:
-            entrants[name] = settings
+    """The methods that can fit the data, the one asked for first, and why the others cannot."""
+    entrants, skipped = {method_of(asked).name: asked}, []
+    for name, engine in ENGINES.items():
+        for method in engine.methods:
+            try:
+                settings = replace(asked, engine=name, mixing=method.mixing)
+                entrants[method.name] = in_force(settings, training)
+            except Unsupported as refusal:
+                skipped.append(f"{method.title}: not compared. {refusal.reason}")
     return entrants, skipped
 
 
 def _for_folds(settings: Settings) -> Settings:
-    """A sweep over trees is one cheap proposal, so that engine keeps its own budget."""
-    return replace(settings, max_sweeps=None) if settings.engine == "variational" else settings
+    sweeps = settings.max_sweeps if engine_of(settings).short_folds else None
+    return replace(in_force(settings), max_sweeps=sweeps, basis=None)
 
 
 def _require_folds(folds: int, count: int, columns: int) -> None:
@@ -184,32 +104,23 @@ def _require_folds(folds: int, count: int, columns: int) -> None:
 
 
 def _run_all(jobs: list[Fold], control: Control) -> list[Array]:
-    stop, fractions, started = threading.Event(), np.zeros(len(jobs)), time.monotonic()
+    fractions, started = np.zeros(len(jobs)), time.monotonic()
 
     def note(number: int, progress: Progress) -> None:
         fractions[number] = progress.fraction
 
+    def watch() -> None:
+        done = 1 - float(np.sum(1 - fractions[workers.running])) / len(jobs)
+        left = (time.monotonic() - started) * (1 / done - 1) if done > 0.05 else None
+        control.report("Cross-validating", done, left)
+
     control.report("Cross-validating", 0.0)
-    with ExitStack() as stack:
-        executor, controls = control.executor, [Control()] * len(jobs)
-        if executor is None:
-            threads = (os.cpu_count() or 1) if len(jobs[0].rows) >= THREADED_ROWS else 1
-            executor = stack.enter_context(ThreadPoolExecutor(threads, "mixexp"))
-            controls = [Control(partial(note, n), stop.is_set) for n in range(len(jobs))]
-        futures = [executor.submit(predict_fold, *job) for job in zip(jobs, controls)]
-        try:
-            while wait(futures, POLL_SECONDS).not_done:
-                for future in futures:
-                    if future.done():
-                        future.result()  # a failure need not wait for the other folds
-                done = float(np.maximum(fractions, [f.done() for f in futures]).mean())
-                left = (time.monotonic() - started) * (1 / done - 1) if done > 0.05 else None
-                control.report("Cross-validating", done, left)
-            results = [future.result() for future in futures]
-        finally:
-            stop.set()
-            for future in futures:
-                future.cancel()
+    threads = len(jobs) if len(jobs[0].rows) >= THREADED_ROWS else 1
+    with Workers(threads, control.executor) as workers:
+        for number, job in enumerate(jobs):
+            own = Control(partial(note, number), workers.left) if workers.local else Control()
+            workers.submit(number, predict_fold, job, own)
+        results = workers.results(watch)
     control.report("Done", 1.0, 0.0)
     return results
 

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from mixexp import Model
 from mixexp.data.encoding import Encoding
-from mixexp.engines.convergence import Convergence, Mixing
+from mixexp.engines.convergence import ChainStatistics, Convergence
 from mixexp.spec.settings import Settings
 from tests.api.samples import prepared
 
@@ -56,7 +56,7 @@ class FormulaDraws:
 
 def known_model(data, formula, inputs=("a", "b"), *, target="y", leader=None, **options):
     training = prepared(data, target, inputs, **options)
-    settled = Mixing(1.0, 1000, 1000, 1.0)
+    settled = ChainStatistics(1.0, 1000, 1000, 1.0)
     run = SimpleNamespace(
         draws=FormulaDraws(training.encoding, formula, leader),
         preview=False,
@@ -65,7 +65,7 @@ def known_model(data, formula, inputs=("a", "b"), *, target="y", leader=None, **
         traces={"experts": np.ones(SHAPE), "log_likelihood": NOISE},
         acceptance={"birth": 0.5},
     )
-    return Model(training, Settings(1, chains=2, mixing="blend"), run)
+    return Model(training, Settings(chains=2, mixing="blend"), run)
 
 
 def bent(noise, a, b):

@@ -6,8 +6,9 @@ from scipy.special import expit
 from mixexp.data.answers import Answers
 from mixexp.data.extent import Extent
 from mixexp.data.reader import Reader
-from mixexp.data.request import Request
+from mixexp.data.request import coherent
 from mixexp.data.training import prepare
+from mixexp.spec.settings import Settings
 
 COUNT = 60
 PLACES = {"coords": ("east", "north"), "crs": "EPSG:27700"}
@@ -29,7 +30,7 @@ def columns():
 
 def prepared(data, target="y", inputs=("a", "b"), **options):
     defaults = {"weights": None, "missing": (), "decimal": None, **PLACES}
-    return prepare(data, Request.checked(target, inputs, **{**defaults, **options}))
+    return prepare(data, coherent(Settings(target, inputs=inputs, **{**defaults, **options})))
 
 
 def same_rows(first, second):

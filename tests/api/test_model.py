@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import ttest_ind
 
 import mixexp
-from mixexp.engines.convergence import Mixing
+from mixexp.engines.convergence import ChainStatistics
 from tests.api.samples import COUNT, PLACES, columns
 
 FIELDS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi"]
@@ -130,7 +130,7 @@ def test_an_area_says_when_nothing_is_clear():
 
 
 def test_the_verdict_follows_the_rule(model):
-    good, poor = Mixing(1.0, 900, 900, 1.0), Mixing(1.1, 50, 50, 0.9499)
+    good, poor = ChainStatistics(1.0, 900, 900, 1.0), ChainStatistics(1.1, 50, 50, 0.9499)
     preview = replace(model.diagnostics, predictions=good, derivatives=good)
     assert not preview.converged and "preview" in preview.verdict
     full = replace(preview, preview=False)

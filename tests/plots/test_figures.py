@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
 from mixexp.analysis.area import Area
-from mixexp.engines.convergence import Mixing
+from mixexp.engines.convergence import ChainStatistics
 from mixexp.engines.diagnostics import ChainDiagnostics
 from mixexp.plots.boxplots import area_figure, values_sentence
 from mixexp.plots.diagnostics import diagnostics_figure
@@ -111,7 +111,7 @@ def test_values_are_rounded_to_suit_the_interval():
 
 @pytest.fixture
 def diagnostics():
-    mixing = Mixing(1.1, 50, 60, 0.5)
+    mixing = ChainStatistics(1.1, 50, 60, 0.5)
     traces = {"experts": np.array([[2, 2, 2, 3], [2, 2, 3, 2]]), "noise_scale": np.ones((2, 4))}
     return ChainDiagnostics(False, 100, traces, {"split": 0.25, "merge": np.nan}, mixing, mixing)
 

@@ -31,7 +31,7 @@ def started(count, binary, seed=0):
     rows, target = two_regions(count, binary=binary)
     rng = np.random.default_rng(seed)
     rows = replace(rows, sizes=np.ones(count) if binary else rng.uniform(0.5, 2, count))
-    problem = Problem.of(rows, target, form_of(Settings(1), None), PRIORS, binary, 0.6)
+    problem = Problem.of(rows, target, form_of(Settings(), None), PRIORS, binary, 0.6)
     xi = rng.uniform(0.5, 3, (3, count))
     return problem, update(problem, TREE, Allocation(rng.dirichlet([0.3] * 3, count).T, xi[1:], xi))
 

@@ -8,12 +8,13 @@ from scipy.special import softmax
 
 from mixexp.engines.variational import trees
 from mixexp.engines.variational.agreement import assess
-from mixexp.engines.variational.forest import Forest, workers
+from mixexp.engines.variational.forest import Forest
 from mixexp.engines.variational.problem import Problem
 from mixexp.engines.variational.restarts import Grower
 from mixexp.engines.variational.scope import form_of
 from mixexp.engines.variational.search import TreePrior, walk
 from mixexp.engines.variational.updates import Fit
+from mixexp.runtime.workers import Workers
 from mixexp.spec.settings import Settings
 from tests.variational.cases import two_regions
 
@@ -54,12 +55,12 @@ def test_the_chain_visits_each_shape_as_often_as_its_target_says():
 
 
 def test_a_bound_does_not_depend_on_the_order_of_visits():
-    settings, shapes = Settings(1), up_to(5)
+    settings, shapes = Settings(), up_to(5)
     problem = Problem.of(*two_regions(100), form_of(settings, None), settings.priors, False)
 
     def bounds(order):
-        with workers(Grower.of(problem, 1), None) as submit:
-            forest = Forest(submit, lambda fitted: None, {})
+        with Workers(1) as workers:
+            forest = Forest(Grower.of(problem, 1), workers, lambda fitted: None, {})
             return {shape: forest.fits([shape])[shape].bound for shape in order}
 
     assert bounds(shapes) == bounds(shapes[::-1])

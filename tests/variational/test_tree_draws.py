@@ -20,7 +20,7 @@ ROWS = replace(two_regions(5)[0], sizes=np.array([0.5, 1, 1, 2, 3]))
 
 def invented(basis=None, **changes):
     """Two chains of two draws, of three different trees."""
-    settings, rng = Settings(1, **changes), np.random.default_rng(0)
+    settings, rng = Settings(**changes), np.random.default_rng(0)
     form = form_of(settings, basis)
     recorded = {
         "experts": np.array([[4, 1], [3, 4]]),
@@ -33,7 +33,7 @@ def invented(basis=None, **changes):
 
 
 def fit(rows, target, most=2, **changes):
-    settings = Settings(1, priors=Priors(max_experts=most), **changes)
+    settings = Settings(priors=Priors(max_experts=most), **changes)
     return variational.sample(rows, target, settings, Control())
 
 

@@ -10,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from mixexp.analysis.tree import Names, Outline, Split
 from mixexp.data.scaling import Scale
-from mixexp.engines.variational import BestTree
+from mixexp.engines.variational.best_tree import BestTree
 from mixexp.plots.tree import tree_figure
 
 NAMES = Names(

@@ -97,7 +97,7 @@ def test_cancelling_stops_a_long_fit_and_its_threads():
     with pytest.raises(Cancelled):
         sample(
             *two_regions(30_000),
-            Settings(1),
+            Settings(),
             Control(cancelled=lambda: time.monotonic() > deadline),
         )
     assert time.monotonic() < deadline + 2
@@ -108,7 +108,7 @@ def test_cancelling_stops_a_long_fit_and_its_threads():
 @pytest.mark.parametrize("most", [1, 2])
 def test_a_run_survives_its_arrays(family, most):
     rows, target = two_regions(150, binary=family != "continuous")
-    settings = Settings(1, family=family, experts="basis", priors=Priors(max_experts=most))
+    settings = Settings(family=family, experts="basis", priors=Priors(max_experts=most))
     run = sample(rows, target, settings, Control(), classes=2 * (family == "classes"), basis=np.sin)
     assert all(array.dtype.kind in "if" for array in run.to_arrays().values())
     copy = Run.from_arrays(run.to_arrays(), settings, np.sin)
@@ -141,11 +141,12 @@ def test_damage_to_any_array_is_noticed(run, damage):
 def test_other_targets_are_sent_to_the_other_engine(family, trials, classes, named):
     rows = replace(ROWS, sizes=trials * ROWS.sizes)
     with pytest.raises(InputError, match=f'{named}.*engine="rjmcmc"'):
-        sample(rows, TARGET, Settings(1, family=family), Control(), classes=classes)
+        sample(rows, TARGET, Settings(family=family), Control(), classes=classes)
 
 
 def test_blending_and_gates_on_no_location_are_refused():
     with pytest.raises(InputError, match='mixing="switch"'):
-        check(Settings(1, mixing="blend"))
+        check(Settings(mixing="blend"), None, 0)
     with pytest.raises(InputError, match="gates on the inputs"):
-        check(Settings(1, gates_on="location"), replace(ROWS, places=ROWS.places[:, :0]))
+        nowhere = replace(ROWS, places=ROWS.places[:, :0])
+        sample(nowhere, TARGET, Settings(gates_on="location"), Control())

@@ -23,6 +23,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...mixexp.data.summary import DataSummary
 from ...mixexp.errors import Cancelled, InputError, Stop
+from ...mixexp.runtime.control import Control, Progress
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source

@@ -5,7 +5,6 @@ from __future__ import annotations
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputNumber
 
 from ...mixexp.runtime.control import Control
-from ..jobs import part
 from ..layers.findings import Derivatives
 from ..scenarios.study import Study
 from ..translation import tr
@@ -42,8 +41,8 @@ class MapDerivatives(ApplyingAlgorithm):
         control: Control,
     ) -> Values:
         model, table, stop = study.model, study.table(), control.cancelled
-        summary = model.derivatives(table, progress=part(control, 0, 0.8).progress, cancelled=stop)
-        regimes = model.regimes(table, progress=part(control, 0.8, 0.95).progress, cancelled=stop)
+        summary = model.derivatives(table, progress=control.part(0, 0.8).progress, cancelled=stop)
+        regimes = model.regimes(table, progress=control.part(0.8, 0.95).progress, cancelled=stop)
         feedback.pushInfo(regimes.sentence)
         result = Derivatives(study, summary, regimes)
         destination = self.write_result(result, self.model_file)

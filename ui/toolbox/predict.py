@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
 
 from ...mixexp.runtime.control import Control
-from ..jobs import part, predictions
+from ..jobs import predictions
 from ..layers.result import Result
 from ..scenarios.study import Study
 from ..translation import tr
@@ -44,6 +44,6 @@ class Predict(ApplyingAlgorithm):
         threshold = None
         if parameters.get("THRESHOLD") not in (None, ""):
             threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
-        values = predictions(study.model, study.table(), part(control, 0, 0.95), threshold)
+        values = predictions(study.model, study.table(), control.part(0, 0.95), threshold)
         result = Result(self.source, study.features, study.model, values)
         return {"OUTPUT": self.write_result(result, self.model_file)}

@@ -21,7 +21,6 @@ from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.errors import InputError
 from ...mixexp.runtime.control import Control
 from ...mixexp.validation.result import Validation
-from ..jobs import part
 from ..layers.files import OR_ANY_FILE
 from ..layers.result import columns_of
 from ..layers.write import ResultTable
@@ -101,7 +100,7 @@ class Report(ApplyingAlgorithm):
         feedback: QgsProcessingFeedback,
         control: Control,
     ) -> Values:
-        model, step = study.model, part(control, 0.1, 1)
+        model, step = study.model, control.part(0.1, 1)
         names = self.parameterAsString(parameters, "NAMES", context) or None
         if names is None:
             names = ResultTable(self.source, study.features, {}, columns_of(model)).naming_field()

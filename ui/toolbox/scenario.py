@@ -19,7 +19,6 @@ from qgis.core import (
 from ...mixexp.analysis.totals import COLUMNS, table_rows
 from ...mixexp.errors import InputError
 from ...mixexp.runtime.control import Control
-from ..jobs import part
 from ..layers.findings import Changes
 from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
@@ -104,7 +103,7 @@ class RunScenario(ApplyingAlgorithm):
             self.parameterAsString(parameters, "GROUP_BY", context) or None,
         )
         plan = self._plan(parameters, context)
-        effect = study.what_if(plan, counting, part(control, 0, 0.95).progress)
+        effect = study.what_if(plan, counting, control.part(0, 0.95).progress)
         for note in effect.notes:
             feedback.pushWarning(note)
         feedback.pushInfo(effect.sentence)

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from ...protocol import Array
+from ...spec.settings import Settings
 from ..encoding import Encoding
 from ..fields import NumberField
 from ..findings import Findings, Remark, keeping
 from ..names import words_of
-from ..request import Request
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
 from ..table import listed
@@ -51,7 +51,7 @@ def drop_derived(schema: Schema, values: Values, findings: Findings) -> Schema:
 
 
 def require_independent(
-    encoding: Encoding, values: Values, request: Request, findings: Findings
+    encoding: Encoding, values: Values, settings: Settings, findings: Findings
 ) -> None:
     for whole in encoding.schema.wholes:
         findings.note(
@@ -65,7 +65,7 @@ def require_independent(
             "dependent_inputs",
             f"The inputs {listed(names, 12)} can be worked out from one another, so the data "
             "cannot show what changing one alone would do.",
-            *(removing(name, request) for name in names[::-1][:4]),
+            *(removing(name, settings) for name in names[::-1][:4]),
             keeping("Keep them all", "dependent_inputs"),
         )
 

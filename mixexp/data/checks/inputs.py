@@ -9,12 +9,12 @@ import numpy as np
 
 from ...errors import Choice
 from ...protocol import Array
+from ...spec.settings import Settings
 from ..fields import CategoryField
 from ..findings import Findings, Remark, keeping
 from ..limits import MAX_CLASSES
 from ..names import words_of
 from ..recognition import words
-from ..request import Request
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
 from ..table import listed
@@ -25,7 +25,7 @@ ROWS_PER_LEVEL = 5
 ID_WORD = re.compile(r"([fgou]|geo|object|row)?id|key|(post|zip)?code|[a-z]*fips|zip|unnamed")
 
 
-def check_inputs(schema: Schema, values: Values, request: Request, findings: Findings) -> None:
+def check_inputs(schema: Schema, values: Values, settings: Settings, findings: Findings) -> None:
     numbers = schema.numbers(values)
     for field, column in zip(schema.inputs, values.inputs.T):
         name = field.name
@@ -41,7 +41,7 @@ def check_inputs(schema: Schema, values: Values, request: Request, findings: Fin
                 "copy_of_target",
                 f"The input “{name}” is all but a copy of the target, so every other input would "
                 "seem to have no effect.",
-                removing(name, request),
+                removing(name, settings),
                 keeping("Keep it", "copy_of_target"),
             )
         elif name in numbers and _is_id(name, column):
@@ -49,10 +49,10 @@ def check_inputs(schema: Schema, values: Values, request: Request, findings: Fin
             findings.note(Remark(f"The input “{name}” looks like an ID. {advice}"))
 
 
-def removing(name: str, request: Request) -> Choice:
-    keywords = {"inputs": tuple(other for other in request.inputs if other != name)}
-    if name in request.categories:
-        keywords["categories"] = tuple(other for other in request.categories if other != name)
+def removing(name: str, settings: Settings) -> Choice:
+    keywords = {"inputs": tuple(other for other in settings.inputs if other != name)}
+    if name in settings.categories:
+        keywords["categories"] = tuple(other for other in settings.categories if other != name)
     return Choice(f"Remove “{name}”", keywords)
 
 

@@ -65,7 +65,7 @@ def _is_exposure(raised: Array, sizes: Array, cases: Array) -> bool:
 def settle_blanks(schema: Schema, table: Table, values: Values, findings: Findings) -> Schema:
     """A join to a table of cases gives NULL where there were none."""
     target, cases = schema.target, values.target
-    if schema.family not in ("count", "binomial") or not isinstance(target, NumberField):
+    if not schema.kind.counted or not isinstance(target, NumberField):
         return schema
     column, sizes = table.column(target.name), values.sizes if schema.exposure else 1 + 0 * cases
     blank = np.isnan(cases) & values.predictable & ((values.sizes > 0) | (schema.exposure is None))
@@ -89,7 +89,7 @@ def settle_blanks(schema: Schema, table: Table, values: Values, findings: Findin
 
 def require_cases(schema: Schema, table: Table, used: Values, findings: Findings) -> None:
     """That the target is a number of cases, out of the right exposure."""
-    if schema.family not in ("count", "binomial") or schema.yes_or_no:
+    if not schema.kind.counted or schema.yes_or_no:
         return
     name, exposure = schema.target.name, schema.exposure and schema.exposure.name
     words = words_of(name)
@@ -108,7 +108,7 @@ def require_cases(schema: Schema, table: Table, used: Values, findings: Findings
 
 
 def require_exposure(schema: Schema, table: Table, values: Values, findings: Findings) -> None:
-    if schema.family != "count" or schema.exposure:
+    if not schema.kind.rate or schema.exposure:
         return
     likely, cases = [], values.target
     for name, amounts in schema.numbers(values).items():
@@ -147,11 +147,7 @@ def require_family(
                 f"“{target.name}” is “{level}” only in {table.rows(rows[used.target == number])}, "
                 "so little can be learnt about that class."
             )
-    if (
-        schema.family == "continuous"
-        and len(distinct) == 2
-        and not any(map(is_long_code, distinct))
-    ):
+    if schema.kind.measured and len(distinct) == 2 and not any(map(is_long_code, distinct)):
         family = "binomial" if distinct == [0, 1] else "classes"
         findings.unclear(
             "two_values",

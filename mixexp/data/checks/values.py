@@ -119,7 +119,7 @@ def remove_zero_rows(
     """Blank the rows that an export or a failed join filled with zeros."""
     inputs = schema.numbers(values)
     measures = dict(inputs)
-    if schema.family == "continuous":
+    if schema.kind.measured:
         measures[schema.target.name] = values.target
     zero = np.all([column == 0 for column in inputs.values()] or [np.zeros(len(values))], axis=0)
     if not zero.any() or (fitted is None and zero.mean() > 0.5):

@@ -18,7 +18,7 @@ from ...model.form import Form
 from ...model.parameters import Parameters, Structure
 from ...protocol import Array, Basis, Draws, Rows
 from ...spec.settings import Settings
-from ..convergence import Convergence, Mixing
+from ..convergence import ChainStatistics, Convergence
 from .chain import Chain
 from .records import Arrays
 from .sweeps import sweep_for
@@ -106,7 +106,9 @@ class Run:
             recorded=tuple(_under(f"draws{blend}", arrays) for blend in blends),
             form=form,
             chains=tuple(_chain(_under(f"chain{n}", values), blends, kind) for n in range(chains)),
-            convergence=Convergence(*(Mixing(*row) for row in arrays["convergence"].tolist())),
+            convergence=Convergence(
+                *(ChainStatistics(*row) for row in arrays["convergence"].tolist())
+            ),
             warm_up=warm_up,
             sweeps=sweeps,
             stride=stride,

@@ -13,10 +13,10 @@ from ...model.form import Form
 from ...protocol import Array, Basis, Rows
 from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
+from ...runtime.forecast import Forecast
 from ...spec.settings import Settings
 from ..convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, assess
 from .chain import Chain, Stretch, carried_over, reviewed, start_chain
-from .forecast import Forecast
 from .problem import Problem
 from .records import Record, pack, unpack
 from .run import Run

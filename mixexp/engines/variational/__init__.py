@@ -1,9 +1,29 @@
 """The variational engine: Bishop's hierarchical mixture of experts."""
 
-from .agreement import Agreement
-from .best_tree import BestTree
+from ...spec.option import tr
+from ..base import Engine, Method
+from .diagnostics import TreeDiagnostics
 from .run import Run
 from .sampler import sample
-from .scope import check, form_of
+from .scope import check
 
-__all__ = ["Agreement", "BestTree", "Run", "check", "form_of", "sample"]
+TREE = Method(
+    "variational",
+    "switch",
+    tr("Variational tree"),
+    tr(
+        "Choose this for a quick fit of a large layer, with a continuous or yes-or-no target, "
+        "when approximate intervals will do."
+    ),
+    "switching in a tree, and fitted by a variational approximation",
+)
+ENGINE = Engine(
+    tr("Variational tree (approximate)"),
+    (TREE,),
+    sample,
+    Run.from_arrays,
+    TreeDiagnostics.of,
+    check,
+    fixed={"gates": "logistic", "spatial_field": False},
+    short_folds=False,  # a sweep over trees is one cheap proposal
+)

@@ -22,10 +22,10 @@ def draws_of(
     recorded: Mapping[str, Array], size_share: float, settings: Settings, basis: Basis | None
 ) -> Draws:
     form = form_of(settings, basis)
-    if settings.family == "continuous":
+    if settings.kind.measured:
         return GaussianDraws(recorded, form, size_share)
     draws = LogisticDraws(recorded, form)
-    return TwoClassDraws(draws) if settings.family == "classes" else draws
+    return TwoClassDraws(draws) if settings.kind.labelled else draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,7 @@ def _read(arrays: Mapping[str, Array], settings: Settings, basis: Basis | None) 
         return kind(*(readers[str(f.type)](arrays[f"{group}.{f.name}"]) for f in fields(kind)))
 
     names = ["experts", "bound", "depths", "gates", "coefficients"]
-    names += ["log_variances"] * (settings.family == "continuous")
+    names += ["log_variances"] * (settings.kind.measured)
     recorded = {name: arrays[f"draws.{name}"] for name in names}
     size_share = float(arrays["run.size_share"])
     scored = np.split(arrays["scored.depths"], np.cumsum(arrays["scored.leaves"])[:-1])

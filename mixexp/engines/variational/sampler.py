@@ -10,11 +10,12 @@ import numpy as np
 from ...protocol import Array, Basis, Rows
 from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
+from ...runtime.forecast import Forecast
+from ...runtime.workers import Workers
 from ...spec.settings import Settings
-from ..rjmcmc.forecast import Forecast
 from .agreement import LEAST_OVERLAP, LEAST_SETTLED, assess
 from .best_tree import BestTree
-from .forest import Forest, workers
+from .forest import Forest
 from .problem import Problem, estimate_size_share
 from .restarts import Grower
 from .run import Run, draws_of
@@ -31,6 +32,8 @@ FIRST_SWEEPS, DEFAULT_BUDGET = 1000, 16_000
 ROWS_PER_DEGREE = 100  # gaps between bounds grow with the rows, and so must warm-up's temperature
 DRAWS = 250  # per chain
 TYPICAL_FITS = 40
+THREADED_ROWS = 5000  # on fewer, threads spend longer passing the interpreter's lock than they save
+MAX_THREADS = 4
 
 
 def sample(
@@ -44,7 +47,8 @@ def sample(
     basis: Basis | None = None,
 ) -> Run:
     """Fits standardised rows, or takes `previous`, a fit of the same rows and seed, further."""
-    check(settings, rows, classes=classes, basis=basis)
+    check(settings, rows, classes)
+    form_of(settings, basis).check(rows)
     control.report("Preparing", 0.0)
     with single_threaded_blas():
         run = _sample(rows, target, settings, control, previous, basis)
@@ -60,7 +64,7 @@ def _sample(
     previous: Run | None,
     basis: Basis | None,
 ) -> Run:
-    form, seed, binary = form_of(settings, basis), settings.seed, settings.family != "continuous"
+    form, seed, binary = form_of(settings, basis), settings.seed, not settings.kind.measured
     size_share = 0.0 if binary else estimate_size_share(rows, target, form, control.check)
     problem = Problem.of(rows, target, form, settings.priors, binary, size_share)
     if settings.preview:
@@ -74,8 +78,8 @@ def _sample(
         forecast.expected = max(TYPICAL_FITS, fitted + 4)
         forecast.report("Previewing" if settings.preview else "Fitting trees", fitted)
 
-    with workers(Grower.of(problem, seed, patience), control.executor) as submit:
-        forest = Forest(submit, watch, bounds)
+    with Workers(MAX_THREADS if len(problem) >= THREADED_ROWS else 1, control.executor) as workers:
+        forest = Forest(Grower.of(problem, seed, patience), workers, watch, bounds)
 
         def score(shapes: list[Tree]) -> list[float]:
             control.check()

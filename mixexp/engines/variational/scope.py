@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...errors import InputError
 from ...model.experts import Experts
 from ...model.form import Form
 from ...model.gates import Gates
 from ...protocol import Basis, Rows
 from ...spec.settings import Settings
+from ..base import Unsupported
 
 
 def form_of(settings: Settings, basis: Basis | None) -> Form:
@@ -19,27 +19,23 @@ def form_of(settings: Settings, basis: Basis | None) -> Form:
     )
 
 
-def check(
-    settings: Settings, rows: Rows | None = None, *, classes: int = 0, basis: Basis | None = None
-) -> None:
-    """Raises InputError unless this engine can fit it. Without `rows`, checks what it can."""
+def check(settings: Settings, rows: Rows | None, classes: int) -> None:
     if settings.mixing == "blend":
-        raise InputError(
-            'The variational engine cannot blend its experts. Use mixing="switch" with it, '
-            'or engine="rjmcmc" to blend them.'
+        raise Unsupported(
+            "The variational engine cannot blend its experts.",
+            'Use mixing="switch" with it, or engine="rjmcmc" to blend them.',
         )
-    if settings.family == "count":
+    if settings.kind.rate:
         raise _beyond("counts")
-    if settings.family == "classes" and classes > 2:
+    if classes > 2:
         raise _beyond(f"{classes} classes")
-    if rows is not None:
-        if settings.family == "binomial" and np.any(rows.sizes != 1):
-            raise _beyond("cases out of more than one trial")
-        form_of(settings, basis).check(rows)
+    if settings.kind.trials and rows is not None and np.any(rows.sizes != 1):
+        raise _beyond("cases out of more than one trial")
 
 
-def _beyond(target: str) -> InputError:
-    return InputError(
+def _beyond(target: str) -> Unsupported:
+    return Unsupported(
         f"The variational engine cannot fit {target}: it takes a continuous target, a 0/1 target "
-        'or two classes. Use engine="rjmcmc" with mixing="blend".'
+        "or two classes.",
+        'Use engine="rjmcmc" with mixing="blend".',
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ...runtime.control import Control
+from .control import Control
 
 
 class Forecast:

@@ -1,0 +1,57 @@
+"""The kinds of target, and what each accepts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .option import tr
+
+
+@dataclass(frozen=True)
+class Family:
+    label: str
+    measured: bool = False  # an amount, which takes weights and per
+    counted: bool = False  # a whole number of cases, which takes an exposure
+    probability: bool = False  # whether the mean is one
+    exposure: tuple[str, str] = ("", "")  # its label and help
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the target holds classes."""
+        return not (self.measured or self.counted)
+
+    @property
+    def rate(self) -> bool:
+        """Whether the mean is cases per unit of exposure, with no ceiling."""
+        return self.counted and not self.probability
+
+    @property
+    def trials(self) -> bool:
+        """Whether the cases are out of a number of trials."""
+        return self.counted and self.probability
+
+
+FAMILIES = {
+    "continuous": Family(tr("Continuous: a measurement or percentage"), measured=True),
+    "binomial": Family(
+        tr("Binomial: cases out of a total, or 0/1"),
+        counted=True,
+        probability=True,
+        exposure=(tr("Out of"), tr("The total that the cases are out of. None for 0/1")),
+    ),
+    "count": Family(
+        tr("Count: a number of events"),
+        counted=True,
+        exposure=(tr("Exposure"), tr("A population, for rates; or expected counts, for risks")),
+    ),
+    "classes": Family(tr("Classes: two or more categories"), probability=True),
+}
+
+
+def measured(settings: Any) -> bool:
+    return FAMILIES[settings.family].measured
+
+
+def counted(settings: Any) -> bool:
+    return FAMILIES[settings.family].counted
