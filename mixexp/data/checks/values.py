@@ -193,5 +193,6 @@ def _without_top(ordered: Array) -> Array:
     if ordered[0] >= 0:
         lower, upper = np.quantile(ordered[ordered > 0], [0.25, 0.75])
         least = np.maximum(least, spans * min(upper / lower, 30) ** 2)
-    breaks = np.flatnonzero(strays - edges > least)
+    # Few rows show little of a field's range.
+    breaks = np.flatnonzero(strays - edges > least * max(1, 60 / len(ordered)))
     return ordered[: first + breaks[0]] if len(breaks) else ordered
