@@ -1,1 +1,1 @@
-"""What the Makefile runs. Only `in_qgis` needs more than the standard library."""
+"""What noxfile.py runs to get QGIS, and to build, install and show the plugin."""

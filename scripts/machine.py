@@ -12,7 +12,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-SKIPPED = "Skipped: "
 
 Command = Sequence["str | Path"]
 
@@ -25,13 +24,6 @@ def say(text: str) -> None:
     print(f"==> {text}", flush=True)
 
 
-def go_without(what: str, remedy: str) -> None:
-    """A developer is told what goes untested. CI may leave nothing out."""
-    if os.environ.get("CI"):
-        raise SetupError(f"CI must test {what}. It needs {remedy}.")
-    say(f"{SKIPPED}{what}. It needs {remedy}.")
-
-
 @contextmanager
 def exclusive(name: str) -> Iterator[None]:
     """The legs of `make test` run side by side, and must not install into one place at once."""
@@ -41,8 +33,9 @@ def exclusive(name: str) -> Iterator[None]:
         yield
 
 
-def run(command: Command, env: Mapping[str, str] | None = None, cwd: Path = ROOT) -> None:
-    subprocess.run(command, env=env, cwd=cwd, check=True)
+def run(command: Command, env: Mapping[str, str]) -> None:
+    if status := subprocess.run(command, env=env, cwd=ROOT).returncode:
+        raise SetupError(f"{command[0]} failed with status {status}.")
 
 
 def succeeds(command: Command, env: Mapping[str, str] | None = None) -> bool:

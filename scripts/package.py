@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import configparser
 import zipfile
+from importlib.metadata import files as installed_files
 from pathlib import Path
 
-from . import tools, translations
+from . import translations
 from .machine import ROOT
 
 FOLDER = "spatial_whatif"
-THREADPOOLCTL = "threadpoolctl==3.6.0"  # a release that runs on Python 3.9
 CONTENTS = (
     "__init__.py", "plugin.py", "metadata.txt", "LICENSE",
     "mixexp/**/*.py", "ui/**/*.py", "resources/icons/*.svg",
@@ -39,13 +39,13 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
 
 
 def _threadpoolctl() -> dict[str, bytes]:
-    folder = tools.packages_in("vendor", [THREADPOOLCTL])
-    source = (folder / "threadpoolctl.py").read_bytes()
+    """The release that requirements.txt pins."""
+    installed = {path.name: path for path in installed_files("threadpoolctl") or ()}
+    source = installed["threadpoolctl.py"].read_binary()
     library = source[: source.index(b"\n\ndef _main():")]
     note = b"# Changed for Spatial What-If: the command-line entry point was removed.\n"
-    [licence] = folder.glob("*.dist-info/**/LICENSE")
     return {
         "mixexp/_vendor/__init__.py": b"",
         "mixexp/_vendor/threadpoolctl.py": note + library,
-        "mixexp/_vendor/LICENSE.threadpoolctl": licence.read_bytes(),
+        "mixexp/_vendor/LICENSE.threadpoolctl": installed["LICENSE"].read_binary(),
     }

@@ -9,6 +9,7 @@ from tests.api.samples import FAMILIES
 
 MORE_A = mixexp.Scenario("More a", [mixexp.Change("a", "add", 1)])
 EVERY_FAMILY = pytest.mark.parametrize("target", FAMILIES)
+pytestmark = pytest.mark.oldest
 
 
 def without(data, *names):

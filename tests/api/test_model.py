@@ -15,6 +15,7 @@ from mixexp.engines.convergence import Mixing
 from tests.api.samples import COUNT, PLACES, columns
 
 FIELDS = ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi"]
+pytestmark = pytest.mark.quick
 
 
 def take(data, rows):

@@ -14,6 +14,7 @@ from tests.api.format_1.make import FOLDER, KINDS, answers
 from tests.api.samples import FAMILIES, PLACES, outcomes
 
 KEPT = json.loads((FOLDER / "expected.json").read_text())
+pytestmark = pytest.mark.quick
 
 
 def copied(kind, folder):

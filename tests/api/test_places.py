@@ -12,6 +12,7 @@ pyproj = pytest.importorskip("pyproj")
 shapely = pytest.importorskip("shapely")
 
 GEOMETRY = {"coords": None, "crs": None}
+pytestmark = pytest.mark.oldest
 
 
 def layer(crs="EPSG:27700"):

@@ -15,6 +15,7 @@ from tests.api.samples import PLACES, columns
 AWKWARD = '<script>alert("é")</script> & $x^$'
 LOWER = Scenario("Lower", [Change("a", "add", -2)])
 NOWHERE = {"coords": None, "crs": None}
+pytestmark = pytest.mark.oldest
 
 
 class Page(HTMLParser):

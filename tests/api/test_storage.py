@@ -7,6 +7,8 @@ import mixexp
 from tests.api.files import npy, rewrite
 from tests.api.samples import columns
 
+pytestmark = pytest.mark.oldest
+
 
 @pytest.fixture
 def saved(model, tmp_path):

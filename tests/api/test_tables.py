@@ -11,6 +11,7 @@ from mixexp.data import cells
 from tests.api.samples import COUNT, columns, prepared, read_table, same_rows
 
 NAN = float("nan")
+pytestmark = pytest.mark.oldest
 
 
 def changed(name, replacements):

@@ -8,6 +8,8 @@ from mixexp.plots.response import response_figure
 from tests.api.known import NOISE, bent, known_model
 from tests.api.samples import columns
 
+pytestmark = pytest.mark.oldest
+
 
 @pytest.fixture
 def areas():

@@ -30,6 +30,7 @@ def validation():
     return validated()
 
 
+@pytest.mark.oldest
 def test_scores_are_in_the_users_units(validation):
     """The sample's noise is normal, with an sd of 1."""
     assert [(score.scheme, score.method) for score in validation.scores] == [

@@ -14,6 +14,7 @@ from tests.api.samples import FAMILIES, PLACES, columns
 SMALL = {"engine": "variational", "priors": mixexp.Priors(max_experts=2), "chains": 2}
 APPROXIMATE = "Variational fit: approximate intervals"
 INPUTS = ["rent <£>", "year", "kind"]
+pytestmark = pytest.mark.oldest
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from tests.api.samples import COUNT, columns
 
 LOWER = Scenario("Lower", [Change("a", "add", -2)])
 PEOPLE = {"weights": "people", "per": 100}
+pytestmark = pytest.mark.quick
 
 
 @pytest.fixture

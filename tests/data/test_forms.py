@@ -12,6 +12,7 @@ from mixexp.data import cells
 from tests.api.samples import COUNT, columns, prepared, same_rows
 
 FLAGS = [True, False, False] * 20
+pytestmark = pytest.mark.oldest
 
 
 def labels(training):

@@ -10,6 +10,7 @@ from tests.api.samples import columns, prepared, read_table, reader_of
 
 NAN = float("nan")
 LONG = {"a": "pct_no_qualifications", "b": "densité_médiane", "y": "pct_illness"}
+pytestmark = pytest.mark.quick
 
 
 def reread(fitted, new):

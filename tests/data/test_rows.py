@@ -14,6 +14,7 @@ from tests.data.georgia import counted, georgia, left_out, read, stacked, stoppe
 
 PEOPLE = 6_478_216
 RANDOM = np.random.default_rng(0)
+pytestmark = pytest.mark.quick
 
 
 def points(data):

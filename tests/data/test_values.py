@@ -9,6 +9,7 @@ from tests.data.georgia import INPUTS, but, georgia, left_out, read, stopped, ta
 
 ROWS = [3, 40, 90]
 NOISE = np.random.default_rng(0).normal(size=159)
+pytestmark = pytest.mark.quick
 
 
 def added(column, **options):

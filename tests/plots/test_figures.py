@@ -17,6 +17,8 @@ from mixexp.plots.boxplots import area_figure, values_sentence
 from mixexp.plots.diagnostics import diagnostics_figure
 from mixexp.plots.theme import DARK, LIGHT, wrapped
 
+pytestmark = pytest.mark.oldest
+
 
 def area_of(names, **changes):
     medians = np.linspace(-3, 3, len(names))

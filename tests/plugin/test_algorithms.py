@@ -28,7 +28,7 @@ from spatial_whatif.ui.layers.legend import Legend
 from spatial_whatif.ui.layers.maps import regime_map
 from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer, wait_until
 
-pytestmark = pytest.mark.usefixtures("plugin")
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("plugin")]
 QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True}
 LESS_POVERTY = {"CHANGES": ["poverty", "add", -1], "WEIGHTS": "people", "PER": 100}
 NEEDS = {"predict": {}, "derivatives": {}, "scenario": LESS_POVERTY, "report": {}}

@@ -23,6 +23,8 @@ from tests.plugin.support import (
     run_fit,
 )
 
+pytestmark = pytest.mark.oldest
+
 
 def highlights(host):
     return [item for item in host.canvas.scene().items() if isinstance(item, QgsHighlight)]

@@ -15,7 +15,7 @@ from scripts.machine import ROOT
 from scripts.screenshots import TUTORIAL, walk_through
 from tests.plugin.support import RESULTS, column, make_layer, save_layer
 
-pytestmark = pytest.mark.usefixtures("host")
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("host")]
 
 
 @pytest.mark.skipif(

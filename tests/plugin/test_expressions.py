@@ -54,6 +54,7 @@ MISSPELT = {
 }
 if Qgis.QGIS_VERSION_INT >= 32800:
     MISSPELT[f"{MID} OR attribute(@feature, 'wrad') = 1"] = "wrad"
+pytestmark = pytest.mark.oldest
 
 
 @pytest.fixture(scope="module")

@@ -147,6 +147,7 @@ def test_a_rare_rate_is_readable_and_its_scenario_is_in_cases(host, desktop, pro
     assert processing.run("whatif:scenario", changes)["TOTAL"] == pytest.approx(total)
 
 
+@pytest.mark.oldest
 def test_classes_are_mapped_explained_and_reopened(host, desktop, project):
     values = outcomes()
     values["poverty"][3] = None

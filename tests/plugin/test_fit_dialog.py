@@ -55,6 +55,7 @@ def test_run_adds_a_converged_geopackage_and_leaves_the_users_file_alone(
     assert source.read_bytes() == before
 
 
+@pytest.mark.oldest
 def test_a_preview_says_so_and_continues_to_a_new_layer(desktop, result):
     dialog = desktop.fit_dialog
     assert "preview" in dialog.outcome.verdict.text()

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 import scipy
 
-from scripts import package, profile, qgis_install, tools, translations
+from scripts import package, profile, qgis_install, translations
 from scripts.machine import ROOT
 from scripts.screen import screen
 from spatial_whatif.ui import missing
@@ -146,6 +146,7 @@ def test_every_marked_text_is_extracted_as_python_reads_it(german):
     assert LABEL in marked and {source.text for source in extracted} == marked
 
 
+@pytest.mark.oldest
 def test_without_scipy_or_matplotlib_the_desktop_loads_it_and_says_how_to_get_them(tmp_path):
     seen = in_desktop("advice", tmp_path, ["scipy", "matplotlib"])
     [message], [advice] = seen["messages"], seen["advice"]
@@ -229,5 +230,5 @@ def test_the_check_loads_every_part_that_the_plugin_imports():
 
 
 def test_the_plugin_and_the_python_package_need_the_same_versions():
-    needed = {name.lower(): version for name, version in missing.LEAST_VERSIONS.items()}
-    assert needed.items() <= tools.least_versions().items()
+    listed = (ROOT / "pyproject.toml").read_text("utf-8")
+    assert all(f'"{name.lower()}>={v}"' in listed for name, v in missing.LEAST_VERSIONS.items())

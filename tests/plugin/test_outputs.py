@@ -50,7 +50,7 @@ from tests.plugin.support import (
 )
 from tests.windows import LONGEST_PATH, open_files
 
-pytestmark = pytest.mark.usefixtures("plugin", "windows")
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("plugin", "windows")]
 
 
 @pytest.fixture

@@ -172,6 +172,7 @@ def released(tmp_path):
     return Path(shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "released"))
 
 
+@pytest.mark.oldest
 def test_a_project_of_the_first_release_opens_whole(desktop, project, released):
     assert project.read(str(released / "project.qgz"))
     wait_until(lambda: True)

@@ -81,6 +81,7 @@ def fit(server, output, feedback=None, **more):
     return processing.run("whatif:fit", given, feedback=feedback)
 
 
+@pytest.mark.oldest
 def test_a_fit_keeps_its_model_and_styles_and_can_be_replaced(server, tmp_path):
     for seed, form in enumerate(["postgis:{}", "postgres://{}"], 1):
         feedback = QgsProcessingFeedback()

@@ -25,6 +25,7 @@ from tests.plugin.support import (
 )
 
 PEOPLE, WARDS = np.array(census()["people"]), np.array(census()["ward"])
+pytestmark = pytest.mark.oldest
 
 
 @pytest.fixture

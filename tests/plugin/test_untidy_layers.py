@@ -38,6 +38,7 @@ CLEAN = columns()
 TABLE = np.column_stack([CLEAN[name] for name in ("illness", "poverty", "greenery")])
 CENTRES = 385_500 + 1000 * np.column_stack(np.divmod(np.arange(49), 7)[::-1])
 INPUTS = ["poverty", "greenery"]
+pytestmark = pytest.mark.oldest
 
 
 @dataclass

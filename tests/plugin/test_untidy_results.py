@@ -25,7 +25,7 @@ from tests.plugin.support import (
     with_shapes,
 )
 
-pytestmark = pytest.mark.usefixtures("plugin")
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("plugin")]
 
 
 def clicks_agree(layer, field="pred_mean"):

@@ -26,6 +26,7 @@ from mixexp.spec.priors import Priors
 from tests.sampler.forms import FORMS, example
 
 PRIORS = Priors(max_experts=7, coefficient=0.7, centre=1.3, spread=0.1, noise_shape=4, noise_rate=1)
+pytestmark = pytest.mark.quick
 
 
 def jacobian(function, at, step=1e-6):

@@ -118,6 +118,7 @@ def test_threads_give_the_same_draws(run, monkeypatch):
     assert_same(fit(), run)
 
 
+@pytest.mark.oldest
 def test_a_process_pool_gives_the_same_draws(run):
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         assert_same(fit(Control(executor=pool)), run)

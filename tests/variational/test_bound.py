@@ -21,6 +21,7 @@ TREE = ((), ((), ()))
 WAYS = [{0: -1}, {0: 1, 1: -1}, {0: 1, 1: 1}]  # each leaf's gates, and the sign of its turn
 PRIORS = Priors(noise_shape=3, noise_rate=1, spread=0.5, coefficient=0.8, centre=0.7)
 BOTH = pytest.mark.parametrize("binary", [False, True], ids=["gaussian", "logistic"])
+pytestmark = pytest.mark.quick
 
 
 def log_sigmoid_bound(a, xi):
