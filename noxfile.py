@@ -41,7 +41,7 @@ def task(name: str, **options: Any) -> Callable[[Work], Work]:
             try:
                 work(session)
             except SetupError as error:
-                session.error(str(error))
+                session.error(str(error).rstrip("."))  # nox adds the full stop
             if untested:
                 session.skip(f"not tested: {'; '.join(untested)}")
 
