@@ -26,7 +26,7 @@ FINDINGS = (
 FIXES = (
     *("possible_code", "wild_value", "zero_rows", "blank_counts", "thousands"),
     *("decimal_point", "decimal_comma", "category_twins", "far_places", "possible_repeats"),
-    *("keep_larger", "keep_smaller", "several_times", "logged_exposure"),
+    *("keep_larger", "keep_smaller", "several_times", "logged_exposure", "total_rows"),
 )
 
 

@@ -48,9 +48,12 @@ def screen(
     reasons.update(dict.fromkeys(np.flatnonzero(copies).tolist(), REPEAT))
     rows[list(reasons)] = False
 
+    # Whoever kept the larger of overlapping areas knows that they are large.
+    merged = "keep_larger" in findings.used.fix or "overlaps" in findings.used.as_is
     for name, column in schema.columns(values):
         is_target = column is values.target
-        if not (is_target and schema.exposure):  # a count is as large as its area
+        # A count is as large as its area.
+        if not (is_target and schema.exposure) and not (merged and name == size):
             remove_wild(name, column, rows & ~np.isnan(column), table, findings, target=is_target)
     if schema.spatial:
         places.remove_far_places(schema, values.coordinates, rows, table, findings)

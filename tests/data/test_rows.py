@@ -201,3 +201,53 @@ def test_no_tidy_layer_is_stopped_or_altered(shared_data):
             ["glasgow_years", "us_states_years", "manchester_2011_2021"], "several_times"
         ),
     }
+
+
+@FORMS
+def test_a_copy_in_single_precision_counts_once(form):
+    data = georgia()[["PctBach", "PctFB", "PctRural", "PctPov", "TotPop90", "geometry"]]
+    single = data.astype({name: "float32" for name in data if "Pct" in name})
+    assert left_out(read(form(stacked(data, single)))) == list(range(159, 318))
+
+
+def test_a_few_polygons_copied_with_new_ids_stop_without_weights():
+    data = stacked(georgia(), georgia()[:8]).assign(id=range(167))
+    assert len(stopped(data, "possible_repeats", weights=None)[0].values) == 159
+
+
+@FORMS
+def test_a_patchy_panel_stops(form):
+    data = georgia(name=[f"county {row}" for row in range(159)], year=2020)
+    earlier = data[::3].assign(year=2010, PctBach=data.PctBach - 1)
+    latest, _ = stopped(form(stacked(data, earlier)), "several_times", "“year”")
+    assert len(latest.values) == 159
+
+
+def test_a_country_round_all_the_areas_stops():
+    country = summed(georgia(), np.zeros(159))
+    country = country.set_geometry(country.centroid.buffer(2e6)).assign(TotPop90=2.5e8)
+    for weights in (None, "TotPop90"):
+        data = stacked(georgia(), country)
+        assert left_out(stopped(data, "overlaps", weights=weights)[0]) == [159]
+
+
+@pytest.mark.parametrize("form", [points, table])
+def test_a_subtotal_of_some_rows_is_known_by_its_name(form):
+    data = georgia(name=[f"county {row}" for row in range(159)])
+    subtotal = summed(data[:20], np.zeros(20)).assign(name="South, total")
+    whole = form(stacked(data, subtotal))
+    assert left_out(stopped(whole, "total_rows", "“South, total”")[0]) == [159]
+    assert counted(read(form(data)), whole, fix="total_rows") == PEOPLE
+    assert not read(form(georgia(brand=["Total", "Shell", "BP"] * 53))).warnings
+
+
+def test_many_places_that_lost_one_axis_stop():
+    data = table(georgia(east=georgia().centroid.x, north=georgia().centroid.y + 1e7))
+    data.loc[:24, "north"] = 0
+    without, _ = stopped(data, "far_places", coords=("east", "north"), crs="EPSG:26916")
+    assert left_out(without) == list(range(25))
+
+
+def test_small_counts_may_add_up_to_a_multiple_of_the_largest():
+    counts = [*range(1, 12), *[1] * 18, 28]
+    assert not read(table(georgia()[:30]).assign(deaths=counts), weights=None).warnings

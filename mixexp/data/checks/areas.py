@@ -53,8 +53,16 @@ class Areas:
 
     def have_neighbours(self, rows: Array) -> bool:
         """Whether different observations share a place, as flats do."""
-        records = groups(column[rows] for column in (self.sites, *self.measures.values()))
+        measures = (in_single_precision(column[rows]) for column in self.measures.values())
+        records = groups([self.sites[rows], *measures])
         return len(np.unique(records)) > len(np.unique(self.sites[rows]))
+
+
+def in_single_precision(column: Array) -> Array:
+    """As a copy may be that has been through another format. Whole numbers stay as they are."""
+    fractions, powers = np.frexp(column)
+    rounded = np.ldexp(fractions.astype(np.float32).astype(float), powers)
+    return np.where(column == np.round(column), column, rounded)
 
 
 def numbered(column: Column) -> Array:

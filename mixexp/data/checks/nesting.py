@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from ...protocol import Array
 from ..findings import fixing, keeping
+from ..table import listed
 from .areas import Areas, as_numbers
+from .text import texts_of
 
+TOTAL = re.compile(r"(?i)\b(sub-?)?totals?\W*$|^\W*(total (of|for)\b|totale?$|(ins)?gesamt$)")
 FILLED = 0.8  # of a total's polygon, by the areas in it. A few may be missing
 MOST_LEVELS = 3  # of totals above the areas
 SEARCHED_ROWS = 5000  # among more, an unweighted total is one row of too many to matter
@@ -19,7 +24,9 @@ def find_totals(areas: Areas, rows: Array) -> Array:
     if not len(totals):
         totals = _summed_totals(areas, rows)
     note = f"The other rows are summed up in {areas.table.rows(totals)}, so those are left out."
-    return totals if len(totals) and areas.findings.certain("total_rows", note) else rows[:0]
+    if len(totals) and not areas.findings.certain("total_rows", note):
+        return rows[:0]
+    return np.union1d(totals, _named_totals(areas, np.setdiff1d(rows, totals)))
 
 
 def find_overlaps(areas: Areas, rows: Array) -> Array:
@@ -27,13 +34,14 @@ def find_overlaps(areas: Areas, rows: Array) -> Array:
     outer, inner = _covering(areas, rows)
     if not len(outer):
         return rows[:0]
+    lone = len(rows) - len(np.unique(inner)) < 3 and len(rows) > 10  # too few to be meant
     fix = areas.findings.unclear(
         "overlaps",
         f"The same ground is covered twice: {areas.table.rows(np.unique(outer))} over "
         f"{areas.table.rows(np.unique(inner))}. These may be old and new boundaries, or totals "
         "among the areas.",
         fixing("Keep the smaller areas", "keep_smaller"),
-        fixing("Keep the larger areas", "keep_larger"),
+        *[fixing("Keep the larger areas", "keep_larger")] * (not lone),
         keeping("Keep both", "overlaps"),
     )
     if fix is None:
@@ -60,6 +68,7 @@ def _covering(areas: Areas, rows: Array) -> tuple[Array, Array]:
     outer, inner = outer[larger], inner[larger]
     # A town is often drawn on top of the county round it, which does not count its people.
     much = np.bincount(outer, sizes[inner], len(sizes))[outer] > 0.5 * sizes[outer]
+    much |= np.bincount(outer)[outer] > max(0.9 * len(rows), 10)  # the country round them all
     return outer[much], inner[much]
 
 
@@ -72,6 +81,29 @@ def _drawn_totals(areas: Areas, rows: Array) -> Array:
     covered = np.isin(areas.sites[rows[~found]], areas.sites[inner])
     nested = len(totals) and (np.abs(filled / sizes[totals] - 1) < 1 - FILLED).all()
     return rows[found] if nested and covered.mean() > 0.95 and found.mean() < 0.5 else rows[:0]
+
+
+def _named_totals(areas: Areas, rows: Array) -> Array:
+    """A total whose parts are not all there, or that is of some rows only, shows by its name."""
+    if not 10 <= len(rows) <= SEARCHED_ROWS:
+        return rows[:0]
+    sizes = areas.measures[areas.size][rows] if areas.size else None
+    large = True if sizes is None else sizes > np.median(sizes[~np.isnan(sizes)])
+    for name, column in areas.others.items():
+        labels = set(texts_of(column))
+        named = set(filter(TOTAL.search, labels))
+        if not named or len(labels) < len(rows) / 2:  # a category, and not the rows' names
+            continue
+        found = rows[large & np.array([str(column[row]) in named for row in rows.tolist()])]
+        if 0 < len(found) < len(rows) / 3 and areas.findings.unclear(
+            "total_rows",
+            f"“{name}” is {listed([str(column[row]) for row in found], 3)} in "
+            f"{areas.table.rows(found)}. A total among the areas would count them twice.",
+            fixing("Leave those rows out", "total_rows"),
+            keeping("No row is a total", "total_rows"),
+        ):
+            return found
+    return rows[:0]
 
 
 def _summed_totals(areas: Areas, rows: Array) -> Array:
@@ -90,7 +122,9 @@ def _summed_totals(areas: Areas, rows: Array) -> Array:
         count = _top_totals(shares, others)
         if count:
             return np.sort(order[:count])
-        if any(abs(shares.sum() - levels - 1) < 1e-9 for levels in range(2, MOST_LEVELS + 1)):
+        if _is_fine(shares) and any(
+            abs(shares.sum() - levels - 1) < 1e-9 for levels in range(2, MOST_LEVELS + 1)
+        ):
             areas.findings.unclear(
                 "total_rows",
                 f"“{name}” adds up to exactly {shares.sum():.0f} times its value in "
@@ -114,9 +148,15 @@ def _top_totals(shares: Array, others: list[Array]) -> int:
             continue
         agree = [_agrees(column, shares, count, times) for column in others]
         # Rounded or suppressed figures miss their total, so the other fields must bear it out.
-        if (exact and grand) or (sum(agree) > 1 - exact and np.mean(agree) > 0.7):
+        sure = exact and grand and (count == 1 or _is_fine(shares))
+        if sure or (sum(agree) > 1 - exact and np.mean(agree) > 0.7):
             return count
     return 0
+
+
+def _is_fine(shares: Array) -> bool:
+    """Small counts often add up to a multiple of the largest by chance."""
+    return bool(np.diff(np.unique(shares)).min() < 0.003)
 
 
 def _agrees(column: Array, sizes: Array, count: int, times: int) -> bool:

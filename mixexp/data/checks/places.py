@@ -47,9 +47,12 @@ def remove_far_places(
         return
     # Each place counts once, so that a heap of failed geocodes cannot pass for the map.
     distinct = np.flatnonzero(rows)[np.unique(coordinates[rows], axis=0, return_index=True)[1]]
-    distances = _distances(schema, coordinates, distinct)
+    usual_rows = distinct
+    if (whole := coordinates[distinct].all(axis=1)).mean() > 0.5:  # nor can those that lost an axis
+        usual_rows = distinct[whole]
+    distances = _distances(schema, coordinates, usual_rows)
     ordered = np.sort(distances[distinct])
-    usual = int(0.9 * len(ordered))
+    usual = int(0.9 * len(usual_rows))
     if usual < 9:
         return
     gaps = ordered[usual:] > np.maximum(FAR * ordered[usual - 1], 5 * ordered[usual - 1 : -1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...protocol import Array
 from ..findings import fixing, keeping
-from .areas import Areas, groups, numbered
+from .areas import Areas, groups, in_single_precision, numbered
 
 CHANCE = 0.01  # the most rows that chance may be expected to make alike
 MANY = 0.1  # of the rows. Fewer look-alikes are twins, such as two flats, and change little
@@ -16,7 +16,7 @@ MANY_GROUPS = 10  # so many are not all doubled by chance
 def find_repeats(areas: Areas, rows: Array) -> Array:
     """For each row of the layer, a number that it shares only with its copies among `rows`."""
     units = np.arange(len(areas.table))
-    alike = groups(column[rows] for column in areas.measures.values())
+    alike = groups(in_single_precision(column[rows]) for column in areas.measures.values())
     if len(rows) == len(np.unique(alike)):
         return units
     sites, others = areas.sites[rows], [numbered(c)[rows] for c in areas.others.values()]
@@ -42,9 +42,12 @@ def find_repeats(areas: Areas, rows: Array) -> Array:
     ):
         return units
 
-    suspects = _joined(alike, _is_telling(areas, rows, alike, []), copies)
+    together = groups([alike, sites])
+    on_top = (np.bincount(together)[together] > 1) & bool(areas.places.size)
+    suspects = _joined(alike, _is_telling(areas, rows, alike, []) | on_top, copies)
     extra = (_rank_within(suspects) > 0) & ~repeated
-    doubled = areas.size and len(np.unique(groups([suspects, sites]))) < len(np.unique(exact))
+    are_areas = areas.size or areas.areas.any()
+    doubled = are_areas and len(np.unique(groups([suspects, sites]))) < len(np.unique(exact))
     if (
         (extra.sum() > MANY * np.sum(~repeated) or (doubled and extra.any()))
         and not (areas.places.size and areas.have_neighbours(rows))
@@ -73,14 +76,15 @@ def copies_among(units: Array, chosen: Array, areas: Array) -> Array:
 def _is_telling(areas: Areas, rows: Array, group: Array, others: list[Array]) -> Array:
     """Whether a row's values are too rare for another row to share them by chance."""
     first = np.unique(group, return_index=True)[1]
+    measures = {name: in_single_precision(c[rows]) for name, c in areas.measures.items()}
     # Where rows often differ in the target alone, as a village's people do, some agree in it too.
-    rest = [column[rows] for name, column in areas.measures.items() if name != areas.target]
+    rest = [measures[name] for name in measures if name != areas.target]
     near = len(first) - len(np.unique(groups([*rest, *others])))
     few_values = len(np.unique(areas.measures[areas.target][rows])) <= MANY_GROUPS
     if near > (0 if few_values else 0.2 * len(first)):
         return np.zeros(len(rows), bool)
     log_chance = np.full(len(rows), 2 * np.log(len(first)))
-    columns = [(numbered(c[rows]), np.nan_to_num(c[rows]) != 0) for c in areas.measures.values()]
+    columns = [(numbered(column), np.nan_to_num(column) != 0) for column in measures.values()]
     for codes, informative in [*columns, *((codes, True) for codes in others)]:
         shares = np.bincount(codes[first], minlength=codes.max() + 1) / len(first)
         log_chance += np.where(informative, np.log(shares[codes]), 0)

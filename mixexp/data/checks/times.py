@@ -13,7 +13,7 @@ from ..findings import fixing, keeping
 from ..names import words_of
 from ..recognition import DATE
 from ..table import Column
-from .areas import Areas, groups, numbered
+from .areas import Areas, as_numbers, groups, numbered
 
 TIME_WORD = re.compile(
     r"years?|yr|date|time|period|month|quarter|week|wave|census|jahr|jaar|ann?o|annee"
@@ -27,12 +27,16 @@ def find_earlier(areas: Areas, rows: Array) -> Array:
     placed = bool(areas.places.size or areas.areas.any())
     sites = numbered(areas.sites[rows])
     counts = np.bincount(sites)
-    if placed and (len(counts) < FEW_AREAS or np.sum(counts[counts > 1]) < len(rows) / 2):
+    drawn = bool(areas.areas[rows].all())
+    # Rows for each area at which even a patchy panel is one. A house is sold again, but it has
+    # no population, and seldom an outline.
+    patchy = (1 if drawn else 1.2) if areas.size else 2 if drawn else np.inf
+    if placed and (len(counts) < FEW_AREAS or len(rows) <= min(patchy, 1.5) * len(counts)):
         return rows[:0]
     for name, column in _time_fields(areas, rows, by_name=not placed):
         times = numbered(column)
-        keys = [sites] if placed else (numbered(c)[rows] for c in areas.others.values())
-        if not any(_is_panel(numbered(key), times) for key in keys):
+        keys = [(sites, patchy)] if placed else _keys(areas, rows, patchy)
+        if not any(_is_panel(key, times, least) for key, least in keys):
             continue
         latest = _latest([column[row] for row in np.unique(times, return_index=True)[1]])
         choices = [keeping("Treat every row as a separate area", "several_times")]
@@ -48,11 +52,16 @@ def find_earlier(areas: Areas, rows: Array) -> Array:
             return rows[[cells.name(value) != latest for value in column]]
         return rows[:0]
     usual = np.bincount(counts).argmax() if len(counts) else 0
-    stacked = areas.areas[rows].all() and usual > 1 and np.mean(counts == usual) > 0.9
-    if stacked and areas.have_neighbours(rows):
+    if (
+        drawn
+        and usual > 1
+        and (areas.size or np.mean(counts == usual) > 0.9)
+        and areas.have_neighbours(rows)
+    ):
+        which = "Each" if (counts == usual).all() else "The usual"
         areas.findings.unclear(
             "several_times",
-            f"Each area has {usual} rows with different values, as in "
+            f"{which} area has {usual} rows with different values, as in "
             f"{areas.table.rows(rows[sites == np.argmax(counts == usual)])}. They may be several "
             "years or groups. Filter the layer to one of them.",
             keeping("Treat every row as a separate area", "several_times"),
@@ -73,10 +82,16 @@ def _time_fields(areas: Areas, rows: Array, *, by_name: bool) -> Iterator[tuple[
             yield name, column
 
 
-def _is_panel(key: Array, times: Array) -> bool:
+def _keys(areas: Areas, rows: Array, patchy: float) -> Iterator[tuple[Array, float]]:
+    """Any field may name the areas. Numbers tie by chance, so they need a full panel."""
+    for column in areas.others.values():
+        yield numbered(numbered(column)[rows]), patchy if as_numbers(column) is None else np.inf
+
+
+def _is_panel(key: Array, times: Array, patchy: float) -> bool:
     """Most areas are there at most times, and once. Repeat sales and flats are not."""
     pairs, areas, count = len(np.unique(groups([key, times]))), key.max() + 1, times.max() + 1
-    full = pairs > 0.6 * areas * count and pairs > 1.5 * areas
+    full = pairs > max(0.6 * count, 1.5) * areas or (pairs > patchy * areas and count < areas)
     return bool(areas >= FEW_AREAS and count > 1 and full and pairs > 0.95 * len(key))
 
 
