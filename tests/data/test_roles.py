@@ -146,3 +146,45 @@ def test_a_count_without_its_likely_exposure_stops():
     first, *_ = stopped(cases(), "no_exposure", "“expected”", "“TotPop90”", **options)
     assert same_rows(first, read(cases(), **COUNTS))
     assert not read(cases().drop(columns=["expected", "TotPop90"]), **options).warnings
+
+
+@pytest.mark.parametrize("column", [np.log(POV).round(1), pd.qcut(POV, 20, labels=False)])
+def test_a_coarsely_rounded_function_is_dropped(column):
+    assert same_rows(read(georgia(c=column), inputs=[*INPUTS, "c"]), read(georgia()))
+
+
+def test_near_copies_of_rows_do_not_make_one_input_a_function_of_another():
+    nudged = georgia(**{name: georgia()[name] * 1.00001 for name in ("PctBach", *INPUTS)})
+    data = pd.concat([georgia(), nudged], ignore_index=True).drop(columns="geometry")
+    assert not read(pd.DataFrame(data)).encoding.schema.dropped
+
+
+@pytest.mark.parametrize(
+    "column", [(POV - POV.mean()) * (FB - FB.mean()), (POV * FB).round(), (FB / POV).round(3)]
+)
+def test_a_centred_or_rounded_interaction_stops(column):
+    stopped(georgia(c=column), "dependent_inputs", "“c”", inputs=[*INPUTS, "c"])
+
+
+def like_sized():
+    """As census areas are."""
+    random = np.random.default_rng(0)
+    people = random.integers(1200, 1900, 159)
+    return georgia(expected=people, cases=random.poisson(people * POV / 100))
+
+
+@pytest.mark.parametrize("log", [np.log, np.log10])
+def test_a_rounded_logarithm_of_like_exposures_stops(log):
+    data = like_sized()
+    data["cases"] = np.random.default_rng(1).poisson(data.expected / 5)
+    undone, _ = stopped(
+        data.assign(expected=log(data.expected).round(3)), "logged_exposure", **COUNTS
+    )
+    assert np.allclose(undone.values.sizes, data.expected, rtol=0.01)
+
+
+def test_a_rate_of_like_exposures_is_known_by_its_cases():
+    data = like_sized()
+    data["ill"] = (1000 * data.cases / data.expected).round()
+    stopped(data, "rate_as_count", "“cases” divided by", **{**COUNTS, "target": "ill"})
+    assert not read(data.assign(copy=data.cases), **COUNTS).warnings

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -15,14 +16,15 @@ from ..fields import NumberField
 from ..findings import Findings, Remark, keeping
 from ..names import words_of
 from ..request import Request
-from ..scaling import Scale, is_constant
+from ..scaling import Scale
 from ..schema import Schema, Values
 from ..table import listed
-from .inputs import rank_correlation, removing
+from .inputs import removing
 
 # A combination of standardised inputs with less variance than this is constant but for rounding.
 DEPENDENT = 1e-3
 SMOOTH = 0.01  # of an input's spread: what rounding and curvature leave between neighbours
+PRODUCT = 0.1  # of what two inputs leave unexplained, their product leaves only rounding
 SAMPLED_ROWS = 1000
 TRANSFORM = re.compile(r"sq(r|rt|uared?)?|cubed?|log|ln|exp|inv|cos|sin|z|std|scaled|rank|band")
 
@@ -80,6 +82,9 @@ def _artifice(name: str, columns: dict[str, Array]) -> tuple[bool, bool, float]:
 def _is_function(pair: Array, is_amount: bool) -> bool:
     """Whether the second row follows from the first."""
     x, y = pair[:, np.lexsort(pair[::-1])]
+    with np.errstate(all="ignore"):  # most pairs zigzag, which is quick to see
+        if np.abs(np.diff(y)).mean() > np.abs(y - y.mean()).mean():
+            return False
     points, first, counts = np.unique(x, return_index=True, return_counts=True)
     _, sizes = np.unique(y, return_counts=True)
     if len(sizes) < 2 or len(points) < 3:
@@ -92,18 +97,25 @@ def _is_function(pair: Array, is_amount: bool) -> bool:
             return True
     if not is_amount or len(sizes) <= 10:  # bands
         return bool(single and np.sum(y[1:] != y[:-1]) == len(sizes) - 1 and np.sort(sizes)[-2] > 4)
+    steps = np.diff(y)
+    if single and ((steps >= 0).all() or (steps <= 0).all()) and len(points) >= 20:
+        return True  # however coarsely it was rounded
     if len(points) < 20:
         return False
     x, y = (Scale.of(v).standardise(v) for v in (x, y))
-    points, means = x[first], np.add.reduceat(y, first) / counts
+    # A row and its near copy agree in every field, so they count as one point.
+    first = first[np.diff(x[first], prepend=-np.inf) > 0.1 * np.quantile(np.diff(x[first]), 0.75)]
+    counts = np.diff(first, append=len(x))
+    points, means = (np.add.reduceat(v, first) / counts for v in (x, y))
+    if len(points) < 10:
+        return False
     with np.errstate(all="ignore"):
         along = (points[1:-1] - points[:-2]) / (points[2:] - points[:-2])
     bends = np.abs(means[1:-1] - means[:-2] - along * (means[2:] - means[:-2]))
     within = np.abs(y - np.repeat(means, counts))
     spread = np.median(np.abs(np.unique(y) - np.median(np.unique(y))))
     smooth = max(np.quantile(bends, 0.9), np.quantile(within, 0.95)) < SMOOTH * spread
-    rising = rank_correlation(x, y)
-    return bool((smooth and np.mean(bends**2) < 0.1) or (single and rising > 1 - 1e-9))
+    return bool(smooth and np.mean(bends**2) < 0.1)
 
 
 def _linear(encoding: Encoding, values: Values) -> Iterator[Sequence[str]]:
@@ -126,22 +138,21 @@ def _linear(encoding: Encoding, values: Values) -> Iterator[Sequence[str]]:
 
 
 def _products(columns: dict[str, Array]) -> Iterator[Sequence[str]]:
-    """An interaction beside its factors, or a ratio beside its parts."""
+    """An interaction beside its factors, centred or not, or a ratio beside its parts."""
     names = [name for name, column in columns.items() if len(np.unique(column)) > 1]
-    if len(names) < 3:
+    if len(names) < 3 or len(columns[names[0]]) < 15:
         return
-    table = np.column_stack([columns[name] for name in names])
-    table = table[:: 1 + len(table) // SAMPLED_ROWS] / np.abs(table).max(axis=0)
-    for first in range(len(names)):
-        for second in range(first + 1, len(names)):
-            product = table[:, first] * table[:, second]
-            rows = np.flatnonzero(product)
-            if len(rows) < 10 or is_constant(table[rows, first] + table[rows, second]):
-                continue
-            ratios = table[rows] / product[rows, None]
-            middle = np.median(ratios, axis=0)
-            steady = np.mean(np.abs(ratios - middle) < 0.01 * np.abs(middle), axis=0) > 0.9
-            steady &= ~table[product == 0].any(axis=0)
-            steady[[first, second]] = False
-            for third in np.flatnonzero(steady):
+    table = np.column_stack([Scale.of(columns[name]).standardise(columns[name]) for name in names])
+    table = table[:: 1 + len(table) // SAMPLED_ROWS]
+    for first, second in combinations(range(len(names)), 2):
+        pair = table[:, [first, second]]
+        basis = np.linalg.qr(np.column_stack([np.ones(len(pair)), pair, pair.prod(axis=1)]))[0]
+        plain = table - basis[:, :3] @ (basis[:, :3].T @ table)
+        left = plain - np.outer(basis[:, 3], basis[:, 3] @ plain)
+        close = np.mean(left**2, axis=0) < PRODUCT**2
+        close[[first, second]] = False
+        for third in np.flatnonzero(close):
+            # The product must explain most rows, and not only one that is large in every field.
+            before, after = np.quantile(np.abs([plain[:, third], left[:, third]]), 0.75, axis=1)
+            if before > 1e-6 and after < PRODUCT * before:
                 yield names[first], names[second], names[third]

@@ -39,9 +39,12 @@ def settle_exposure(schema: Schema, table: Table, findings: Findings) -> Schema:
     named = any(map(LOG_WORD.fullmatch, words_of(field.name)))
     bases = {"log": np.exp(sizes), "log10": 10**sizes}
     shown = [form for form, raised in bases.items() if _is_exposure(raised, sizes, cases)]
-    if not (named or shown or len(np.unique(sizes[sizes < 0])) > 2):
+    if not (
+        named or shown or _grows_too_fast(sizes, cases) or len(np.unique(sizes[sizes < 0])) > 2
+    ):
         return schema
-    form = "log10" if "10" in field.name and named else [*shown, "log"][0]
+    likeliest = "log" if named else min(bases, key=lambda form: _misfit(bases[form], cases))
+    form = "log10" if "10" in field.name and named else [*shown, likeliest][0]
     fix = findings.unclear(
         "logged_exposure",
         f"The exposure “{field.name}” looks like a logarithm: it runs from {sizes.min():.3g} to "
@@ -58,8 +61,18 @@ def _is_exposure(raised: Array, sizes: Array, cases: Array) -> bool:
     """Whether `raised` is a population, or the expected counts, where `sizes` is not."""
     whole = np.median(raised) > 20 and np.abs(raised - raised.round()).max() < 0.05
     expected = abs(raised.sum() / cases.sum() - 1) < 0.05 < 0.3 < abs(sizes.sum() / cases.sum() - 1)
-    misfits = [np.abs(cases / cases.sum() - each / each.sum()).sum() for each in (raised, sizes)]
-    return bool(whole or expected or (len(cases) >= 30 and misfits[0] < 0.6 * misfits[1]))
+    better = len(cases) >= 30 and _misfit(raised, cases) < 0.6 * _misfit(sizes, cases)
+    return bool(whole or expected or better)
+
+
+def _misfit(sizes: Array, cases: Array) -> float:
+    return float(np.abs(cases / cases.sum() - sizes / sizes.sum()).sum())
+
+
+def _grows_too_fast(sizes: Array, cases: Array) -> bool:
+    """Cases grow in step with an exposure, and several times as fast as its logarithm."""
+    slope, error = _growth(sizes, cases) if sizes.min() > 0 else (0.0, np.inf)
+    return slope > 2.5 and slope - 2 * error > 1.2
 
 
 def settle_blanks(schema: Schema, table: Table, values: Values, findings: Findings) -> Schema:
@@ -94,10 +107,17 @@ def require_cases(schema: Schema, table: Table, used: Values, findings: Findings
     name, exposure = schema.target.name, schema.exposure and schema.exposure.name
     words = words_of(name)
     named = any(RATE_WORD.fullmatch(w) and w not in ("mean", "avg", "average") for w in words)
-    slope, error = _growth(used) if exposure else (0.0, np.inf)
+    varied = exposure and np.log(used.sizes).std() >= 0.2
+    slope, error = _growth(used.sizes, used.target) if varied else (0.0, np.inf)
     # Cases per year are still cases, and show it by growing with the exposure.
-    if (named and slope - 2 * error < 0.3) or slope + 2 * error < 0.15:
-        cause = "Its name is that of a rate" if named else f"It does not grow with “{exposure}”"
+    if slope - 2 * error >= 0.3:
+        return
+    cause = "Its name is that of a rate" if named else ""
+    if not cause and slope + 2 * error < 0.15:
+        cause = f"It does not grow with “{exposure}”"
+    if not cause and exposure and (source := _numerator(schema, table)):
+        cause = f"It follows “{source}” divided by “{exposure}”"
+    if cause:
         findings.unclear(
             "rate_as_count",
             f"“{name}” may be a rate, not a number of cases. {cause}. As a count it would give "
@@ -168,10 +188,26 @@ def _names_size(name: str) -> bool:
     return not rate and any(map(EXPOSURE_WORD.fullmatch, words))
 
 
-def _growth(used: Values) -> tuple[float, float]:
+def _growth(sizes: Array, cases: Array) -> tuple[float, float]:
     """The slope of log cases on log exposure, with its standard error. For counts it is near 1."""
-    sizes, cases = np.log(used.sizes), np.log(np.maximum(used.target, 0) + 0.5)
-    if sizes.std() < 0.2 or np.median(used.target) < 5:
+    middle = np.median(cases)
+    if len(cases) < 10 or middle < 5 or np.log(sizes).std() < 1e-3:
         return 0.0, np.inf
-    (slope, _), covariance = np.polyfit(sizes, cases, 1, cov=True)
+    logs = np.log(np.maximum(cases, 0) + middle / 10)  # so that a few zeros do not decide it
+    (slope, _), covariance = np.polyfit(np.log(sizes), logs, 1, cov=True)
     return float(slope), float(np.sqrt(abs(covariance[0, 0])))
+
+
+def _numerator(schema: Schema, table: Table) -> str | None:
+    """The field that gives the target when it is divided by the exposure."""
+    rates, sizes = (schema.read_optional(table, f) for f in (schema.target, schema.exposure))
+    for name, read in table.others.items():
+        column = as_numbers(read())
+        if column is None or (known := np.isfinite(rates * column) & (sizes > 0)).sum() < 10:
+            continue
+        plain, divided = (
+            rank_correlation(rates[known], column[known] / by) for by in (1, sizes[known])
+        )
+        if divided > 0.995 and 1 - divided < (1 - plain) / 10:
+            return name
+    return None
