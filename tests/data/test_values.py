@@ -180,3 +180,23 @@ def test_rows_that_a_quote_swallowed_stop_but_an_address_does_not():
 def test_an_unknown_answer_is_refused():
     with pytest.raises(mixexp.InputError, match="Did you mean “wild_value”"):
         read(georgia(), as_is=["wild_values"])
+
+
+def test_zeros_from_one_failed_join_stop():
+    data = georgia()
+    data.loc[ROWS, ["PctBach", "PctPov"]] = 0
+    assert left_out(stopped(data, "zero_rows", "“PctPov” and “PctBach”")[0]) == ROWS
+    garage = np.where(NOISE > -1, 1, 0)
+    data = georgia(c=garage * (20 + 4 * NOISE), d=garage * (30 + 6 * NOISE[::-1]))
+    assert not read(data, inputs=[*INPUTS, "c", "d"]).warnings
+
+
+@pytest.mark.parametrize("flag", ["p", "e", "ᵖ", "(P)", " [note 1]"])
+def test_flags_that_touch_the_number(flag):
+    column = [f"{value:.1f}{flag * (row % 4 == 0)}" for row, value in enumerate(georgia().PctPov)]
+    assert same_rows(read(georgia(PctPov=column)), read(georgia()))
+
+
+def test_pence_beside_pounds_are_no_flag():
+    column = [f"£{2 + value / 5:.2f}" for value in NOISE]
+    assert left_out(added(["99.5p", *column[1:]])) == [0]

@@ -21,7 +21,8 @@ from .values import MANY, is_long_code
 
 # What offices put after a provisional or estimated figure. Letters for units are not among them.
 FLAGGED = re.compile(
-    r"(.*?[\d%])(?:\s+(?:[bdefprsuEPR]|[bdepu]{2,3})|\s*(?:\([a-z]\)|\[[a-z ,]{1,6}\]|[*†‡]+))\s*"
+    r"(.*?[\d%])(?:\s+(?:[bdefprsuEPR]|[bdepu]{2,3})|(?<=[.,]\d)[epr]|(?<=[.,]\d\d)[epr]"
+    r"|\s*(?:\([a-zEPR]\)|\[(?:[a-z ,]{1,6}|note \d+)\]|[*†‡ᵃᵇᶜᵈᵉᵖʳ]+))\s*"
 )
 UNDECODED = re.compile("[\ufffd\udc80-\udcff]")
 UNSEEN = (-np.inf, np.inf)
@@ -39,9 +40,13 @@ def without_flags(table: Table, names: Iterable[str], findings: Findings, *, sur
     columns = dict(table.columns)
     for name in dict.fromkeys(names):
         column, plain, worded = columns[name], {}, False
-        for text in texts_of(column):
+        texts = texts_of(column)
+        pounds = any("£" in text for text in texts)
+        for text in texts:
             found = FLAGGED.fullmatch(text)
-            if found and cells.marks_of(found[1]):
+            if text.endswith("p") and text[-2:-1].isdigit() and pounds:
+                worded = True  # pence
+            elif found and cells.marks_of(found[1]):
                 plain[text] = found[1]
             elif re.match(r"\s*-?\d.*[a-zA-Z]\s*$", text) and not cells.marks_of(text):
                 worded = True  # beside "300 m", the b of "1.2 b" is no flag

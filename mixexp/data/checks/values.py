@@ -122,7 +122,10 @@ def remove_zero_rows(
     if schema.family == "continuous":
         measures[schema.target.name] = values.target
     zero = np.all([column == 0 for column in inputs.values()] or [np.zeros(len(values))], axis=0)
-    if not zero.any() or (fitted is None and zero.mean() > 0.5):
+    every = bool(zero.any())
+    if not every:
+        zero = _zero_together(measures, schema.target.name)
+    if not zero.any() or ((fitted is None or not every) and zero.mean() > 0.5):
         return
     foreign = [name for name, column in measures.items() if not np.nan_to_num(column[zero]).any()]
     if fitted is None:
@@ -134,7 +137,7 @@ def remove_zero_rows(
         foreign = [name for name in foreign if fitted[name][0] > 0]
         apart = True
     problem = f"{listed(foreign)} are all 0 in {table.rows(zero)}, and never 0 elsewhere."
-    if len(foreign) > 2 and apart and not np.nan_to_num(values.target[zero]).any():
+    if every and len(foreign) > 2 and apart and not np.nan_to_num(values.target[zero]).any():
         remove = findings.certain("zero_rows", f"{problem} Those zeros are read as missing.")
     else:
         remove = len(foreign) + apart > 2 and bool(
@@ -145,8 +148,22 @@ def remove_zero_rows(
                 keeping("They are real zeros", "zero_rows"),
             )
         )
-    for column in measures.values() if remove else ():
-        column[zero & (column == 0)] = np.nan
+    for name, column in measures.items() if remove else ():
+        if every or name in foreign:
+            column[zero & (column == 0)] = np.nan
+
+
+def _zero_together(measures: dict[str, Array], target: str) -> Array:
+    """The rows where only the fields of one failed join are 0.
+
+    Two inputs are not enough: a house with no garage has neither its area nor its age.
+    """
+    zeros = {name: column == 0 for name, column in measures.items()}
+    for zero in zeros.values():
+        alike = [name for name, other in zeros.items() if np.array_equal(zero, other)]
+        if zero.sum() > 2 and len(alike) + (target in alike) > 2:
+            return np.asarray(zero)
+    return np.zeros(len(next(iter(measures.values()), ())), bool)
 
 
 def remove_wild(
