@@ -138,6 +138,11 @@ class Reader:
             seen = sizes <= (self._range(weights) or (0, -1))[1]
             if not seen[sizes >= 0].all():
                 remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
+        name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.target)
+        fitted = self._range(name) if self.schema.family == "continuous" else None
+        if fitted and (far.ranges_outside(values.target[seen], fitted) > 1).any():
+            # It would be in the observed average.
+            remove_wild(name, values.target, seen, table, self.findings)
         for row in np.flatnonzero(~(sizes >= 0)).tolist():
             fault = "is negative" if sizes[row] < 0 else "has no value"
             reasons.setdefault(row, f"“{weights}” {fault}")

@@ -63,3 +63,20 @@ def test_shares_that_no_longer_add_up_are_far():
     assert far(training, data.assign(PctRural=but("PctRural", 3, 50).PctRural)) == [3]
     with pytest.raises(mixexp.Stop, match="added up to 100"):
         far(training, data.assign(PctRural=data.PctRural * 0.8))
+
+
+@pytest.mark.parametrize("factor", [3.2808, 0.3048, 1.609])
+def test_the_fitted_areas_in_slightly_other_units_stop(training, factor):
+    with pytest.raises(mixexp.Stop, match="other units"):
+        far(training, georgia(PctFB=georgia().PctFB * factor))
+    assert not far(training, georgia(PctFB=georgia().PctFB / 2))
+
+
+def test_the_largest_fitted_areas_are_not_in_other_units():
+    data = georgia(TotPop90=georgia().TotPop90.astype(float) ** 2)
+    assert not far(read(data, as_is="wild_value"), data.nlargest(5, "TotPop90"))
+
+
+def test_a_wild_target_is_kept_out_of_an_observed_average(training):
+    with pytest.raises(mixexp.Stop, match="“PctBach” is -1500"):
+        counted(training, but("PctBach", [3, 4], -1500.3))

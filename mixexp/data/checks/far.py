@@ -8,6 +8,7 @@ from ...protocol import Array
 from ..encoding import Encoding
 from ..extent import Extent, Range
 from ..findings import Findings, keeping
+from ..scaling import Scale
 from ..schema import Schema, Values
 from ..table import Table, listed
 from ..wholes import ROUNDING
@@ -38,7 +39,7 @@ def far_inputs(
         outside = np.mean((known < low) | (known > high)) > 0.5
         rescaled = spread > OTHER_UNITS and (level > OTHER_UNITS or (outside and low < 0))
         moved = rows.sum() > FAR_SHARE * len(known) or (outside and level > 3)
-        if rescaled or (moved and not changed):
+        if rescaled or (not changed and (moved or _is_converted(known, scale, (low, high)))):
             _ask(name, known, (low, high), findings)
     return far
 
@@ -61,7 +62,9 @@ def broken_wholes(schema: Schema, values: Values, table: Table, findings: Findin
 
 def require_like_sizes(name: str, sizes: Array, extent: Extent, findings: Findings) -> None:
     known = sizes[sizes > 0]
-    if len(known) >= FEW_ROWS and _factor(np.median(known), extent.size) > OTHER_SIZES:
+    if len(known) < FEW_ROWS or (ranges_outside(known, extent.ranges[name]) <= 0).all():
+        return
+    if _factor(np.median(known), extent.size) > OTHER_SIZES:
         _ask(name, known, extent.ranges[name], findings)
 
 
@@ -95,6 +98,18 @@ def ranges_outside(column: Array, fitted: Range) -> Array:
     low, high = fitted
     with np.errstate(all="ignore"):
         return np.asarray(np.maximum(low - column, column - high) / (high - low))
+
+
+def _is_converted(known: Array, scale: Scale, fitted: Range) -> bool:
+    """The fitted values over again, times such as 3.28. A scenario would use a round factor."""
+    with np.errstate(all="ignore"):
+        now = Scale.of(known)
+        ends = now.standardise(np.array([known.min(), known.max()]))
+        factor = _factor(now.spread, scale.spread)
+        is_round = any(abs(20 * f - np.round(20 * f)) < 0.02 for f in (factor, 1 / factor))
+    same_shape = np.allclose(ends, scale.standardise(np.array(fitted)), rtol=1e-3)
+    # Any two values, as of a dummy, keep their shape.
+    return bool(same_shape and factor > 1.4 and not is_round and len(np.unique(known)) > FEW_ROWS)
 
 
 def _factor(first: float, second: float) -> float:
