@@ -188,6 +188,7 @@ class ScenarioEffect:
     def _raised(self) -> dict[str, int]:
         """How many of the counted areas have each flag, if any do."""
         counts = {flag: int(self.flags[flag][self._counted].sum()) for flag in FLAG_NOTES}
+        counts[FAR] = int(self.flags[FAR][self.altered].sum())  # the farthest are not counted
         return {flag: count for flag, count in counts.items() if count}
 
     @property

@@ -10,6 +10,7 @@ from .answers import Answers
 # What is kept under one name would be found again under these, and nobody should be asked twice.
 IMPLIED = {
     **dict.fromkeys(["missing_code", "possible_code", "zero_rows"], ("wild_value",)),
+    "far_field": ("wild_value",),
     "null_island": ("far_places",),
     "total_rows": ("overlaps", "wild_value"),
     "derived_input": ("dependent_inputs",),

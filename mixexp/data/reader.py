@@ -132,6 +132,12 @@ class Reader:
         sizes = np.ones(len(chosen)) if weights is None else self.numbers(data, weights, "weight")
         areas = screening.areas_of(self.schema, table, values, self.findings, weights, sizes)
         copies, reasons = screening.sift(areas, values.predictable & (sizes >= 0), chosen)
+        for name, column in self.schema.numbers(values).items():
+            # One such row's change can outweigh all the others'.
+            wild = chosen & (far.ranges_outside(column, self._extent.ranges[name]) > far.WILD)
+            if wild.any() and self.findings.certain("wild_value"):
+                reason = f"“{name}” is too far from anything fitted"
+                reasons.update(dict.fromkeys(np.flatnonzero(wild).tolist(), reason))
         sizes[list(reasons)] = np.nan
         if weights is not None:
             # A size that the fit saw is no stray, however it looks among the chosen rows.

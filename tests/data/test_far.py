@@ -80,3 +80,9 @@ def test_the_largest_fitted_areas_are_not_in_other_units():
 def test_a_wild_target_is_kept_out_of_an_observed_average(training):
     with pytest.raises(mixexp.Stop, match="“PctBach” is -1500"):
         counted(training, but("PctBach", [3, 4], -1500.3))
+
+
+def test_a_wild_row_is_left_out_of_totals(training):
+    data = but("PctPov", 3, 536)
+    assert counted(training, data) == data.TotPop90.drop(3).sum()
+    assert counted(training, data, as_is=["wild_value"]) == data.TotPop90.sum()

@@ -15,6 +15,7 @@ from ..wholes import ROUNDING
 from . import places
 
 FAR_PLACE = 2  # times as far from the middle as any fitted place
+WILD = 3  # ranges outside the fitted one, beyond which a row is left out of totals
 FAR_SHARE = 1 / 3  # of the rows, beyond which the fault is the field's or the map's
 FEW_ROWS = 5  # fewer cannot show what a whole field is like
 OTHER_UNITS = 30  # a factor that no choice of areas is likely to make
