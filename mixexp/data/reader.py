@@ -132,12 +132,23 @@ class Reader:
         sizes = np.ones(len(chosen)) if weights is None else self.numbers(data, weights, "weight")
         areas = screening.areas_of(self.schema, table, values, self.findings, weights, sizes)
         copies, reasons = screening.sift(areas, values.predictable & (sizes >= 0), chosen)
+        for name, column in self.schema.numbers(values).items():
+            # One such row's change can outweigh all the others'.
+            wild = chosen & (far.ranges_outside(column, self._extent.ranges[name]) > far.WILD)
+            if wild.any() and self.findings.certain("wild_value"):
+                reason = f"“{name}” is too far from anything fitted"
+                reasons.update(dict.fromkeys(np.flatnonzero(wild).tolist(), reason))
         sizes[list(reasons)] = np.nan
         if weights is not None:
             # A size that the fit saw is no stray, however it looks among the chosen rows.
             seen = sizes <= (self._range(weights) or (0, -1))[1]
             if not seen[sizes >= 0].all():
                 remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
+        name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.target)
+        fitted = self._range(name) if self.schema.family == "continuous" else None
+        if fitted and (far.ranges_outside(values.target[seen], fitted) > 1).any():
+            # It would be in the observed average.
+            remove_wild(name, values.target, seen, table, self.findings)
         for row in np.flatnonzero(~(sizes >= 0)).tolist():
             fault = "is negative" if sizes[row] < 0 else "has no value"
             reasons.setdefault(row, f"“{weights}” {fault}")
