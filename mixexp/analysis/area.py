@@ -73,7 +73,7 @@ def read_group(
     caveat = caveats(
         unweighted,
         f"The average leaves out {counted(lost)} that cannot be counted" * bool(lost),
-        far_caveat(int(reading.far[members].sum()), int(chosen.sum())),
+        far_caveat(int(reading.far[chosen].sum()), int(chosen.sum())),
     )
     return Group(values[members], sizes[members] / sizes[members].sum(), weights, caveat)
 
