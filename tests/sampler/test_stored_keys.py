@@ -1,0 +1,70 @@
+"""The names of a run's arrays are part of the model file's format."""
+
+import numpy as np
+import pytest
+
+from benchmarks.generative import draw_rows
+from mixexp.engines import rjmcmc, variational
+from mixexp.protocol import Rows
+from mixexp.runtime.control import Control
+from mixexp.spec.settings import Settings
+
+SHARED = "centres sharpness spreads coefficients field amplitude decay"
+NOISE = "levels noise_trend log_variance"
+DRAWN = f"{SHARED} experts log_likelihood"
+STATE = f"{SHARED} {NOISE} departures leaps step_size masses"
+FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
+LINK = {**FIELD, "link": "centres spread reference single_trials overdispersed"}
+CHAINS = {
+    "continuous": {
+        **FIELD,
+        "draws0": f"{DRAWN} {NOISE} degrees size_share",
+        "chain0.blend0": f"{STATE} degrees size_share tail_weights",
+    },
+    "count": {
+        **LINK,
+        "draws0": f"{DRAWN} dispersion",
+        "chain0.blend0": f"{STATE} dispersion anchor tethers",
+    },
+    "binomial": {**LINK, "draws0": DRAWN, "chain0.blend0": STATE},
+    "classes": {
+        **LINK,
+        **dict.fromkeys(["draws0", "draws1"], DRAWN),
+        **dict.fromkeys(["chain0.blend0", "chain0.blend1"], STATE),
+    },
+}
+TREES = {
+    "run": "size_share sweeps patience",
+    "draws": "experts bound depths gates coefficients log_variances",
+    "best": "depths bound probability rows columns gates gate_centres extremes coefficients "
+    "shares means noise",
+    "convergence": "settled overlap bound_gap trees",
+    "scored": "leaves depths bounds",
+}
+
+
+def stored(engine, **settings):
+    """The keys, but for those that are named after moves."""
+    rows = draw_rows(30, 1, np.random.default_rng(0))
+    target = np.arange(30.0) % (2 if settings.get("family") == "binomial" else 3)
+    rows, chosen = (
+        Rows(rows.inputs, rows.places, np.ones(30)),
+        Settings(1, 1, preview=True, **settings),
+    )
+    keys = engine.sample(rows, target, chosen, Control()).to_arrays()
+    return {
+        k for k in keys if not k.startswith(("chain0.proposed.", "chain0.accepted.", "acceptance."))
+    }
+
+
+def spelled(groups):
+    return {f"{group}.{name}" for group, names in groups.items() for name in names.split()}
+
+
+@pytest.mark.parametrize("family", CHAINS)
+def test_the_keys_of_a_run_of_chains(family):
+    assert stored(rjmcmc, family=family) == {"counts", "convergence", *spelled(CHAINS[family])}
+
+
+def test_the_keys_of_a_variational_run():
+    assert stored(variational, engine="variational") == spelled(TREES)
