@@ -9,8 +9,8 @@ import numpy as np
 from scipy.stats import chisquare
 
 from mixexp.engines.rjmcmc import sample
-from mixexp.model.field import FieldBasis
-from mixexp.model.form import Form
+from mixexp.model.specification import ModelSpec
+from mixexp.model.terms.field import Field
 from mixexp.protocol import Array, Rows
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
@@ -53,14 +53,14 @@ def measure(number: int) -> dict[str, int]:
     """The rank of each true quantity among draws spread along one chain."""
     rng = np.random.default_rng(number)
     rows, fresh = draw_rows(ROWS, 2, rng), draw_rows(1, 2, rng)
-    form = Form(FieldBasis.covering(rows.places))
-    truth = draw_states(rows, form, PRIORS, rng)
-    target = draw_target(rows, form, truth, rng)
+    spec = ModelSpec((Field.covering(rows.places),))
+    truth = draw_states(rows, spec, PRIORS, rng)
+    target = draw_target(rows, spec, truth, rng)
     fit = sample(rows, target, Settings(number, 1, max_sweeps=SWEEPS, priors=PRIORS), Control())
 
     def true_mean(at: Rows, shift: float | Array = 0.0) -> float:
         moved = Rows(at.inputs + shift, at.places, at.sizes)
-        return float(mean_of(moved, form, truth)[0])
+        return float(mean_of(moved, spec, truth)[0])
 
     def true_slope(at: Rows) -> float:
         step = np.array([1e-6, 0])

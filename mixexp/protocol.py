@@ -51,11 +51,11 @@ class Draws(Protocol):
     def log_density(self, rows: Rows, target: Array) -> Array:
         """The log density of one target value per row: (chain, draw, row)."""
 
-    def observations(self, rows: Rows, levels: Array) -> Array:
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
         """New observations on the mean's scale: (repeat, chain, draw, row).
 
-        `levels` (repeat, chain, draw) are spread evenly over (0, 1), to serve as quantiles where
-        those are cheap. A row's values never depend on the other rows.
+        `probabilities` (repeat, chain, draw) are spread evenly over (0, 1), to give quantiles
+        where those are cheap. A row's values never depend on the other rows.
         """
 
     def shares(self, rows: Rows) -> Array:

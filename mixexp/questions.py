@@ -26,7 +26,7 @@ from .data.request import finite
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
 from .data.targets import require_countable
-from .engines.variational import form_of
+from .engines.variational import spec_of
 from .errors import InputError, InputWarning
 from .facts import Facts
 from .protocol import Array
@@ -40,9 +40,9 @@ class Questions(Facts):
         best, origin = engines.best_tree(self._run), self._origin
         if best is None:
             return None
-        form = form_of(self._settings, origin.basis)
+        spec = spec_of(self._settings, origin.basis)
         splits = origin.splits if isinstance(origin, Synopsis) else None
-        return ExpertTree(best, origin.encoding, form, self._read, splits)
+        return ExpertTree(best, origin.encoding, spec, self._read, splits)
 
     def predict(
         self,

@@ -14,8 +14,8 @@ from ..data.scaling import Scale
 from ..data.schema import Values
 from ..engines.variational.best_tree import BestTree
 from ..engines.variational.trees import turns
-from ..model.form import Form
-from ..model.gates import REACH
+from ..model.specification import ModelSpec
+from ..model.terms.gates import REACH
 from ..protocol import Array, Rows
 
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
@@ -80,21 +80,23 @@ class ExpertTree(Outline):
         self,
         best: BestTree,
         encoding: Encoding,
-        form: Form,
+        spec: ModelSpec,
         read: Callable[[Any], Values],
         splits: list[Split] | None,
     ) -> None:
         super().__init__(**vars(Outline.of(best, Names.of(encoding), splits)))
-        self._best, self._encoding, self._form, self._read = best, encoding, form, read
+        self._best, self._encoding, self._spec, self._read = best, encoding, spec, read
 
     def leaf_means(self, data: Any) -> Array:
         """(row, leaf): what each expert alone would predict."""
-        linear = self._linear(self._read(data), self._best.coefficients, self._form.experts.terms)
+        linear = self._linear(
+            self._read(data), self._best.coefficients, self._spec.experts.regressors
+        )
         return self._encoding.target.restore(linear) if self._best.noise.size else expit(linear)
 
     def gate_chances(self, data: Any) -> Array:
         """(row, gate): the chance that a row which reaches the gate goes on to its later leaves."""
-        return expit(self._linear(self._read(data), self._best.gates, self._form.gates.variables))
+        return expit(self._linear(self._read(data), self._best.gates, self._spec.gates.variables))
 
     def _linear(self, values: Values, weights: Array, design: Callable[[Rows], Array]) -> Array:
         result, known = np.full((len(values), len(weights)), np.nan), values.predictable

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..model.experts import STEP
+from ..model.terms.experts import STEP
 from ..protocol import Array
 from .encoding import Encoding
 from .scaling import Scale, is_constant

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from ..protocol import Array, Rows
-from .gates import Gates
+from .terms.gates import Gates
 
 
 def trend_variables(rows: Rows) -> Array:

@@ -2,33 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..protocol import Array
+from .stored import Stored
+
+Unknowns = Mapping[str, Any]  # by their keys in a model file
 
 
 @dataclass(frozen=True)
-class Structure:
+class Structure(Stored):
     """What the sampler moves with the experts' coefficients integrated out.
 
     Only the squares of `sharpness` and `spreads` matter. They keep a sign so that a trajectory can
     pass through zero, where a variable is switched off, without meeting a boundary.
 
-    A counted target has no noise to learn: `levels` and `noise_trend` are empty, and
-    `log_variance` stays 0.
+    Unless the likelihood is `noisy`, `levels` and `noise_trend` are empty and `log_variance` is 0.
     """
 
     centres: Array  # (expert, gate variable)
     levels: Array  # (expert,): each expert's log noise variance, less log_variance
-    # (expert, term): coefficients less their common mean, over `spreads`. They are here only while
-    # a switch's structure moves. A blend integrates them out, and has no columns.
+    # (expert, regressor): coefficients less their common mean, over `spreads`. They are here only
+    # while a switch's structure moves. A blend integrates them out, and has no columns.
     departures: Array
     sharpness: Array  # (width,): the square root of each gate precision
-    spreads: Array  # (term,): the sd of the experts' coefficients about their common mean
+    spreads: Array  # (regressor,): the sd of the experts' coefficients about their common mean
     noise_trend: Array  # (input column and coordinate,): slopes of the log noise variance
     log_variance: float
+
+    stored_as = (
+        "centres",
+        "levels",
+        "departures",
+        "sharpness",
+        "spreads",
+        "noise_trend",
+        "log_variance",
+    )
 
     @property
     def experts(self) -> int:
@@ -47,17 +61,41 @@ class Structure:
         centres, levels, departures = np.hsplit(units, np.cumsum(self.unit_sizes[:2]))
         return replace(self, centres=centres, levels=levels.ravel(), departures=departures)
 
+    def log_variances(self, shares: Array, trend_variables: Array) -> Array:
+        """Its part in each row's noise, in the precision of `shares`."""
+        if not len(self.levels):
+            return np.zeros_like(shares[0])
+        log_variances = self.levels.astype(shares.dtype) @ shares
+        log_variances += self.noise_trend.astype(shares.dtype) @ trend_variables
+        log_variances += self.log_variance
+        return log_variances
+
     def __add__(self, other: Structure) -> Structure:
         """Gradients are structures too, and add up."""
         return Structure(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
 
 
 @dataclass(frozen=True)
-class Parameters:
-    """Of one blend: gated experts plus a spatial field."""
+class State:
+    """Where a chain stands for one predictor."""
 
     structure: Structure
-    coefficients: Array  # (expert, term): the intercept first
-    field: Array  # (function,)
-    amplitude: float  # the sd of the field
-    decay: float  # of the field's spectrum
+    coefficients: Array  # (expert, regressor): the intercept first
+    unknowns: Unknowns  # of the other terms, and of the likelihood
+
+    def __getitem__(self, key: str) -> Any:
+        return self.unknowns[key]
+
+    def updated(self, unknowns: Unknowns) -> State:
+        return State(self.structure, self.coefficients, {**self.unknowns, **unknowns})
+
+    def to_stored(self) -> dict[str, Any]:
+        return {**self.structure.to_stored(), "coefficients": self.coefficients, **self.unknowns}
+
+
+class Working(NamedTuple):
+    """A working response: the target as if it were normal about the predictor."""
+
+    response: Array  # (row,)
+    precisions: Array  # (row,): the part of each that does not depend on the structure
+    shares: Array | None = None  # (expert, row): a switch's allocations, in place of the gates

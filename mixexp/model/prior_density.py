@@ -1,4 +1,4 @@
-"""The prior's log densities and their gradients."""
+"""The log densities of the experts' and gates' priors, and their gradients."""
 
 from __future__ import annotations
 
@@ -10,11 +10,8 @@ from ..protocol import Array
 from ..spec.priors import Priors
 from .parameters import Structure
 
-MIN_DEGREES = 2.0  # the noise always has a variance
 SHARPNESS_DEGREES = 3.0  # heavy tails: gates are soft unless the data insist
-DECAY_MEAN, DECAY_SD = 0.5, 0.3
 SWITCH_LEVELS = 3.0  # experts that compete are told apart by their noise too
-LEAST_DISPERSION = 1e-8  # less is lost in the rounding of the mass function
 
 
 class PriorDensity:
@@ -70,17 +67,6 @@ class PriorDensity:
     def log_noise(self, log_variance: float) -> float:
         priors = self.priors
         return -priors.noise_shape * log_variance - priors.noise_rate * math.exp(-log_variance)
-
-    def log_degrees(self, degrees: float) -> float:
-        excess = degrees - MIN_DEGREES
-        return math.log(excess) - self.priors.degrees_rate * excess
-
-    def log_dispersion_root(self, root: float) -> float:
-        return -root / self.priors.dispersion if root**2 >= LEAST_DISPERSION else -math.inf
-
-    def log_field_shape(self, amplitude: float, decay: float) -> float:
-        roughness = (decay - DECAY_MEAN) / DECAY_SD
-        return -0.5 * ((amplitude / self.priors.amplitude) ** 2 + roughness**2)
 
 
 def normal_log_density(values: Array, scales: float | Array) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, gammaincc, log_softmax, stdtr
 
-from ..model.families import Proportions, Rates
+from ..model.likelihoods.distributions import Proportions, Rates
 from ..model.noise import student_log_density
 from ..protocol import Array, Rows
 from .marks import class_marks, marks

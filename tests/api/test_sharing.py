@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 import mixexp
 from mixexp import Change, InputError, Scenario, Table
-from mixexp.model.field import FieldBasis
+from mixexp.model.terms.field import Field
 from mixexp.plots.response import response_figure
 from tests.api.format_1.make import FOLDER
 from tests.api.samples import FAMILIES, PLACES, outcomes
@@ -120,7 +120,7 @@ def test_the_file_holds_no_value_of_a_row(pairs, kind):
 @pytest.mark.parametrize("count", [3, 12, 159, 700, 1300])
 def test_no_site_of_the_field_is_a_place(count):
     places = np.random.default_rng(0).normal(size=(count, 2))
-    sites = FieldBasis.covering(places).sites
+    sites = Field.covering(places).sites
     assert len(sites) == min(count, 600) and cdist(sites, places).min() > 1e-6
 
 

@@ -12,11 +12,11 @@ from scipy.stats import norm
 
 from benchmarks.generative import components, draw_states, draw_target, log_densities
 from mixexp.engines.rjmcmc.evidence import Evidence
-from mixexp.engines.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.engines.rjmcmc.problem import Problem
-from mixexp.engines.rjmcmc.sweeps.continuous import BlendSweep
+from mixexp.engines.rjmcmc.walk import StructureWalk
+from mixexp.model.metropolis import Metropolis
 from mixexp.spec.priors import Priors
-from tests.sampler.forms import example
+from tests.sampler.specs import example
 
 # Few rows and much noise, so that moves are often accepted and faults have room to show. No scale
 # is 1, so that none can be forgotten.
@@ -35,12 +35,12 @@ FALSE_ALARMS = 0.001  # for each test, over all of its statistics
 SCALE = int(os.environ.get("GEWEKE_SCALE", "1"))  # more replicates show smaller faults
 
 
-def statistics(rows, form, states, target):
+def statistics(rows, spec, states, target):
     """Bounded or light-tailed summaries of every parameter, and of how they fit the target."""
     state, structure = states[-1], states[-1].structure
     departures = (state.coefficients - state.coefficients.mean(axis=0)) / structure.spreads
-    field = state.field / form.basis.scales(state.amplitude, state.decay)
-    densities = log_densities(rows, form, states, target)
+    field = state["field"] / spec.terms[0].scales([state["amplitude"], state["decay"]])
+    densities = log_densities(rows, spec, states, target)
     shared = {
         "experts": structure.experts,
         "one expert": structure.experts == 1,
@@ -53,47 +53,47 @@ def statistics(rows, form, states, target):
         "intercepts": np.tanh(state.coefficients[:, 0]).mean(),
         "departures": np.mean(departures**2),
         "field": np.mean(field**2),
-        "amplitude": np.log(state.amplitude),
-        "decay": (state.decay - 0.5) ** 2,
+        "amplitude": np.log(state["amplitude"]),
+        "decay": (state["decay"] - 0.5) ** 2,
         "misfit": -np.arcsinh(densities).mean(),
     }
-    if form.link is not None:
-        return {**shared, "dispersion": np.log(getattr(state, "dispersion", 0) + 1e-3)}
+    if not spec.likelihood.noisy:
+        return {**shared, "dispersion": np.log(state.unknowns.get("dispersion", 0) + 1e-3)}
     shared |= {
         "levels": np.mean(structure.levels**2),
         "mean level": structure.levels.mean(),
         "noise trend": np.mean(structure.noise_trend**2),
         "log variance": structure.log_variance,
         "log variance squared": (structure.log_variance + 1.25) ** 2,
-        "degrees": np.log(state.degrees - 2),
-        "size share": (state.size_share - 0.5) ** 2,
-        "tail weights": np.log(state.tail_weights).mean(),
+        "degrees": np.log(state["degrees"] - 2),
+        "size share": (state["size_share"] - 0.5) ** 2,
+        "tail weights": np.log(state["tail_weights"]).mean(),
     }
-    if not form.switching:
-        _, mean, scale = (values[:, 0] for values in components(rows, form, state))
-        shared["weighted misfit"] = np.mean(((target - mean) / scale) ** 2 * state.tail_weights)
+    if not spec.switching:
+        _, mean, scale = (values[:, 0] for values in components(rows, spec, state))
+        shared["weighted misfit"] = np.mean(((target - mean) / scale) ** 2 * state["tail_weights"])
     return shared
 
 
 def faults(transition, replicates, name="default", priors=PRIORS):
-    """The statistics that `transition(problem, states, referee)` shifts, with their z-scores."""
-    rows, form = example(name, 8, 2, np.random.default_rng(0))
+    """The statistics that `transition(problem, states, metropolis)` shifts, with their z-scores."""
+    rows, spec = example(name, 8, 2, np.random.default_rng(0))
     rng = np.random.default_rng(1)
-    referee, changes, replicates = Referee(rng), [], replicates * SCALE
+    metropolis, changes, replicates = Metropolis(rng), [], replicates * SCALE
     while len(changes) < replicates:
-        states = draw_states(rows, form, priors, rng)
-        target = draw_target(rows, form, states, rng)
+        states = draw_states(rows, spec, priors, rng)
+        target = draw_target(rows, spec, states, rng)
         # The Cauchy prior can ask for counts that no computer holds. A choice made on the target
         # alone leaves the states an exact posterior draw.
-        if form.link is not None and target.max() > 1e6:
+        if not spec.likelihood.noisy and target.max() > 1e6:
             continue
-        before = statistics(rows, form, states, target)
-        states = transition(Problem(rows, target, form, priors), states, referee)
-        after = statistics(rows, form, states, target)
+        before = statistics(rows, spec, states, target)
+        states = transition(Problem(rows, target, spec, priors), states, metropolis)
+        after = statistics(rows, spec, states, target)
         changes.append([float(after[name]) - float(before[name]) for name in before])
     # A move that is never accepted would pass whatever its ratio.
-    for move, proposed in referee.proposed.items():
-        assert referee.accepted[move] > 0.03 * proposed, move
+    for move, proposed in metropolis.proposed.items():
+        assert metropolis.accepted[move] > 0.03 * proposed, move
     changes = np.array(changes)
     assert changes.any() and np.isfinite(changes).all()
     scores = changes.mean(axis=0) / (changes.std(axis=0) / np.sqrt(replicates) + 1e-12)
@@ -101,28 +101,33 @@ def faults(transition, replicates, name="default", priors=PRIORS):
     return {name: score for name, score in zip(before, scores) if abs(score) > limit}
 
 
+def working_of(problem, state):
+    """Of Student-t noise."""
+    return problem.likelihood.working(problem.fit(state), None)
+
+
 def evidence_of(problem, state):
-    return Evidence(problem, state, BlendSweep(problem).working(state))
+    return Evidence(problem, state, working_of(problem, state))
 
 
 def walking(propose, steps=8):
-    def transition(problem, states, referee):
+    def transition(problem, states, metropolis):
         evidence = evidence_of(problem, states[0])
-        walk = StructureWalk(evidence, states[0].structure, referee)
+        walk = StructureWalk(evidence, states[0].structure, metropolis)
         for _ in range(steps):
-            walk.consider(propose(problem, walk.structure, referee.rng))
-        return [evidence.completed(states[0], walk.structure, referee.rng)]
+            walk.consider(propose(problem, walk.structure, metropolis.rng))
+        return [evidence.completed(states[0], walk.structure, metropolis.rng)]
 
     return transition
 
 
 def repeated(move, steps=3):
-    """`move(problem, state, working, referee)`"""
+    """`move(problem, state, working, metropolis)`"""
 
-    def transition(problem, states, referee):
+    def transition(problem, states, metropolis):
         (state,) = states
         for _ in range(steps):
-            state = move(problem, state, BlendSweep(problem).working(state), referee)
+            state = move(problem, state, working_of(problem, state), metropolis)
         return [state]
 
     return transition

@@ -10,20 +10,20 @@ from scipy.stats import multivariate_normal
 from benchmarks import generative
 from mixexp.engines.rjmcmc import evidence as evidence_module
 from mixexp.engines.rjmcmc.coordinates import Coordinates
-from mixexp.engines.rjmcmc.evidence import Evidence, Working
+from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.mixture import Mixture
-from mixexp.engines.rjmcmc.moves.hamiltonian import force, log_density, turn
+from mixexp.engines.rjmcmc.moves.hamiltonian import gradient, log_density, turn_velocity
 from mixexp.engines.rjmcmc.moves.split_merge import log_jacobian, merge, split
-from mixexp.engines.rjmcmc.polya_gamma import draw_polya_gamma
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.records import pack, record
-from mixexp.engines.rjmcmc.sweeps import sweep_for
-from mixexp.engines.rjmcmc.sweeps.continuous import BlendSweep
-from mixexp.model.draws import draws_of
-from mixexp.model.field import FieldBasis
+from mixexp.engines.rjmcmc.sweeps import log_likelihood
+from mixexp.model.likelihoods.polya_gamma import draw_polya_gamma
+from mixexp.model.parameters import Working
+from mixexp.model.terms.field import Field
 from mixexp.protocol import Rows
 from mixexp.spec.priors import Priors
-from tests.sampler.forms import FORMS, example
+from tests.sampler.harness import working_of
+from tests.sampler.specs import SPECS, example
 
 PRIORS = Priors(max_experts=7, coefficient=0.7, centre=1.3, spread=0.1, noise_shape=4, noise_rate=1)
 
@@ -36,24 +36,27 @@ def jacobian(function, at, step=1e-6):
 
 def simulate(seed, name="default", count=40):
     rng = np.random.default_rng(seed)
-    rows, form = example(name, count, 3, rng)
+    rows, spec = example(name, count, 3, rng)
     if name == "default" and seed % 3 == 0:
         rows = Rows(rows.inputs, rows.places[:, :0], np.ones(count))
-        form = replace(form, basis=FieldBasis.empty())
-    states = generative.draw_states(rows, form, PRIORS, rng)
-    target = generative.draw_target(rows, form, states, rng)
-    return rows, form, Problem(rows, target, form, PRIORS), states[0]
+        spec = replace(spec, terms=(Field.empty(),))
+    states = generative.draw_states(rows, spec, PRIORS, rng)
+    target = generative.draw_target(rows, spec, states, rng)
+    return rows, spec, Problem(rows, target, spec, PRIORS), states[0]
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_evidence_is_the_dense_normal_density(seed):
-    rows, form, problem, state = simulate(seed)
-    structure, working = state.structure, BlendSweep(problem).working(state)
-    shares, terms = generative.shares_of(rows, form, structure), generative.terms_of(rows, form)
-    noise = generative.components(rows, form, state)[2][:, 0] ** 2 / state.tail_weights
-    covariance = shares @ shares.T * (terms * structure.spreads**2 @ terms.T)
-    covariance += PRIORS.coefficient**2 * terms @ terms.T
-    dense = multivariate_normal(state.field @ problem.functions, covariance + np.diag(noise))
+    rows, spec, problem, state = simulate(seed)
+    structure, working = state.structure, working_of(problem, state)
+    shares, regressors = (
+        generative.shares_of(rows, spec, structure),
+        generative.regressors_of(rows, spec),
+    )
+    noise = generative.components(rows, spec, state)[2][:, 0] ** 2 / state["tail_weights"]
+    covariance = shares @ shares.T * (regressors * structure.spreads**2 @ regressors.T)
+    covariance += PRIORS.coefficient**2 * regressors @ regressors.T
+    dense = multivariate_normal(state["field"] @ problem.terms[0][1], covariance + np.diag(noise))
     constant = 0.5 * np.log(working.precisions / 2 / np.pi).sum()
     value = Evidence(problem, state, working).log_value(structure)
     assert value + constant == pytest.approx(dense.logpdf(problem.target))
@@ -62,20 +65,22 @@ def test_evidence_is_the_dense_normal_density(seed):
 @pytest.mark.parametrize(("single_range", "tolerance"), [(0, 1e-6), (np.inf, 2e-3)])
 @pytest.mark.parametrize(
     ("seed", "name", "count"),
-    [*((seed, name, 40) for name in FORMS for seed in range(3)), (4, "default", 20_000)],
+    [*((seed, name, 40) for name in SPECS for seed in range(3)), (4, "default", 20_000)],
 )
-def test_force_matches_finite_differences(seed, name, count, single_range, tolerance, monkeypatch):
+def test_gradient_matches_finite_differences(
+    seed, name, count, single_range, tolerance, monkeypatch
+):
     monkeypatch.setattr(evidence_module, "SINGLE_RANGE", single_range)
-    _, form, problem, state = simulate(seed, name, count)
+    _, spec, problem, state = simulate(seed, name, count)
     rng, structure = np.random.default_rng(seed), state.structure
     likelihood = Evidence(problem, state, Working(rng.normal(size=count), rng.gamma(2, 1, count)))
-    if form.switching:
+    if spec.switching:
         structure = replace(structure, departures=rng.normal(size=state.coefficients.shape))
         likelihood = Mixture(problem, state, state.coefficients[0])
     coordinates = Coordinates(structure)
     position = coordinates.position(structure)
     numerical = jacobian(lambda at: log_density(likelihood, coordinates, at), position, 1e-5)
-    error = np.linalg.norm(force(likelihood, coordinates, position) - numerical)
+    error = np.linalg.norm(gradient(likelihood, coordinates, position) - numerical)
     assert error < tolerance * np.linalg.norm(numerical)
 
 
@@ -103,10 +108,12 @@ def test_merge_undoes_split_whose_jacobian_is_the_numerical_one(size):
 def test_turn_is_reversible_and_has_the_stated_jacobian():
     direction, impulse = np.random.default_rng(0).standard_normal((2, 6))
     direction /= np.linalg.norm(direction)
-    turned, stated = turn(direction, impulse)
-    assert -turn(-turned, impulse)[0] == pytest.approx(direction)
+    turned, stated = turn_velocity(direction, impulse)
+    assert -turn_velocity(-turned, impulse)[0] == pytest.approx(direction)
     tangents = null_space(direction[None])
-    numerical = jacobian(lambda at: turn(direction + tangents @ at, impulse)[0], np.zeros(5))
+    numerical = jacobian(
+        lambda at: turn_velocity(direction + tangents @ at, impulse)[0], np.zeros(5)
+    )
     assert stated == pytest.approx(np.log(np.linalg.svd(numerical)[1]).sum(), abs=1e-6)
 
 
@@ -120,40 +127,39 @@ def test_polya_gamma_variables_have_the_known_laplace_transform(tilt):
 
 
 def draws_from_prior(name, count):
-    rows, form, problem, _ = simulate(1, name, count)
+    rows, spec, problem, _ = simulate(1, name, count)
     rng = np.random.default_rng(5)
-    truths = [generative.draw_states(rows, form, PRIORS, rng) for _ in range(12)]
-    records = [record(states, 0.0) for states in truths]
-    return rows, form, problem, truths, draws_of(pack([records[:6], records[6:]]), form)
+    truths = [generative.draw_states(rows, spec, PRIORS, rng) for _ in range(12)]
+    records = [record(problem, states, 0.0) for states in truths]
+    return rows, spec, problem, truths, spec.draws(pack([records[:6], records[6:]]))
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("name", SPECS)
 def test_draws_give_the_model_and_its_derivatives(name):
-    rows, form, problem, truths, draws = draws_from_prior(name, 40)
-    means = np.array([generative.mean_of(rows, form, states) for states in truths])
-    densities = np.array([generative.log_densities(rows, form, s, problem.target) for s in truths])
-    sweep = sweep_for(form.link, form.switching)(problem)
+    rows, spec, problem, truths, draws = draws_from_prior(name, 40)
+    means = np.array([generative.mean_of(rows, spec, states) for states in truths])
+    densities = np.array([generative.log_densities(rows, spec, s, problem.target) for s in truths])
     stored = {"rel": 1e-4, "abs": 1e-5}  # draws are kept in single precision
 
     assert draws.mean(rows).reshape(means.shape) == pytest.approx(means, **stored)
     own = draws.log_density(rows, problem.target)
     assert own.reshape(12, -1) == pytest.approx(densities, **stored)
-    assert [sweep.log_likelihood(s) for s in truths] == pytest.approx(densities.sum(axis=1))
+    assert [log_likelihood(problem, s) for s in truths] == pytest.approx(densities.sum(axis=1))
     shifted = jacobian(lambda h: draws.mean(replace(rows, inputs=rows.inputs + h)), np.zeros(3))
     assert draws.gradient(rows) == pytest.approx(np.moveaxis(shifted, 0, 3), rel=1e-5, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["default", "switch", *list(FORMS)[-6:]])
+@pytest.mark.parametrize("name", ["default", "switch", *list(SPECS)[-6:]])
 def test_new_observations_are_distributed_as_simulated_targets(name):
-    rows, form, _, truths, draws = draws_from_prior(name, 6)
+    rows, spec, _, truths, draws = draws_from_prior(name, 6)
     rng, repeats = np.random.default_rng(0), 300
     simulated = []
     for states in repeats * truths:
-        if form.link is None:
-            half = states[0].degrees / 2
-            states = [replace(states[0], tail_weights=rng.gamma(half, 1 / half, len(rows)))]
-        simulated.append(generative.draw_target(rows, form, states, rng))
-    simulated = np.array(simulated) / (1 if form.link is None else rows.sizes)
+        if spec.likelihood.noisy:
+            half = states[0]["degrees"] / 2
+            states = [states[0].updated({"tail_weights": rng.gamma(half, 1 / half, len(rows))})]
+        simulated.append(generative.draw_target(rows, spec, states, rng))
+    simulated = np.array(simulated) / (1 if spec.likelihood.noisy else rows.sizes)
     own = draws.observations(rows, (np.arange(12 * repeats) + 0.5).reshape(-1, 2, 6) / 12 / repeats)
     own = (own.argmax(axis=-1) if name == "classes" else own).reshape(simulated.shape)
     for cut in np.quantile(simulated, [0.05, 0.3, 0.5, 0.7, 0.95], axis=0):

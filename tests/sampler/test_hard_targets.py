@@ -33,12 +33,12 @@ def draws(rows, target, classes=0, **settings):
 def test_counts_that_are_nearly_all_zero(rows, rng):
     """Some twenty cases can stray far from the truth, so the yardstick is the likeliest GLM."""
     cases = rng.poisson(np.exp(-2.5 + 0.8 * rows.inputs[:, 0]))
-    terms = np.c_[np.ones(COUNT), rows.inputs]
-    best = minimize(lambda b: np.exp(terms @ b).sum() - cases @ terms @ b, np.zeros(3)).x
+    regressors = np.c_[np.ones(COUNT), rows.inputs]
+    best = minimize(lambda b: np.exp(regressors @ b).sum() - cases @ regressors @ b, np.zeros(3)).x
     means = draws(rows, cases, family="count").mean(rows)[0]
     low, high = np.quantile(np.log(means), [0.05, 0.95], axis=0)
     assert np.mean(cases == 0) > 0.85
-    assert np.mean((low <= terms @ best) & (terms @ best <= high)) > 0.9
+    assert np.mean((low <= regressors @ best) & (regressors @ best <= high)) > 0.9
     assert means.sum(axis=1).mean() == pytest.approx(cases.sum(), rel=0.25)
 
 

@@ -5,52 +5,50 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mixexp.engines.rjmcmc import sweeps as sweeps_module
 from mixexp.engines.rjmcmc.coordinates import Coordinates
 from mixexp.engines.rjmcmc.evidence import Evidence
-from mixexp.engines.rjmcmc.moves import hamiltonian, noise, split_merge
+from mixexp.engines.rjmcmc.moves import hamiltonian, split_merge
 from mixexp.engines.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.engines.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
-from mixexp.engines.rjmcmc.moves.ellipse import slide
+from mixexp.engines.rjmcmc.moves.elliptical_slice import elliptical_slice
 from mixexp.engines.rjmcmc.moves.gate import move_centre, move_width, sharpen
 from mixexp.engines.rjmcmc.moves.level import move_level
 from mixexp.engines.rjmcmc.moves.rescale import rescale
-from mixexp.engines.rjmcmc.sweeps import classes, counted, sweep_for
-from mixexp.engines.rjmcmc.sweeps.base import Turn
+from mixexp.engines.rjmcmc.sweeps import corrected, sweep
+from mixexp.engines.rjmcmc.sweeps.base import Context
 from mixexp.engines.rjmcmc.tuning import Tuning
+from mixexp.model.likelihoods import classes, student
 from mixexp.model.prior_density import PriorDensity
-from tests.sampler.forms import FORMS
 from tests.sampler.harness import faults, repeated, walking
+from tests.sampler.specs import SPECS
 
 
 def tuning(problem):
-    return replace(Tuning.guess(problem), leaps=4, step_size=0.7)
+    return replace(Tuning.guess(problem), leapfrog_steps=4, step_size=0.7)
 
 
-def trajectory(problem, state, working, referee):
+def trajectory(problem, state, working, metropolis):
     evidence = Evidence(problem, state, working)
-    end = hamiltonian.hamiltonian_step(evidence, state.structure, tuning(problem), referee, int)
-    return evidence.completed(state, end.structure, referee.rng)
+    end = hamiltonian.hamiltonian_step(evidence, state.structure, tuning(problem), metropolis, int)
+    return evidence.completed(state, end.structure, metropolis.rng)
 
 
-def noise_shape(problem, state, working, referee):
-    return noise.update_noise(problem, state, problem.shares(state.structure), referee)
+def noise_shape(problem, state, working, metropolis):
+    return problem.likelihood.update(problem.fit(state), metropolis, None)
 
 
-def sweeps(problem, states, referee):
-    sweep, states = sweep_for(problem.link, problem.switching)(problem), list(states)
-    for blend in (0, len(states) - 1):
-        states[blend] = sweep.update(states, Turn(tuning(problem), referee, int, blend))[0]
+def sweeps(problem, states, metropolis):
+    states = list(states)
+    for n in (0, len(states) - 1):
+        states[n] = sweep(problem, states, n, Context(tuning(problem), metropolis, int))[0]
     return states
 
 
 def on_the_true_likelihood(move):
-    def transition(problem, states, referee):
-        link = problem.link
-
-        def log_likelihood(blend):
-            return link.scatter.log_mass(problem.target, problem.sizes, link.linear(blend), 0).sum()
-
-        return [move(problem, states[0], log_likelihood, referee)]
+    def transition(problem, states, metropolis):
+        by_row = problem.likelihood.conditional(problem.fit(states[0]))
+        return [move(problem, states[0], lambda values: by_row(values).sum(), metropolis)]
 
     return transition
 
@@ -74,12 +72,12 @@ def test_keeps_the_joint_distribution(name):
     assert faults(TRANSITIONS[name], 600) == {}
 
 
-@pytest.mark.parametrize("name", FORMS)
+@pytest.mark.parametrize("name", SPECS)
 def test_whole_sweeps_keep_the_joint_distribution(name):
     assert faults(sweeps, 300, name) == {}
 
 
-@pytest.mark.parametrize("move", [rescale, slide])
+@pytest.mark.parametrize("move", [rescale, elliptical_slice])
 def test_moves_on_the_true_likelihood_keep_the_joint_distribution(move):
     assert faults(on_the_true_likelihood(move), 600, "0/1") == {}
 
@@ -91,15 +89,14 @@ def test_a_rescaling_that_forgets_a_prior_is_caught(monkeypatch):
 
 def test_an_ellipse_from_the_wrong_prior_is_caught(monkeypatch):
     monkeypatch.setattr(PriorDensity, "average_scales", lambda self, *_: np.full(3, 3.0))
-    assert "coefficients" in faults(on_the_true_likelihood(slide), 300, "0/1")
+    assert "coefficients" in faults(on_the_true_likelihood(elliptical_slice), 300, "0/1")
 
 
 @pytest.fixture
 def linear_moves_only(monkeypatch):
     """The moves on the true likelihood would repair a fault before it could be seen."""
-    for module in (classes, counted):
-        for name in ("rescale", "slide"):
-            monkeypatch.setattr(module, name, lambda problem, state, *_: state)
+    for name in ("rescale", "elliptical_slice"):
+        monkeypatch.setattr(sweeps_module, name, lambda problem, state, *_: state)
 
 
 @pytest.mark.parametrize("name", ["negative binomial", "binomial", "classes"])
@@ -108,7 +105,7 @@ def test_moves_on_a_working_response_keep_the_joint_distribution(name, linear_mo
 
 
 def test_an_uncorrected_approximation_is_caught(monkeypatch, linear_moves_only):
-    monkeypatch.setattr(counted.CountedSweep, "_shortfall", lambda *arguments: 0.0)
+    monkeypatch.setattr(corrected, "_error", lambda *arguments: 0.0)
     assert "misfit" in faults(sweeps, 200, "binomial")
 
 
@@ -119,9 +116,9 @@ def test_untilted_polya_gamma_variables_are_caught(monkeypatch, linear_moves_onl
 
 
 def test_a_switch_scored_as_a_blend_is_caught():
-    def blending(problem, states, referee):
+    def blending(problem, states, metropolis):
         problem.switching = False
-        return sweeps(problem, states, referee)
+        return sweeps(problem, states, metropolis)
 
     assert "misfit" in faults(blending, 200, "switch")
 
@@ -144,8 +141,8 @@ def test_a_dropped_change_of_coordinates_is_caught(monkeypatch):
 
 
 def test_a_dropped_log_step_jacobian_is_caught(monkeypatch):
-    step = noise._step_degrees
-    monkeypatch.setattr(noise, "_step_degrees", lambda *arguments: (step(*arguments)[0], 0.0))
+    step = student._step_degrees
+    monkeypatch.setattr(student, "_step_degrees", lambda *arguments: (step(*arguments)[0], 0.0))
     assert "degrees" in faults(TRANSITIONS["noise"], 300)
 
 

@@ -14,10 +14,11 @@ from benchmarks.generative import draw_rows
 from mixexp.engines.convergence import assess
 from mixexp.engines.rjmcmc import Run, sample, sampler, workers
 from mixexp.engines.rjmcmc.chain import carried_over
-from mixexp.engines.rjmcmc.metropolis import Referee, StructureWalk
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.sweeps.base import STRUCTURE_MOVES
+from mixexp.engines.rjmcmc.walk import StructureWalk
 from mixexp.errors import Cancelled
+from mixexp.model.metropolis import Metropolis
 from mixexp.runtime.blas import single_threaded_blas
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
@@ -65,7 +66,7 @@ def test_seeds_and_chains_have_their_own_draws():
 
 def test_chains_gain_spare_experts_when_they_meet_all_the_rows(run):
     rows = draw_rows(5000, 2, np.random.default_rng(0))
-    large, chain = Problem(rows, np.zeros(5000), run.form, Priors()), run.chains[0]
+    large, chain = Problem(rows, np.zeros(5000), run.spec, Priors()), run.chains[0]
     before = chain.states[0].structure
     after = carried_over(chain, large, 1, 0, grown=True).states[0].structure
     assert after.experts == 11 > before.experts
@@ -148,13 +149,13 @@ def test_cancelling_leaves_no_thread_running():
 
 def test_the_cached_density_equals_its_recomputation(run):
     state, rng = run.chains[0].states[0], np.random.default_rng(0)
-    problem, referee = Problem(ROWS, TARGET, run.form, Priors()), Referee(rng)
-    walk = StructureWalk(evidence_of(problem, state), state.structure, referee)
+    problem, metropolis = Problem(ROWS, TARGET, run.spec, Priors()), Metropolis(rng)
+    walk = StructureWalk(evidence_of(problem, state), state.structure, metropolis)
     for propose in 20 * STRUCTURE_MOVES:
         walk.consider(propose(problem, walk.structure, rng))
-        fresh = StructureWalk(evidence_of(problem, state), walk.structure, referee)
+        fresh = StructureWalk(evidence_of(problem, state), walk.structure, metropolis)
         assert walk._log_density == pytest.approx(fresh._log_density)
-    assert 0 < sum(referee.accepted.values()) < sum(referee.proposed.values())
+    assert 0 < sum(metropolis.accepted.values()) < sum(metropolis.proposed.values())
 
 
 def test_overlapping_fits_restore_the_blas_threads():

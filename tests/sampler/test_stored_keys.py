@@ -43,7 +43,7 @@ TREES = {
 }
 
 
-def stored(engine, **settings):
+def stored(module, **settings):
     """The keys, but for those that are named after moves."""
     rows = draw_rows(30, 1, np.random.default_rng(0))
     target = np.arange(30.0) % (2 if settings.get("family") == "binomial" else 3)
@@ -51,7 +51,7 @@ def stored(engine, **settings):
         Rows(rows.inputs, rows.places, np.ones(30)),
         Settings(1, 1, preview=True, **settings),
     )
-    keys = engine.sample(rows, target, chosen, Control()).to_arrays()
+    keys = module.sample(rows, target, chosen, Control()).to_arrays()
     return {
         k for k in keys if not k.startswith(("chain0.proposed.", "chain0.accepted.", "acceptance."))
     }

@@ -10,7 +10,7 @@ from scipy.special import expit, log_expit, logsumexp
 from mixexp.engines.variational import problem as problem_module
 from mixexp.engines.variational import widening
 from mixexp.engines.variational.problem import Design, Problem
-from mixexp.engines.variational.scope import form_of
+from mixexp.engines.variational.scope import spec_of
 from mixexp.engines.variational.sigmoid import curvature, even_part
 from mixexp.engines.variational.updates import Allocation, allocate, climb, update
 from mixexp.spec.priors import Priors
@@ -31,14 +31,14 @@ def started(count, binary, seed=0):
     rows, target = two_regions(count, binary=binary)
     rng = np.random.default_rng(seed)
     rows = replace(rows, sizes=np.ones(count) if binary else rng.uniform(0.5, 2, count))
-    problem = Problem.of(rows, target, form_of(Settings(1), None), PRIORS, binary, 0.6)
+    problem = Problem.of(rows, target, spec_of(Settings(1), None), PRIORS, binary, 0.6)
     xi = rng.uniform(0.5, 3, (3, count))
     return problem, update(problem, TREE, Allocation(rng.dirichlet([0.3] * 3, count).T, xi[1:], xi))
 
 
 def joint_terms(problem, gates, leaves, precisions, gate_term=log_expit, leaf_term=log_expit):
     """log p(leaf, target): (sample, leaf, row)."""
-    logits, linear = gates @ problem.variables.values, leaves @ problem.terms.values
+    logits, linear = gates @ problem.variables.values, leaves @ problem.regressors.values
     if problem.binary:
         terms = leaf_term((2 * problem.target - 1) * linear)
     else:

@@ -11,7 +11,7 @@ from mixexp.engines.variational.agreement import assess
 from mixexp.engines.variational.forest import Forest, workers
 from mixexp.engines.variational.problem import Problem
 from mixexp.engines.variational.restarts import Grower
-from mixexp.engines.variational.scope import form_of
+from mixexp.engines.variational.scope import spec_of
 from mixexp.engines.variational.search import TreePrior, walk
 from mixexp.engines.variational.updates import Fit
 from mixexp.spec.settings import Settings
@@ -55,7 +55,7 @@ def test_the_chain_visits_each_shape_as_often_as_its_target_says():
 
 def test_a_bound_does_not_depend_on_the_order_of_visits():
     settings, shapes = Settings(1), up_to(5)
-    problem = Problem.of(*two_regions(100), form_of(settings, None), settings.priors, False)
+    problem = Problem.of(*two_regions(100), spec_of(settings, None), settings.priors, False)
 
     def bounds(order):
         with workers(Grower.of(problem, 1), None) as submit:

@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from mixexp.engines import variational
 from mixexp.engines.variational.run import draws_of
-from mixexp.engines.variational.scope import form_of
+from mixexp.engines.variational.scope import spec_of
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
 from mixexp.spec.settings import Settings
@@ -21,12 +21,12 @@ ROWS = replace(two_regions(5)[0], sizes=np.array([0.5, 1, 1, 2, 3]))
 def invented(basis=None, **changes):
     """Two chains of two draws, of three different trees."""
     settings, rng = Settings(1, **changes), np.random.default_rng(0)
-    form = form_of(settings, basis)
+    form = spec_of(settings, basis)
     recorded = {
         "experts": np.array([[4, 1], [3, 4]]),
         "depths": np.array([2, 3, 3, 1, 0, 1, 2, 2, 2, 3, 3, 1]),
         "gates": rng.normal(size=(8, len(form.gates.variables(ROWS)))),
-        "coefficients": rng.normal(size=(12, len(form.experts.terms(ROWS)))),
+        "coefficients": rng.normal(size=(12, len(form.experts.regressors(ROWS)))),
         "log_variances": rng.normal(-1, 0.5, 12),
     }
     return draws_of(recorded, 0.5, settings, basis)

@@ -59,7 +59,7 @@ class Coordinates:
             + np.log(np.hypot(SPREAD_KNEE, structure.spreads)).sum()
         )
 
-    def force(self, structure: Structure, gradient: Structure) -> Array:
+    def gradient(self, structure: Structure, gradient: Structure) -> Array:
         """The gradient in the position of a log density plus `log_jacobian`."""
         sharpness, spreads = structure.sharpness, structure.spreads
         width_slopes = np.hypot(SHARPNESS_KNEE, sharpness)

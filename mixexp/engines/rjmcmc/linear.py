@@ -38,5 +38,5 @@ class Gaussian:
         root = lapack.dtrtri(self.factor, lower=1)[0]
         root *= self.scales
         mean, covariance = self.whitened @ root, root.T @ root
-        by_scale = ((mean * mean + covariance.diagonal()) / self.scales**2 - 1) / self.scales
-        return mean, covariance, by_scale
+        grad_scale = ((mean * mean + covariance.diagonal()) / self.scales**2 - 1) / self.scales
+        return mean, covariance, grad_scale

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model.form import Form
-from ...model.gates import gate_shares
+from ...model.likelihoods.base import Fit
 from ...model.noise import trend_variables
-from ...model.parameters import Structure
+from ...model.parameters import State, Structure
 from ...model.prior_density import PriorDensity
+from ...model.specification import ModelSpec
+from ...model.terms.base import GibbsTerm, LinearTerm, Term
+from ...model.terms.gates import gate_shares
 from ...protocol import Array, Rows
 from ...spec.priors import Priors
 
 
 class Design(NamedTuple):
-    terms: Array  # (term, row)
-    term_products: Array  # (pair of terms, row)
+    regressors: Array  # (regressor, row)
+    regressor_products: Array  # (pair of regressors, row)
     gate_variables: Array  # (variable, row)
     trend_variables: Array  # (variable, row)
 
@@ -28,24 +32,26 @@ class Problem:
     It holds none of the user's functions, so it can be sent to another process.
     """
 
-    def __init__(self, rows: Rows, target: Array, form: Form, priors: Priors) -> None:
+    def __init__(self, rows: Rows, target: Array, spec: ModelSpec, priors: Priors) -> None:
         self.target, self.sizes = target, rows.sizes
-        self.basis, self.link, self.switching = form.basis, form.link, form.switching
-        self.noisy = form.link is None
-        self.weighted = bool(np.any(rows.sizes != 1))
-        self.radial = form.gates.radial
-        self.terms = form.experts.terms(rows)  # (term, row)
-        self.gate_variables = form.gates.variables(rows)  # (variable, row)
-        self.trend_variables = trend_variables(rows)[: None if self.noisy else 0]
-        first, second = np.triu_indices(len(self.terms))
-        products = self.terms[first] * self.terms[second]
-        self.double = Design(self.terms, products, self.gate_variables, self.trend_variables)
+        self.likelihood, self.switching = spec.likelihood, spec.switching
+        self.radial = spec.gates.radial
+        self.regressors = spec.experts.regressors(rows)  # (regressor, row)
+        self.gate_variables = spec.gates.variables(rows)  # (variable, row)
+        self.trend_variables = trend_variables(rows)[: None if spec.likelihood.noisy else 0]
+        first, second = np.triu_indices(len(self.regressors))
+        products = self.regressors[first] * self.regressors[second]
+        self.double = Design(self.regressors, products, self.gate_variables, self.trend_variables)
         self.single = Design(*(values.astype(np.float32) for values in self.double))
-        self.width_owners = form.gates.width_owners(rows)  # (variable,)
+        self.width_owners = spec.gates.width_owners(rows)  # (variable,)
         self.widths = int(self.width_owners[-1]) + 1
-        self.functions = form.basis.at(rows.places)  # (function, row)
+        # Each term besides the experts, with its design.
+        self.terms = [(term, term.at(rows)) for term in spec.terms]
+        self.linear_terms = [(t, design) for t, design in self.terms if isinstance(t, LinearTerm)]
+        self.gibbs_terms = [(t, design) for t, design in self.terms if isinstance(t, GibbsTerm)]
+        self.linear_name = " and ".join(term.name for term, _ in self.linear_terms)
         self.priors = priors
-        self.prior = PriorDensity(priors, self.widths, form.gates.columns(rows), form.switching)
+        self.prior = PriorDensity(priors, self.widths, spec.gates.columns(rows), spec.switching)
 
     def __len__(self) -> int:
         return len(self.target)
@@ -61,14 +67,39 @@ class Problem:
         kind = variables.dtype
         return gate_shares(centres.astype(kind), precisions.astype(kind), variables, self.radial)
 
+    def predictor(self, state: State, shares: Array | None = None) -> Array:
+        """Its value in each row."""
+        shares = self.shares(state.structure) if shares is None else shares
+        experts = np.einsum("kn,kn->n", shares, state.coefficients @ self.regressors)
+        return experts + sum_of(self.terms, state)
+
+    def fit(
+        self,
+        state: State,
+        others: Sequence[Array] = (),
+        number: int = 0,
+        shares: Array | None = None,
+    ) -> Fit:
+        """What the likelihood sees. `others` are the values of any other predictors."""
+        shares = self.shares(state.structure) if shares is None else shares
+        predictors = [*others[:number], self.predictor(state, shares), *others[number:]]
+        noise = partial(
+            Structure.log_variances, shares=shares, trend_variables=self.trend_variables
+        )
+        return Fit(self.target, self.sizes, self.prior, state, predictors, number, noise)
+
     def gate_gradient(
-        self, structure: Structure, by_logit: Array, design: Design
+        self, structure: Structure, grad_logit: Array, design: Design
     ) -> tuple[Array, Array]:
         """A gradient in the centres and the sharpness, from one in the gates' logits."""
-        by_pull = by_logit @ design.gate_variables.T
-        offsets = by_logit.sum(axis=1, keepdims=True) * structure.centres * self.radial
-        by_precision = (structure.centres * (by_pull - 0.5 * offsets)).sum(axis=0)
+        grad_slope = grad_logit @ design.gate_variables.T
+        offsets = grad_logit.sum(axis=1, keepdims=True) * structure.centres * self.radial
+        grad_precision = (structure.centres * (grad_slope - 0.5 * offsets)).sum(axis=0)
         return (
-            self.precisions(structure.sharpness) * (by_pull - offsets),
-            2 * structure.sharpness * np.bincount(self.width_owners, by_precision),
+            self.precisions(structure.sharpness) * (grad_slope - offsets),
+            2 * structure.sharpness * np.bincount(self.width_owners, grad_precision),
         )
+
+
+def sum_of(terms: Sequence[tuple[Term, Any]], state: State) -> Array | float:
+    return sum(term.value(design, state.unknowns) for term, design in terms)

@@ -1,4 +1,4 @@
-"""Recorded sweeps, between a list for each chain and the arrays that a `Blend` reads."""
+"""Recorded sweeps, between a list for each chain and the arrays that a `Predictor` reads."""
 
 from __future__ import annotations
 
@@ -6,31 +6,30 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...model.blend import PER_EXPERT
-from ...model.parameters import Parameters
+from ...model.parameters import State
+from ...model.predictor import PER_EXPERT
 from ...protocol import Array
+from .problem import Problem
 
 Arrays = Mapping[str, Array]
-Record = tuple[Arrays, ...]  # one sweep of each blend
+Record = tuple[Arrays, ...]  # one sweep of each predictor
 
-UNRECORDED = {"structure", "departures", "tail_weights", "anchor", "tethers"}
-NOISE = {"levels", "noise_trend", "log_variance"}
+OF_EXPERTS = ("centres", "sharpness", "spreads", "coefficients")
+OF_NOISE = ("levels", "noise_trend", "log_variance")
 
 
-def record(states: Sequence[Parameters], log_likelihood: float) -> Record:
-    def of(state: Parameters) -> Arrays:
-        values = {**vars(state.structure), **vars(state), "log_likelihood": log_likelihood}
-        omitted = UNRECORDED if len(state.structure.levels) else UNRECORDED | NOISE
-        # Single precision halves the model file, and errs far less than Monte Carlo does.
-        return {k: np.asarray(v, np.float32) for k, v in values.items() if k not in omitted}
-
-    return tuple(map(of, states))
+def record(problem: Problem, states: Sequence[State], log_likelihood: float) -> Record:
+    keys = ["log_likelihood", *OF_EXPERTS, *OF_NOISE * problem.likelihood.noisy]
+    keys += [*problem.likelihood.recorded, *(k for term, _ in problem.terms for k in term.recorded)]
+    named = [{**state.to_stored(), "log_likelihood": log_likelihood} for state in states]
+    # Single precision halves the model file, and errs far less than Monte Carlo does.
+    return tuple({key: np.asarray(each[key], np.float32) for key in keys} for each in named)
 
 
 def pack(records: Sequence[Sequence[Record]]) -> tuple[Arrays, ...]:
-    """From records by chain and draw, to the arrays of each blend."""
-    blends = range(len(records[0][0]))
-    return tuple(_pack([[each[blend] for each in run] for run in records]) for blend in blends)
+    """From records by chain and draw, to the arrays of each predictor."""
+    predictors = range(len(records[0][0]))
+    return tuple(_pack([[each[n] for each in run] for run in records]) for n in predictors)
 
 
 def unpack(recorded: Sequence[Arrays]) -> list[list[Record]]:

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
-from ...model.draws import draws_of
-from ...model.families import Link
-from ...model.field import FieldBasis
-from ...model.form import Form
-from ...model.parameters import Parameters, Structure
+from ...model.likelihoods import LIKELIHOODS
+from ...model.parameters import State, Structure
+from ...model.specification import ModelSpec
+from ...model.terms import TERMS
 from ...protocol import Array, Basis, Draws, Rows
 from ...spec.settings import Settings
 from ..convergence import Convergence, Mixing
 from .chain import Chain
 from .records import Arrays
-from .sweeps import sweep_for
 from .tuning import Tuning
 
 
 @dataclass(frozen=True)
 class Run:
-    recorded: tuple[Arrays, ...]  # for each blend
-    form: Form
+    recorded: tuple[Arrays, ...]  # for each predictor
+    spec: ModelSpec
     chains: tuple[Chain, ...]
     convergence: Convergence
     warm_up: int  # sweeps, per chain
@@ -37,7 +35,7 @@ class Run:
 
     @cached_property
     def draws(self) -> Draws:
-        return draws_of(self.recorded, self.form)
+        return self.spec.draws(self.recorded)
 
     @property
     def preview(self) -> bool:
@@ -45,17 +43,11 @@ class Run:
 
     @property
     def traces(self) -> dict[str, Array]:
-        first, link = self.recorded[0], self.form.link
-        traces = {
+        return {
             "experts": np.max([arrays["experts"] for arrays in self.recorded], axis=0),
-            "log_likelihood": first["log_likelihood"],
+            "log_likelihood": self.recorded[0]["log_likelihood"],
+            **self.spec.likelihood.traces(self.recorded[0]),
         }
-        if link is None:
-            traces["noise_scale"] = np.exp(0.5 * first["log_variance"])
-            traces["tail_weight"] = 1 / first["degrees"]
-        elif link.overdispersed:
-            traces["dispersion"] = first["dispersion"]
-        return traces
 
     @property
     def acceptance(self) -> dict[str, float]:
@@ -65,7 +57,7 @@ class Run:
 
     def without_rows(self, rows: Rows) -> Run:
         """A chain's state has a value for each row, and only continuing needs it."""
-        if self.form.basis.reveals(rows.places):
+        if any(term.reveals(rows) for term in self.spec.terms):
             raise InputError(
                 "This model cannot be shared: it was fitted by an earlier version, whose spatial "
                 "surface holds the places of the fitted rows. Fit it again, and share that."
@@ -77,18 +69,15 @@ class Run:
         arrays = {
             "counts": np.array([len(self.chains), self.warm_up, self.sweeps, self.stride]),
             "convergence": np.array(astuple(self.convergence)),
-            **_prefixed("basis", vars(self.form.basis)),
-            **_prefixed("link", vars(self.form.link) if self.form.link else {}),
         }
-        arrays.pop("link.family", None)  # text, which the settings hold
-        for blend, recorded in enumerate(self.recorded):
-            arrays.update(_prefixed(f"draws{blend}", recorded))
+        for component in (*self.spec.terms, self.spec.likelihood):
+            arrays.update(_prefixed(component.prefix, component.to_stored()))
+        for n, recorded in enumerate(self.recorded):
+            arrays.update(_prefixed(f"draws{n}", recorded))
         for number, chain in enumerate(self.chains):
             values = _prefixed("proposed", chain.proposed) | _prefixed("accepted", chain.accepted)
-            for blend, (state, tuning) in enumerate(zip(chain.states, chain.tunings)):
-                named = {**vars(state.structure), **vars(state), **vars(tuning)}
-                del named["structure"]
-                values.update(_prefixed(f"blend{blend}", named))
+            for n, (state, tuning) in enumerate(zip(chain.states, chain.tunings)):
+                values.update(_prefixed(f"blend{n}", state.to_stored() | tuning.to_stored()))
             arrays.update(_prefixed(f"chain{number}", values))
         return arrays
 
@@ -96,39 +85,41 @@ class Run:
     def from_arrays(cls, arrays: Arrays, settings: Settings, basis: Basis | None = None) -> Run:
         chains, warm_up, sweeps, stride = arrays["counts"].tolist()
         values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
-        link = None
-        if settings.family != "continuous":
-            link = _build(Link, {**_under("link", values), "family": settings.family})
-        form = Form.chosen(settings, _build(FieldBasis, _under("basis", arrays)), link, basis)
-        blends = range(1 if link is None else len(link.centres))
-        kind = sweep_for(link, form.switching).state_type
+        kind = LIKELIHOODS[settings.family]
+        likelihood = kind.from_stored(_under(kind.prefix, values))
+        terms = [term.from_stored(own) for term in TERMS if (own := _under(term.prefix, values))]
+        spec = ModelSpec.chosen(settings, terms, likelihood, basis)
         run = cls(
-            recorded=tuple(_under(f"draws{blend}", arrays) for blend in blends),
-            form=form,
-            chains=tuple(_chain(_under(f"chain{n}", values), blends, kind) for n in range(chains)),
+            recorded=tuple(_under(f"draws{n}", arrays) for n in range(likelihood.predictors)),
+            spec=spec,
+            chains=tuple(_chain(_under(f"chain{n}", values), spec) for n in range(chains)),
             convergence=Convergence(*(Mixing(*row) for row in arrays["convergence"].tolist())),
             warm_up=warm_up,
             sweeps=sweeps,
             stride=stride,
         )
+        drawn = {key for term in TERMS for key in term.recorded} & set(run.recorded[0])
+        if drawn != {key for term in terms for key in term.recorded}:
+            raise ValueError("The draws do not match the terms.")
         if run.draws.shape[0] != chains:
             raise ValueError("The draws do not match the chains.")
         return run
 
 
-def _chain(values: Mapping[str, Any], blends: range, kind: type[Parameters]) -> Chain:
-    parts = [_under(f"blend{blend}", values) for blend in blends]
+def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
+    parts = [_under(f"blend{n}", values) for n in range(spec.likelihood.predictors)]
     parts = parts if any(parts) else []  # a shared model has no states
+    keys = [key for each in (*spec.terms, spec.likelihood) for key in each.recorded + each.latent]
+    keys += [] if spec.likelihood.exact else ["tethers"]
     return Chain(
-        tuple(_build(kind, {**part, "structure": _build(Structure, part)}) for part in parts),
-        tuple(_build(Tuning, part) for part in parts),
+        tuple(
+            State(Structure.from_stored(p), p["coefficients"], {k: p[k] for k in keys})
+            for p in parts
+        ),
+        tuple(map(Tuning.from_stored, parts)),
         Counter(_under("proposed", values)),
         Counter(_under("accepted", values)),
     )
-
-
-def _build(kind: Any, named: Mapping[str, Any]) -> Any:
-    return kind(*(named[field.name] for field in fields(kind)))
 
 
 def _prefixed(prefix: str, named: Mapping[str, Any]) -> dict[str, Array]:

@@ -6,16 +6,15 @@ import math
 
 import numpy as np
 
-from ...model.draws import draws_of
-from ...model.families import Link
-from ...model.field import FieldBasis
-from ...model.form import Form
+from ...model.likelihoods import LIKELIHOODS
+from ...model.specification import ModelSpec
+from ...model.terms import TERMS
 from ...protocol import Array, Basis, Rows
 from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
 from ...spec.settings import Settings
 from ..convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, assess
-from .chain import Chain, Stretch, carried_over, reviewed, start_chain
+from .chain import Chain, Segment, carried_over, reviewed, start_chain
 from .forecast import Forecast
 from .problem import Problem
 from .records import Record, pack, unpack
@@ -46,21 +45,21 @@ def sample(
     """Fits standardised rows, or takes `previous` further."""
     control.report("Preparing", 0.0)
     with single_threaded_blas():
-        form = previous.form if previous else _form(rows, target, settings, classes, basis)
-        sampler = _Sampler(rows, target, settings, control, previous, form)
+        spec = previous.spec if previous else _spec(rows, target, settings, classes, basis)
+        sampler = _Sampler(rows, target, settings, control, previous, spec)
         run = sampler.preview() if settings.preview else sampler.converge()
     control.report("Done", 1.0, 0.0)
     return run
 
 
-def _form(rows: Rows, target: Array, settings: Settings, classes: int, basis: Basis | None) -> Form:
-    field = FieldBasis.covering(rows.places) if settings.spatial_field else FieldBasis.empty()
-    link = None
-    if settings.family != "continuous":
-        link = Link.suiting(settings.family, target, rows.sizes, classes, settings.overdispersion)
-    form = Form.chosen(settings, field, link, basis)
-    form.check(rows)
-    return form
+def _spec(
+    rows: Rows, target: Array, settings: Settings, classes: int, basis: Basis | None
+) -> ModelSpec:
+    terms = [term for kind in TERMS if (term := kind.chosen(rows, settings)) is not None]
+    likelihood = LIKELIHOODS[settings.family].chosen(rows, target, settings, classes)
+    spec = ModelSpec.chosen(settings, terms, likelihood, basis)
+    spec.check(rows)
+    return spec
 
 
 class _Sampler:
@@ -71,11 +70,11 @@ class _Sampler:
         settings: Settings,
         control: Control,
         previous: Run | None,
-        form: Form,
+        spec: ModelSpec,
     ) -> None:
         self.rows, self.settings, self.control = rows, settings, control
         self.records: list[list[Record]] = [[] for _ in range(settings.chains)]
-        self.target, self.form = target, form
+        self.target, self.spec = target, spec
         self.screened = rows[np.unique(np.linspace(0, len(rows) - 1, SCREENED_ROWS, dtype=int))]
         self.chains: list[Chain] = []
         self.warm_up, self.sweeps, self.stride = 0, 0, 1
@@ -99,7 +98,7 @@ class _Sampler:
         if not self.chains:
             self._start("Warming up", recorded=range(0))
             self.forecast.restart_clock()
-        problem = Problem(self.rows, self.target, self.form, self.settings.priors)
+        problem = Problem(self.rows, self.target, self.spec, self.settings.priors)
         if self.sweeps == 0:
             self._warm_up(problem)
             for review in STEP_REVIEWS:
@@ -123,7 +122,7 @@ class _Sampler:
         """Finds the broad structure on a sample of the rows, where gates still move freely."""
         seed = self.settings.seed
         chosen = np.sort(np.random.default_rng(seed).permutation(len(self.rows))[:PREVIEW_ROWS])
-        problem = Problem(self.rows[chosen], self.target[chosen], self.form, self.settings.priors)
+        problem = Problem(self.rows[chosen], self.target[chosen], self.spec, self.settings.priors)
         self.chains = [start_chain(problem, seed, number) for number in range(self.settings.chains)]
         self._advance(problem, stage, range(PREVIEW_SWEEPS), recorded, adapt=True)
         self.warm_up = PREVIEW_SWEEPS
@@ -155,7 +154,7 @@ class _Sampler:
         outcomes = advance_all(
             problem,
             self.chains,
-            Stretch(self.settings.seed, sweeps, sweeps.start if adapt else None, recorded),
+            Segment(self.settings.seed, sweeps, sweeps.start if adapt else None, recorded),
             lambda done: self.forecast.report(stage, sweeps.start + done),
             self.control.executor,
         )
@@ -164,11 +163,11 @@ class _Sampler:
 
     def _assess(self, rows: Rows) -> Convergence:
         self.forecast.report("Checking convergence", self.warm_up + self.sweeps)
-        return assess(draws_of(pack(self.records), self.form), rows, self.control.check)
+        return assess(self.spec.draws(pack(self.records)), rows, self.control.check)
 
     def _run(self, convergence: Convergence) -> Run:
         recorded, chains = pack(self.records), tuple(self.chains)
-        return Run(recorded, self.form, chains, convergence, self.warm_up, self.sweeps, self.stride)
+        return Run(recorded, self.spec, chains, convergence, self.warm_up, self.sweeps, self.stride)
 
 
 def default_budget(rows: int) -> int:

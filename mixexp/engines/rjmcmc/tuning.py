@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...model.stored import Stored
 from ...protocol import Array
 from .problem import Problem
 
@@ -17,34 +18,36 @@ LEAST_ACCEPTANCE, MOST_ACCEPTANCE = 0.55, 0.9
 
 
 @dataclass(frozen=True)
-class Tuning:
-    leaps: int  # in a trajectory
+class Tuning(Stored):
+    leapfrog_steps: int  # in a trajectory
     step_size: float
-    # The mean squared force on each kind of coordinate. That estimates the posterior's curvature,
+    # The mean squared gradient on each kind of coordinate. That estimates the curvature,
     # which unlike its variance is not upset by experts swapping labels or signs flipping.
     masses: Array
 
+    stored_as = ("leaps", "step_size", "masses")
+
     @classmethod
     def guess(cls, problem: Problem) -> Tuning:
-        rows = len(problem)
+        rows, noisy = len(problem), problem.likelihood.noisy
         masses: list[ArrayLike] = [
             np.full(len(problem.gate_variables), 4.0),
-            np.full(int(problem.noisy), 10 + rows / 50),
-            np.full(len(problem.terms) * problem.switching, 10 + rows / 20),
+            np.full(int(noisy), 10 + rows / 50),
+            np.full(len(problem.regressors) * problem.switching, 10 + rows / 20),
             np.full(problem.widths, 10 + rows / 50),
-            np.full(len(problem.terms), 10 + rows / 20 if problem.switching else 2.0),
-            np.full(len(problem.trend_variables) + problem.noisy, 10 + rows / 2),
+            np.full(len(problem.regressors), 10 + rows / 20 if problem.switching else 2.0),
+            np.full(len(problem.trend_variables) + noisy, 10 + rows / 2),
         ]
         # More rows make the posterior's ridges longer for their width.
-        leaps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))
-        return cls(leaps, 0.1, np.concatenate(masses))
+        leapfrog_steps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))
+        return cls(leapfrog_steps, 0.1, np.concatenate(masses))
 
     @classmethod
     def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
         """The chains' average, which rests on more of the posterior than any one saw."""
         step_size = math.exp(np.log([tuning.step_size for tuning in tunings]).mean())
         masses = np.exp(np.log([tuning.masses for tuning in tunings]).mean(axis=0))
-        return cls(tunings[0].leaps, step_size, masses)
+        return cls(tunings[0].leapfrog_steps, step_size, masses)
 
     def corrected(self, acceptance: float) -> Tuning:
         """Mends a step that has stopped suiting the chain. Checks grow rarer as a run goes on."""
@@ -52,19 +55,19 @@ class Tuning:
             return self
         # Rejections grow about as the square of the step.
         factor = math.sqrt((1 - TARGET_ACCEPTANCE) / max(1 - acceptance, 0.08))
-        return Tuning(self.leaps, self.step_size * factor, self.masses)
+        return Tuning(self.leapfrog_steps, self.step_size * factor, self.masses)
 
     def steps(self, kinds: Array) -> Array:
         return self.step_size / np.sqrt(self.masses[kinds])
 
-    def adapted(self, sweep: int, acceptance: float, kinds: Array, force: Array) -> Tuning:
+    def adapted(self, sweep: int, acceptance: float, kinds: Array, gradient: Array) -> Tuning:
         """One Robbins-Monro update."""
         gain = max(0.05, 1 / math.sqrt(sweep + 4))
         step_size = self.step_size * math.exp(gain * (acceptance - TARGET_ACCEPTANCE))
         if sweep < 10:
-            # The first forces show how far off the start is, not the posterior's shape.
-            return Tuning(self.leaps, step_size, self.masses)
-        squares = np.bincount(kinds, force**2) / np.bincount(kinds)
+            # The first gradients show how far off the start is, not the posterior's shape.
+            return Tuning(self.leapfrog_steps, step_size, self.masses)
+        squares = np.bincount(kinds, gradient**2) / np.bincount(kinds)
         rate = max(0.02, 2 / (sweep + 10))
         masses = self.masses + rate * (np.minimum(squares, 20 * self.masses) - self.masses)
-        return Tuning(self.leaps, step_size, masses)
+        return Tuning(self.leapfrog_steps, step_size, masses)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...errors import Cancelled
-from .chain import Chain, Stretch, advance
+from .chain import Chain, Segment, advance
 from .problem import Problem
 from .records import Record
 
@@ -26,12 +26,12 @@ Watcher = Callable[[float], None]  # is told the sweeps done per chain, and may 
 def advance_all(
     problem: Problem,
     chains: Sequence[Chain],
-    stretch: Stretch,
+    segment: Segment,
     watch: Watcher,
     executor: Executor | None,
 ) -> list[Outcome]:
     if executor is not None:
-        return _in_turns(executor, partial(advance, problem), EXECUTOR_TURN, chains, stretch, watch)
+        return _in_turns(executor, partial(advance, problem), EXECUTOR_TURN, chains, segment, watch)
     stop = threading.Event()
 
     def check() -> None:
@@ -41,39 +41,41 @@ def advance_all(
     with ThreadPoolExecutor(_threads(problem, len(chains)), "mixexp") as pool:
         try:
             work = partial(advance, problem, check=check)
-            return _in_turns(pool, work, THREAD_TURN, chains, stretch, watch)
+            return _in_turns(pool, work, THREAD_TURN, chains, segment, watch)
         finally:
             stop.set()
 
 
 def _threads(problem: Problem, chains: int) -> int:
     """On small arrays, threads spend longer passing the interpreter's lock than they save."""
-    return 1 if problem.double.term_products.size < 200_000 else min(chains, os.cpu_count() or 1)
+    return (
+        1 if problem.double.regressor_products.size < 200_000 else min(chains, os.cpu_count() or 1)
+    )
 
 
 def _in_turns(
     executor: Executor,
-    work: Callable[[Chain, int, Stretch], Outcome],
+    work: Callable[[Chain, int, Segment], Outcome],
     turn: int,
     chains: Sequence[Chain],
-    stretch: Stretch,
+    segment: Segment,
     watch: Watcher,
 ) -> list[Outcome]:
     outcomes: list[Outcome] = [(chain, []) for chain in chains]
-    left = [stretch.sweeps] * len(chains)
+    left = [segment.sweeps] * len(chains)
     running: dict[Future[Outcome], int] = {}
     try:
         while any(left):
             for number, (chain, _) in enumerate(outcomes):
                 if left[number] and number not in running.values():
-                    piece = replace(stretch, sweeps=left[number][:turn])
+                    piece = replace(segment, sweeps=left[number][:turn])
                     running[executor.submit(work, chain, number, piece)] = number
             for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                 number = running.pop(future)
                 chain, records = future.result()
                 outcomes[number] = chain, outcomes[number][1] + records
                 left[number] = left[number][turn:]
-            watch(len(stretch.sweeps) - sum(map(len, left)) / len(chains))
+            watch(len(segment.sweeps) - sum(map(len, left)) / len(chains))
     finally:
         for future in running:
             future.cancel()

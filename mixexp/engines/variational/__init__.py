@@ -4,6 +4,6 @@ from .agreement import Agreement
 from .best_tree import BestTree
 from .run import Run
 from .sampler import sample
-from .scope import check, form_of
+from .scope import check, spec_of
 
-__all__ = ["Agreement", "BestTree", "Run", "check", "form_of", "sample"]
+__all__ = ["Agreement", "BestTree", "Run", "check", "sample", "spec_of"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.stored import Stored
 from .trees import Tree
 from .updates import Fit
 
@@ -15,11 +16,13 @@ LEAST_SETTLED, LEAST_OVERLAP = 0.95, 0.8
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Agreement(Stored):
     settled: float  # the share of sweeps spent on trees whose bound has stopped rising
     overlap: float  # of the least typical chain's visits with the other chains', from 0 to 1
     bound_gap: float  # between the chains with the highest and the lowest mean bound
     trees: int  # visited after warm-up
+
+    stored_as = ("settled", "overlap", "bound_gap", "trees")
 
     @property
     def converged(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model.stored import Stored
 from ...protocol import Array
 from .problem import Problem
 from .trees import Tree, depths, from_depths, turns
@@ -13,7 +14,7 @@ from .updates import Fit, allocate, errors
 
 
 @dataclass(frozen=True, eq=False)
-class BestTree:
+class BestTree(Stored):
     """Posterior means, in standardised units. Leaves and gates are in the order of `trees`."""
 
     depths: Array  # (leaf,)
@@ -24,10 +25,15 @@ class BestTree:
     gates: Array  # (gate, variable): a positive logit leads right
     gate_centres: Array  # (gate, variable): the mean of the rows that reach it
     extremes: Array  # (2, variable): the lowest and highest in the training rows
-    coefficients: Array  # (leaf, term)
+    coefficients: Array  # (leaf, regressor)
     shares: Array  # (leaf,): of the training rows
     means: Array  # (leaf,): its mean prediction over its rows; a probability for a logistic leaf
     noise: Array  # (leaf,): the sd at the typical weight; empty for logistic leaves
+
+    stored_as = (
+        *("depths", "bound", "probability", "rows", "columns", "gates", "gate_centres"),
+        *("extremes", "coefficients", "shares", "means", "noise"),
+    )
 
     def __post_init__(self) -> None:
         count, variables = len(turns(self.tree)), self.gates.shape[-1]

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, ndtri
 
-from ...model.form import Form
 from ...model.noise import log_size_factor
+from ...model.specification import ModelSpec
 from ...protocol import Array, Rows, row_blocks
 from .trees import Tree, from_depths, turns
 
 CACHE_VALUES = 60_000
-EDGE = 1e-9  # keeps a level off 0 and 1, whose quantiles are infinite
+EDGE = 1e-9  # keeps a probability off 0 and 1, whose quantiles are infinite
 
 
 def log_shares(way: Array, logits: Array) -> Array:
@@ -38,8 +38,8 @@ class _Batch:
 class _TreeDraws:
     """`experts` counts each draw's leaves. The other arrays hold leaves or gates end to end."""
 
-    def __init__(self, arrays: Mapping[str, Array], form: Form) -> None:
-        self._arrays, self._form = arrays, form
+    def __init__(self, arrays: Mapping[str, Array], spec: ModelSpec) -> None:
+        self._arrays, self._spec = arrays, spec
         chains, length = arrays["experts"].shape
         self.shape = chains, length
         counts = arrays["experts"].ravel()
@@ -50,8 +50,8 @@ class _TreeDraws:
             raise ValueError("The leaves and gates do not match their number.")
         self._firsts = np.cumsum(counts) - counts
         self._groups: dict[Tree, list[int]] = {}
-        for draw, levels in enumerate(np.split(arrays["depths"], self._firsts[1:])):
-            self._groups.setdefault(from_depths(levels.tolist()), []).append(draw)
+        for draw, depths in enumerate(np.split(arrays["depths"], self._firsts[1:])):
+            self._groups.setdefault(from_depths(depths.tolist()), []).append(draw)
 
     def mean(self, rows: Rows) -> Array:
         mean = np.empty((self._count, len(rows)))
@@ -60,16 +60,16 @@ class _TreeDraws:
         return self._by_chain(mean)
 
     def gradient(self, rows: Rows) -> Array:
-        experts, gates = self._form.experts, self._form.gates
+        experts, gates = self._spec.experts, self._spec.gates
         gradient = np.empty((self._count, *rows.inputs.shape))
         plain = experts.kind == "linear" and experts.functions is None
-        term_slopes = None if plain else experts.slopes(rows)
+        regressor_slopes = None if plain else experts.slopes(rows)
         columns, squash_slopes = gates.columns(rows), gates.squash_slopes(rows)
         for batch in self._batches(rows):
             shares, (values, slopes) = np.exp(batch.log_shares), self._response(batch)
             total = (shares * slopes).swapaxes(1, 2) @ self._coefficients[batch.leaves, 1:]
-            if term_slopes is not None:
-                total = (total.swapaxes(0, 1) @ term_slopes).swapaxes(0, 1)
+            if regressor_slopes is not None:
+                total = (total.swapaxes(0, 1) @ regressor_slopes).swapaxes(0, 1)
             if columns:
                 # Raising a gate's logit hands share from the leaves on its left to the right.
                 parts, way = shares * values, batch.way.T
@@ -99,14 +99,17 @@ class _TreeDraws:
         raise NotImplementedError
 
     def _batches(self, rows: Rows) -> Iterator[_Batch]:
-        terms, variables = self._form.experts.terms(rows), self._form.gates.variables(rows)
+        regressors, variables = (
+            self._spec.experts.regressors(rows),
+            self._spec.gates.variables(rows),
+        )
         for tree, members in self._groups.items():
             way = turns(tree)
             for block in row_blocks(len(members), len(rows) * len(way), CACHE_VALUES):
                 draws = np.array(members[block])
                 leaves = self._firsts[draws, None] + np.arange(len(way))
                 gates = self._gates[leaves[:, :-1] - draws[:, None]]
-                logits, linear = gates @ variables, self._coefficients[leaves] @ terms
+                logits, linear = gates @ variables, self._coefficients[leaves] @ regressors
                 yield _Batch(draws, leaves, way, gates, logits, log_shares(way, logits), linear)
 
     def _by_chain(self, values: Array) -> Array:
@@ -114,28 +117,28 @@ class _TreeDraws:
 
 
 class GaussianDraws(_TreeDraws):
-    def __init__(self, arrays: Mapping[str, Array], form: Form, size_share: float) -> None:
-        super().__init__(arrays, form)
+    def __init__(self, arrays: Mapping[str, Array], spec: ModelSpec, size_share: float) -> None:
+        super().__init__(arrays, spec)
         self._log_variances, self._size_share = arrays["log_variances"], size_share
         if self._log_variances.shape != arrays["depths"].shape:
             raise ValueError("The variances do not match the leaves.")
 
-    def observations(self, rows: Rows, levels: Array) -> Array:
-        """A level picks a leaf, and how far it lies into that leaf's share picks the quantile."""
-        levels = levels.reshape(len(levels), self._count)
-        result = np.empty((*levels.shape, len(rows)))
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
+        """A probability picks a leaf, and how far it lies into its share picks the quantile."""
+        probabilities = probabilities.reshape(len(probabilities), self._count)
+        result = np.empty((*probabilities.shape, len(rows)))
         for batch in self._batches(rows):
             shares, sds = np.exp(batch.log_shares), np.exp(0.5 * self._noise(batch, rows))
             ends = shares.cumsum(axis=1)
-            for repeat, level in enumerate(levels[:, batch.draws, None, None]):
-                leaf = (ends[:, :-1] < level).sum(axis=1, keepdims=True)
+            for repeat, probability in enumerate(probabilities[:, batch.draws, None, None]):
+                leaf = (ends[:, :-1] < probability).sum(axis=1, keepdims=True)
                 share, end, mean, sd = (
                     np.take_along_axis(values, leaf, axis=1)
                     for values in (shares, ends, batch.linear, sds)
                 )
-                within = np.clip(1 - (end - level) / np.maximum(share, EDGE), EDGE, 1 - EDGE)
+                within = np.clip(1 - (end - probability) / np.maximum(share, EDGE), EDGE, 1 - EDGE)
                 result[repeat, batch.draws] = (mean + sd * ndtri(within))[:, 0]
-        return result.reshape(len(levels), *self.shape, len(rows))
+        return result.reshape(len(probabilities), *self.shape, len(rows))
 
     def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
         return batch.linear, 1.0
@@ -151,12 +154,12 @@ class GaussianDraws(_TreeDraws):
 
 
 class LogisticDraws(_TreeDraws):
-    def observations(self, rows: Rows, levels: Array) -> Array:
-        return (levels[..., None] > 1 - self.mean(rows)).astype(float)
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
+        return (probabilities[..., None] > 1 - self.mean(rows)).astype(float)
 
     def opposite(self) -> LogisticDraws:
         """The draws of 1 less the target."""
-        return LogisticDraws({**self._arrays, "coefficients": -self._coefficients}, self._form)
+        return LogisticDraws({**self._arrays, "coefficients": -self._coefficients}, self._spec)
 
     def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
         chances = expit(batch.linear)
@@ -182,8 +185,8 @@ class TwoClassDraws:
     def log_density(self, rows: Rows, target: Array) -> Array:
         return self._second.log_density(rows, target)
 
-    def observations(self, rows: Rows, levels: Array) -> Array:
-        return _both(self._second.observations(rows, levels), total=1)
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
+        return _both(self._second.observations(rows, probabilities), total=1)
 
     def shares(self, rows: Rows) -> Array:
         return self._second.shares(rows)

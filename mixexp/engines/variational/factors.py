@@ -41,7 +41,7 @@ class Hierarchy:
 
     centre_sd: float  # 0 for gates, whose sign is arbitrary
     scales: Array  # (precision,)
-    owners: Array  # (term,): which precision each term uses
+    owners: Array  # (regressor,): which precision each regressor uses
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,25 @@ class Normal:
     A separate factor for the centre would be far too sure of an effect that all leaves share.
     """
 
-    means: Array  # (node, term)
-    covariances: Array  # (node, term, term)
-    centre: Array  # (term,)
-    centre_covariance: Array  # (term, term)
-    links: Array  # (node, term, term): each node's covariance with the centre
+    means: Array  # (node, regressor)
+    covariances: Array  # (node, regressor, regressor)
+    centre: Array  # (regressor,)
+    centre_covariance: Array  # (regressor, regressor)
+    links: Array  # (node, regressor, regressor): each node's covariance with the centre
     log_determinant: float  # of the joint covariance
 
     @classmethod
-    def given(cls, grams: Array, pulls: Array, precisions: Array, centre_sd: float) -> Normal:
-        """The posterior when each node's log likelihood is pullᵀw - ½ wᵀ gram w."""
-        terms = len(precisions)
+    def given(cls, grams: Array, shifts: Array, precisions: Array, centre_sd: float) -> Normal:
+        """The posterior when each node's log likelihood is shiftᵀw - ½ wᵀ gram w."""
+        regressors = len(precisions)
         own = np.linalg.inv(grams + np.diag(precisions))
-        means = (own @ pulls[..., None])[..., 0]
+        means = (own @ shifts[..., None])[..., 0]
         log_determinant = float(np.linalg.slogdet(own)[1].sum())
         if not centre_sd:
-            nothing = np.zeros((terms, terms))
+            nothing = np.zeros((regressors, regressors))
             return cls(means, own, nothing[0], nothing, np.zeros_like(own), log_determinant)
         follows = own * precisions
-        shared = np.linalg.inv(np.eye(terms) / centre_sd**2 + (grams @ follows).sum(axis=0))
+        shared = np.linalg.inv(np.eye(regressors) / centre_sd**2 + (grams @ follows).sum(axis=0))
         centre, links = shared @ (precisions * means.sum(axis=0)), follows @ shared
         return cls(
             means + follows @ centre,
@@ -82,7 +82,7 @@ class Normal:
 
     @property
     def departures(self) -> Array:
-        """The expected squared distance from the centre, summed over the nodes: (term,)."""
+        """The expected squared distance from the centre, summed over the nodes: (regressor,)."""
         variances = (self.covariances - 2 * self.links + self.centre_covariance).diagonal(0, 1, 2)
         return ((self.means - self.centre) ** 2 + variances).sum(axis=0)
 
@@ -96,9 +96,9 @@ class Nodes:
     rates: Gamma
 
     @classmethod
-    def given(cls, grams: Array, pulls: Array, precisions: Array, prior: Hierarchy) -> Nodes:
+    def given(cls, grams: Array, shifts: Array, precisions: Array, prior: Hierarchy) -> Nodes:
         """Updates each factor in turn, from the precisions' present means."""
-        normal = Normal.given(grams, pulls, precisions[prior.owners], prior.centre_sd)
+        normal = Normal.given(grams, shifts, precisions[prior.owners], prior.centre_sd)
         rates = Gamma(np.ones(len(precisions)), precisions + prior.scales**-2)
         counts = len(grams) * np.bincount(prior.owners)
         squares = np.bincount(prior.owners, normal.departures)

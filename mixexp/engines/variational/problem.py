@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model.form import Form
 from ...model.noise import log_size_factor
+from ...model.specification import ModelSpec
 from ...protocol import Array, Rows
 from ...spec.priors import Priors
 from .factors import Hierarchy
@@ -21,7 +21,7 @@ class Design:
     """What the gates or the leaves see."""
 
     def __init__(self, values: Array) -> None:
-        self.values = np.ascontiguousarray(values)  # (term, row)
+        self.values = np.ascontiguousarray(values)  # (regressor, row)
         self._first, self._second = np.triu_indices(len(values))
 
     def __reduce__(self) -> tuple[type[Design], tuple[Array]]:
@@ -30,13 +30,13 @@ class Design:
 
     @cached_property
     def _products(self) -> Array | None:
-        """Of each pair of terms, so that one matrix product serves every node."""
+        """Of each pair of regressors, so that one matrix product serves every node."""
         if len(self._first) * self.values.shape[1] > MAX_PRODUCTS:
             return None
         return self.values[self._first] * self.values[self._second]
 
     def grams(self, weights: Array) -> Array:
-        """Σ weight x xᵀ for each node's weights: (node, term, term)."""
+        """Σ weight x xᵀ for each node's weights: (node, regressor, regressor)."""
         values = self.values
         grams = np.empty((len(weights), len(values), len(values)))
         if self._products is None:
@@ -62,7 +62,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Problem:
-    terms: Design
+    regressors: Design
     variables: Design
     target: Array
     weights: Array  # (row,): multiplies the noise's precision
@@ -76,24 +76,24 @@ class Problem:
         cls,
         rows: Rows,
         target: Array,
-        form: Form,
+        spec: ModelSpec,
         priors: Priors,
         binary: bool,
         size_share: float = 0.0,
     ) -> Problem:
-        terms, owners = form.experts.terms(rows), form.gates.width_owners(rows)
+        regressors, owners = spec.experts.regressors(rows), spec.gates.width_owners(rows)
         scales = np.full(owners.max() + 1, priors.place_sharpness)
-        scales[: form.gates.columns(rows)], scales[-1] = priors.input_sharpness, priors.centre
-        # A logit's unit of scatter is the standard logistic distribution's sd.
+        scales[: spec.gates.columns(rows)], scales[-1] = priors.input_sharpness, priors.centre
+        # A logit's natural unit is the standard logistic distribution's sd.
         unit = np.pi / np.sqrt(3) if binary else 1.0
-        spreads = np.full(len(terms), unit * priors.spread)
+        spreads = np.full(len(regressors), unit * priors.spread)
         return cls(
-            Design(terms),
-            Design(form.gates.variables(rows)),
+            Design(regressors),
+            Design(spec.gates.variables(rows)),
             np.asarray(target, float),
             np.exp(-log_size_factor(size_share, rows.sizes)),
             binary,
-            Hierarchy(unit * priors.coefficient, spreads, np.arange(len(terms))),
+            Hierarchy(unit * priors.coefficient, spreads, np.arange(len(regressors))),
             Hierarchy(0.0, scales, owners),
             priors,
         )
@@ -104,7 +104,7 @@ class Problem:
     def __getitem__(self, index: slice | Array) -> Problem:
         return replace(
             self,
-            terms=Design(self.terms.values[:, index]),
+            regressors=Design(self.regressors.values[:, index]),
             variables=Design(self.variables.values[:, index]),
             target=self.target[index],
             weights=self.weights[index],
@@ -117,17 +117,19 @@ class Problem:
         return self[np.sort(np.random.default_rng(seed).permutation(len(self))[:count])]
 
 
-def estimate_size_share(rows: Rows, target: Array, form: Form, check: Callable[[], None]) -> float:
+def estimate_size_share(
+    rows: Rows, target: Array, spec: ModelSpec, check: Callable[[], None]
+) -> float:
     """The share of the noise that shrinks with population, by one expert's maximum likelihood."""
     if np.ptp(rows.sizes) == 0:
         return 0.0
-    terms = form.experts.terms(rows)
+    regressors = spec.experts.regressors(rows)
 
     def deviance(share: float) -> float:
         check()
         log_factors = log_size_factor(share, rows.sizes)
         roots = np.exp(-0.5 * log_factors)
-        design, scaled = (terms * roots).T, target * roots
+        design, scaled = (regressors * roots).T, target * roots
         errors = scaled - design @ np.linalg.lstsq(design, scaled, rcond=None)[0]
         return float(np.log(np.mean(errors**2) + 1e-12) + log_factors.mean())
 

@@ -120,8 +120,8 @@ def _random_plane(
 def _most_telling(problem: Problem, chances: Array, residuals: Array) -> Array:
     """The variable on whose two sides the residuals would pull the leaf furthest apart."""
     centred = _centred(problem, chances)
-    pulls = (np.sign(centred) * chances * residuals) @ problem.terms.values.T
-    return centred[np.argmax((pulls**2).sum(axis=1))]
+    shifts = (np.sign(centred) * chances * residuals) @ problem.regressors.values.T
+    return centred[np.argmax((shifts**2).sum(axis=1))]
 
 
 def _divided(chances: Array, leaf: int, side: Array) -> Array:

@@ -13,7 +13,7 @@ from ...spec.settings import Settings
 from .agreement import Agreement
 from .best_tree import BestTree
 from .draws import GaussianDraws, LogisticDraws, TwoClassDraws
-from .scope import form_of
+from .scope import is_binary, spec_of
 from .search import MOVES
 from .trees import MOST_DEPTH, Tree, depths, from_depths, leaves
 
@@ -21,10 +21,10 @@ from .trees import MOST_DEPTH, Tree, depths, from_depths, leaves
 def draws_of(
     recorded: Mapping[str, Array], size_share: float, settings: Settings, basis: Basis | None
 ) -> Draws:
-    form = form_of(settings, basis)
-    if settings.family == "continuous":
-        return GaussianDraws(recorded, form, size_share)
-    draws = LogisticDraws(recorded, form)
+    spec = spec_of(settings, basis)
+    if not is_binary(settings):
+        return GaussianDraws(recorded, spec, size_share)
+    draws = LogisticDraws(recorded, spec)
     return TwoClassDraws(draws) if settings.family == "classes" else draws
 
 
@@ -63,10 +63,14 @@ class Run:
     def to_arrays(self) -> dict[str, Array]:
         scored = sorted(self.bounds)
         groups: dict[str, Mapping[str, Any]] = {
-            "run": {name: getattr(self, name) for name in ("size_share", "sweeps", "patience")},
+            "run": {
+                "size_share": self.size_share,
+                "sweeps": self.sweeps,
+                "patience": self.patience,
+            },
             "draws": self.recorded,
-            "best": vars(self.best_tree),
-            "convergence": vars(self.convergence),
+            "best": self.best_tree.to_stored(),
+            "convergence": self.convergence.to_stored(),
             "acceptance": self.acceptance,
             "scored": {
                 "leaves": [leaves(shape) for shape in scored],
@@ -105,12 +109,13 @@ class Run:
 
 
 def _read(arrays: Mapping[str, Array], settings: Settings, basis: Basis | None) -> Run:
-    def record(kind: type, group: str) -> Any:
+    def record(kind: Any, group: str) -> Any:
         readers: dict[str, Any] = {"int": int, "float": float, "Array": np.asarray}
-        return kind(*(readers[str(f.type)](arrays[f"{group}.{f.name}"]) for f in fields(kind)))
+        typed = zip(kind.stored_as, fields(kind))
+        return kind(*(readers[str(f.type)](arrays[f"{group}.{key}"]) for key, f in typed))
 
     names = ["experts", "bound", "depths", "gates", "coefficients"]
-    names += ["log_variances"] * (settings.family == "continuous")
+    names += ["log_variances"] * (not is_binary(settings))
     recorded = {name: arrays[f"draws.{name}"] for name in names}
     size_share = float(arrays["run.size_share"])
     scored = np.split(arrays["scored.depths"], np.cumsum(arrays["scored.leaves"])[:-1])
@@ -124,8 +129,8 @@ def _read(arrays: Mapping[str, Array], settings: Settings, basis: Basis | None) 
         record(Agreement, "convergence"),
         {move: float(arrays[f"acceptance.{move}"]) for move in MOVES},
         {
-            from_depths(levels.tolist()): float(bound)
-            for levels, bound in zip(scored, arrays["scored.bounds"])
+            from_depths(leaf_depths.tolist()): float(bound)
+            for leaf_depths, bound in zip(scored, arrays["scored.bounds"])
         },
         int(arrays["run.sweeps"]),
         int(arrays["run.patience"]),

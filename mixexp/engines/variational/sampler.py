@@ -18,7 +18,7 @@ from .forest import Forest, workers
 from .problem import Problem, estimate_size_share
 from .restarts import Grower
 from .run import Run, draws_of
-from .scope import check, form_of
+from .scope import check, is_binary, spec_of
 from .search import TreePrior, walk
 from .trees import Tree, depths, leaves
 from .updates import Check, Fit
@@ -60,9 +60,9 @@ def _sample(
     previous: Run | None,
     basis: Basis | None,
 ) -> Run:
-    form, seed, binary = form_of(settings, basis), settings.seed, settings.family != "continuous"
-    size_share = 0.0 if binary else estimate_size_share(rows, target, form, control.check)
-    problem = Problem.of(rows, target, form, settings.priors, binary, size_share)
+    spec, seed, binary = spec_of(settings, basis), settings.seed, is_binary(settings)
+    size_share = 0.0 if binary else estimate_size_share(rows, target, spec, control.check)
+    problem = Problem.of(rows, target, spec, settings.priors, binary, size_share)
     if settings.preview:
         problem, previous = problem.at_most(PREVIEW_ROWS, seed), None
     done, patience, bounds = _resume(previous)
@@ -95,7 +95,7 @@ def _sample(
         recorded,
         draws_of(recorded, size_share, settings, basis),
         size_share,
-        BestTree.of(problem, fits[best], probability, form.gates.columns(rows)),
+        BestTree.of(problem, fits[best], probability, spec.gates.columns(rows)),
         agreement,
         walked.acceptance,
         forest.bounds,

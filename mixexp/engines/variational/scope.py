@@ -5,18 +5,24 @@ from __future__ import annotations
 import numpy as np
 
 from ...errors import InputError
-from ...model.experts import Experts
-from ...model.form import Form
-from ...model.gates import Gates
+from ...model.likelihoods import LIKELIHOODS
+from ...model.specification import ModelSpec
+from ...model.terms.experts import Experts
+from ...model.terms.gates import Gates
 from ...protocol import Basis, Rows
 from ...spec.settings import Settings
 
 
-def form_of(settings: Settings, basis: Basis | None) -> Form:
+def spec_of(settings: Settings, basis: Basis | None) -> ModelSpec:
     """The gates are always logistic, and there is no spatial field."""
-    return Form(
+    return ModelSpec(
         experts=Experts(settings.experts, basis), gates=Gates("logistic", settings.gates_on)
     )
+
+
+def is_binary(settings: Settings) -> bool:
+    """A leaf is a logistic regression wherever it is not a noisy linear one."""
+    return not LIKELIHOODS[settings.family].noisy
 
 
 def check(
@@ -35,7 +41,7 @@ def check(
     if rows is not None:
         if settings.family == "binomial" and np.any(rows.sizes != 1):
             raise _beyond("cases out of more than one trial")
-        form_of(settings, basis).check(rows)
+        spec_of(settings, basis).check(rows)
 
 
 def _beyond(target: str) -> InputError:

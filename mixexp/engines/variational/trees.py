@@ -26,9 +26,9 @@ def depths(tree: Tree) -> tuple[int, ...]:
     return tuple(depth + 1 for side in tree for depth in depths(side)) or (0,)
 
 
-def from_depths(levels: Sequence[int]) -> Tree:
+def from_depths(leaf_depths: Sequence[int]) -> Tree:
     stack: list[tuple[int, Tree]] = []
-    for depth in levels:
+    for depth in leaf_depths:
         tree = LEAF
         while stack and stack[-1][0] == depth > 0:
             depth, tree = depth - 1, (stack.pop()[1], tree)

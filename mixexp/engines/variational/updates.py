@@ -61,18 +61,18 @@ class Fit:
 def allocate(problem: Problem, posterior: Posterior) -> tuple[Allocation, float]:
     """The best factors for the rows, and the bound that they give."""
     way, noise = turns(posterior.tree), posterior.noise
-    pulls, gate_xi = _logits(problem.variables, posterior.gates.normal)
-    scores = np.abs(way) @ even_part(gate_xi) + (way / 2) @ pulls
+    logits, gate_xi = _logits(problem.variables, posterior.gates.normal)
+    scores = np.abs(way) @ even_part(gate_xi) + (way / 2) @ logits
     bound = -posterior.gates.divergence(problem.gate_prior)
     bound -= posterior.leaves.divergence(problem.leaf_prior)
     normal = posterior.leaves.normal
     if noise is None:
-        logits, leaf_xi = _logits(problem.terms, normal)
+        logits, leaf_xi = _logits(problem.regressors, normal)
         scores += even_part(leaf_xi) + (problem.target - 0.5) * logits
     else:
         leaf_xi, priors = np.empty(0), problem.priors
-        squares = (problem.target - normal.means @ problem.terms.values) ** 2
-        squares += problem.terms.variances(normal.covariances)
+        squares = (problem.target - normal.means @ problem.regressors.values) ** 2
+        squares += problem.regressors.variances(normal.covariances)
         scores += 0.5 * noise.log_mean[:, None] - (0.5 * noise.mean)[:, None] * (
             squares * problem.weights
         )
@@ -98,25 +98,25 @@ def update(
         gate_precisions = earlier.gates.precisions.mean
         leaf_precisions = earlier.leaves.precisions.mean
     grams = problem.variables.grams((2 * np.abs(way.T) @ chances) * curvature(allocation.gate_xi))
-    pulls = (way.T / 2) @ (chances @ problem.variables.values.T)
-    gates = Nodes.given(grams, pulls, gate_precisions, problem.gate_prior)
+    shifts = (way.T / 2) @ (chances @ problem.variables.values.T)
+    gates = Nodes.given(grams, shifts, gate_precisions, problem.gate_prior)
 
-    terms, target = problem.terms, problem.target
+    regressors, target = problem.regressors, problem.target
     if problem.binary:
-        grams = terms.grams(2 * chances * curvature(allocation.leaf_xi))
-        pulls = (chances * (target - 0.5)) @ terms.values.T
-        leaves = Nodes.given(grams, pulls, leaf_precisions, problem.leaf_prior)
+        grams = regressors.grams(2 * chances * curvature(allocation.leaf_xi))
+        shifts = (chances * (target - 0.5)) @ regressors.values.T
+        leaves = Nodes.given(grams, shifts, leaf_precisions, problem.leaf_prior)
         return Posterior(tree, gates, leaves, None)
 
     weights = chances * problem.weights
-    grams, pulls = terms.grams(weights), (weights * target) @ terms.values.T
+    grams, shifts = regressors.grams(weights), (weights * target) @ regressors.values.T
     noise = np.full(len(way), 10.0) if earlier is None or not earlier.noise else earlier.noise.mean
     leaves = Nodes.given(
-        noise[:, None, None] * grams, noise[:, None] * pulls, leaf_precisions, problem.leaf_prior
+        noise[:, None, None] * grams, noise[:, None] * shifts, leaf_precisions, problem.leaf_prior
     )
     means = leaves.normal.means
     moments = leaves.normal.covariances + means[:, :, None] * means[:, None]
-    squares = weights @ target**2 - 2 * (means * pulls).sum(axis=1)
+    squares = weights @ target**2 - 2 * (means * shifts).sum(axis=1)
     squares += (grams * moments).sum(axis=(1, 2))
     shape = problem.priors.noise_shape + chances.sum(axis=1) / 2
     rate = problem.priors.noise_rate + np.maximum(squares, 0) / 2
@@ -154,7 +154,7 @@ def climb(problem: Problem, posterior: Posterior, limit: int, check: Check) -> F
 
 def errors(problem: Problem, posterior: Posterior) -> Array:
     """The target less each leaf's prediction at its mean coefficients: (leaf, row)."""
-    linear = posterior.leaves.normal.means @ problem.terms.values
+    linear = posterior.leaves.normal.means @ problem.regressors.values
     return problem.target - (expit(linear) if problem.binary else linear)
 
 

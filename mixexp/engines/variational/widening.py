@@ -53,10 +53,10 @@ def curvatures(problem: Problem, posterior: Posterior, check: Check) -> tuple[Ar
 
 def _add_curvatures(problem: Problem, posterior: Posterior, known: Array, lost: Array) -> None:
     way, means = turns(posterior.tree), _means(posterior)
-    terms, variables = problem.terms.values, problem.variables.values
+    regressors, variables = problem.regressors.values, problem.variables.values
     logits, residuals = means["gates"] @ variables, errors(problem, posterior)
     if problem.binary:
-        linear = means["coefficients"] @ terms
+        linear = means["coefficients"] @ regressors
         densities = log_expit((2 * problem.target - 1) * linear)
         slopes, bends = residuals, expit(linear) * expit(-linear)
     else:
@@ -67,9 +67,9 @@ def _add_curvatures(problem: Problem, posterior: Posterior, known: Array, lost: 
     chances, rights = softmax(log_shares(way, logits) + densities, axis=0), expit(logits)
 
     gate_slots = np.arange(means["gates"].size).reshape(means["gates"].shape)
-    leaf_slots = gate_slots.size + np.arange(len(way) * len(terms)).reshape(len(way), -1)
+    leaf_slots = gate_slots.size + np.arange(len(way) * len(regressors)).reshape(len(way), -1)
     gate_bends = (np.abs(way.T) @ chances) * rights * (1 - rights)
-    grams = [*problem.variables.grams(gate_bends), *problem.terms.grams(chances * bends)]
+    grams = [*problem.variables.grams(gate_bends), *problem.regressors.grams(chances * bends)]
     for own, gram in zip([*gate_slots, *leaf_slots], grams):
         known[np.ix_(own, own)] += gram
 
@@ -78,7 +78,7 @@ def _add_curvatures(problem: Problem, posterior: Posterior, known: Array, lost: 
         passed = np.flatnonzero(way[leaf])
         slots = [*gate_slots[passed], leaf_slots[leaf]]
         scores = [((way[leaf, gate] > 0) - rights[gate]) * variables for gate in passed]
-        scores.append(slopes[leaf] * terms)
+        scores.append(slopes[leaf] * regressors)
         if not problem.binary:
             slot = len(known) - len(way) + leaf
             # Expected values, which the observed ones are close to and which cannot be indefinite.

@@ -9,8 +9,8 @@ import numpy as np
 
 from ....model.parameters import Structure
 from ....model.prior_density import normal_log_density
-from ..metropolis import Proposal
 from ..problem import Problem
+from ..walk import Proposal
 
 
 def birth_or_death(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:

@@ -1,4 +1,4 @@
-"""Exact draws of the experts' coefficients and the field, and a step in the field's shape."""
+"""Updates of the predictor's terms from a working response."""
 
 from __future__ import annotations
 
@@ -7,68 +7,84 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..evidence import Regression, Working
+from ....model.metropolis import Metropolis
+from ....model.parameters import State, Working
+from ....protocol import Array
+from ..evidence import Regression
 from ..linear import Gaussian
-from ..metropolis import Referee
-from ..problem import Problem
-from ..state import State, blend_of, log_variances_of
+from ..problem import Problem, sum_of
 
-SHAPE_TRIES = 8
+HYPERPARAMETER_TRIES = 8
 
 
 def redraw_coefficients(
-    problem: Problem, state: State, working: Working, referee: Referee
+    problem: Problem, state: State, working: Working, metropolis: Metropolis
 ) -> State:
-    """Draws experts and field together, since either can stand in for the other's spatial trend.
+    """Draws experts and linear terms together, since one can stand in for another's trend.
 
-    First, with both integrated out, it moves the field's shape and the noise's size. On a small
-    layer a rough field and noise look alike, and neither could move while the other was held.
+    First, with all integrated out, it moves the terms' hyperparameters and the noise's size. On a
+    small layer a rough field and noise look alike, and neither could move while the other was held.
     """
-    rng, prior, structure = referee.rng, problem.prior, state.structure
+    rng, prior, structure = metropolis.rng, problem.prior, state.structure
+    working = working._replace(response=working.response - sum_of(problem.gibbs_terms, state))
     experts = Regression(problem, structure, problem.double, working)
-    if not len(problem.basis):
+    terms, designs = [t for t, _ in problem.linear_terms], [d for _, d in problem.linear_terms]
+    if not any(map(len, designs)):
         return replace(state, coefficients=experts.coefficients(experts.posterior.draw(rng)))
 
-    design = (experts.weighted[:, None] * problem.terms).reshape(-1, len(problem))
-    overlap, scaled = design @ problem.functions.T, problem.functions * np.sqrt(experts.precisions)
+    functions = np.vstack(designs) if len(designs) > 1 else designs[0]
+    design = (experts.weighted[:, None] * problem.regressors).reshape(-1, len(problem))
+    overlap, scaled = design @ functions.T, functions * np.sqrt(experts.precisions)
     gram = np.block([[experts.gram, overlap], [overlap.T, scaled @ scaled.T]])
     weighted_target = experts.precisions * working.response
-    moments = np.append(experts.moments, problem.functions @ weighted_target)
+    moments = np.append(experts.moments, functions @ weighted_target)
     misfit = float(weighted_target @ working.response)
+    # A point holds each term's hyperparameters in turn, then the log variance.
+    edges = np.cumsum([0, *(len(term.steps) for term in terms)])
+    owned = [(term, slice(a, b)) for term, a, b in zip(terms, edges, edges[1:])]
 
-    def given(amplitude: float, decay: float, log_variance: float) -> tuple[Gaussian, float]:
-        gain = math.exp(structure.log_variance - log_variance)
-        scales = np.append(experts.posterior.scales, problem.basis.scales(amplitude, decay))
+    def given(point: Array) -> tuple[Gaussian, float]:
+        gain = math.exp(structure.log_variance - point[-1])
+        scales = np.concatenate([experts.posterior.scales, *(t.scales(point[s]) for t, s in owned)])
         posterior = Gaussian(gain * gram, gain * moments, scales)
-        log_prior = prior.log_field_shape(amplitude, decay) + prior.log_noise(log_variance)
-        noise = gain * misfit + len(problem) * log_variance
-        return posterior, posterior.log_gain - 0.5 * noise + log_prior
+        log_prior = sum(term.log_prior(problem.priors, point[own]) for term, own in owned)
+        noise = gain * misfit + len(problem) * point[-1]
+        return posterior, posterior.log_gain - 0.5 * noise + log_prior + prior.log_noise(point[-1])
 
-    shape = np.array([state.amplitude, state.decay, structure.log_variance])
-    posterior, log_density = given(*shape)
-    reach = np.array([0.2, 0.4, 4 * problem.noisy / math.sqrt(len(problem))])
-    for _ in range(SHAPE_TRIES):
-        moved = shape + rng.normal(0, reach * np.exp(rng.uniform(-2.5, 0, 3)))
-        moved[0] = abs(moved[0])
-        moved_posterior, moved_density = given(*moved)
-        if referee.accepts("field", moved_density - log_density):
-            shape, posterior, log_density = moved, moved_posterior, moved_density
+    point = np.hstack([*(t.hyperparameters(state.unknowns) for t in terms), structure.log_variance])
+    posterior, log_density = given(point)
+    noise_step = 4 * problem.likelihood.noisy / math.sqrt(len(problem))
+    steps = np.hstack([*(term.steps for term in terms), noise_step])
+    for _ in range(HYPERPARAMETER_TRIES):
+        moved = point + rng.normal(0, steps * np.exp(rng.uniform(-2.5, 0, len(steps))))
+        moved[edges[:-1]] = abs(moved[edges[:-1]])  # the amplitudes
+        moved_posterior, moved_density = given(moved)
+        if metropolis.accepts(problem.linear_name, moved_density - log_density):
+            point, posterior, log_density = moved, moved_posterior, moved_density
 
-    rotated, field = np.split(posterior.draw(rng), [len(experts.gram)])
-    amplitude, decay, log_variance = shape.tolist()
-    return replace(
-        state,
-        structure=replace(structure, log_variance=log_variance),
-        coefficients=experts.coefficients(rotated),
-        field=field,
-        amplitude=amplitude,
-        decay=decay,
-    )
+    ends = np.cumsum([len(experts.gram), *map(len, designs)])
+    rotated, *drawn = np.split(posterior.draw(rng), ends[:-1])
+    for (term, own), coefficients in zip(owned, drawn):
+        state = state.updated(dict(zip(term.recorded, [coefficients, *point[own].tolist()])))
+    structure = replace(structure, log_variance=float(point[-1]))
+    return replace(state, structure=structure, coefficients=experts.coefficients(rotated))
 
 
-def redraw_one_expert(problem: Problem, state: State, working: Working, referee: Referee) -> State:
+def update_gibbs_term(
+    number: int, problem: Problem, state: State, working: Working, metropolis: Metropolis
+) -> State:
+    term, design = problem.gibbs_terms[number]
+    fit = problem.fit(state, shares=working.shares)
+    residuals = working.response - fit.predictor + term.value(design, state.unknowns)
+    own = Working(residuals, working.precisions * np.exp(-fit.log_variances(state.structure)))
+    return state.updated(term.update(design, state.unknowns, own, problem.priors, metropolis))
+
+
+def redraw_one_expert(
+    problem: Problem, state: State, working: Working, metropolis: Metropolis
+) -> State:
     """A Gibbs step for one expert given the others (Paaß and Kindermann, section 4)."""
-    structure, expert = state.structure, referee.rng.integers(state.structure.experts)
+    structure, expert = state.structure, metropolis.rng.integers(state.structure.experts)
     # The other experts inform the common mean, and through it this expert's prior.
     others = np.delete(state.coefficients, expert, axis=0)
     variances = structure.spreads**2
@@ -76,13 +92,13 @@ def redraw_one_expert(problem: Problem, state: State, working: Working, referee:
     prior_mean, prior_sd = others.sum(axis=0) / support, np.sqrt(variances + variances / support)
 
     shares = problem.shares(structure) if working.shares is None else working.shares
-    design = shares[expert] * problem.terms
-    response = working.response - blend_of(problem, state, shares)
+    design = shares[expert] * problem.regressors
+    response = working.response - problem.predictor(state, shares)
     response += (state.coefficients[expert] - prior_mean) @ design
-    log_variances = log_variances_of(structure, shares, problem.trend_variables)
+    log_variances = structure.log_variances(shares, problem.trend_variables)
     weighted = design * (working.precisions * np.exp(-log_variances))
     coefficients = state.coefficients.copy()
     departure = Gaussian(weighted @ design.T, weighted @ response, prior_sd)
-    coefficients[expert] = prior_mean + departure.draw(referee.rng)
-    referee.accepts("coefficients", math.inf)
+    coefficients[expert] = prior_mean + departure.draw(metropolis.rng)
+    metropolis.accepts("coefficients", math.inf)
     return replace(state, coefficients=coefficients)

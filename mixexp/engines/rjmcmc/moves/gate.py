@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from ....model.parameters import Structure
-from ..metropolis import Proposal
 from ..problem import Problem
+from ..walk import Proposal
 
 
 def move_centre(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:

@@ -13,8 +13,8 @@ import numpy as np
 from ....model.parameters import Structure
 from ....model.prior_density import normal_log_density
 from ....protocol import Array
-from ..metropolis import Proposal
 from ..problem import Problem
+from ..walk import Proposal
 
 
 def split(unit: Array, offset: Array) -> tuple[Array, Array]:

@@ -1,24 +1,23 @@
-"""What every sweep has in common."""
+"""The order of the moves on a predictor."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Generic
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ....model.parameters import Parameters, Structure
-from ..metropolis import Likelihood, Referee, StructureWalk
+from ....model.likelihoods.base import Fit
+from ....model.metropolis import Metropolis
+from ....model.parameters import State, Structure, Working
+from ..evidence import Evidence
 from ..moves.birth_death import birth_or_death
+from ..moves.coefficients import redraw_coefficients, redraw_one_expert, update_gibbs_term
 from ..moves.gate import move_centre, move_width, sharpen
 from ..moves.hamiltonian import Trajectory, hamiltonian_step
 from ..moves.level import move_level
 from ..moves.split_merge import split_or_merge
 from ..problem import Problem
-from ..state import State
 from ..tuning import Tuning
+from ..walk import StructureLikelihood, StructureWalk
 
 STRUCTURE_MOVES = (
     *4 * [birth_or_death],
@@ -31,52 +30,44 @@ STRUCTURE_MOVES = (
 
 
 @dataclass(frozen=True)
-class Turn:
-    """One blend's part in one sweep."""
-
+class Context:
     tuning: Tuning
-    referee: Referee
+    metropolis: Metropolis
     check: Callable[[], None]  # raises to stop
-    blend: int = 0
     age: int | None = None  # sweeps since tuning began afresh; None once it is fixed
 
 
-class Sweep(ABC, Generic[State]):
-    """A chain has a state for each blend. Only classes have more than one."""
-
-    state_type: ClassVar[type[Parameters]]
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-    @abstractmethod
-    def started(self, blend: Parameters, rng: np.random.Generator) -> State:
-        """With the family's own unknowns added."""
-
-    def carried_over(self, state: State) -> State:
-        """A state from some of the rows, ready for all of them."""
-        return state
-
-    @abstractmethod
-    def update(self, states: Sequence[State], turn: Turn) -> tuple[State, Trajectory]:
-        """Every move on one blend, in an order that keeps the posterior."""
-
-    @abstractmethod
-    def log_likelihood(self, states: Sequence[State]) -> float: ...
-
-
 def move_structure(
-    likelihood: Likelihood, structure: Structure, turn: Turn, backwards: bool = False
+    likelihood: StructureLikelihood, structure: Structure, context: Context, backwards: bool = False
 ) -> Trajectory:
     """The Hamiltonian step and then the other moves, or all in the opposite order."""
 
     def walked(start: Structure) -> Structure:
-        walk = StructureWalk(likelihood, start, turn.referee)
+        walk = StructureWalk(likelihood, start, context.metropolis)
         for propose in STRUCTURE_MOVES[:: -1 if backwards else 1]:
-            turn.check()
-            walk.consider(propose(likelihood.problem, walk.structure, turn.referee.rng))
+            context.check()
+            walk.consider(propose(likelihood.problem, walk.structure, context.metropolis.rng))
         return walk.structure
 
     start = walked(structure) if backwards else structure
-    trajectory = hamiltonian_step(likelihood, start, turn.tuning, turn.referee, turn.check)
+    trajectory = hamiltonian_step(
+        likelihood, start, context.tuning, context.metropolis, context.check
+    )
     return trajectory if backwards else trajectory._replace(structure=walked(trajectory.structure))
+
+
+def update_terms(problem: Problem, state: State, working: Working, metropolis: Metropolis) -> State:
+    state = redraw_coefficients(problem, state, working, metropolis)
+    for number in range(len(problem.gibbs_terms)):
+        state = update_gibbs_term(number, problem, state, working, metropolis)
+    return redraw_one_expert(problem, state, working, metropolis)
+
+
+def update_exactly(
+    problem: Problem, fit: Fit, working: Working, context: Context
+) -> tuple[State, Trajectory]:
+    """Where the working response is exactly normal about the predictor."""
+    trajectory = move_structure(Evidence(problem, fit.state, working), fit.state.structure, context)
+    # Those moves integrate the coefficients out, so they are redrawn before anything uses them.
+    state = replace(fit.state, structure=trajectory.structure)
+    return update_terms(problem, state, working, context.metropolis), trajectory

@@ -1,4 +1,4 @@
-"""What the experts see. Every kind is linear in its coefficients, and differs only in its terms."""
+"""What the experts see. All are linear in their coefficients, and differ only in regressors."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..protocol import Array, Basis, Rows
+from ...protocol import Array, Basis, Rows
 
 BUMP_CENTRES, BUMP_WIDTH = np.array([-1.0, 0.0, 1.0]), 0.7  # in standard deviations
 STEP = 1e-5  # for the derivative of a user's function
@@ -17,12 +17,12 @@ class Experts:
     kind: str = "linear"
     functions: Basis | None = None  # the user's, in place of the bumps
 
-    def terms(self, rows: Rows) -> Array:
-        """(term, row), starting with a constant."""
+    def regressors(self, rows: Rows) -> Array:
+        """(regressor, row), starting with a constant."""
         return np.ascontiguousarray(np.vstack([np.ones(len(rows)), self._varying(rows.inputs).T]))
 
     def slopes(self, rows: Rows) -> Array:
-        """The derivative of each term but the constant: (row, term, column)."""
+        """The derivative of each regressor but the constant: (row, regressor, column)."""
         inputs = rows.inputs
         count, columns = inputs.shape
         own = np.eye(columns)

@@ -1,38 +1,45 @@
-"""Posterior draws of one blend of experts with its field, evaluated at any rows."""
+"""Posterior draws of one predictor, the sum of gated experts and other terms, at any rows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from ..protocol import Array, Rows, row_blocks
-from .form import Form
-from .gates import gate_shares
+from .terms.base import Term
+from .terms.experts import Experts
+from .terms.gates import Gates, gate_shares
 
 # These hold every draw's experts end to end; all other arrays start with (chain, draw).
 PER_EXPERT = ("centres", "levels", "coefficients")
 
 
-class Blend:
-    def __init__(self, arrays: Mapping[str, Array], form: Form) -> None:
-        self._counts, self._form = arrays["experts"], form
+class Predictor:
+    def __init__(
+        self, arrays: Mapping[str, Array], experts: Experts, gates: Gates, terms: Sequence[Term]
+    ) -> None:
+        self._counts, self._experts, self._gates, self._terms = (
+            arrays["experts"],
+            experts,
+            gates,
+            terms,
+        )
         counts = self._counts.ravel()
         names = [name for name in PER_EXPERT if name in arrays]
         if any(len(arrays[name]) != counts.sum() for name in names):
             raise ValueError("The experts' parameters do not match their number.")
-        self._sharpness, self._field = (
-            arrays[name].reshape(counts.size, arrays[name].shape[2]).astype(float)
-            for name in ("sharpness", "field")
-        )
+        self._unknowns = {
+            name: arrays[name].reshape(counts.size, *arrays[name].shape[2:]).astype(float)
+            for name in ("sharpness", *(name for term in terms for name in term.recorded))
+        }
         # Draws with the same number of experts are evaluated together, without padding.
         firsts = np.cumsum(counts) - counts
         self._groups: list[tuple[Array, dict[str, Array]]] = []
         for count in np.unique(counts):
             draws = np.flatnonzero(counts == count)
             members = firsts[draws, None] + np.arange(count)
-            experts = {name: arrays[name][members].astype(float) for name in names}
-            self._groups.append((draws, experts))
+            self._groups.append((draws, {n: arrays[n][members].astype(float) for n in names}))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -40,23 +47,23 @@ class Blend:
         return chains, draws
 
     def mean(self, rows: Rows) -> Array:
-        mean = self._field @ self._form.basis.at(rows.places)
-        terms = self._form.experts.terms(rows)
+        mean = self._other_terms(rows)
+        regressors = self._experts.regressors(rows)
         for draws, experts, _, shares in self._gated(rows):
-            mean[draws] += np.einsum("skn,skn->sn", shares, experts["coefficients"] @ terms)
+            mean[draws] += np.einsum("skn,skn->sn", shares, experts["coefficients"] @ regressors)
         return self._by_chain(mean)
 
     def gradient(self, rows: Rows) -> Array:
-        kind, gates = self._form.experts, self._form.gates
+        kind, gates = self._experts, self._gates
         gradient = np.empty((self._counts.size, *rows.inputs.shape))
-        terms, squash_slopes = kind.terms(rows), gates.squash_slopes(rows)
-        term_slopes = None if kind.kind == "linear" else kind.slopes(rows)
+        regressors, squash_slopes = kind.regressors(rows), gates.squash_slopes(rows)
+        regressor_slopes = None if kind.kind == "linear" else kind.slopes(rows)
         for draws, experts, precisions, shares in self._gated(rows):
             total = shares.swapaxes(1, 2) @ experts["coefficients"][..., 1:]
-            if term_slopes is not None:
-                total = (total.swapaxes(0, 1) @ term_slopes).swapaxes(0, 1)
+            if regressor_slopes is not None:
+                total = (total.swapaxes(0, 1) @ regressor_slopes).swapaxes(0, 1)
             if columns := gates.columns(rows):
-                gains = experts["coefficients"] @ terms
+                gains = experts["coefficients"] @ regressors
                 gains -= np.einsum("skn,skn->sn", shares, gains)[:, None]
                 gains *= shares
                 # Moving an input hands share to the experts whose centres lie that way.
@@ -64,6 +71,9 @@ class Blend:
                 handed *= squash_slopes
                 total += handed
             gradient[draws] = total
+        for term in self._terms:
+            if term.moved_by_scenario:
+                gradient += term.gradient(rows, self._unknowns)
         return self._by_chain(gradient)
 
     def shares(self, rows: Rows) -> Array:
@@ -74,10 +84,10 @@ class Blend:
 
     def by_expert(self, rows: Rows) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Batches of draws' numbers, with shares, means and levels: each (draw, expert, row)."""
-        field = self._field @ self._form.basis.at(rows.places)
-        terms = self._form.experts.terms(rows)
+        others = self._other_terms(rows)
+        regressors = self._experts.regressors(rows)
         for draws, experts, _, shares in self._gated(rows):
-            means = experts["coefficients"] @ terms + field[draws, None]
+            means = experts["coefficients"] @ regressors + others[draws, None]
             yield draws, shares, means, experts["levels"][..., None]
 
     def levels(self, rows: Rows) -> Array:
@@ -87,15 +97,21 @@ class Blend:
             levels[draws] = np.einsum("sk,skn->sn", experts["levels"], shares)
         return self._by_chain(levels)
 
+    def _other_terms(self, rows: Rows) -> Array:
+        total = np.zeros((self._counts.size, len(rows)))
+        for term in self._terms:
+            total += term.value(term.at(rows), self._unknowns)
+        return total
+
     def _gated(self, rows: Rows) -> Iterator[tuple[Array, dict[str, Array], Array, Array]]:
         """Cache-sized batches of draws, with their shares (draw, expert, row)."""
-        gates = self._form.gates
+        gates = self._gates
         variables, owners = gates.variables(rows), gates.width_owners(rows)
         for draws, experts in self._groups:
             width = max(experts["centres"].shape[1], len(variables))
             for batch in row_blocks(len(draws), len(rows) * width, limit=60_000):
                 chosen = {name: values[batch] for name, values in experts.items()}
-                precisions = self._sharpness[draws[batch]][:, None, owners] ** 2
+                precisions = self._unknowns["sharpness"][draws[batch]][:, None, owners] ** 2
                 shares = gate_shares(chosen["centres"], precisions, variables, gates.radial)
                 yield draws[batch], chosen, precisions, shares
 

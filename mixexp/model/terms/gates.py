@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..protocol import Array, Rows
+from ...protocol import Array, Rows
 
 # Gates see inputs squashed into ±REACH standard deviations, so no extreme area can own an expert.
 REACH = 3.0
@@ -47,11 +47,11 @@ class Gates:
 
 def gate_shares(centres: Array, precisions: Array, variables: Array, radial: bool) -> Array:
     """Shares of each row: (..., expert, row), from centres (..., expert, variable)."""
-    pulls = centres * precisions
-    shares = pulls @ variables
+    slopes = centres * precisions
+    shares = slopes @ variables
     if radial:
         # The term in the variables' squares is the same for every expert, so it cancels.
-        shares -= 0.5 * (pulls * centres).sum(axis=-1, keepdims=True)
+        shares -= 0.5 * (slopes * centres).sum(axis=-1, keepdims=True)
     shares -= shares.max(axis=-2, keepdims=True)
     # The floor keeps products of shares out of the subnormal range, where arithmetic is slow.
     np.maximum(shares, -18 if shares.dtype == np.float32 else -140, out=shares)

@@ -1,23 +1,20 @@
-"""Targets that are counted: how the blend becomes a mean, and how cases scatter about that.
+"""The distributions of numbers of cases.
 
 `linear` is the log of a rate or the logit of a probability. `dispersion` is about the variance of
-an area's own departure from it, and is 0 for plain Poisson or binomial scatter.
+an area's own departure from it, and is 0 for a plain Poisson or binomial.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Union
 
 import numpy as np
 from scipy.special import betaln, expit, gammaln
 
-from ..protocol import Array
+from ...protocol import Array
 
 Dispersion = Union[float, Array]
 
-# Coefficients' priors are in units of the spread. One trial shows none, so it gets the most.
-LEAST_SPREAD, MOST_SPREAD = 0.1, 2.5
 FARTHEST = 100.0  # bounds `linear` where a far extrapolation would overflow
 
 
@@ -92,48 +89,3 @@ class Proportions:
         """These keep the logit's variance the same for rare outcomes as for common ones."""
         odds = np.exp(np.clip(linear, -FARTHEST, FARTHEST))
         return (1 + odds) / dispersion, (1 + 1 / odds) / dispersion
-
-
-@dataclass(frozen=True)
-class Link:
-    """A blend has mean about 0 and sd about 1. `linear` is a centre plus `spread` times it."""
-
-    family: str
-    centres: Array  # (blend,): there is a blend for each class but the reference, or else just one
-    spread: float
-    reference: int  # the class whose `linear` is 0
-    single_trials: bool
-    overdispersed: bool
-
-    @classmethod
-    def suiting(
-        cls, family: str, target: Array, sizes: Array, classes: int, overdispersion: bool
-    ) -> Link:
-        if family == "classes" or (family == "binomial" and np.all(sizes == 1)):
-            counts = np.bincount(target.astype(int), minlength=max(classes, 2)) + 0.5
-            # Against a rare class, every other's logit would be uncertain in the same way.
-            reference = int(counts.argmax()) if family == "classes" else 0
-            centres = np.log(np.delete(counts, reference) / counts[reference])
-            return cls(family, centres, MOST_SPREAD, reference, True, False)
-        rough = _scatter(family).rough_linear(target, sizes)
-        # Few cases in a row hide how much rows differ, so they are not taken to mean little.
-        rarer = _scatter(family).rarer(target, sizes)
-        spread = np.sqrt(rough.var() + 1 / (rarer.mean() + 0.1))
-        spread = float(np.clip(spread, LEAST_SPREAD, MOST_SPREAD))
-        return cls(family, rough.mean(keepdims=True), spread, 0, False, overdispersion)
-
-    @property
-    def scatter(self) -> Rates | Proportions:
-        return _scatter(self.family)
-
-    def linear(self, blend: Array, number: int = 0) -> Array:
-        return self.centres[number] + self.spread * blend
-
-    def logits(self, blends: list[Array]) -> Array:
-        """Of every class, along a new first axis."""
-        linears = [self.linear(blend, number) for number, blend in enumerate(blends)]
-        return np.insert(linears, self.reference, 0.0, axis=0)
-
-
-def _scatter(family: str) -> Rates | Proportions:
-    return Rates() if family == "count" else Proportions()

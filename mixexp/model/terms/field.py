@@ -8,30 +8,41 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..protocol import Array, row_blocks
+from ...protocol import Array, Rows, row_blocks
+from ...spec.priors import Priors
+from ...spec.settings import Settings
+from ..parameters import Unknowns
+from .base import Hyperparameters, LinearTerm
 
 MAX_SITES = 600
 MAX_FUNCTIONS = 150
 LEAST_IN_CELL = 5  # places
+DECAY_MEAN, DECAY_SD = 0.5, 0.3
 
 
 @dataclass(frozen=True)
-class FieldBasis:
+class Field(LinearTerm):
     sites: Array  # (site, 2)
     loadings: Array  # (site, function): kernel values to function values
     offsets: Array  # (function,): centres each function, so the field has no intercept
     log_eigenvalues: Array  # (function,), relative to the first
 
-    def __len__(self) -> int:
-        return len(self.offsets)
+    name, prefix = "field", "basis"
+    stored_as = ("sites", "loadings", "offsets", "log_eigenvalues")
+    recorded = ("field", "amplitude", "decay")  # the coefficients, their sd and its spectrum
+    steps = (0.2, 0.4)
 
     @classmethod
-    def empty(cls) -> FieldBasis:
+    def chosen(cls, rows: Rows, settings: Settings) -> Field:
+        return cls.covering(rows.places) if settings.spatial_field else cls.empty()
+
+    @classmethod
+    def empty(cls) -> Field:
         return cls(np.zeros((0, 2)), np.zeros((0, 0)), np.zeros(0), np.zeros(0))
 
     @classmethod
-    def covering(cls, places: Array) -> FieldBasis:
-        """A basis that is finest where places are densest, whatever their order."""
+    def covering(cls, places: Array) -> Field:
+        """Finest where places are densest, whatever their order."""
         sites = _sites(places)
         if len(sites) < 3:
             return cls.empty()
@@ -45,26 +56,35 @@ class FieldBasis:
         loadings = vectors[:, leading] * (np.sqrt(len(sites)) / values[leading])
         return cls(sites, loadings, means @ loadings, np.log(values[leading] / values[-1]))
 
-    def at(self, places: Array) -> Array:
+    def start(self, priors: Priors) -> Unknowns:
+        field = np.zeros(len(self.offsets))
+        return {"field": field, "amplitude": priors.amplitude / 5, "decay": DECAY_MEAN}
+
+    def design(self, rows: Rows) -> Array:
         """The functions' values: (function, row). Each has variance 1 over the sites."""
-        values = np.empty((len(self), len(places)))
-        if len(self):
-            for block in row_blocks(len(places), len(self.sites)):
-                values[:, block] = self.loadings.T @ np.exp(-cdist(self.sites, places[block]))
+        values = np.empty((len(self.offsets), len(rows)))
+        if len(values):
+            for block in row_blocks(len(rows), len(self.sites)):
+                values[:, block] = self.loadings.T @ np.exp(-cdist(self.sites, rows.places[block]))
         return values - self.offsets[:, None]
 
-    def reveals(self, places: Array) -> bool:
-        """Whether sites are at these places, as those of a model of format 1 can be."""
-        if not len(self) or KDTree(places).query(self.sites)[0].min() > 1e-9:
+    def reveals(self, rows: Rows) -> bool:
+        """Whether sites are at the rows' places, as those of a model of format 1 can be."""
+        if not len(self.offsets) or KDTree(rows.places).query(self.sites)[0].min() > 1e-9:
             return False
         # On a regular grid, a cell's centre can be a place by chance.
-        own = _sites(places)
+        own = _sites(rows.places)
         return own.shape != self.sites.shape or not np.allclose(own, self.sites)
 
-    def scales(self, amplitude: float, decay: float) -> Array:
-        """Each coefficient's prior sd. A decay of ½ gives the kernel's own spectrum."""
+    def scales(self, hyperparameters: Hyperparameters) -> Array:
+        """A decay of ½ gives the kernel's own spectrum."""
+        amplitude, decay = hyperparameters
         spectrum = np.exp(decay * self.log_eigenvalues)
         return amplitude * spectrum / np.linalg.norm(spectrum)
+
+    def log_prior(self, priors: Priors, hyperparameters: Hyperparameters) -> float:
+        amplitude, decay = hyperparameters
+        return -0.5 * ((amplitude / priors.amplitude) ** 2 + ((decay - DECAY_MEAN) / DECAY_SD) ** 2)
 
 
 def _sites(places: Array) -> Array:

@@ -1,0 +1,52 @@
+"""All that is fixed about a model before its parameters are drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+from ..protocol import Array, Basis, Draws, Rows
+from ..spec.settings import Settings
+from .likelihoods.base import Likelihood
+from .likelihoods.student import StudentT
+from .predictor import Predictor
+from .terms.base import Term
+from .terms.experts import Experts
+from .terms.gates import Gates
+
+MAX_REGRESSORS = 120  # a sweep's cost grows with their square
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    terms: tuple[Term, ...] = ()  # besides the experts
+    experts: Experts = field(default_factory=Experts)
+    gates: Gates = field(default_factory=Gates)
+    likelihood: Likelihood = field(default_factory=StudentT)
+    switching: bool = False  # whether one expert alone makes each observation
+
+    @classmethod
+    def chosen(
+        cls, settings: Settings, terms: Sequence[Term], likelihood: Likelihood, basis: Basis | None
+    ) -> ModelSpec:
+        experts, gates = Experts(settings.experts, basis), Gates(settings.gates, settings.gates_on)
+        return cls(tuple(terms), experts, gates, likelihood, settings.mixing == "switch")
+
+    def draws(self, recorded: Sequence[Mapping[str, Array]]) -> Draws:
+        """From the recorded arrays of each predictor."""
+        predictors = [Predictor(each, self.experts, self.gates, self.terms) for each in recorded]
+        return self.likelihood.draws(predictors, recorded[0], self.switching)
+
+    def check(self, rows: Rows) -> None:
+        if self.gates.on == "location" and not rows.places.size:
+            raise InputError(
+                "Gates on location need a geometry or coordinates, and the data has none. "
+                "Put the gates on the inputs."
+            )
+        regressors = len(self.experts.regressors(rows[:1]))
+        if regressors > MAX_REGRESSORS:
+            raise InputError(
+                f"With these inputs, {self.experts.kind} experts have {regressors} terms, and the "
+                f"limit is {MAX_REGRESSORS}. Choose fewer inputs, or linear experts."
+            )

@@ -1,0 +1,26 @@
+"""How a dataclass is named in a model file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+
+class Stored:
+    # One for each field, in order. They are the file's format, so they outlast any renaming.
+    stored_as: ClassVar[tuple[str, ...]] = ()
+
+    def to_stored(self) -> dict[str, Any]:
+        return dict(zip(self.stored_as, vars(self).values()))
+
+    @classmethod
+    def from_stored(cls, named: Mapping[str, Any]) -> Any:
+        return cls(*(named[key] for key in cls.stored_as))
+
+
+class Component(Stored):
+    """A term or a likelihood. Its fields are fixed by the data, and its unknowns are sampled."""
+
+    prefix: ClassVar[str] = ""  # of its fields' keys
+    recorded: ClassVar[tuple[str, ...]] = ()  # the unknowns that each draw keeps
+    latent: ClassVar[tuple[str, ...]] = ()  # those that only continuing a chain needs

@@ -1,0 +1,8 @@
+"""The predictor is the sum of the gated experts and of these terms."""
+
+from __future__ import annotations
+
+from .base import Term
+from .field import Field
+
+TERMS: list[type[Term]] = [Field]
