@@ -21,3 +21,7 @@ class Metropolis:
         self.proposed[move] += 1
         self.accepted[move] += accepted
         return accepted
+
+    def passes(self) -> None:
+        """An exact draw has no rate to count. It spends a variate, as every seed's draws assume."""
+        self.rng.standard_exponential()

@@ -15,6 +15,7 @@ from mixexp.engines.convergence import assess
 from mixexp.engines.rjmcmc import Run, sample, sampler, workers
 from mixexp.engines.rjmcmc.chain import carried_over
 from mixexp.engines.rjmcmc.problem import Problem
+from mixexp.engines.rjmcmc.sweeps import base
 from mixexp.engines.rjmcmc.sweeps.base import STRUCTURE_MOVES
 from mixexp.engines.rjmcmc.walk import StructureWalk
 from mixexp.errors import Cancelled
@@ -74,8 +75,24 @@ def test_chains_gain_spare_experts_when_they_meet_all_the_rows(run):
 
 
 def test_every_move_is_tried(run):
-    paper = {"centre", "width", "coefficients", "variance", "split", "merge"}
+    paper = {"centre", "width", "variance", "split", "merge"}
     assert set(run.acceptance) >= {*paper, "birth", "death", "hamiltonian"}
+
+
+def test_exact_draws_have_no_acceptance_rate_even_in_an_older_file(run):
+    counters = [
+        f"chain0.{n}.{m}" for n in ("proposed", "accepted") for m in ("coefficients", "slide")
+    ]
+    older = Run.from_arrays({**run.to_arrays(), **dict.fromkeys(counters, np.array(40))}, SETTINGS)
+    assert older.acceptance == run.acceptance
+    assert "coefficients" not in run.acceptance
+
+
+def test_each_sweep_redraws_one_expert(monkeypatch):
+    calls = []
+    monkeypatch.setattr(base, "redraw_one_expert", lambda _, state, *rest: calls.append(1) or state)
+    fit(preview=True, chains=1)
+    assert len(calls) == sampler.PREVIEW_SWEEPS
 
 
 def test_a_stored_preview_continues_into_the_full_fit(run):

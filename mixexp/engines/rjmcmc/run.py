@@ -22,6 +22,8 @@ from .chain import Chain
 from .records import Arrays
 from .tuning import Tuning
 
+EXACT = {"coefficients", "slide"}  # draws that older files count as if they could be rejected
+
 
 @dataclass(frozen=True)
 class Run:
@@ -53,7 +55,7 @@ class Run:
     def acceptance(self) -> dict[str, float]:
         proposed = sum((chain.proposed for chain in self.chains), Counter[str]())
         accepted = sum((chain.accepted for chain in self.chains), Counter[str]())
-        return {move: accepted[move] / proposed[move] for move in sorted(proposed)}
+        return {move: accepted[move] / proposed[move] for move in sorted(proposed.keys() - EXACT)}
 
     def without_rows(self, rows: Rows) -> Run:
         """A chain's state has a value for each row, and only continuing needs it."""

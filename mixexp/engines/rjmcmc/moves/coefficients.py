@@ -100,5 +100,5 @@ def redraw_one_expert(
     coefficients = state.coefficients.copy()
     departure = Gaussian(weighted @ design.T, weighted @ response, prior_sd)
     coefficients[expert] = prior_mean + departure.draw(metropolis.rng)
-    metropolis.accepts("coefficients", math.inf)
+    metropolis.passes()
     return replace(state, coefficients=coefficients)

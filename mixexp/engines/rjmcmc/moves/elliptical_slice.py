@@ -43,5 +43,5 @@ def elliptical_slice(
             angle = rng.uniform(bracket[0], bracket[1])
         parts = [k * old + a * new for k, old, a, new in zip(kept, parts, added, fresh)]
         values = kept[:, None] * values + added[:, None] * fresh_values
-    metropolis.accepts("slide", math.inf)
+    metropolis.passes()
     return with_parts(problem, state, parts)
