@@ -2,36 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..protocol import Array, Rows, row_blocks
-from .terms.base import Term
-from .terms.experts import Experts
-from .terms.gates import Gates, gate_shares
+from .terms.gates import gate_shares
+
+if TYPE_CHECKING:
+    from .specification import ModelSpec
 
 # These hold every draw's experts end to end; all other arrays start with (chain, draw).
 PER_EXPERT = ("centres", "levels", "coefficients")
 
 
 class Predictor:
-    def __init__(
-        self, arrays: Mapping[str, Array], experts: Experts, gates: Gates, terms: Sequence[Term]
-    ) -> None:
-        self._counts, self._experts, self._gates, self._terms = (
-            arrays["experts"],
-            experts,
-            gates,
-            terms,
-        )
+    def __init__(self, arrays: Mapping[str, Array], spec: ModelSpec) -> None:
+        self.recorded, self.spec, self._counts = arrays, spec, arrays["experts"]
+        self.shape = self._counts.shape[0], self._counts.shape[1]  # chains and draws
         counts = self._counts.ravel()
         names = [name for name in PER_EXPERT if name in arrays]
         if any(len(arrays[name]) != counts.sum() for name in names):
             raise ValueError("The experts' parameters do not match their number.")
         self._unknowns = {
             name: arrays[name].reshape(counts.size, *arrays[name].shape[2:]).astype(float)
-            for name in ("sharpness", *(name for term in terms for name in term.recorded))
+            for name in ("sharpness", *(name for term in spec.terms for name in term.recorded))
         }
         # Draws with the same number of experts are evaluated together, without padding.
         firsts = np.cumsum(counts) - counts
@@ -41,20 +37,15 @@ class Predictor:
             members = firsts[draws, None] + np.arange(count)
             self._groups.append((draws, {n: arrays[n][members].astype(float) for n in names}))
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        chains, draws = self._counts.shape
-        return chains, draws
-
     def mean(self, rows: Rows) -> Array:
         mean = self._other_terms(rows)
-        regressors = self._experts.regressors(rows)
+        regressors = self.spec.experts.regressors(rows)
         for draws, experts, _, shares in self._gated(rows):
             mean[draws] += np.einsum("skn,skn->sn", shares, experts["coefficients"] @ regressors)
         return self._by_chain(mean)
 
     def gradient(self, rows: Rows) -> Array:
-        kind, gates = self._experts, self._gates
+        kind, gates = self.spec.experts, self.spec.gates
         gradient = np.empty((self._counts.size, *rows.inputs.shape))
         regressors, squash_slopes = kind.regressors(rows), gates.squash_slopes(rows)
         regressor_slopes = None if kind.kind == "linear" else kind.slopes(rows)
@@ -71,7 +62,7 @@ class Predictor:
                 handed *= squash_slopes
                 total += handed
             gradient[draws] = total
-        for term in self._terms:
+        for term in self.spec.terms:
             if term.moved_by_scenario:
                 gradient += term.gradient(rows, self._unknowns)
         return self._by_chain(gradient)
@@ -85,7 +76,7 @@ class Predictor:
     def by_expert(self, rows: Rows) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Batches of draws' numbers, with shares, means and levels: each (draw, expert, row)."""
         others = self._other_terms(rows)
-        regressors = self._experts.regressors(rows)
+        regressors = self.spec.experts.regressors(rows)
         for draws, experts, _, shares in self._gated(rows):
             means = experts["coefficients"] @ regressors + others[draws, None]
             yield draws, shares, means, experts["levels"][..., None]
@@ -99,13 +90,13 @@ class Predictor:
 
     def _other_terms(self, rows: Rows) -> Array:
         total = np.zeros((self._counts.size, len(rows)))
-        for term in self._terms:
+        for term in self.spec.terms:
             total += term.value(term.at(rows), self._unknowns)
         return total
 
     def _gated(self, rows: Rows) -> Iterator[tuple[Array, dict[str, Array], Array, Array]]:
         """Cache-sized batches of draws, with their shares (draw, expert, row)."""
-        gates = self._gates
+        gates = self.spec.gates
         variables, owners = gates.variables(rows), gates.width_owners(rows)
         for draws, experts in self._groups:
             width = max(experts["centres"].shape[1], len(variables))

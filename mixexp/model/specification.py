@@ -35,8 +35,7 @@ class ModelSpec:
 
     def draws(self, recorded: Sequence[Mapping[str, Array]]) -> Draws:
         """From the recorded arrays of each predictor."""
-        predictors = [Predictor(each, self.experts, self.gates, self.terms) for each in recorded]
-        return self.likelihood.draws(predictors, recorded[0], self.switching)
+        return self.likelihood.draws([Predictor(arrays, self) for arrays in recorded])
 
     def check(self, rows: Rows) -> None:
         if self.gates.on == "location" and not rows.places.size:

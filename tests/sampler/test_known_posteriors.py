@@ -9,8 +9,7 @@ import pytest
 from benchmarks.generative import draw_rows, draw_states
 from mixexp.engines.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.engines.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
-from mixexp.engines.rjmcmc.moves.gate import move_centre
-from mixexp.engines.rjmcmc.moves.level import move_level
+from mixexp.engines.rjmcmc.moves.random_walks import move_centre, move_level
 from mixexp.engines.rjmcmc.moves.split_merge import split_or_merge
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.start import starting_state

@@ -75,9 +75,7 @@ class Likelihood(Component, ABC):
         return fit.state
 
     @abstractmethod
-    def draws(
-        self, predictors: Sequence[Predictor], recorded: Mapping[str, Array], switching: bool
-    ) -> Draws:
+    def draws(self, predictors: Sequence[Predictor]) -> Draws:
         """The mean, its gradient, the density and the quantiles, at any rows."""
 
     def traces(self, recorded: Mapping[str, Array]) -> dict[str, Array]:

@@ -32,7 +32,5 @@ class Binomial(Counts):
 
 
 class Bernoulli(Classes):
-    def draws(
-        self, predictors: Sequence[Predictor], recorded: Mapping[str, Array], switching: bool
-    ) -> Draws:
-        return CountDraws(predictors[0], self, Proportions(), np.zeros(predictors[0].shape))
+    def draws(self, predictors: Sequence[Predictor]) -> Draws:
+        return CountDraws(predictors[0], self, Proportions())

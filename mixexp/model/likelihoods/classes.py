@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
@@ -47,9 +47,7 @@ class Classes(Linked):
     def sparse(self, fit: Fit) -> bool:
         return True
 
-    def draws(
-        self, predictors: Sequence[Predictor], recorded: Mapping[str, Array], switching: bool
-    ) -> Draws:
+    def draws(self, predictors: Sequence[Predictor]) -> Draws:
         return SoftmaxDraws(predictors, self)
 
     def logits(self, predictors: list[Array]) -> Array:

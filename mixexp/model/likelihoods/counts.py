@@ -14,7 +14,7 @@ from ..metropolis import Metropolis
 from ..parameters import State, Unknowns, Working
 from ..predictor import Predictor
 from .base import ROUGH_SWEEPS, Fit, Likelihood
-from .distributions import Proportions, Rates
+from .distributions import Distribution, Rates
 from .link import LEAST_SPREAD, MOST_SPREAD, Linked
 
 ROUGH_REACH = 2.0  # in rough sweeps the anchor stays this near to what each row alone suggests
@@ -24,7 +24,7 @@ TRIES = 4
 
 
 class Counts(Linked):
-    distribution: ClassVar[Rates | Proportions] = Rates()
+    distribution: ClassVar[Distribution] = Rates()
     exact = False
     recorded = ("dispersion",)
     latent = ("anchor",)  # (row,): where the parabola touches. It is fixed after warm-up
@@ -74,10 +74,8 @@ class Counts(Linked):
         aim = self.linear(fit.predictor) if settled >= 0 else self.carried_over(fit)["anchor"]
         return state.updated({"anchor": anchor + (aim - anchor) * 2 / max(4, settled)})
 
-    def draws(
-        self, predictors: Sequence[Predictor], recorded: Mapping[str, Array], switching: bool
-    ) -> Draws:
-        return CountDraws(predictors[0], self, self.distribution, recorded["dispersion"])
+    def draws(self, predictors: Sequence[Predictor]) -> Draws:
+        return CountDraws(predictors[0], self, self.distribution)
 
     def traces(self, recorded: Mapping[str, Array]) -> dict[str, Array]:
         return {"dispersion": recorded["dispersion"]} if self.overdispersed else {}
@@ -108,15 +106,11 @@ def _log_prior(root: float, mean: float) -> float:
 
 
 class CountDraws:
-    def __init__(
-        self,
-        predictor: Predictor,
-        link: Linked,
-        distribution: Rates | Proportions,
-        dispersion: Array,
-    ) -> None:
-        self._predictor, self._link, self._distribution = predictor, link, distribution
-        self._dispersion = dispersion.astype(float)
+    def __init__(self, predictor: Predictor, link: Linked, cases: Distribution) -> None:
+        self._predictor, self._link, self._distribution = predictor, link, cases
+        self._dispersion = predictor.recorded.get("dispersion", np.zeros(predictor.shape)).astype(
+            float
+        )
         self.shape, self.shares = predictor.shape, predictor.shares
 
     def mean(self, rows: Rows) -> Array:

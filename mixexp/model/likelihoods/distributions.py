@@ -89,3 +89,6 @@ class Proportions:
         """These keep the logit's variance the same for rare outcomes as for common ones."""
         odds = np.exp(np.clip(linear, -FARTHEST, FARTHEST))
         return (1 + odds) / dispersion, (1 + 1 / odds) / dispersion
+
+
+Distribution = Union[Rates, Proportions]

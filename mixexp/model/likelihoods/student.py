@@ -7,15 +7,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, logsumexp, stdtrit
 
-from ...protocol import Array, Draws
+from ...protocol import Array, Draws, Rows
 from ..metropolis import Metropolis
-from ..noise import log_size_factor, student_log_density
+from ..noise import log_size_factor, student_log_density, trend_variables
 from ..parameters import State, Unknowns, Working
 from ..predictor import Predictor
 from .base import Fit, Likelihood
-from .student_draws import BlendDraws, SwitchDraws
 
 MIN_DEGREES = 2.0  # the noise always has a variance
 TRIES = 2
@@ -67,10 +66,8 @@ class StudentT(Likelihood):
         gammas = rng.standard_gamma((state["degrees"] + 1) / 2, len(errors))
         return state.updated({"tail_weights": 2 * gammas / (state["degrees"] + standardised)})
 
-    def draws(
-        self, predictors: Sequence[Predictor], recorded: Mapping[str, Array], switching: bool
-    ) -> Draws:
-        return (SwitchDraws if switching else BlendDraws)(predictors[0], recorded)
+    def draws(self, predictors: Sequence[Predictor]) -> Draws:
+        return (SwitchDraws if predictors[0].spec.switching else BlendDraws)(predictors[0])
 
     def traces(self, recorded: Mapping[str, Array]) -> dict[str, Array]:
         scale = np.exp(0.5 * recorded["log_variance"])
@@ -101,3 +98,62 @@ def _step_degrees(state: State, step: float) -> tuple[State, float]:
 def _step_size_share(state: State, step: float) -> tuple[State, float]:
     old, new = state["size_share"], float(expit(logit(state["size_share"]) + 2 * step))
     return state.updated({"size_share": new}), float(np.log(new * (1 - new) / (old * (1 - old))))
+
+
+class BlendDraws:
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor, self.shape = predictor, predictor.shape
+        self.mean, self.gradient, self.shares = predictor.mean, predictor.gradient, predictor.shares
+        self._trend = predictor.recorded["noise_trend"].astype(float)
+        self._log_variance, self._degrees, self._size_share = (
+            predictor.recorded[name].astype(float)[..., None]
+            for name in ("log_variance", "degrees", "size_share")
+        )
+
+    def log_density(self, rows: Rows, target: Array) -> Array:
+        errors = target - self.mean(rows)
+        return student_log_density(errors**2, self._log_variances(rows), self._degrees)
+
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
+        standard = stdtrit(self._degrees, probabilities[..., None])
+        return self.mean(rows) + standard * np.exp(0.5 * self._log_variances(rows))
+
+    def _log_variances(self, rows: Rows) -> Array:
+        return self._shared_log_variances(rows) + self._predictor.levels(rows)
+
+    def _shared_log_variances(self, rows: Rows) -> Array:
+        common = log_size_factor(self._size_share, rows.sizes) + self._log_variance
+        return common + self._trend @ trend_variables(rows)
+
+
+class SwitchDraws(BlendDraws):
+    """One expert alone makes each observation. The mean is still the blend's."""
+
+    def log_density(self, rows: Rows, target: Array) -> Array:
+        shared = self._shared_log_variances(rows).reshape(-1, 1, len(rows))
+        degrees, result = self._degrees.reshape(-1, 1, 1), np.empty((len(shared), len(rows)))
+        for draws, shares, means, own in self._predictor.by_expert(rows):
+            each = student_log_density((target - means) ** 2, shared[draws] + own, degrees[draws])
+            result[draws] = logsumexp(each + np.log(shares), axis=1)
+        return result.reshape(*self.shape, len(rows))
+
+    def observations(self, rows: Rows, probabilities: Array) -> Array:
+        shared = self._shared_log_variances(rows).reshape(-1, 1, len(rows))
+        standard = (
+            stdtrit(self._degrees[..., 0], probabilities)
+            .reshape(len(probabilities), -1)
+            .T[..., None]
+        )
+        # With the probabilities, these form an even lattice over experts and quantiles.
+        picks = (
+            (probabilities * probabilities.size * np.sqrt(2) % 1).reshape(len(probabilities), -1).T
+        )
+        result = np.empty((len(shared), len(probabilities), len(rows)))
+        for draws, shares, means, own in self._predictor.by_expert(rows):
+            passed = shares[:, None, :-1].cumsum(axis=2) < picks[draws, :, None, None]
+            centres, scales = (
+                np.take_along_axis(values, passed.sum(axis=2), axis=1)
+                for values in (means, np.exp(0.5 * (shared[draws] + own)))
+            )
+            result[draws] = centres + scales * standard[draws]
+        return np.moveaxis(result.reshape(*self.shape, *result.shape[1:]), 2, 0)

@@ -1,1 +1,1 @@
-"""One file for each move or reversible pair."""
+"""One file for each kind of move."""

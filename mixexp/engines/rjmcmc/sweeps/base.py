@@ -11,9 +11,8 @@ from ....model.parameters import State, Structure, Working
 from ..evidence import Evidence
 from ..moves.birth_death import birth_or_death
 from ..moves.coefficients import redraw_coefficients, redraw_one_expert, update_gibbs_term
-from ..moves.gate import move_centre, move_width, sharpen
 from ..moves.hamiltonian import Trajectory, hamiltonian_step
-from ..moves.level import move_level
+from ..moves.random_walks import move_centre, move_level, move_width, sharpen
 from ..moves.split_merge import split_or_merge
 from ..problem import Problem
 from ..tuning import Tuning

@@ -1,4 +1,4 @@
-"""Move one gate's centre, or one variable's width (Paaß and Kindermann, section 4).
+"""Move a gate's centre, a variable's width or an expert's level (Paaß and Kindermann, section 4).
 
 The Hamiltonian step does the local work, so these mostly try what it does slowly.
 """
@@ -37,3 +37,13 @@ def sharpen(problem: Problem, structure: Structure, rng: np.random.Generator) ->
     step = rng.normal(0, 0.3 * rng.random())
     scaled = replace(structure, sharpness=structure.sharpness * math.exp(step))
     return Proposal("sharpen", scaled, problem.widths * step)
+
+
+def move_level(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal | None:
+    if not problem.likelihood.noisy:
+        return None
+    # An expert may own anything from no rows to all of them, so the step spans both cases.
+    step = 2 * problem.prior.level * math.exp(-0.5 * rng.random() * math.log(len(problem)))
+    levels = structure.levels.copy()
+    levels[rng.integers(structure.experts)] += step * rng.standard_normal()
+    return Proposal("variance", replace(structure, levels=levels), 0.0)
