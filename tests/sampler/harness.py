@@ -54,6 +54,7 @@ def statistics(rows, spec, states, target):
         "departures": np.mean(departures**2),
         "field": np.mean(field**2),
         "amplitude": np.log(state["amplitude"]),
+        "amplitude squared": state["amplitude"] ** 2,
         "decay": (state["decay"] - 0.5) ** 2,
         "misfit": -np.arcsinh(densities).mean(),
     }
@@ -95,6 +96,8 @@ def faults(transition, replicates, name="default", priors=PRIORS):
     for move, proposed in metropolis.proposed.items():
         assert metropolis.accepted[move] > 0.03 * proposed, move
     changes = np.array(changes)
+    # An exact draw has no acceptance to count, but must move every time.
+    assert metropolis.proposed or (abs(changes) > 1e-9).any(axis=1).all(), "stayed put"
     assert changes.any() and np.isfinite(changes).all()
     scores = changes.mean(axis=0) / (changes.std(axis=0) / np.sqrt(replicates) + 1e-12)
     limit = norm.isf(FALSE_ALARMS / 2 / len(scores))

@@ -1,6 +1,8 @@
 """Each test has at least the replicates that catch the planted faults of its kind."""
 
+from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,18 +10,19 @@ import pytest
 from mixexp.engines.rjmcmc import sweeps as sweeps_module
 from mixexp.engines.rjmcmc.coordinates import Coordinates
 from mixexp.engines.rjmcmc.evidence import Evidence
+from mixexp.engines.rjmcmc.linear import Gaussian
 from mixexp.engines.rjmcmc.moves import hamiltonian, split_merge
 from mixexp.engines.rjmcmc.moves.birth_death import birth_or_death
 from mixexp.engines.rjmcmc.moves.coefficients import redraw_coefficients, redraw_one_expert
 from mixexp.engines.rjmcmc.moves.elliptical_slice import elliptical_slice
-from mixexp.engines.rjmcmc.moves.gate import move_centre, move_width, sharpen
-from mixexp.engines.rjmcmc.moves.level import move_level
+from mixexp.engines.rjmcmc.moves.random_walks import move_centre, move_level, move_width, sharpen
 from mixexp.engines.rjmcmc.moves.rescale import rescale
-from mixexp.engines.rjmcmc.sweeps import corrected, sweep
+from mixexp.engines.rjmcmc.sweeps import base, corrected, sweep
 from mixexp.engines.rjmcmc.sweeps.base import Context
 from mixexp.engines.rjmcmc.tuning import Tuning
-from mixexp.model.likelihoods import classes, student
+from mixexp.model.likelihoods import classes, counts, student
 from mixexp.model.prior_density import PriorDensity
+from mixexp.model.terms.field import Field
 from tests.sampler.harness import faults, repeated, walking
 from tests.sampler.specs import SPECS
 
@@ -36,6 +39,10 @@ def trajectory(problem, state, working, metropolis):
 
 def noise_shape(problem, state, working, metropolis):
     return problem.likelihood.update(problem.fit(state), metropolis, None)
+
+
+def dispersion(problem, states, metropolis):
+    return [problem.likelihood.update(problem.fit(states[0]), metropolis, None)]
 
 
 def sweeps(problem, states, metropolis):
@@ -149,3 +156,114 @@ def test_a_dropped_log_step_jacobian_is_caught(monkeypatch):
 def test_ignoring_the_likelihood_is_caught(monkeypatch):
     monkeypatch.setattr(Evidence, "log_value", lambda self, structure: 0.0)
     assert "misfit" in faults(TRANSITIONS["birth and death"], 600)
+
+
+def test_the_dispersion_keeps_the_joint_distribution():
+    assert faults(dispersion, 600, "negative binomial") == {}
+
+
+def test_a_dispersion_step_without_its_jacobian_is_caught(monkeypatch):
+    log_prior = counts._log_prior
+    monkeypatch.setattr(
+        counts, "_log_prior", lambda root, mean: log_prior(root, mean) - np.log(root)
+    )
+    assert "dispersion" in faults(dispersion, 200, "negative binomial")
+
+
+@pytest.mark.parametrize(("name", "factors"), [("amplitude squared", [2, 1]), ("decay", [1, 0])])
+def test_a_wrong_prior_on_the_fields_shape_is_caught(name, factors, monkeypatch):
+    log_prior = Field.log_prior
+
+    def wrong(self, priors, shape):
+        return log_prior(self, priors, np.multiply(factors, shape))
+
+    monkeypatch.setattr(Field, "log_prior", wrong)
+    assert name in faults(TRANSITIONS["experts and field"], 200)
+
+
+def test_a_tether_that_adds_no_precision_is_caught(monkeypatch, linear_moves_only):
+    tethered = corrected._tethered
+
+    def forgetful(normal, predictor, tether, rng):
+        return tethered(normal, predictor, 3.0, rng)._replace(precisions=normal.precisions)
+
+    monkeypatch.setattr(corrected, "_tethered", forgetful)
+    assert "misfit" in faults(sweeps, 200, "binomial")
+
+
+def test_a_tight_tether_keeps_the_joint_distribution(linear_moves_only):
+    def tight(problem, states, metropolis):
+        return sweeps(problem, [states[0].updated({"tethers": np.full(2, 3.0)})], metropolis)
+
+    assert faults(tight, 200, "binomial") == {}
+
+
+@pytest.mark.parametrize("name", ["default", "binomial"])
+def test_a_term_that_updates_itself_keeps_the_joint_distribution(name):
+    """The field stands in for one."""
+
+    def transition(problem, states, metropolis):
+        field, functions = problem.linear_terms.pop()
+
+        def update(design, unknowns, working, priors, metropolis):
+            weighted, scales = (
+                design * working.precisions,
+                field.scales(field.hyperparameters(unknowns)),
+            )
+            posterior = Gaussian(weighted @ design.T, weighted @ working.response, scales)
+            return {"field": posterior.draw(metropolis.rng)}
+
+        problem.gibbs_terms = [
+            (SimpleNamespace(name="own", value=field.value, update=update), functions)
+        ]
+        return sweeps(problem, [states[0].updated({"tethers": np.full(3, 0.3)})], metropolis)
+
+    assert faults(transition, 200, name) == {}
+
+
+def order_is_reversible(monkeypatch):
+    """Whether each order of a corrected stage's moves is as likely as its mirror image.
+
+    Each move is reversible, so their sequence then is. This is checked directly, since one fixed
+    order keeps the approximate posterior, and errs only through the correction.
+    """
+    orders, made = Counter(), []
+
+    def stay(likelihood, structure, *_):
+        made.append("hamiltonian")
+        return hamiltonian.Trajectory(structure, 1.0, None, None)
+
+    def transition(problem, states, metropolis):
+        made.clear()
+        state = sweep(problem, states, 0, Context(None, metropolis, int))[0]
+        orders[tuple(made)] += 1
+        return [state]
+
+    monkeypatch.setattr(base, "hamiltonian_step", stay)
+    monkeypatch.setattr(base, "STRUCTURE_MOVES", [lambda *_, n=n: made.append(n) for n in range(3)])
+    faults(transition, 100, "binomial")
+    limit = 4 * np.sqrt(sum(orders.values()))  # standard errors of the difference
+    return all(abs(count - orders[order[::-1]]) < limit for order, count in orders.items())
+
+
+def test_a_corrected_stage_is_reversible(monkeypatch):
+    assert order_is_reversible(monkeypatch)
+
+
+def test_one_fixed_order_of_moves_is_caught(monkeypatch):
+    monkeypatch.setattr(corrected, "move_structure", lambda *a, backwards: base.move_structure(*a))
+    assert not order_is_reversible(monkeypatch)
+
+
+def test_a_move_that_is_never_accepted_fails_the_harness():
+    with pytest.raises(AssertionError, match="centre"):
+        faults(walking(lambda *a: move_centre(*a)._replace(log_ratio=-np.inf)), 20)
+
+
+def test_an_exact_draw_that_mostly_stays_put_fails_the_harness():
+    def stuck(problem, state, working, metropolis):
+        moves = metropolis.rng.random() < 0.3
+        return redraw_one_expert(problem, state, working, metropolis) if moves else state
+
+    with pytest.raises(AssertionError, match="stayed put"):
+        faults(repeated(stuck, 1), 40)
