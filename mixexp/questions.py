@@ -26,7 +26,7 @@ from .data.reader import Reader, Reading
 from .data.schema import Values
 from .data.table import Table, listed, require_fields
 from .data.targets import require_countable
-from .engines.variational.scope import form_of
+from .engines.variational.scope import spec_of
 from .errors import InputError, InputWarning
 from .facts import Facts
 from .protocol import Array
@@ -41,9 +41,9 @@ class Questions(Facts):
         best, origin = getattr(self._run, "best_tree", None), self._origin
         if best is None:
             return None
-        form = form_of(self._settings, origin.basis)
+        spec = spec_of(self._settings, origin.basis)
         splits = origin.splits if isinstance(origin, Synopsis) else None
-        return ExpertTree(best, origin.encoding, form, self._read, splits)
+        return ExpertTree(best, origin.encoding, spec, self._read, splits)
 
     def predict(
         self,

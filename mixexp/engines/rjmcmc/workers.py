@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 
 from ...runtime.workers import Workers
-from .chain import Chain, Stretch, advance
+from .chain import Chain, Segment, advance
 from .problem import Problem
 from .records import Record
 
@@ -22,26 +22,26 @@ Watcher = Callable[[float], None]  # is told the sweeps done per chain, and may 
 def advance_all(
     problem: Problem,
     chains: Sequence[Chain],
-    stretch: Stretch,
+    segment: Segment,
     watch: Watcher,
     executor: Executor | None,
 ) -> list[Outcome]:
     outcomes: list[Outcome] = [(chain, []) for chain in chains]
-    left = [stretch.sweeps] * len(chains)
+    left = [segment.sweeps] * len(chains)
     with Workers(_threads(problem, len(chains)), executor) as workers:
         turn = THREAD_TURN if workers.local else EXECUTOR_TURN
         while any(left):
             for number, (chain, _) in enumerate(outcomes):
                 if left[number] and number not in workers.running:
-                    piece = replace(stretch, sweeps=left[number][:turn])
+                    piece = replace(segment, sweeps=left[number][:turn])
                     workers.submit(number, advance, problem, chain, number, piece, workers.check)
             for number, (chain, records) in workers.finished():
                 outcomes[number] = chain, outcomes[number][1] + records
                 left[number] = left[number][turn:]
-            watch(len(stretch.sweeps) - sum(map(len, left)) / len(chains))
+            watch(len(segment.sweeps) - sum(map(len, left)) / len(chains))
     return outcomes
 
 
 def _threads(problem: Problem, chains: int) -> int:
     """On small arrays, threads spend longer passing the interpreter's lock than they save."""
-    return 1 if problem.double.term_products.size < 200_000 else chains
+    return 1 if problem.double.regressor_products.size < 200_000 else chains

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...model.experts import Experts
-from ...model.form import Form
-from ...model.gates import Gates
+from ...model.specification import ModelSpec
+from ...model.terms.experts import Experts
+from ...model.terms.gates import Gates
 from ...protocol import Basis, Rows
 from ...spec.settings import Settings
 from ..base import Unsupported
 
 
-def form_of(settings: Settings, basis: Basis | None) -> Form:
+def spec_of(settings: Settings, basis: Basis | None) -> ModelSpec:
     """The gates are always logistic, and there is no spatial field."""
-    return Form(
+    return ModelSpec(
         experts=Experts(settings.experts, basis), gates=Gates("logistic", settings.gates_on)
     )
 
