@@ -15,6 +15,7 @@ from .analysis.synopsis import Synopsis
 from .data.extent import Extent
 from .data.fields import CategoryField, ClassField
 from .data.scaling import Scale
+from .data.summary import DataSummary
 from .data.training import LeftOut, Training
 from .engines.base import Run
 from .engines.diagnostics import Diagnostics
@@ -85,6 +86,26 @@ class Facts:
     @property
     def inputs(self) -> list[str]:
         return [field.name for field in self._schema.inputs]
+
+    @property
+    def used_inputs(self) -> list[str]:
+        """The inputs that new data must have: all but the constant and the derived ones."""
+        return [field.name for field in self._schema.used_inputs]
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """`classes` as text, even where the data holds codes."""
+        return self._schema.classes
+
+    @property
+    def relative_risk(self) -> bool:
+        """Whether the exposure is a field of expected counts."""
+        return self._schema.relative_risk
+
+    @property
+    def data_summary(self) -> DataSummary:
+        """What `check` said of the fitted data. A shared model has none."""
+        return DataSummary.of(self._training)
 
     @property
     def weights(self) -> str | None:

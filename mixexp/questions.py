@@ -13,12 +13,12 @@ from .analysis import area, prediction
 from .analysis.classes import flat_fields, likeliest
 from .analysis.density import Density, density_of
 from .analysis.derivatives import summarise
+from .analysis.inspection import Inspection
 from .analysis.prediction import FAR, far_column
 from .analysis.regimes import Regimes, find
 from .analysis.response import Goal, Response, respond, seek
 from .analysis.synopsis import Synopsis
 from .analysis.tree import ExpertTree
-from .analysis.wording import caveats, far_caveat
 from .data.answers import Answers, AsIs, Fix
 from .data.extras import read_mask
 from .data.limits import MIN_ROWS
@@ -32,6 +32,7 @@ from .facts import Facts
 from .protocol import Array
 from .runtime.control import Control, Stopper, Watcher, watching
 from .spec.option import finite
+from .wording.numbers import caveats, far_caveat
 
 
 class Questions(Facts):
@@ -44,6 +45,10 @@ class Questions(Facts):
         form = form_of(self._settings, origin.basis)
         splits = origin.splits if isinstance(origin, Synopsis) else None
         return ExpertTree(best, origin.encoding, form, self._read, splits)
+
+    def inspect(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Inspection:
+        """Read the data as `predict` would, and predict nothing."""
+        return Inspection.of(self._reader(data, as_is, fix), data)
 
     def predict(
         self,

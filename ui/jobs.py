@@ -9,11 +9,10 @@ from typing import Any
 from qgis.core import QgsFeature
 
 from .. import mixexp
-from ..mixexp.analysis.prediction import FAR
+from ..mixexp import FAR, FOLD_SWEEPS
 from ..mixexp.data.limits import MAX_ROWS, require_size
 from ..mixexp.protocol import Array
 from ..mixexp.runtime.control import Control
-from ..mixexp.validation.run import FOLD_SWEEPS
 from .layers.read import Source
 from .layers.result import Result, columns_of
 from .translation import tr
@@ -108,7 +107,7 @@ def resume(source: Source, model: mixexp.Model, max_sweeps: int, control: Contro
         )
     source.find(columns_of(model))
     table = source.table(features, columns_of(model), model.crs)
-    model._reader(table).read(table)  # a fault should be reported now, and not after the sampling
+    model.inspect(table)  # a fault should be reported now, and not after the sampling
     model = model.resume(
         max_sweeps=max_sweeps or None,
         progress=control.part(0, SAMPLING_SHARE).progress,

@@ -13,11 +13,11 @@ from ..data.schema import Values
 from ..errors import InputError
 from ..protocol import Array
 from ..runtime.control import Control
+from ..wording.numbers import caveats, counted, far_caveat, rounded
 from .derivatives import chance_positive, group_sums
 from .posterior import UNWATCHED, Posterior
 from .prediction import INTERVAL
 from .shares import about_wholes, giving_way
-from .wording import caveats, counted, far_caveat, rounded
 
 BOX_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
 CLEAR = 0.95  # the probability of one sign from which an association is put into words

@@ -15,8 +15,8 @@ from ..data.table import listed
 from ..data.wholes import Whole
 from ..errors import InputError
 from ..protocol import Array
+from ..wording.numbers import counted
 from .shares import broken, partners, rebalanced
-from .wording import counted
 
 FINDING = "broken_whole"
 

@@ -14,8 +14,8 @@ from ..data.table import listed
 from ..data.training import LeftOut
 from ..errors import InputError
 from ..protocol import Array
+from ..wording.numbers import with_caveat
 from .totals import ScenarioEffect, write_totals
-from .wording import with_caveat
 
 
 def class_number(field: ClassField, label: Any) -> int:
@@ -97,7 +97,7 @@ class ClassEffects:
         if np.isnan(first.total.mean) or not first.total.rows:
             return first.sentence
         each = dict.fromkeys(effect._finding for effect in self._effects)
-        return with_caveat(" ".join([*each, *first._reservations()]), first._measure.caveat)
+        return with_caveat(" ".join([*each, *first._reservations()]), first.measure.caveat)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """As a single class's, with the class after the scenario's name."""

@@ -9,10 +9,10 @@ import numpy as np
 from ..data.schema import Values
 from ..errors import InputError
 from ..protocol import Array
+from ..wording.numbers import within
 from .modes import count_modes
 from .posterior import Posterior
 from .prediction import stratified_levels
-from .wording import within
 
 PROBABILITY = 0.9
 POINTS = 300  # evenly spaced, and as many again at quantiles, so that no narrow peak is missed

@@ -13,11 +13,11 @@ from ..data.schema import Schema
 from ..data.wholes import fits
 from ..errors import Choice
 from ..protocol import Array
+from ..wording.numbers import rounded
 from .limits import PERCENT
 from .logs import sign_of_logs
 from .measure import Meaning
 from .support import Support
-from .wording import rounded
 
 KINDS = {
     100: "A percentage",

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..data.schema import Schema
 from ..protocol import Array
+from ..wording.numbers import caveats, within
 from .prediction import INTERVAL
-from .wording import within
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,22 @@ class Measure(Meaning):
     target: str = ""  # what the mean is
     fit: str = ""  # the model's fingerprint
     membership: str = field(compare=False, default="")  # which of the units: "counted in pct_ill"
-    caveat: str = field(compare=False, default="")
+    caveats: tuple[str, ...] = field(compare=False, default=())
 
     @classmethod
     def of(cls, meaning: Meaning, schema: Schema, fit: str, caveat: str) -> Measure:
         which = f"where {schema.event}" if schema.yes_or_no else f"counted in {schema.target.name}"
         return cls(
-            **vars(meaning), target=schema.quantity, fit=fit, membership=which, caveat=caveat
+            **vars(meaning),
+            target=schema.quantity,
+            fit=fit,
+            membership=which,
+            caveats=(caveat,) * bool(caveat),
         )
+
+    @property
+    def caveat(self) -> str:
+        return caveats(*self.caveats)
 
     @property
     def averaged(self) -> bool:

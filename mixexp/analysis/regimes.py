@@ -15,11 +15,11 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from ..data.schema import Values
 from ..protocol import Array
 from ..runtime.control import Control
+from ..wording.numbers import with_caveat
 from .derivatives import group_sums
 from .posterior import Posterior
 from .shares import giving_way
 from .support import spaced
-from .wording import with_caveat
 
 MAX_ANCHORS = 400  # the training rows that are clustered
 MAX_DRAWS = 200

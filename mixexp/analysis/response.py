@@ -10,11 +10,11 @@ from ..data.fields import CategoryField
 from ..data.schema import Values
 from ..errors import InputError
 from ..protocol import Array
+from ..wording.numbers import chance, rounded, with_caveat, within
 from .posterior import Posterior
 from .prediction import INTERVAL, by_row
 from .shares import giving_way, partners, rebalanced
 from .support import Support
-from .wording import chance, rounded, with_caveat, within
 
 CURVE_POINTS = 81
 SEARCH_POINTS = 200  # on each side of the area's own value

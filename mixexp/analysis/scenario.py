@@ -18,8 +18,8 @@ from ..data.table import listed
 from ..errors import InputError
 from ..files.documents import read_document, write_document
 from ..protocol import Array
+from ..wording.numbers import counted
 from .balance import keep_sums
-from .wording import counted
 
 VERSION = 2  # in 1, rebalance is always a list
 OPERATIONS = {

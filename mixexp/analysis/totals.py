@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from ..data.training import LeftOut
 from ..errors import InputError
 from ..files.spreadsheet import write_csv
 from ..protocol import Array
+from ..wording.numbers import chance, counted, with_caveat, within
 from .area import CLEAR
 from .measure import Measure, Total
 from .prediction import FAR
-from .wording import chance, counted, with_caveat, within
 
 FLAG_NOTES = {
     "outside_range": "an input goes beyond the range that the model has seen",
@@ -32,12 +33,7 @@ FLAG_WORDS = {
     "impossible": "with an impossible value",
     FAR: "far from anything fitted",
 }
-# With NumPy's letter for the kind of each.
-COLUMNS = {
-    **dict.fromkeys(["scenario", "group"], "U"),
-    **dict.fromkeys(["change", "change_lo", "change_hi", "p_fall"], "f"),
-    **{"areas": "i", "caveat": "U", "unit": "U", "left_out": "i", "flagged": "i", "notes": "U"},
-}
+FLAGS = tuple(FLAG_NOTES)
 
 
 @dataclass(frozen=True)
@@ -55,11 +51,19 @@ class Comparison:
     difference: Total
     draws: Array = field(repr=False)  # (chain, draw)
     sentence: str
+    caveats: tuple[str, ...] = ()  # those that the sentence ends with
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScenarioEffect:
     """Made by `Model.what_if`. Columns have one entry for each row of the data."""
+
+    # Of its table, with NumPy's letter for the kind of each.
+    COLUMNS: ClassVar = {
+        **dict.fromkeys(["scenario", "group"], "U"),
+        **dict.fromkeys(["change", "change_lo", "change_hi", "p_fall"], "f"),
+        **{"areas": "i", "caveat": "U", "unit": "U", "left_out": "i", "flagged": "i", "notes": "U"},
+    }
 
     name: str
     description: str
@@ -70,7 +74,7 @@ class ScenarioEffect:
     flags: dict[str, Array]
     altered: Array
     left_out: tuple[LeftOut, ...]
-    _measure: Measure
+    measure: Measure
     _doubts: tuple[str, ...]
     _factors: Array  # (row,): weight / per, or NaN for a row that adds nothing to the total
     _codes: Array  # (row,): the position of its group
@@ -93,18 +97,18 @@ class ScenarioEffect:
     @property
     def unit(self) -> str:
         """What the totals count, such as "cases". Empty if that is not known."""
-        return self._measure.unit
+        return self.measure.unit
 
     @property
     def sentence(self) -> str:
         if np.isnan(self.total.mean):
             return "There is no total, because every area that would change is left out."
         words = " ".join([self._finding, *self._reservations()])
-        return with_caveat(words, self._measure.caveat if self.total.rows else "")
+        return with_caveat(words, self.measure.caveat if self.total.rows else "")
 
     @property
     def _finding(self) -> str:
-        total, measure = self.total, self._measure
+        total, measure = self.total, self.measure
         if not total.rows:
             return "This scenario changes no area that can be counted."
         if total.lo == total.hi == 0:
@@ -138,7 +142,7 @@ class ScenarioEffect:
 
     def compare(self, other: ScenarioEffect) -> Comparison:
         """This total less the other's, within each draw."""
-        if self._measure != other._measure:
+        if self.measure != other.measure:
             raise InputError(
                 f"“{self.name}” and “{other.name}” cannot be compared. "
                 "Work out both with the same model, weights and per."
@@ -157,11 +161,11 @@ class ScenarioEffect:
         if self.name == other.name:
             under = "this scenario rather than the other"
         shown, extent = difference, ""
-        if self._measure.averaged:
+        if self.measure.averaged:
             either = {e._labels[row] for e in (self, other) for row in np.flatnonzero(e._counted)}
-            shown = difference.over(len(either) / self._measure.per)
+            shown = difference.over(len(either) / self.measure.per)
             extent = f" over the {counted(len(either))} that either changes"
-        amount = self._measure.amount(shown) + extent
+        amount = self.measure.amount(shown) + extent
         sentence = (
             f"Under {under}, we would expect {amount}, going by how "
             f"similar areas differ. The chance that its total is the "
@@ -170,7 +174,13 @@ class ScenarioEffect:
         )
         for effect in (self, other):
             sentence += "".join(f" “{effect.name}”: {words}" for words in effect._reservations())
-        return Comparison(difference, draws, with_caveat(sentence, self._measure.caveat))
+        sentence = with_caveat(sentence, self.measure.caveat)
+        return Comparison(difference, draws, sentence, self.measure.caveats)
+
+    def qualified(self, caveat: str) -> ScenarioEffect:
+        """With one more caveat, which goes wherever the total does, and is the first note too."""
+        measure = replace(self.measure, caveats=(*self.measure.caveats, caveat))
+        return replace(self, measure=measure, _doubts=(f"{caveat}.", *self._doubts))
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the overall total, whose group is blank, and then each group's."""
@@ -192,7 +202,7 @@ class ScenarioEffect:
 
     @property
     def _shown(self) -> Total:
-        return self.average if self._measure.averaged else self.total
+        return self.average if self.measure.averaged else self.total
 
     def _reservations(self) -> list[str]:
         """The notes in brief, for wherever the figure goes without them."""
@@ -200,7 +210,7 @@ class ScenarioEffect:
         lost = f"The result leaves out {counted(len(self.left_out))} that cannot be counted."
         return [lost] * bool(self.left_out) + [f"Flagged: {raised}."] * bool(raised)
 
-    def _lines(self) -> list[Line]:
+    def lines(self) -> list[Line]:
         """For all the areas, and then for each group."""
         codes, count = self._codes, int(self._codes.max(initial=0)) + 1
         sizes = np.bincount(codes, np.nan_to_num(self._factors), count)
@@ -208,19 +218,18 @@ class ScenarioEffect:
         flagged = np.bincount(codes[self._flagged & self._counted], minlength=count)
         lines = [Line("", self._shown, int(lost.sum()), int(flagged.sum()))]
         for code, (name, total) in enumerate(self.groups.items()):
-            shown = total.over(float(sizes[code])) if self._measure.averaged else total
+            shown = total.over(float(sizes[code])) if self.measure.averaged else total
             lines.append(Line(name, shown, int(lost[code]), int(flagged[code])))
         return lines
 
-
-def table_rows(name: str, effect: ScenarioEffect) -> Iterator[tuple[str | float, ...]]:
-    """Under COLUMNS. Each row stands alone, since a table gets filtered and joined."""
-    measure, notes = effect._measure, " ".join(effect.notes)
-    for line in effect._lines():
-        figures = (name, line.group, *astuple(line.shown))
-        yield (*figures, measure.caveat, measure.label, line.left_out, line.flagged, notes)
+    def table_rows(self, name: str | None = None) -> Iterator[tuple[str | float, ...]]:
+        """Under COLUMNS. Each row stands alone, since a table gets filtered and joined."""
+        measure, notes = self.measure, " ".join(self.notes)
+        for line in self.lines():
+            figures = (name or self.name, line.group, *astuple(line.shown))
+            yield (*figures, measure.caveat, measure.label, line.left_out, line.flagged, notes)
 
 
 def write_totals(path: str | os.PathLike[str], effects: dict[str, ScenarioEffect]) -> None:
-    rows = [row for name, effect in effects.items() for row in table_rows(name, effect)]
-    write_csv(Path(path), list(COLUMNS), rows)
+    rows = [row for name, effect in effects.items() for row in effect.table_rows(name)]
+    write_csv(Path(path), list(ScenarioEffect.COLUMNS), rows)

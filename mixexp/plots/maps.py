@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from ..analysis.wording import rounded
 from ..protocol import Array
+from ..wording.numbers import rounded
 from .theme import LIGHT
 
 SEQUENTIAL = LinearSegmentedColormap.from_list("", ["#f4f7dc", "#8fcfb6", "#2f8fb0", "#1c2d6b"])

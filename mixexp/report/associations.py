@@ -7,10 +7,10 @@ import numpy as np
 from ..analysis.area import CLEAR, Area
 from ..analysis.regimes import Regimes
 from ..analysis.tree import Outline
-from ..analysis.wording import rounded, within
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..plots.tree import tree_figure
 from ..protocol import Array
+from ..wording.numbers import rounded, within
 from .markup import Html, interval_bar, picture, swatch, table, tag
 
 MAPPED = 3

@@ -12,7 +12,6 @@ import numpy as np
 
 from ..analysis import area, derivatives, prediction
 from ..analysis.totals import ScenarioEffect
-from ..analysis.wording import counted, far_caveat, with_caveat, without_caveat
 from ..data.alignment import same_rows
 from ..data.extras import read_names
 from ..data.reader import Reader
@@ -24,6 +23,7 @@ from ..plots.maps import Basemap
 from ..protocol import Array
 from ..runtime.control import Control
 from ..validation.result import Validation
+from ..wording.numbers import counted, far_caveat, with_caveat, without_caveat
 from .associations import associations, regimes_section, tree_section
 from .geometry import basemap
 from .markup import Html, bullets, tag
@@ -90,7 +90,7 @@ def _require_agreement(model: Model, labels: list[str], values: Values, contents
         if not isinstance(effect, ScenarioEffect):
             raise InputError("Set scenarios to a list of the results of what_if.")
         alike = effect._labels == labels and same_rows(effect._values, values)
-        if effect._measure.fit != model._fingerprint or not alike:
+        if effect.measure.fit != model._fingerprint or not alike:
             raise InputError(
                 f"The scenario “{effect.name}” comes from another model or other rows, or from "
                 "rows in another order. Work it out again with this model and this data."

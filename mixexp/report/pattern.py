@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.wording import within
 from ..data.schema import Schema
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..protocol import Array
+from ..wording.numbers import within
 from .markup import Html, picture, swatch, table, tag
 
 

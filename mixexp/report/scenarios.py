@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.totals import Line, ScenarioEffect
-from ..analysis.wording import chance, counted, within, without_caveat
 from ..plots.maps import Basemap
+from ..wording.numbers import chance, counted, within, without_caveat
 from .markup import Html, bullets, interval_bar, picture, table, tag
 
 LISTED_AREAS = 10
@@ -16,7 +16,7 @@ OPEN_GROUPS = 30  # a longer table is folded away
 
 
 def card(effect: ScenarioEffect) -> Html:
-    measure, line = effect._measure, effect._lines()[0]
+    measure, line = effect.measure, effect.lines()[0]
     if not line.shown.rows:
         return tag("div.card", tag("b", effect.name), tag("span", effect.sentence))
     mean, low, high = measure.figures(line.shown)
@@ -37,11 +37,11 @@ def _reservations(line: Line) -> str:
 
 def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
     """Of each scenario with the first that counts the same thing."""
-    firsts = {effect._measure: effect for effect in reversed(effects)}
+    firsts = {effect.measure: effect for effect in reversed(effects)}
     return [
-        without_caveat(effect.compare(firsts[effect._measure]).sentence, effect._measure.caveat)
+        without_caveat(effect.compare(firsts[effect.measure]).sentence, effect.measure.caveat)
         for effect in effects
-        if effect is not firsts[effect._measure]
+        if effect is not firsts[effect.measure]
     ]
 
 
@@ -50,7 +50,7 @@ def scenarios_section(
 ) -> Html:
     if not effects:
         return Html()
-    several = len({effect._measure.target for effect in effects}) > 1
+    several = len({effect.measure.target for effect in effects}) > 1
     compared = [tag("p", sentence) for sentence in comparisons(effects)]
     return tag(
         "section",
@@ -65,7 +65,7 @@ def _scenario(
     effect: ScenarioEffect, several: bool, names: Sequence[str], basemap: Basemap
 ) -> Html:
     """With `several` classes in the report, the heading says which this is."""
-    measure = effect._measure
+    measure = effect.measure
     parts = [
         tag("h3", effect.name + f": {measure.target}" * several),
         tag("p", without_caveat(effect.sentence, measure.caveat)),
@@ -85,7 +85,7 @@ def _scenario(
 
 
 def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
-    areas, measure, falls = effect.areas, effect._measure, effect.total.mean <= 0
+    areas, measure, falls = effect.areas, effect.measure, effect.total.mean <= 0
     rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
     width = float(np.median(areas["change_hi"][rows] - areas["change_lo"][rows]))
     largest = float(np.abs(areas["contribution"][rows]).max())
@@ -112,8 +112,8 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
 
 
 def _groups(effect: ScenarioEffect) -> Html:
-    measure = effect._measure
-    lines = [line for line in effect._lines()[1:] if line.shown.rows or line.left_out]
+    measure = effect.measure
+    lines = [line for line in effect.lines()[1:] if line.shown.rows or line.left_out]
     lines.sort(key=lambda line: np.nan_to_num(line.shown.mean, nan=np.inf))
     known = [line.shown for line in lines if line.shown.rows]
     if len(lines) < 2 or not known:

@@ -6,7 +6,6 @@ import math
 from collections import Counter
 
 from ..analysis.synopsis import Synopsis
-from ..analysis.wording import counted, within
 from ..data.anonymity import anonymous, remarks
 from ..data.training import Training
 from ..engines import method_of, methods
@@ -15,6 +14,7 @@ from ..plots.diagnostics import diagnostics_figure
 from ..spec.priors import Priors
 from ..spec.settings import Settings
 from ..validation.result import RIVALS, Validation
+from ..wording.numbers import counted, within
 from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."

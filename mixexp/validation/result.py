@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.wording import with_caveat, within
 from ..data.training import LeftOut
 from ..engines import methods
 from ..engines.diagnostics import PREVIEW
 from ..files.documents import read_document, write_document
+from ..wording.numbers import with_caveat, within
 
 if TYPE_CHECKING:
     from ..fitted import Model

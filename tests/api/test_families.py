@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mixexp
-from mixexp.analysis.wording import rounded
+from mixexp.wording.numbers import rounded
 from tests.api.samples import FAMILIES
 
 MORE_A = mixexp.Scenario("More a", [mixexp.Change("a", "add", 1)])

@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.area import Area
+from ...mixexp import Area
 from ...mixexp.errors import InputError, Stop
 from ...mixexp.files.writing import Staging
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...mixexp.analysis.area import Area
-from ...mixexp.analysis.density import Density
-from ...mixexp.analysis.response import Response
+from ...mixexp import Area, Density, Response
 from ...mixexp.files.spreadsheet import write_csv
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
 from ...mixexp.plots.density import density_figure

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ... import mixexp
-from ...mixexp.analysis.density import Density
+from ...mixexp import Density
 from ...mixexp.plots.density import draw_density
 from .widgets import Chart, Text
 

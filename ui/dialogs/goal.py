@@ -35,7 +35,7 @@ class GoalSeek(QWidget):
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table, suggested: str = "") -> None:
         self._area = model, row
-        names = {field.name: field.name for field in model._schema.used_inputs}
+        names = {name: name for name in model.used_inputs}
         self.input.offer(names, self.input.currentData() or suggested)
         self._seek()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ... import mixexp
-from ...mixexp.analysis.response import Response
+from ...mixexp import Response
 from ...mixexp.plots.response import draw_response
 from .goal import GoalSeek
 from .widgets import Chart

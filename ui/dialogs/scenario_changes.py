@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from ... import mixexp
-from ...mixexp.analysis.scenario import OPERATIONS
+from ...mixexp import OPERATIONS
 from ..translation import tr
 from .widgets import Choice
 

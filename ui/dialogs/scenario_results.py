@@ -15,9 +15,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...mixexp.analysis.measure import Total
-from ...mixexp.analysis.totals import Line, ScenarioEffect
-from ...mixexp.analysis.wording import chance, within
+from ...mixexp import Line, ScenarioEffect, Total
+from ...mixexp.wording import chance, within
 from ..layers.result import columns_of
 from ..scenarios.answer import Answer
 from ..translation import tr
@@ -79,10 +78,10 @@ class ScenarioResults(QTabWidget):
     def show_answer(self, answer: Answer) -> None:
         self.answer, effect = answer, answer.changes.effect
         self.comparison.setText(answer.comparison)
-        overall, *groups = effect._lines()
+        overall, *groups = effect.lines()
         rows = []
         for line in [overall, *(line for line in groups if line.shown.rows or line.left_out)]:
-            mean, low, high = effect._measure.figures(line.shown)
+            mean, low, high = effect.measure.figures(line.shown)
             known = not math.isnan(line.shown.mean)
             rows.append(
                 [
@@ -125,7 +124,7 @@ class ScenarioResults(QTabWidget):
                 ]
             )
         headers = [tr("Area"), tr("Change"), *HEADERS, _unit(effect)]
-        self.ranking.fill(headers[:-1] if effect._measure.averaged else headers, rows)
+        self.ranking.fill(headers[:-1] if effect.measure.averaged else headers, rows)
         self.goal.setVisible(bool(rows))
         self.area.setText("")
         if rows:
@@ -152,7 +151,7 @@ def _name(answer: Answer, row: int) -> str:
 
 
 def _unit(effect: ScenarioEffect) -> str:
-    if effect._measure.averaged:
+    if effect.measure.averaged:
         return tr("Average")
     # Another column is headed "Areas".
     return tr("In total") if effect.unit in ("", "areas") else effect.unit.capitalize()

@@ -15,7 +15,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.area import Area
+from ...mixexp import Area
 from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ...mixexp.runtime.control import Control
 from ..translation import tr

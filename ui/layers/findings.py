@@ -5,10 +5,7 @@ from __future__ import annotations
 import numpy as np
 from qgis.core import QgsFeatureRenderer, QgsVectorLayer
 
-from ...mixexp.analysis import wording
-from ...mixexp.analysis.prediction import FAR
-from ...mixexp.analysis.regimes import Regimes
-from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp import FAR, Regimes, ScenarioEffect, wording
 from ...mixexp.protocol import Array
 from ..scenarios.study import Study
 from ..translation import tr
@@ -50,7 +47,7 @@ class Derivatives(Result):
 class Changes(Result):
     def __init__(self, study: Study, effect: ScenarioEffect) -> None:
         self.effect = effect
-        measure, count = effect._measure, len(effect.altered)
+        measure, count = effect.measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
         for entry in effect.left_out:
             left_out[entry.row] = True

@@ -98,7 +98,7 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
 
 def class_labels(model: mixexp.Model) -> tuple[str, ...]:
     """As text, even where the data holds codes. Empty for the other families."""
-    return model._schema.classes
+    return model.class_names
 
 
 @lru_cache(maxsize=8)  # a view keeps what it has worked out about the fitted rows

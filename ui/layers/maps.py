@@ -10,8 +10,7 @@ from qgis.core import QgsExpression, QgsRuleBasedRenderer, QgsSymbol, QgsVectorL
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.analysis.area import CLEAR
-from ...mixexp.analysis.totals import FLAG_NOTES
+from ...mixexp import CLEAR, FLAGS
 from ...mixexp.protocol import Array
 from ..translation import tr
 from .legend import Legend
@@ -31,7 +30,7 @@ def change_map(
     moved = values["change"][values["altered"] == 1]
     rules = [*_diverging(layer, change, moved, legend), _unclear(layer, quoted(fields["p_fall"]))]
     rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
-    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAG_NOTES)
+    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
     rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
     if not values["altered"].all():
         rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))

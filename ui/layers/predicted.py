@@ -69,7 +69,7 @@ class PredictionMaps:
     def _means(self, model: mixexp.Model) -> QgsFeatureRenderer:
         if model.family == "binomial":
             return self._probabilities("pred_mean", WARM)
-        if not model._schema.relative_risk:
+        if not model.relative_risk:
             return self._quantiles("pred_mean", WARM, POSITIVE if model.family == "count" else ANY)
         # Half the expected count is as far from 1 as twice it.
         logs = np.log(np.maximum(self.values["pred_mean"], 1e-9))

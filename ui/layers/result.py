@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.prediction import FAR
+from ...mixexp import FAR
 from ...mixexp.protocol import Array
 from ..outputs.rows import Rows
 from ..translation import tr

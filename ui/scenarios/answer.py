@@ -40,9 +40,10 @@ def work_out(
     if other is not None:
         try:
             rival = study.what_if(other, counting)
-            comparison = effect.compare(rival).sentence
-            if rival._measure.caveat not in comparison:
-                comparison += f" “{other.name}”: {rival._measure.caveat}."
+            compared = effect.compare(rival)
+            comparison = compared.sentence
+            if not set(rival.measure.caveats) <= set(compared.caveats):
+                comparison += f" “{other.name}”: {rival.measure.caveat}."
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)

@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ... import mixexp
-from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.analysis.wording import caveats
+from ...mixexp import ScenarioEffect
 from ...mixexp.protocol import Array
 from ...mixexp.runtime.control import Control, Watcher
 from ..layers.read import Source
@@ -35,8 +34,7 @@ class Study:
     def table(self, extras: Iterable[str | None] = ()) -> mixexp.Table:
         """The model's columns, and `extras`."""
         names = [name for name in extras if name]
-        used = [field.name for field in self.model._schema.used_inputs]
-        self.source.require([*used, *names])
+        self.source.require([*self.model.used_inputs, *names])
         if self._own is None:
             self._own = self.source.table(self.features, columns_of(self.model), self.model.crs)
         columns = {**self._own.columns, **self.source.columns(self.features, names)}
@@ -44,15 +42,10 @@ class Study:
 
     def doubts(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
-        schema = self.model._schema
-        data = self.table()
-        reader = self.model._reader(data)
-        reading = reader.read(data)
-        table, values, doubts = reading.table, reading.values, reader.findings.notes
-        lost = np.flatnonzero(~values.predictable)
-        if len(lost):
-            faults = "; ".join(schema.faults(table, values, lost[0]))
-            count, first = len(lost), table.label(lost[0])
+        found = self.model.inspect(self.table())
+        doubts = list(found.notes)
+        if found.first:
+            count, first, faults = found.unpredictable, found.first.label, found.first.reason
             if count == 1:
                 doubts.append(
                     tr("There is no result for 1 feature, {first}: {faults}.").format(
@@ -65,7 +58,7 @@ class Study:
                         "There is no result for {count:,} features, such as {first}: {faults}."
                     ).format(count=count, first=first, faults=faults)
                 )
-        if len(lost) == len(values):
+        if found.unpredictable == found.rows:
             raise mixexp.InputError(" ".join([*doubts, tr("Check the layer's inputs.")]))
         return list(filter(None, [self._renamed, *doubts]))
 
@@ -84,12 +77,7 @@ class Study:
             cancelled=self._control.cancelled,
         )
         doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
-        if not doubt:
-            return effect
-        # As a caveat it goes wherever the total does. A report shows the notes instead.
-        caveat = caveats(effect._measure.caveat, doubt)
-        measure = replace(effect._measure, caveat=caveat)
-        return replace(effect, _measure=measure, _doubts=(f"{doubt}.", *effect._doubts))
+        return effect.qualified(doubt) if doubt else effect
 
     def _chosen(self, plan: Plan) -> Array | None:
         if plan.picks is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsVectorLayer
 
+from ...mixexp.data.answers import Answers
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..options import OPTIONS, PRIORS
@@ -19,23 +20,23 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         return {"INPUT": layer.id()}
     # A report takes only a validation that has the fit's own settings.
     model = model_of(layer)
-    settings, field_for = model._settings, Source(layer).field_for
+    options, field_for = model.options, Source(layer).field_for
     return {
         "INPUT": layer.id(),
         "TARGET": field_for(model.target),
         "INPUTS": list(map(field_for, model.inputs)),
         "CATEGORIES": list(map(field_for, model.levels)),
         "WEIGHTS": model.weights and field_for(model.weights),
-        "SPATIAL_FIELD": settings.spatial_field,
+        "SPATIAL_FIELD": options["spatial_field"],
         "EXPOSURE": model.exposure and field_for(model.exposure),
-        "OVERDISPERSION": settings.overdispersion,
-        "MISSING": "; ".join(map(str, model._schema.missing)),
-        "PER": model._schema.per,
-        **answer_values(model._schema.answers),
+        "OVERDISPERSION": options["overdispersion"],
+        "MISSING": "; ".join(map(str, options["missing"])),
+        "PER": model.per,
+        **answer_values(Answers(options["as_is"], options["fix"])),
         "SEED": model.seed,
         **{
-            name.upper(): list(option.entries).index(getattr(settings, name))
+            name.upper(): list(option.entries).index(options[name])
             for name, option in OPTIONS.items()
         },
-        **{prior_parameter(name): getattr(settings.priors, name) for name in PRIORS},
+        **{prior_parameter(name): getattr(options["priors"], name) for name in PRIORS},
     }

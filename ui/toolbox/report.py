@@ -17,10 +17,9 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp import ScenarioEffect, Validation
 from ...mixexp.errors import InputError
 from ...mixexp.runtime.control import Control
-from ...mixexp.validation.result import Validation
 from ..layers.files import OR_ANY_FILE
 from ..layers.result import columns_of
 from ..layers.write import ResultTable

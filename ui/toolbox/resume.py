@@ -37,6 +37,6 @@ class Resume(SamplingAlgorithm):
         control: Control,
     ) -> Result:
         model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
-        log_summary(feedback, mixexp.DataSummary.of(model._training))
+        log_summary(feedback, model.data_summary)
         max_sweeps = self.parameterAsInt(parameters, "MAX_SWEEPS", context)
         return jobs.resume(self.source, model, max_sweeps, control)

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...mixexp.analysis.totals import COLUMNS, table_rows
 from ...mixexp.errors import InputError
 from ...mixexp.runtime.control import Control
 from ..layers.findings import Changes
@@ -107,9 +106,9 @@ class RunScenario(ApplyingAlgorithm):
         for note in effect.notes:
             feedback.pushWarning(note)
         feedback.pushInfo(effect.sentence)
-        line, words = effect._lines()[0], [effect._measure.label, " ".join(effect.notes)]
+        line, words = effect.lines()[0], [effect.measure.label, " ".join(effect.notes)]
         return {
-            "OUTPUT": self.write_table("OUTPUT", COLUMNS, table_rows(effect.name, effect)),
+            "OUTPUT": self.write_table("OUTPUT", effect.COLUMNS, effect.table_rows()),
             "AREAS": self.write_result(Changes(study, effect), self.model_file),
             **dict(zip(TOTALS, astuple(line.shown))),
             **dict(zip(COUNTS, (line.left_out, line.flagged))),

@@ -14,8 +14,8 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
+from ...mixexp import Score, Validation
 from ...mixexp.runtime.control import Control
-from ...mixexp.validation.result import Score, Validation
 from .. import jobs
 from ..scenarios.store import write_validation
 from ..translation import tr

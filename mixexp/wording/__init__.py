@@ -1,0 +1,5 @@
+"""Every sentence about a result: takes numbers, gives words."""
+
+from .numbers import caveats, chance, within
+
+__all__ = ["caveats", "chance", "within"]
