@@ -1,22 +1,20 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
-from .analysis.area import CLEAR, Area
-from .analysis.density import Density
-from .analysis.measure import Total
-from .analysis.prediction import FAR
-from .analysis.regimes import Regimes
-from .analysis.response import Response
-from .analysis.scenario import OPERATIONS, Change, Scenario
-from .analysis.totals import FLAGS, Line, ScenarioEffect
+from .analysis.prediction import CLEAR, FAR
+from .analysis.scores import Score
+from .analysis.totals import FLAGS, Line, Total
 from .api import check, fit, load, options, validate
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary
 from .data.table import Table
 from .errors import Cancelled, InputError, InputWarning, Stop
 from .fitted import Model
+from .results.areas import Area, Density, Regimes, Response
+from .results.scenarios.effect import ScenarioEffect
+from .results.scenarios.scenario import OPERATIONS, Change, Scenario
+from .results.validation import Validation
 from .runtime.control import Progress
 from .spec.priors import Priors
-from .validation.result import Score, Validation
 from .validation.run import FOLD_SWEEPS
 
 __all__ = [

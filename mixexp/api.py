@@ -19,11 +19,11 @@ from .data.training import Training, describe_left_out, prepare
 from .engines import ENGINES, engine_of, in_force, sample_training
 from .errors import InputWarning
 from .fitted import Model
+from .results.validation import Validation
 from .runtime.control import Stopper, Watcher, watching
 from .spec.option import Option
 from .spec.settings import OPTIONS, Settings
 from .storage.model_file import read_model
-from .validation.result import Validation
 from .validation.run import FOLD_SWEEPS, cross_validate
 
 Function = TypeVar("Function", bound=Callable[..., Any])

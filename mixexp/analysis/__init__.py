@@ -1,1 +1,1 @@
-"""What is computed from posterior draws, written once for every engine."""
+"""The numbers behind every result, from a fit's draws. The words for them are in wording/."""

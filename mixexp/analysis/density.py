@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.schema import Values
-from ..errors import InputError
 from ..protocol import Array
-from ..wording.numbers import within
 from .modes import count_modes
 from .posterior import Posterior
 from .prediction import stratified_levels
@@ -21,8 +19,7 @@ MARGIN = 0.08
 
 
 @dataclass(frozen=True, eq=False)
-class Density:
-    target: str
+class Distribution:
     values: Array  # rising, in the target's units: numbers of cases if it is counted
     heights: Array  # the density at each; if counted, the probability
     counted: bool
@@ -31,34 +28,13 @@ class Density:
     n_modes: int  # as in `predict`
     mean: float
     observed: float  # NaN if there is none
-    caveat: str
-
-    @property
-    def sentence(self) -> str:
-        width = 10 if self.counted else float(np.ptp(self.pieces, axis=1).max())
-        spans = [f"{within(low, width)} to {within(high, width)}" for low, high in self.pieces]
-        if len(spans) > 1:
-            spans = [f"{span} ({p:.0%})" for span, p in zip(spans, self.piece_probabilities)]
-        total = self.piece_probabilities.sum() if self.counted else PROBABILITY
-        sentence = (
-            f"In {total:.0%} of areas like this one, the model expects {self.target} to be "
-            f"from {' or from '.join(spans)}."
-        )
-        if self.n_modes > 1:
-            sentence += f" The distribution has {self.n_modes} peaks, so its mean can mislead."
-        return sentence
 
 
-def density_of(posterior: Posterior, row: Values, competing: bool, caveat: str) -> Density:
+def distribution(posterior: Posterior, row: Values, competing: bool) -> Distribution:
     """`competing` is whether one expert alone makes each observation."""
     encoding, draws = posterior.encoding, posterior.draws
     schema, rows = encoding.schema, encoding.rows(row)
     counted = not schema.kind.measured
-    if schema.exposure and not row.sizes[0] > 0:
-        raise InputError(
-            f"This area has no “{schema.exposure.name}” above zero, so its cases have no "
-            "distribution. Fill in that field."
-        )
     size = rows.sizes[0] if counted else 1.0
     observations = posterior.by_row(draws.observations(rows, stratified_levels(*draws.shape)))
     values = _grid(encoding.target.restore(observations[0]) * size)
@@ -69,8 +45,7 @@ def density_of(posterior: Posterior, row: Values, competing: bool, caveat: str) 
     heights = np.exp(posterior.log_density(repeated))
     masses = heights * (np.gradient(values) if len(values) > 1 else 1)
     firsts, ends = highest_region(heights, masses)
-    return Density(
-        target=schema.target.name,
+    return Distribution(
         values=values,
         heights=heights,
         counted=counted,
@@ -79,7 +54,6 @@ def density_of(posterior: Posterior, row: Values, competing: bool, caveat: str) 
         n_modes=int(count_modes(observations)[0]) if competing else 1,
         mean=float(posterior.mean(rows).mean() * size),
         observed=float(row.target[0]),
-        caveat=caveat,
     )
 
 

@@ -1,6 +1,8 @@
-"""Each row's derivatives, summarised block by block so that a layer of any size fits."""
+"""Derivatives for each row and on average, block by block so that a layer of any size fits."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,9 +10,56 @@ from ..data.schema import Values
 from ..protocol import Array
 from ..runtime.control import Control
 from .posterior import Posterior
-from .prediction import INTERVAL
+from .prediction import CLEAR, INTERVAL
 
 FIELDS = ("lo", "median", "hi", "p_positive")
+BOX_LEVELS = (0.1, 0.25, 0.5, 0.75, 0.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Average:
+    """The mean and its derivatives in one area, or over several within each draw."""
+
+    effects: list[str]
+    is_contrast: Array  # (effect,)
+    input_sd: Array  # (effect,): over the training rows; 1 for a contrast; NaN if dropped
+    quantiles: Array  # (effect, 5): at BOX_LEVELS, per unit of the input; NaN if dropped
+    interval: Array  # (effect, 2): 90%
+    probability_positive: Array  # (effect,)
+    observed: float  # NaN if there is none, or if any area of a group has none
+    pred_mean: float
+    pred_lo: float
+    pred_hi: float
+
+    @property
+    def clearest(self) -> int | None:
+        """Probabilities tie at 1, so it is the effect furthest from zero for its own spread."""
+        positive = self.probability_positive
+        clear = np.flatnonzero(np.maximum(positive, 1 - positive) >= CLEAR)
+        low, _, median, _, high = self.quantiles[clear].T
+        return int(clear[np.argmin((high - low) / np.abs(median))]) if len(clear) else None
+
+
+def average(posterior: Posterior, rows: Values, shares: Array, control: Control) -> Average:
+    """The rows are all predictable, and their `shares` add up to 1."""
+    encoding, effects = posterior.encoding, posterior.encoding.effects
+    blocks = posterior.blocks(rows, control=Control(cancelled=control.cancelled))
+    means = np.sum([posterior.mean(block) @ shares[at] for at, block in blocks], axis=0)
+    low, high = np.quantile(means, INTERVAL)
+    draws = group_sums(posterior, rows, shares[:, None], control, "Averaging the areas")[:, 0]
+    kept = np.array([effect.column is not None for effect in effects])
+    return Average(
+        effects=[effect.label for effect in effects],
+        is_contrast=np.array([effect.level is not None for effect in effects]),
+        input_sd=encoding.effect_steps,
+        quantiles=np.quantile(draws, BOX_LEVELS, axis=0).T,
+        interval=np.quantile(draws, INTERVAL, axis=0).T,
+        probability_positive=np.where(kept, chance_positive(draws, axis=0), np.nan),
+        observed=float(encoding.schema.observed(rows) @ shares),
+        pred_mean=float(means.mean()),
+        pred_lo=float(low),
+        pred_hi=float(high),
+    )
 
 
 def summarise(posterior: Posterior, values: Values, control: Control) -> dict[str, Array]:

@@ -17,6 +17,7 @@ FIELDS = ("pred_mean", "pred_sd", "pred_lo", "pred_hi", "obs_lo", "obs_hi")
 EXCEEDANCE = ("p_mean_above", "p_obs_above")
 FAR = "far_from_fit"
 INTERVAL = (0.05, 0.95)
+CLEAR = 0.95  # the probability of one sign from which a direction counts as clear
 OBSERVATIONS = 4000  # at least this many stand for each row's predictive distribution
 
 
@@ -93,3 +94,9 @@ def stratified_levels(chains: int, length: int) -> Array:
     dealt = np.argsort(np.argsort(np.arange(count) * (np.sqrt(5) - 1) / 2 % 1))
     levels = (np.arange(repeats)[:, None] + (dealt + 0.5) / count) / repeats
     return np.asarray(levels.reshape(repeats, chains, length))
+
+
+def likeliest(labels: list[Any], chances: Array) -> Array:
+    """Each row's label, from `chances` (row, class). None where those are NaN."""
+    numbers = np.where(np.isnan(chances[:, 0]), -1, chances.argmax(axis=1))
+    return np.array([*labels, None], object)[numbers]

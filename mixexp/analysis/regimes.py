@@ -15,10 +15,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from ..data.schema import Values
 from ..protocol import Array
 from ..runtime.control import Control
-from ..wording.numbers import with_caveat
 from .derivatives import group_sums
 from .posterior import Posterior
-from .shares import giving_way
 from .support import spaced
 
 MAX_ANCHORS = 400  # the training rows that are clustered
@@ -30,22 +28,17 @@ LEAST_GAP = 0.1  # standard deviations of the target, for one of the input
 
 
 @dataclass(frozen=True, eq=False)
-class Regimes:
+class Partition:
     count: int
     regime: Array  # (row,): from 1; NaN where a row cannot be predicted
     certainty: Array  # (row,)
     slopes: Array  # (regime, effect): the median of the regime's average derivative
-    sentence: str
+    gaps: Array  # (effect,): the range of those, in standard deviations
 
 
-def find(
-    posterior: Posterior,
-    fitted: Values,
-    target_sd: float,
-    values: Values,
-    caveat: str,
-    control: Control,
-) -> Regimes:
+def partition(
+    posterior: Posterior, fitted: Values, target_sd: float, values: Values, control: Control
+) -> Partition:
     """The regimes come from the fitted rows alone, so they are the same for any `values`."""
     quiet = Control(cancelled=control.cancelled)
     # Sorted, so that the choice does not depend on the order of the rows.
@@ -71,19 +64,7 @@ def find(
             regime[positions] = chosen.argmax(axis=1) + 1
             certainty[positions] = np.sum(votes @ owners * chosen, axis=1)
     slopes = np.median(owners.T @ sums, axis=0) / (members.sum(axis=0) @ owners)[:, None]
-    sentence = (
-        "The model finds no clearly distinct regimes. "
-        "An association may still vary from one area to another."
-    )
-    if count > 1:
-        widest = posterior.encoding.effects[np.nanargmax(np.ptp(slopes * units, axis=0))]
-        offset = giving_way(posterior.encoding.schema, widest.field)
-        sentence = (
-            f"The model finds {count} regimes: groups of areas where the inputs go with "
-            f"{posterior.encoding.schema.subject} in different ways. "
-            f"They differ most in {widest.label}{offset and f', as {offset}'}."
-        )
-    return Regimes(count, regime, certainty, slopes, with_caveat(sentence, caveat))
+    return Partition(count, regime, certainty, slopes, np.ptp(slopes * units, axis=0))
 
 
 def _leaders(

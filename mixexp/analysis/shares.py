@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.schema import Schema
-from ..data.table import listed
 from ..data.wholes import ROUNDING, STRAYS
 from ..protocol import Array
 
@@ -21,22 +20,6 @@ def partners(schema: Schema, name: str) -> tuple[list[str], float]:
         if name in whole.names:
             return [other for other in whole.names if other != name], whole.total
     return [], np.inf
-
-
-def giving_way(schema: Schema, name: str) -> str:
-    """Such as "rented gives way". Empty for an input that moves alone."""
-    others, _ = partners(schema, name)
-    verb = "gives" if len(others) == 1 else "give"
-    return f"{listed(others, quoted=False)} {verb} way" if others else ""
-
-
-def about_wholes(schema: Schema) -> str:
-    """What to say beside derivatives. Empty for a model without wholes."""
-    return " ".join(
-        f"{listed(whole.names, len(whole.names), quoted=False)} add up to {whole.total:g}, so "
-        f"where one is higher the {'other gives' if len(whole.names) == 2 else 'rest give'} way."
-        for whole in schema.wholes
-    )
 
 
 def proportions(others: Array, least: float = 0) -> Array:

@@ -29,3 +29,8 @@ def read_document(text: str, kind: str, version: int, build: Callable[[Any], Res
         raise
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"This is not a saved {kind}, or it is damaged. Make it again.") from error
+
+
+def pick(source: Any, keys: str) -> dict[str, Any]:
+    """The attributes to store. Being named here, they cannot change with the class unnoticed."""
+    return {key: getattr(source, key) for key in keys.split()}

@@ -10,8 +10,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
-from ..analysis.area import CLEAR, Area
+from ..analysis.prediction import CLEAR
 from ..protocol import Array
+from ..results.areas import Area
 from .margins import Margins, text_width
 from .theme import LIGHT, Theme, wrapped
 
@@ -72,7 +73,7 @@ def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> 
     figure.set_facecolor(theme.background)
     figure.set_layout_engine(_margins(area, per_sd))
     axes = figure.add_subplot()
-    theme.dress(axes)
+    theme.style_axes(axes)
     _draw_boxes(axes, scaled_quantiles(area, per_sd), area.probability_positive, theme)
     count = len(area.effects)
     axes.set_yticks(range(count), _labels(area), **theme.plain())

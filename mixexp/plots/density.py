@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..analysis.density import PROBABILITY, Density
+from ..analysis.density import PROBABILITY
+from ..results.areas import Density
 from .theme import LIGHT, Theme, wrapped
 
 MOST_BARS = 60
@@ -17,8 +18,7 @@ REGION = f"Likeliest {PROBABILITY:.0%}"
 def density_figure(density: Density, title: str = "", *, theme: Theme = LIGHT) -> Figure:
     figure = Figure(figsize=(7, 4.4))
     draw_density(figure, density, theme=theme)
-    if title:
-        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
+    theme.entitle(figure, title)
     words = "\n".join(wrapped(line, 90) for line in (density.caveat, density.sentence) if line)
     figure.axes[0].set_title(words, loc="left", **theme.plain())
     return figure
@@ -26,7 +26,7 @@ def density_figure(density: Density, title: str = "", *, theme: Theme = LIGHT) -
 
 def draw_density(figure: Figure, density: Density, *, theme: Theme) -> None:
     axes = theme.only_axes(figure)
-    theme.dress(axes)
+    theme.style_axes(axes)
     axes.grid(axis="y", color=theme.faint)
     _draw_distribution(axes, density, theme)
     top = density.heights.max()

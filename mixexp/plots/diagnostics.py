@@ -60,7 +60,7 @@ def _title(name: str) -> str:
 
 
 def _panel(axes: Axes, title: str, theme: Theme) -> Axes:
-    theme.dress(axes)
+    theme.style_axes(axes)
     axes.set_title(title, loc="left", **theme.heading(title))
     return axes
 

@@ -6,15 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..analysis.response import Response
+from ..results.areas import Response
 from .theme import LIGHT, Theme, wrapped
 
 
 def response_figure(response: Response, title: str = "", *, theme: Theme = LIGHT) -> Figure:
     figure = Figure(figsize=(7, max(4.4, 1.6 + 0.25 * len(response.levels))))
     draw_response(figure, response, theme=theme)
-    if title:
-        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
+    theme.entitle(figure, title)
     if response.caveat:
         figure.axes[0].set_title(response.caveat, color=theme.warning, weight="bold", fontsize=10)
     return figure
@@ -22,7 +21,7 @@ def response_figure(response: Response, title: str = "", *, theme: Theme = LIGHT
 
 def draw_response(figure: Figure, response: Response, *, theme: Theme) -> None:
     axes = theme.only_axes(figure)
-    theme.dress(axes)
+    theme.style_axes(axes)
     (_draw_levels if response.levels else _draw_curve)(axes, response, theme)
     axes.legend(frameon=False, fontsize=8, labelcolor=theme.text)
 

@@ -38,7 +38,11 @@ class Theme:
         figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
         return figure.add_subplot()
 
-    def dress(self, axes: Axes) -> None:
+    def entitle(self, figure: Figure, title: str) -> None:
+        if title:
+            figure.suptitle(wrapped(title, 60), **self.heading(title, 12))
+
+    def style_axes(self, axes: Axes) -> None:
         axes.set_facecolor(self.background)
         axes.set_axisbelow(True)
         axes.spines[["top", "right", "left"]].set_visible(False)

@@ -8,8 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..analysis.tree import Outline, Split
+from ..analysis.tree import Split
 from ..engines.variational.trees import Tree, from_depths, leaves
+from ..results.tree import Outline
 from .theme import LIGHT, Theme, wrapped
 
 WIDTH = 32  # characters
@@ -22,8 +23,7 @@ NOTE = (
 def tree_figure(tree: Outline, title: str = "", *, theme: Theme = LIGHT) -> Figure:
     figure = Figure(figsize=least_size(tree))
     draw_tree(figure, tree, theme=theme)
-    if title:
-        figure.suptitle(wrapped(title, 60), **theme.heading(title, 12))
+    theme.entitle(figure, title)
     return figure
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.area import CLEAR, Area
-from ..analysis.regimes import Regimes
-from ..analysis.tree import Outline
+from ..analysis.prediction import CLEAR
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..plots.tree import tree_figure
 from ..protocol import Array
+from ..results.areas import Area, Regimes
+from ..results.tree import Outline
 from ..wording.numbers import rounded, within
 from .markup import Html, interval_bar, picture, swatch, table, tag
 

@@ -9,7 +9,7 @@ from html import escape
 
 from matplotlib.figure import Figure
 
-from ..analysis.area import CLEAR
+from ..analysis.prediction import CLEAR
 
 VOID = ("img", "meta")
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.totals import Line, ScenarioEffect
+from ..analysis.totals import Line
 from ..plots.maps import Basemap
-from ..wording.numbers import chance, counted, within, without_caveat
+from ..results.scenarios.effect import ScenarioEffect
+from ..wording.numbers import chance, counted, within
 from .markup import Html, bullets, interval_bar, picture, table, tag
 
 LISTED_AREAS = 10
@@ -39,7 +40,7 @@ def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
     """Of each scenario with the first that counts the same thing."""
     firsts = {effect.measure: effect for effect in reversed(effects)}
     return [
-        without_caveat(effect.compare(firsts[effect.measure]).sentence, effect.measure.caveat)
+        effect.compare(firsts[effect.measure]).statement
         for effect in effects
         if effect is not firsts[effect.measure]
     ]
@@ -68,7 +69,7 @@ def _scenario(
     measure = effect.measure
     parts = [
         tag("h3", effect.name + f": {measure.target}" * several),
-        tag("p", without_caveat(effect.sentence, measure.caveat)),
+        tag("p", effect.statement),
         bullets(effect.notes, "notes"),
     ]
     if effect.total.rows:
@@ -89,7 +90,7 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
     rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
     width = float(np.median(areas["change_hi"][rows] - areas["change_lo"][rows]))
     largest = float(np.abs(areas["contribution"][rows]).max())
-    flagged = effect._flagged
+    flagged = effect.flagged
     entries = [
         [
             names[row] + " †" * bool(flagged[row]),

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from collections import Counter
 
-from ..analysis.synopsis import Synopsis
+from ..analysis.state import State
 from ..data.anonymity import anonymous, remarks
-from ..data.training import Training
 from ..engines import method_of, methods
 from ..engines.diagnostics import Diagnostics
 from ..plots.diagnostics import diagnostics_figure
+from ..results.validation import Validation
 from ..spec.priors import Priors
-from ..spec.settings import Settings
-from ..validation.result import RIVALS, Validation
 from ..wording.numbers import counted, within
+from ..wording.validation import baseline_names
 from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."
@@ -47,14 +46,12 @@ def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Ht
     )
 
 
-def data_section(origin: Training | Synopsis, settings: Settings, sweeps: int) -> Html:
+def data_section(state: State) -> Html:
     """It says nothing of any one fitted row, since the report may be about other rows."""
-    schema, reasons = origin.encoding.schema, Counter[str]()
-    if isinstance(origin, Synopsis):
-        used, left_out = origin.rows_used, origin.rows_left_out
-    else:
-        used, left_out = len(origin.values), len(origin.left_out)
-        reasons.update(entry.reason for entry in anonymous(origin).left_out)
+    origin, settings, sweeps = state.origin, state.settings, state.diagnostics.sweeps
+    schema, synopsis = origin.encoding.schema, state.synopsis
+    reasons = Counter(() if synopsis else (e.reason for e in anonymous(state.training).left_out))
+    left_out = synopsis.rows_left_out if synopsis else len(state.training.left_out)
     places = "Not used"
     if schema.spatial:
         places = "Used, with" + "out" * (not settings.spatial_field) + " a smooth spatial surface"
@@ -62,16 +59,15 @@ def data_section(origin: Training | Synopsis, settings: Settings, sweeps: int) -
     priors = [f"{n} {v:g}" for n, v in vars(settings.priors).items() if v != getattr(Priors(), n)]
     gates_on = GATES_ON[settings.gates_on if schema.spatial else "inputs"]
     experts = "the analyst's own basis" if origin.basis else settings.experts
+    weights = schema.weights.name if schema.weights else "None" * settings.kind.measured
     facts = {
         "Target": schema.target.name,
         "Family": FAMILIES[settings.family][overdispersed],
         "Classes": ", ".join(schema.classes),
         "Exposure": schema.exposure.name if schema.exposure else "",
         "Inputs": ", ".join(field.name for field in schema.inputs),
-        "Weights in the fit": schema.weights.name
-        if schema.weights
-        else "None" * (settings.kind.measured),
-        "Areas": f"{used:,} used, {left_out:,} left out",
+        "Weights in the fit": weights,
+        "Areas": f"{state.rows_used:,} used, {left_out:,} left out",
         "Locations": places,
         "CRS": _crs_name(schema.crs) if schema.crs else "",
         "Declared missing": ", ".join(schema.missing),
@@ -101,12 +97,12 @@ def _crs_name(crs: str) -> str:
 
 def _validation(validation: Validation) -> Html:
     width = min(score.rmse for score in validation.scores) / 10
-    rival = RIVALS[validation.family]
+    baseline, _ = baseline_names(validation)
     names = {name: option.title.lower() for name, option in methods().items()}
     names[validation.method] = "this model"
     rows = [
         (
-            f"{SCHEMES[score.scheme]}: {names.get(score.method, rival)}",
+            f"{SCHEMES[score.scheme]}: {names.get(score.method, baseline)}",
             within(score.rmse, width),
             within(score.log_score, 0.1),
             f"{score.coverage:.0%}",
@@ -115,7 +111,7 @@ def _validation(validation: Validation) -> Html:
         for score in validation.scores
     ]
     key = (
-        f"{validation.folds}-fold cross-validation, beside a {rival}. A lower error, "
+        f"{validation.folds}-fold cross-validation, beside a {baseline}. A lower error, "
         "a higher log score and a Moran's I near zero are better."
     )
     header = ("Held out", "Typical error (RMSE)", "Log score", "In the 90% interval", "Moran's I")

@@ -4,45 +4,48 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from ..analysis.support import Range, Support
-from ..analysis.synopsis import Synopsis
+from ..analysis.state import Synopsis
+from ..analysis.support import Support
 from ..analysis.tree import Split
 from ..data.anonymity import anonymous, remarks
 from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding
-from ..data.extent import Extent
+from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
+from ..files.documents import pick
+from ..spec.families import FAMILIES
 from ..spec.option import finite
 
-# Format 1 kept every doubt. These are the words of those that were remarks.
+# Format 1 kept every warning. These are the words of those that were remarks.
 FORMAT_1_REMARK = re.compile(
     r"The (inputs?|target|coordinates|rows) .*"
     r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
     r"|“.*” is read as categories because .*"
 )
+SCALE = "centre spread"
 SINCE_FORMAT_1: dict[str, Any] = {"per": None, "derived": [], "wholes": [], "answers": {}}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
-    encoding, basis = asdict(origin.encoding), origin.basis
-    del encoding["schema"]["chosen"]
+    encoding, basis = _describe_encoding(origin.encoding), origin.basis
     common = {"encoding": encoding, "warnings": remarks(origin.warnings)}
     if isinstance(origin, Synopsis):
-        terms = basis and {"scales": list(map(asdict, basis.scales)), "probes": basis.probes()}
+        scales = basis and [pick(scale, SCALE) for scale in basis.scales]
+        terms = basis and {"scales": scales, "probes": basis.probes()}
         return {**common, "basis": terms, "shared": _describe_synopsis(origin)}
     return {
         **common,
         "basis": basis.signature(origin.rows.inputs).tolist() if basis else None,
-        "left_out": [{"row": e.row, "reason": e.reason} for e in anonymous(origin).left_out],
+        "left_out": [pick(entry, "row reason") for entry in anonymous(origin).left_out],
     }
 
 
@@ -87,6 +90,34 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
     )
 
 
+def _describe_encoding(encoding: Encoding) -> dict[str, Any]:
+    schema, projection = encoding.schema, encoding.projection
+    return {
+        "schema": {
+            "target": _describe_field(schema.target),
+            "inputs": list(map(_describe_field, schema.inputs)),
+            "dropped": schema.dropped,
+            "weights": schema.weights and _describe_field(schema.weights),
+            "coords": list(map(_describe_field, schema.coords)),
+            **pick(schema, "spatial crs geographic missing family"),
+            "exposure": schema.exposure and _describe_field(schema.exposure),
+            **pick(schema, "relative_risk per derived"),
+            "wholes": [pick(whole, "names total") for whole in schema.wholes],
+            "answers": pick(schema.answers, "as_is fix"),
+        },
+        "columns": [pick(scale, SCALE) for scale in encoding.columns],
+        "target": pick(encoding.target, SCALE),
+        "typical_weight": encoding.typical_weight,
+        "projection": projection and pick(projection, "pole centre spread mercator"),
+    }
+
+
+def _describe_field(field: Field) -> dict[str, Any]:
+    if isinstance(field, NumberField):
+        return pick(field, "name decimal decimal_known codes form")
+    return pick(field, "name levels kind" if isinstance(field, ClassField) else "name levels")
+
+
 def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
     support = synopsis.support
 
@@ -94,11 +125,7 @@ def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
         return [end if math.isfinite(end) else None for end in limits]
 
     return {
-        "rows_used": synopsis.rows_used,
-        "rows_left_out": synopsis.rows_left_out,
-        "r_squared": synopsis.r_squared,
-        "target_sd": synopsis.target_sd,
-        "fingerprint": synopsis.fingerprint,
+        **pick(synopsis, "rows_used rows_left_out r_squared target_sd fingerprint"),
         "ranges": [
             {"name": name, "seen": seen, "possible": bounded(support.possible[name])}
             for name, seen in support.seen.items()
@@ -106,10 +133,10 @@ def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
         "target_limits": bounded(support.target_limits),
         "near": support.near,
         "extent": {
-            **asdict(synopsis.extent),
             "ranges": [{"name": n, "ends": ends} for n, ends in synopsis.extent.ranges.items()],
+            **pick(synopsis.extent, "size reach"),
         },
-        "splits": synopsis.splits and list(map(asdict, synopsis.splits)),
+        "splits": synopsis.splits and [pick(s, "question also yes") for s in synopsis.splits],
     }
 
 
@@ -129,8 +156,9 @@ def _encoding(stored: dict[str, Any]) -> Encoding:
 
 
 def _schema(stored: dict[str, Any]) -> Schema:
+    labelled = FAMILIES[stored["family"]].labelled
     return Schema(
-        target=(_class_field if stored["family"] == "classes" else _number_field)(stored["target"]),
+        target=(_class_field if labelled else _number_field)(stored["target"]),
         inputs=tuple(_field(field) for field in stored["inputs"]),
         dropped=_texts(stored["dropped"]),
         weights=_number_field(stored["weights"]) if stored["weights"] else None,

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, Union
 
 import numpy as np
 
-from ..analysis.synopsis import Synopsis
+from ..analysis.state import State, Synopsis
 from ..data.basis import Function, UserBasis
 from ..data.fields import NumberField
 from ..data.scaling import Scale
@@ -59,7 +59,8 @@ class _Unusable(Exception):
     """The rest of a sentence that begins with the file's name."""
 
 
-def write_model(path: Path, origin: Training | Synopsis, settings: Settings, run: Run) -> None:
+def write_model(path: Path, state: State) -> None:
+    origin, settings, run = state.origin, state.settings, state.run
     header = {
         "format": FORMAT,
         "version": VERSION,

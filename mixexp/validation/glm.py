@@ -7,10 +7,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, gammaincc, log_softmax, stdtr
 
+from ..analysis.scores import class_scores, row_scores
 from ..model.families import Proportions, Rates
 from ..model.noise import student_log_density
 from ..protocol import Array, Rows
-from .marks import class_marks, marks
+from ..spec.families import Family
 
 # A prior sd of 10 on standardised inputs: it tells only under separation, or with a class unseen.
 RIDGE = 0.01
@@ -19,34 +20,34 @@ MOST_STEPS, MOST_HALVINGS, SETTLED = 100, 40, 1e-9
 Likelihood = Callable[[Array], tuple[float, Array, Array]]
 
 
-def rival_marks(
-    family: str, classes: int, kept: Rows, known: Array, held: Rows, truth: Array
+def baseline_scores(
+    kind: Family, classes: int, kept: Rows, known: Array, held: Rows, truth: Array
 ) -> Array:
     design, new = (np.column_stack([np.ones(len(x)), x.inputs]) for x in (kept, held))
-    if family == "continuous":
+    if kind.measured:
         return least_squares(design, known, new, truth)
-    if family == "classes":
+    if kind.labelled:
         logits = new @ logistic(design, np.eye(classes)[known.astype(int)])
-        return class_marks(_log_chances(logits), truth, known)
-    sizes, scatter = held.sizes, Rates() if family == "count" else Proportions()
-    if family == "count":
+        return class_scores(_log_chances(logits), truth, known)
+    sizes, likelihood = held.sizes, Rates() if kind.rate else Proportions()
+    if kind.rate:
         linear = new @ poisson(design, known, kept.sizes)
     else:
         linear = new @ logistic(design, np.column_stack([kept.sizes - known, known]))[:, 0]
-    mean = scatter.mean(linear)
+    mean = likelihood.mean(linear)
 
     def at_most(cases: Array) -> Array:
-        if family == "count":
+        if kind.rate:
             return np.where(cases < 0, 0, gammaincc(cases + 1, sizes * mean))
         inside = betainc(sizes - cases, cases + 1, 1 - mean)
         return np.select([cases < 0, cases >= sizes], [0, 1], inside)
 
-    log_mass = scatter.log_mass(truth, sizes, linear, 0.0)
-    return marks(truth / sizes - mean, log_mass, at_most(truth - 1), at_most(truth))
+    log_mass = likelihood.log_mass(truth, sizes, linear, 0.0)
+    return row_scores(truth / sizes - mean, log_mass, at_most(truth - 1), at_most(truth))
 
 
 def least_squares(design: Array, target: Array, new: Array, truth: Array) -> Array:
-    """Marks under the exact Student-t predictive distribution."""
+    """Scores under the exact Student-t predictive distribution."""
     inverse = np.linalg.pinv(design, rcond=1e-10)
     coefficients = inverse @ target
     degrees = max(1, len(target) - round(np.einsum("cn,nc->", inverse, design)))
@@ -54,7 +55,9 @@ def least_squares(design: Array, target: Array, new: Array, truth: Array) -> Arr
     leverage = np.sum(new @ (inverse @ inverse.T) * new, axis=1)
     errors, variances = truth - new @ coefficients, variance * (1 + leverage)
     level = stdtr(degrees, errors / np.sqrt(variances))
-    return marks(errors, student_log_density(errors**2, np.log(variances), degrees), level, level)
+    return row_scores(
+        errors, student_log_density(errors**2, np.log(variances), degrees), level, level
+    )
 
 
 def poisson(design: Array, cases: Array, sizes: Array) -> Array:

@@ -9,19 +9,19 @@ from numbers import Integral
 
 import numpy as np
 
+from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.training import Training
 from ..engines import ENGINES, engine_of, in_force, method_of
 from ..engines.base import Unsupported
 from ..errors import InputError
 from ..protocol import Array
+from ..results.validation import Validation
 from ..runtime.control import Control, Progress
 from ..runtime.workers import Workers
 from ..spec.settings import Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
-from .marks import MARKS
 from .moran import morans_i, neighbour_weights
-from .result import Gain, Score, Validation, rival
 
 FOLD_SWEEPS = 150
 # With fewer, threads spend longer passing the interpreter's lock than they save.
@@ -31,12 +31,11 @@ THREADED_ROWS = 500
 def cross_validate(
     training: Training, settings: Settings, folds: int, compare: bool, control: Control
 ) -> Validation:
-    family = settings.family
     rows, count = training.rows, len(training.values)
     _require_folds(folds, count, rows.inputs.shape[1])
 
     entrants, skipped = _entrants(settings, training) if compare else ({"mixture": settings}, [])
-    names, lineup = [*entrants, rival(family)], tuple(map(_for_folds, entrants.values()))
+    names, lineup = [*entrants, baseline(settings.kind)], tuple(map(_for_folds, entrants.values()))
 
     random = np.random.default_rng(settings.seed)
     labelled = training.classes or training.encoding.schema.yes_or_no
@@ -52,7 +51,7 @@ def cross_validate(
         for mask in masks
     ]
     results = _run_all(jobs, control)
-    held_out = np.empty((len(schemes), len(names), len(MARKS), count))
+    held_out = np.empty((len(schemes), len(names), len(ROW_SCORES), count))
     for number, result in enumerate(results):
         held_out[number // folds][..., masks[number]] = result
 
@@ -68,7 +67,7 @@ def cross_validate(
         warnings=training.warnings,
         preview=settings.preview,
         fingerprint=training.fingerprint(in_force(settings)),
-        family=family,
+        family=settings.family,
         method=names[0],
         skipped=tuple(skipped),
     )
@@ -132,28 +131,14 @@ def _judge(
     residuals, errors, densities, covers = held_out.swapaxes(0, 1)
     errors, densities = errors * spread, densities - np.log(spread)
     neighbours = neighbour_weights(places) if places.size else None
-    scores = [
-        Score(
-            scheme,
-            method,
-            float(np.sqrt(np.mean(error**2))),
-            float(density.mean()),
-            float(covered.mean()),
-            *((np.nan, np.nan) if neighbours is None else morans_i(residual, neighbours)),
-        )
-        for method, residual, error, density, covered in zip(
-            names, residuals, errors, densities, covers
-        )
-    ]
-    gains = [
-        Gain(
-            scheme,
-            *paired_mean(error**2 - errors[0] ** 2, blocks),
-            *paired_mean(densities[0] - density, blocks),
-            over=name,
-        )
-        for name, error, density in zip(names[1:], errors[1:], densities[1:])
-    ]
+    scores, gains = [], []
+    for name, residual, error, density, covered in zip(names, residuals, errors, densities, covers):
+        means = np.sqrt(np.mean(error**2)), density.mean(), covered.mean()
+        moran = (np.nan, np.nan) if neighbours is None else morans_i(residual, neighbours)
+        scores.append(Score(scheme, name, *map(float, (*means, *moran))))
+        if name != names[0]:
+            closer = paired_mean(error**2 - errors[0] ** 2, blocks)
+            gains.append(Gain(scheme, *closer, *paired_mean(densities[0] - density, blocks), name))
     return scores, gains
 
 

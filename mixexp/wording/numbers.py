@@ -47,8 +47,3 @@ def caveats(*parts: str) -> str:
 
 def with_caveat(sentence: str, caveat: str) -> str:
     return f"{sentence} ({caveat}.)" if caveat else sentence
-
-
-def without_caveat(sentence: str, caveat: str) -> str:
-    """For a page that shows the caveat once, at its top."""
-    return sentence.removesuffix(with_caveat("", caveat))

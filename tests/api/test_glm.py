@@ -8,8 +8,9 @@ import statsmodels.api as sm
 from scipy import stats
 
 import mixexp
-from mixexp.validation.glm import rival_marks
-from mixexp.validation.marks import class_marks
+from mixexp.analysis.scores import class_scores
+from mixexp.spec.families import FAMILIES as KINDS
+from mixexp.validation.glm import baseline_scores
 from tests.api.samples import FAMILIES, PLACES, outcomes, prepared
 
 DATA = outcomes(400)
@@ -53,11 +54,11 @@ def test_one_expert_with_wide_priors_is_the_glm(target):
 
 
 @pytest.mark.parametrize("target", FAMILIES)
-def test_the_rival_is_the_glm(target):
+def test_the_baseline_is_the_glm(target):
     training = prepared(DATA, target, **FAMILIES[target])
     sample = training.rows, training.target
-    family = FAMILIES[target]["family"]
-    residuals, _, densities, covers = rival_marks(family, training.classes, *sample, *sample)
+    kind = KINDS[FAMILIES[target]["family"]]
+    residuals, _, densities, covers = baseline_scores(kind, training.classes, *sample, *sample)
     fit, mean_at = reference(target)
     expected = training.encoding.schema.observed(training.values) - mean_at(fit.params)
     if training.classes:
@@ -70,7 +71,7 @@ def test_the_rival_is_the_glm(target):
 def test_a_count_that_straddles_the_intervals_end_is_partly_covered():
     training = prepared(DATA, "visits", **FAMILIES["visits"])
     rows, cases = training.rows, training.target
-    residuals, _, _, covers = rival_marks("count", 0, rows, cases, rows, cases)
+    residuals, _, _, covers = baseline_scores(KINDS["count"], 0, rows, cases, rows, cases)
     expected = cases - residuals * rows.sizes
     below, up_to = (stats.poisson.cdf(k, expected) for k in (cases - 1, cases))
     levels = below + np.linspace(0, 1, 1000)[:, None] * (up_to - below)
@@ -79,7 +80,7 @@ def test_a_count_that_straddles_the_intervals_end_is_partly_covered():
 
 def test_classes_are_covered_from_the_likeliest_down():
     chances, truth = np.tile([0.15, 0.8, 0.05], (3, 1)), np.arange(3)
-    assert class_marks(np.log(chances), truth, truth)[3] == pytest.approx([2 / 3, 1, 0])
+    assert class_scores(np.log(chances), truth, truth)[3] == pytest.approx([2 / 3, 1, 0])
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::mixexp.InputWarning")
@@ -95,7 +96,9 @@ def test_every_family_is_validated_beside_a_glm(target, fits):
     assert ours.rmse == pytest.approx(glm.rmse, rel=0.3) and 0.8 < ours.coverage < 0.98
     assert mixexp.Validation.from_json(result.to_json()) == result
     model = fits[target]
-    other = mixexp.Model(model._training, replace(model._settings, gates="logistic"), model._run)
+    other = mixexp.Model(
+        model._state.training, replace(model._state.settings, gates="logistic"), model._state.run
+    )
     assert result.matches(model) and not result.matches(other)
 
 

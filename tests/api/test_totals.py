@@ -104,10 +104,12 @@ def test_a_rate_that_was_fitted_as_a_count_is_not_added_up(areas):
     fitted = straight(areas, name, 12.6, family="count", as_is=True)
     assert fitted.what_if(areas, LESS).unit == "cases"
     # The first release asked nothing of such a fit, so its files hold no answers.
-    encoding = fitted._training.encoding
+    encoding = fitted._state.training.encoding
     encoding = replace(encoding, schema=replace(encoding.schema, answers=NO_ANSWERS))
     model = mixexp.Model(
-        replace(fitted._training, encoding=encoding), fitted._settings, fitted._run
+        replace(fitted._state.training, encoding=encoding),
+        fitted._state.settings,
+        fitted._state.run,
     )
     stop("rate_as_count", model, areas)
     stop("other_weights", model, areas, **PEOPLE)

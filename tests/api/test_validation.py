@@ -8,13 +8,13 @@ import pytest
 from scipy.stats import norm
 
 import mixexp
+from mixexp.analysis.scores import Gain
 from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
 from mixexp.validation import folds
 from mixexp.validation.folds import dealt_at_random, spatial_blocks
 from mixexp.validation.glm import least_squares
 from mixexp.validation.moran import morans_i, neighbour_weights
-from mixexp.validation.result import Gain
 from mixexp.validation.run import paired_mean
 from tests.api.known import bent, known_model
 from tests.api.samples import COUNT, PLACES, columns, prepared

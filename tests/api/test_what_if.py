@@ -64,7 +64,7 @@ def test_a_real_fit_agrees_with_its_own_mean_draws(model, data, tmp_path):
 
 def test_only_changed_rows_are_computed(known, areas):
     effect = known.what_if(areas, LOWER, where=areas.index < 3)
-    assert known._run.draws.rows_asked == 6
+    assert known._state.run.draws.rows_asked == 6
     assert effect.total.rows == effect.altered.sum() == 3
     assert not effect.areas["change"][3:].any()
     nothing = known.what_if(areas, areas)
@@ -76,7 +76,7 @@ def test_a_large_layer_goes_by_in_blocks_and_can_be_cancelled(known, areas):
     large, seen = pd.concat([areas] * 200), []
     effect = known.what_if(large, LOWER, as_is=True, progress=seen.append)
     assert effect.total_draws == pytest.approx(200 * true_changes(areas, -2).sum(axis=-1))
-    assert known._run.draws.most_rows < len(large) / 2
+    assert known._state.run.draws.most_rows < len(large) / 2
     fractions = [step.fraction for step in seen]
     assert fractions == sorted(fractions) and len(fractions) > 2 and fractions[-1] == 1
     with pytest.raises(mixexp.Cancelled):

@@ -10,12 +10,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 
-from mixexp.analysis.area import Area
 from mixexp.engines.convergence import ChainStatistics
 from mixexp.engines.diagnostics import ChainDiagnostics
 from mixexp.plots.boxplots import area_figure, values_sentence
 from mixexp.plots.diagnostics import diagnostics_figure
 from mixexp.plots.theme import DARK, LIGHT, wrapped
+from mixexp.results.areas import Area
 
 
 def area_of(names, **changes):
@@ -26,6 +26,7 @@ def area_of(names, **changes):
         is_contrast=np.zeros(len(names), bool),
         input_sd=np.arange(2.0, len(names) + 2),
         quantiles=medians[:, None] + [-1, -0.4, 0, 0.5, 1.2],
+        interval=medians[:, None] + [-1.3, 1.5],
         probability_positive=np.linspace(0, 1, len(names)),
         observed=12.5,
         pred_mean=11.234,

@@ -113,7 +113,7 @@ def test_what_the_target_is_goes_into_the_model_and_to_no_other_target(desktop, 
     assert prefilled("validate", finish(dialog))["PER"] == 100
     dialog.form.target.setField("PctEld")
     assert dialog.form.choices(False).per is None
-    assert mixexp.load(run("fit", INPUT=sample(), PER=1000)["MODEL"])._schema.per == 1000
+    assert mixexp.load(run("fit", INPUT=sample(), PER=1000)["MODEL"])._state.schema.per == 1000
 
 
 def test_names_in_a_stop_stay_text(desktop):

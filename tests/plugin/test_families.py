@@ -120,7 +120,7 @@ def test_the_dialog_suggests_a_family_shows_what_applies_and_remembers(plugin, l
     press(dialog.preview_button)
     result = finish(dialog)
     assert result.name() == "[preview] Predicted probability of ill"
-    settings = model_of(result)._settings
+    settings = model_of(result)._state.settings
     assert (settings.gates, settings.priors.max_experts) == ("logistic", 3)
     np.testing.assert_allclose(column(result, "pred_cases"), outcomes()["ill"], rtol=0.3, atol=10)
     plugin.unload()

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from mixexp.analysis.tree import Names, Outline, Split
+from mixexp.analysis.tree import Split
 from mixexp.data.scaling import Scale
 from mixexp.engines.variational.best_tree import BestTree
 from mixexp.plots.tree import tree_figure
+from mixexp.results.tree import Outline
+from mixexp.wording.tree import Names
 
 NAMES = Names(
     ["Rent $a$ $\\oops$", "Region: North"], [Scale(500, 100), None], "<b>Ill</b>", Scale(20, 5)

@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..files.writing import Writer, blaming, write_whole
 from ..protocol import Array
+from .writing import Writer, blaming, write_whole
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..data import cells
-from ..data.table import Table
-from ..protocol import Array
-from .support import spaced
+from ...analysis.support import spaced
+from ...data import cells
+from ...data.table import Table
+from ...protocol import Array
 
 LARGEST = 15  # the logarithm of three million, which no rate reaches
 COMPARED_ROWS = 200

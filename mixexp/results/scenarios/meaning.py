@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.findings import Findings, keeping
-from ..data.reader import Reading
-from ..data.schema import Schema
-from ..data.wholes import fits
-from ..errors import Choice
-from ..protocol import Array
-from ..wording.numbers import rounded
-from .limits import PERCENT
+from ...analysis.support import PERCENT, Support
+from ...analysis.totals import Meaning, Totals
+from ...data.findings import Findings, keeping
+from ...data.reader import Reading
+from ...data.schema import Schema
+from ...data.wholes import fits
+from ...errors import Choice
+from ...protocol import Array
+from ...wording.numbers import rounded
 from .logs import sign_of_logs
-from .measure import Meaning
-from .support import Support
 
 KINDS = {
     100: "A percentage",
@@ -186,9 +185,12 @@ class Totalling:
 
 
 def require_possible(
-    findings: Findings, meaning: Meaning, change: float, present: Array, sizes: Array
+    findings: Findings, totals: Totals, predicted: Array, observed: Array, sizes: Array
 ) -> None:
-    """`present` is what the changed areas hold, as predicted and as observed: (2, row)."""
+    """`predicted` is for the rows counted, and the other columns for all the rows."""
+    meaning, change = totals.measure, totals.total.mean
+    observed, sizes = observed[totals.counted], sizes[totals.counted]
+    present = np.stack([predicted, np.where(np.isnan(observed), predicted, observed)])
     floor, ceiling = meaning.limits
     whole, held = sizes.sum() / meaning.per, present @ sizes / meaning.per
     if not whole > 0:

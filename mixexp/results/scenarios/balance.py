@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.fields import CategoryField
-from ..data.findings import keeping
-from ..data.reader import Reader
-from ..data.schema import Schema, Values
-from ..data.table import listed
-from ..data.wholes import Whole
-from ..errors import InputError
-from ..protocol import Array
-from ..wording.numbers import counted
-from .shares import broken, partners, rebalanced
+from ...analysis.shares import broken, partners, rebalanced
+from ...data.fields import CategoryField
+from ...data.findings import keeping
+from ...data.reader import Reader
+from ...data.schema import Schema, Values
+from ...data.table import listed
+from ...data.wholes import Whole
+from ...errors import InputError
+from ...protocol import Array
+from ...wording.numbers import counted
 
 FINDING = "broken_whole"
 

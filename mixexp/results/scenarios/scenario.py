@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..data import cells
-from ..data.fields import CategoryField
-from ..data.reader import Reader
-from ..data.schema import Schema, Values
-from ..data.table import listed
-from ..errors import InputError
-from ..files.documents import read_document, write_document
-from ..protocol import Array
-from ..wording.numbers import counted
+from ...data import cells
+from ...data.fields import CategoryField
+from ...data.reader import Reader
+from ...data.schema import Schema, Values
+from ...data.table import listed
+from ...errors import InputError
+from ...files.documents import pick, read_document, write_document
+from ...protocol import Array
+from ...wording.scenarios import description, phrase
 from .balance import keep_sums
 
 VERSION = 2  # in 1, rebalance is always a list
@@ -64,19 +64,7 @@ class Change:
         object.__setattr__(self, "value", value)
 
     def __str__(self) -> str:
-        value = self.value if isinstance(self.value, str) else f"{self.value:,.10g}"
-        if self.operation == "set" and not isinstance(self.value, str):
-            code = str(cells.name(self.value))  # it may be a level, which must not be rounded
-            value = code if abs(self.value) >= 1e10 else f"{float(code):,.10g}"
-        phrases = {
-            "add": f"{value.lstrip('-')} {'lower' if value.startswith('-') else 'higher'}",
-            "multiply": f"multiplied by {value}",
-            "set": f"set to {value}",
-            "at_most": f"capped at {value}",
-            "at_least": f"raised to at least {value}",
-            "copy": f"taken from {value}",
-        }
-        return f"{self.field} {phrases[self.operation]}"
+        return phrase(self.field, self.operation, self.value)
 
 
 @dataclass(frozen=True)
@@ -101,7 +89,9 @@ class Scenario:
         return _describe(self, self.rebalance or ())
 
     def to_json(self) -> str:
-        return write_document("scenario", VERSION, asdict(self))
+        changes = [pick(change, "field operation value") for change in self.changes]
+        content = {"name": self.name, "changes": changes, "rebalance": self.rebalance}
+        return write_document("scenario", VERSION, content)
 
     @classmethod
     def from_json(cls, text: str) -> Scenario:
@@ -178,13 +168,7 @@ def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _describe(scenario: Scenario, groups: Sequence[Sequence[str]], limited: int = 0) -> str:
-    words = listed(scenario.changes, len(scenario.changes), quoted=False)
-    asides = []
-    if others := _offset(scenario, groups):
-        asides.append(f"offset in {listed(others, quoted=False)}")
-    if limited:
-        asides.append(f"limited in {counted(limited)}")
-    return f"{words} ({'; '.join(asides)})" if asides else words
+    return description(list(map(str, scenario.changes)), _offset(scenario, groups), limited)
 
 
 def _operand(change: Change, reader: Reader, data: Any) -> Any:

@@ -1,0 +1,142 @@
+"""A fit, and all that is worked out from it once: what every result starts from."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from ..data.basis import UserBasis
+from ..data.encoding import Encoding
+from ..data.extent import Extent
+from ..data.fields import ClassField
+from ..data.scaling import Scale
+from ..data.training import Training
+from ..engines import engine_of, method_of
+from ..engines.base import Run
+from ..engines.diagnostics import Diagnostics
+from ..errors import InputError
+from ..spec.settings import Settings
+from .posterior import Posterior
+from .prediction import r_squared
+from .support import Support
+from .tree import Split
+
+
+@dataclass(frozen=True)
+class Synopsis:
+    """What a shared model keeps in place of its rows. docs/model-file.md lists all of it."""
+
+    encoding: Encoding
+    warnings: tuple[str, ...]
+    rows_used: int
+    rows_left_out: int
+    # These two are of the whole model, and then of each class.
+    r_squared: tuple[float, ...]
+    target_sd: tuple[float, ...]
+    fingerprint: str  # for a validation to match
+    support: Support
+    extent: Extent
+    splits: list[Split] | None  # of a variational fit's best tree
+    basis: UserBasis | None = None
+
+
+class State:
+    def __init__(
+        self, origin: Training | Synopsis, settings: Settings, run: Run, chosen: int | None = None
+    ) -> None:
+        """With `chosen`, the results are about the class of that number alone."""
+        self.origin, self.settings, self.run = origin, settings, run
+        self.synopsis = origin if isinstance(origin, Synopsis) else None
+        encoding = origin.encoding
+        draws: Any = run.draws
+        if chosen is not None:
+            encoding = replace(encoding, schema=encoding.schema.of_class(chosen))
+            draws = draws.of_class(chosen)
+        self.schema, self.posterior = encoding.schema, Posterior(draws, encoding)
+        target = self.schema.target
+        # Set only where the means have an axis of classes.
+        self.class_field = target if isinstance(target, ClassField) and chosen is None else None
+        self._view = 0 if chosen is None else chosen + 1
+
+    def of_each_class(self) -> list[State]:
+        numbers = range(len(self.schema.classes))
+        return [State(self.origin, self.settings, self.run, number) for number in numbers]
+
+    @property
+    def training(self) -> Training:
+        if isinstance(self.origin, Synopsis):
+            raise InputError(
+                "This model was exported for sharing, without the fitted rows, and this needs "
+                "them. Use the model file that the fit saved."
+            )
+        return self.origin
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return engine_of(self.settings).diagnose(self.run)
+
+    @property
+    def competing(self) -> bool:
+        """Whether one expert alone makes each observation."""
+        return method_of(self.settings).mixing != "blend"
+
+    @property
+    def rows_used(self) -> int:
+        return self.synopsis.rows_used if self.synopsis else len(self.training.values)
+
+    @cached_property
+    def support(self) -> Support:
+        return self.synopsis.support if self.synopsis else Support.of(self.training)
+
+    @cached_property
+    def extent(self) -> Extent:
+        if self.synopsis:
+            return self.synopsis.extent
+        return Extent.of(self.training.encoding, self.training.values)
+
+    @cached_property
+    def r_squared(self) -> float:
+        if self.synopsis:
+            return self.synopsis.r_squared[self._view]
+        return r_squared(self.posterior, self.training.values)
+
+    @property
+    def target_sd(self) -> float:
+        """Over the rows used, on the mean's scale."""
+        if self.synopsis:
+            return self.synopsis.target_sd[self._view]
+        return Scale.of(self.schema.observed(self.training.values)).spread
+
+    @property
+    def data_fingerprint(self) -> str:
+        synopsis = self.synopsis
+        return synopsis.fingerprint if synopsis else self.training.fingerprint(self.settings)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for a saved copy, and different for any other draws."""
+        traces = [trace.tobytes() for _, trace in sorted(self.diagnostics.traces.items())]
+        # A tree's traces do not show its parameters, which the seed decides.
+        return hashlib.sha256(b"".join([b"%d " % self.settings.seed, *traces])).hexdigest()
+
+    def without_rows(self, splits: list[Split] | None) -> State:
+        if self.synopsis:
+            return self
+        training, whole = self.training, State(self.origin, self.settings, self.run)
+        run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
+        synopsis = Synopsis(
+            encoding=training.encoding,
+            warnings=training.warnings,
+            rows_used=self.rows_used,
+            rows_left_out=len(training.left_out),
+            r_squared=tuple(view.r_squared for view in views),
+            target_sd=tuple(view.target_sd for view in views),
+            fingerprint=self.data_fingerprint,
+            support=self.support.without_rows(),
+            extent=self.extent.without_rows(),
+            splits=splits,
+            basis=training.basis,
+        )
+        return State(synopsis, self.settings, run)

@@ -1,0 +1,187 @@
+"""The results about one area, a group of areas, or the regimes among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..analysis.density import Distribution, distribution
+from ..analysis.derivatives import Average, average
+from ..analysis.regimes import Partition, partition
+from ..analysis.response import Curve, Move, curve, seek
+from ..analysis.state import State
+from ..data.extras import read_mask
+from ..data.fields import CategoryField
+from ..data.limits import MIN_ROWS
+from ..data.reader import Reading
+from ..data.schema import Values
+from ..errors import InputError
+from ..protocol import Array
+from ..runtime.control import Control
+from ..spec.option import finite
+from ..wording import areas as words
+from ..wording.numbers import caveats, counted, far_caveat, with_caveat
+from .query import Query
+
+
+@dataclass(frozen=True, eq=False)
+class Area(Average):
+    target: str  # what the mean is: `Model.quantity`
+    sentence: str
+    caveat: str  # empty, unless something qualifies the fit or these areas
+    yes_or_no: bool = False  # whether `observed` is one area's 1 or 0
+    about_wholes: str = ""  # which inputs give way to each other
+
+
+@dataclass(frozen=True, eq=False)
+class Density(Distribution):
+    target: str
+    sentence: str
+    caveat: str
+
+
+@dataclass(frozen=True, eq=False)
+class Response(Curve):
+    target: str  # what the mean is: `Model.quantity`
+    input: str
+    caveat: str
+    giving_way: str  # such as "rented gives way", for a share of a whole
+
+
+@dataclass(frozen=True)
+class Goal(Move):
+    sentence: str
+
+
+@dataclass(frozen=True, eq=False)
+class Regimes(Partition):
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Group:
+    """The areas of an average."""
+
+    values: Values  # all predictable
+    shares: Array  # (row,): they add up to 1
+    weights: str | None = None
+    caveat: str = ""
+
+
+def read_group(query: Query, reading: Reading, where: Any, weights: str | None) -> Group:
+    """A group's rate is its cases over its people, so its areas weigh as they did in the fit."""
+    size, values, unweighted = query.state.schema.size, reading.values, ""
+    chosen = read_mask(where, query.data, len(values))
+    if not (chosen & values.predictable).any():
+        raise InputError("None of the chosen areas has a prediction. Choose other areas.")
+    if weights is None and size is not None:
+        if (values.sizes[chosen & values.predictable] > 0).any():
+            weights = size.name
+        else:
+            unweighted = f"The areas count equally, because they have no “{size.name}”"
+    sizes = query.reader.count(query.data, reading, weights, chosen).weights
+    usable = values.predictable & np.isfinite(sizes)
+    members = chosen & usable & (sizes > 0)
+    if not members.any():
+        raise InputError("None of the chosen areas can be counted. Choose other areas or weights.")
+    lost = int(np.sum(chosen & ~usable))
+    caveat = caveats(
+        unweighted,
+        f"The average leaves out {counted(lost)} that cannot be counted" * bool(lost),
+        far_caveat(int(reading.far[members].sum()), int(chosen.sum())),
+    )
+    return Group(values[members], sizes[members] / sizes[members].sum(), weights, caveat)
+
+
+def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
+    schema, count = state.schema, len(group.values)
+    found = average(state.posterior, group.values, group.shares, control)
+    return Area(
+        **vars(found),
+        target=schema.quantity,
+        sentence=words.association(state.posterior.encoding, found, count, group.weights),
+        caveat=caveats(caveat, group.caveat),
+        yes_or_no=count == 1 and schema.yes_or_no,
+        about_wholes=words.about_wholes(schema),
+    )
+
+
+def explain(query: Query, row: int) -> Area:
+    query.require_one_mean("explain")
+    values, caveat = query.row(row)
+    return area_of(query.state, Group(values, np.ones(1)), caveat, Control())
+
+
+def explain_group(query: Query, where: Any, weights: str | None) -> Area:
+    query.require_one_mean("explain_group")
+    group = read_group(query, query.read(quietly=True), where, weights)
+    query.warn()
+    with query.watching() as control:
+        return area_of(query.state, group, query.state.diagnostics.caveat, control)
+
+
+def density(query: Query, row: int) -> Density:
+    state, schema, target = query.state, query.state.schema, query.state.schema.target.name
+    if schema.classes or schema.yes_or_no:
+        raise InputError(
+            f"“{target}” is a class, or a yes or no, so it has no density. "
+            "Its predicted probability, from predict, is its whole distribution."
+        )
+    values, caveat = query.row(row)
+    if schema.exposure and not values.sizes[0] > 0:
+        raise InputError(
+            f"This area has no “{schema.exposure.name}” above zero, so its cases have no "
+            "distribution. Fill in that field."
+        )
+    found = distribution(state.posterior, values, state.competing)
+    return Density(
+        **vars(found), target=target, sentence=words.region(target, found), caveat=caveat
+    )
+
+
+def response(query: Query, name: str, row: int) -> Response:
+    query.require_one_mean("response")
+    state, (values, caveat) = query.state, query.row(row)
+    found = curve(state.posterior, state.support, values, name)
+    target, offset = state.schema.quantity, words.giving_way(state.schema, name)
+    return Response(**vars(found), target=target, input=name, caveat=caveat, giving_way=offset)
+
+
+def goal_seek(query: Query, name: str, goal: float, row: int, from_observed: bool) -> Goal:
+    query.require_one_mean("goal_seek")
+    state, schema = query.state, query.state.schema
+    (values, caveat), goal = query.row(row), finite(goal, "goal")
+    if isinstance(schema.inputs[schema.position(name)], CategoryField):
+        raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")
+    if not schema.kind.measured and not 0 <= goal <= schema.ceiling:
+        bounds = "from 0 to 1" if schema.ceiling == 1 else "of 0 or more"
+        raise InputError(f"The goal is for {schema.subject}, so set it to a number {bounds}.")
+    if not from_observed:
+        values = replace(values, target=np.array([np.nan]))
+    found = seek(state.posterior, state.support, values, name, goal)
+    sentence = words.move(schema, name, goal, found, state.support.seen[name], state.target_sd)
+    return Goal(**vars(found), sentence=with_caveat(sentence, caveat * (found.start != goal)))
+
+
+def regimes_of(state: State, values: Values, caveat: str, control: Control) -> Regimes | None:
+    """None if a shared model is given too few rows to stand for the fitted ones."""
+    fitted = values[values.predictable] if state.synopsis else state.training.values
+    if len(fitted) < MIN_ROWS:
+        return None
+    found = partition(state.posterior, fitted, state.target_sd, values, control)
+    sentence = words.regimes(state.posterior.encoding, found)
+    return Regimes(**vars(found), sentence=with_caveat(sentence, caveat))
+
+
+def regimes(query: Query) -> Regimes:
+    query.require_one_mean("regimes")
+    reading = query.read()
+    with query.watching() as control:
+        if found := regimes_of(query.state, reading.values, query.caveat(reading), control):
+            return found
+    raise InputError(
+        "This model was exported for sharing, without the fitted rows, so it finds regimes "
+        f"among the rows given. Give it at least {MIN_ROWS} that can be predicted."
+    )

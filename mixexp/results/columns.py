@@ -1,0 +1,81 @@
+"""The results that are plain arrays, with an entry for each row."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..analysis import prediction
+from ..analysis.derivatives import summarise
+from ..analysis.prediction import FAR, far_column, likeliest
+from ..analysis.support import spaced
+from ..data.table import require_fields
+from ..data.targets import require_countable
+from ..errors import InputError
+from ..files.draws import Export
+from ..protocol import Array
+from ..spec.option import finite
+from .query import Query
+
+EXPORTED_ROWS = 100
+
+
+def predict(query: Query, threshold: float | None) -> dict[str, Array]:
+    level = None if threshold is None else finite(threshold, "threshold")
+    state, reading = query.state, query.read()
+    modes = state.schema.kind.measured and state.competing
+    with query.watching() as control:
+        columns = prediction.predict(state.posterior, reading.values, level, control, modes=modes)
+    columns[FAR] = far_column(reading, columns["pred_mean"])
+    if state.class_field:
+        return {"pred_class": likeliest(state.class_field.labels, columns["pred_mean"]), **columns}
+    return columns
+
+
+def output_fields(query: Query, threshold: float | None) -> dict[str, Array]:
+    if not (levels := query.state.schema.classes):
+        return predict(query, threshold)
+    if threshold is not None:
+        raise InputError("The fields for classes have no use for a threshold. Leave it unset.")
+    reading = query.read()
+    with query.watching() as control:
+        chances = prediction.expected(query.state.posterior, reading.values, control)
+    return {
+        "pred_class": likeliest(list(levels), chances),
+        "pred_prob": chances.max(axis=1),
+        **{f"p_{level}": column for level, column in zip(levels, chances.T)},
+        FAR: far_column(reading, chances[:, 0]),
+    }
+
+
+def derivatives(query: Query) -> dict[str, Array]:
+    reading = query.read()
+    with query.watching() as control:
+        summary = summarise(query.state.posterior, reading.values, control)
+    return {**summary, FAR: far_column(reading, summary["median"])}
+
+
+def log_density(query: Query) -> Array:
+    schema, reading = query.state.origin.encoding.schema, query.read(quietly=True)
+    needed = [field.name for field in (schema.target, schema.exposure) if field]
+    require_fields(needed, list(reading.table.columns))
+    query.warn()
+    require_countable(schema, reading.values, reading.table.all_labels)
+    return query.state.posterior.log_density(reading.values)
+
+
+def export(query: Query) -> Export:
+    state, posterior = query.state, query.state.posterior
+    if query.data is not None:
+        values = query.read().values
+        rows = np.arange(len(values))
+    elif state.synopsis:
+        raise InputError(
+            "This model was exported for sharing, without the fitted rows. "
+            "Pass the data whose draws you want."
+        )
+    else:
+        chosen = spaced(state.rows_used, EXPORTED_ROWS)
+        values, rows = state.training.values[chosen], state.training.positions[chosen]
+    draws = posterior.mean_draws(values), posterior.derivative_draws(values)
+    effects = [effect.label for effect in posterior.encoding.effects]
+    return Export(state.diagnostics.traces, *draws, rows, effects, state.schema.classes)

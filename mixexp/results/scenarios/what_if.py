@@ -1,0 +1,118 @@
+"""Read a question about a change, check it and answer it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...analysis.what_if import Question, work_out
+from ...data.alignment import matched
+from ...data.extras import read_mask
+from ...data.table import listed
+from ...data.training import LeftOut
+from ...errors import InputError
+from ...protocol import Array
+from ...spec.option import finite
+from ...wording.scenarios import WITHOUT_ROWS, Measure
+from ..query import Query
+from .balance import keep_wholes
+from .effect import ClassEffects, ScenarioEffect
+from .meaning import Totalling, require_possible
+from .scenario import Scenario, altered_columns, apply
+
+MAX_GROUPS = 2000  # each keeps its draws
+
+
+def applied(query: Query, scenario: Scenario, where: Any) -> dict[str, Array]:
+    data, before = query.data, query.read(quietly=True).values
+    after, _ = apply(scenario, query.reader, data, before, read_mask(where, data, len(before)))
+    query.warn()
+    return altered_columns(scenario, query.state.schema, after)
+
+
+def what_if(
+    query: Query,
+    changed: Any,
+    where: Any,
+    weights: str | None,
+    per: float | None,
+    by: str | None,
+    unit: str | None,
+) -> ScenarioEffect | ClassEffects:
+    state, findings, effects = query.state, query.reader.findings, []
+    per = None if per is None else finite(per, "per", positive=True)
+    if weights is None and state.schema.exposure:
+        weights = state.schema.exposure.name
+    name, description, question = _read(query, changed, where, weights, by)
+    views, reading = state.of_each_class() or [state], question.reading
+    support, sizes, values = state.support, question.weights, reading.values
+    meaning = Totalling(views[0].schema, support, reading, findings, weights, sizes).meaning(
+        per, unit
+    )
+    query.warn()
+    moves = (question.altered & values.predictable & question.after.predictable).any()
+    shared = [WITHOUT_ROWS] if support.known is None and moves else []
+    about = {"name": name, "description": description, "by": by, "values": values}
+    with query.watching() as control:
+        for number, view in enumerate(views):
+            measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics.caveat)
+            part = control.part(number / len(views), (number + 1) / len(views))
+            totals, predicted = work_out(view.posterior, support, question, measure, part)
+            if view.schema.kind.measured and measure.unit:
+                require_possible(findings, totals, predicted, values.target, sizes)
+            rows = {"labels": reading.table.all_labels, "warnings": (*findings.notes, *shared)}
+            effects.append(ScenarioEffect(**{**vars(totals), **about, **rows}))
+        control.report("Done", 1.0, 0.0)
+    return ClassEffects(state.class_field, effects) if state.class_field else effects[0]
+
+
+def _read(
+    query: Query, changed: Any, where: Any, weights: str | None, by: str | None
+) -> tuple[str, str, Question]:
+    """The scenario's name, what it does in words, and its numbers."""
+    reader, data, schema = query.reader, query.data, query.state.schema
+    reading = query.read(quietly=True)
+    table, before = reading.table, reading.values
+    chosen = read_mask(where, data, len(before))
+    if isinstance(changed, Scenario):
+        name = changed.name
+        after, description = apply(changed, reader, data, before, chosen)
+    else:
+        after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
+        after = keep_wholes(reader, before, after, chosen)
+    differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
+    differs &= chosen[:, None]
+    if not isinstance(changed, Scenario):
+        moved = [field.name for field, any_ in zip(schema.inputs, differs.any(axis=0)) if any_]
+        name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
+    if schema.exposure and weights == schema.exposure.name and weights not in table.columns:
+        raise InputError(
+            f"Totals are numbers of cases, so they need the exposure “{weights}”. Add that field "
+            "to the data, or name another as the weights."
+        )
+    counting = reader.count(data, reading, weights, chosen)
+    sizes = counting.weights
+    usable = before.predictable & (after.predictable | ~chosen) & (sizes >= 0)
+
+    def left_out(row: int) -> LeftOut:
+        faults = schema.faults(table, before, row)
+        for field, old, new in zip(schema.inputs, before.inputs[row], after.inputs[row]):
+            if np.isnan(new) and not np.isnan(old):
+                faults.append(
+                    f"the change leaves “{field.name}” with no value that the model can use"
+                )
+        if row in counting.reasons:
+            faults.append(counting.reasons[row])
+        return LeftOut(row, table.label(row), "; ".join(dict.fromkeys(faults)))
+
+    lost = tuple(map(left_out, np.flatnonzero(chosen & ~usable).tolist()))
+    groups = None if by is None else reader.names(data, by)
+    if groups and len(set(groups)) > MAX_GROUPS:
+        raise InputError(
+            f"“{by}” has {len(set(groups)):,} values, and totals can be given for {MAX_GROUPS:,}. "
+            "Group by a field with fewer. Each area's own result is given anyway."
+        )
+    altered, sizes = differs.any(axis=1), np.where(usable, sizes, np.nan)
+    question = Question(reading, after, altered, sizes, counting.copies, groups, lost)
+    return name, description, question

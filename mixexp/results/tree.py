@@ -1,0 +1,70 @@
+"""The variational engine's best tree, to draw and to evaluate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from ..analysis.state import State
+from ..analysis.tree import Split
+from ..engines.variational.best_tree import BestTree
+from ..engines.variational.scope import form_of
+from ..protocol import Array, Rows
+from ..wording.tree import Names, prediction, split
+from .query import Query
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """All that a picture needs. Gates and leaves go from the root down, left before right."""
+
+    depths: tuple[int, ...]  # of the leaves
+    probability: float  # the share of the search spent on this tree
+    splits: list[Split]
+    shares: Array  # (leaf,): of the training rows
+    leaves: list[str]  # what each predicts
+
+    @classmethod
+    def of(cls, best: BestTree, names: Names, splits: list[Split] | None = None) -> Outline:
+        """`splits` are those of a shared model, which can no longer work them out."""
+        return cls(
+            tuple(best.depths.tolist()),
+            best.probability,
+            splits or [split(best, gate, names) for gate in range(len(best.gates))],
+            best.shares.copy(),
+            [prediction(best, leaf, names) for leaf in range(len(best.depths))],
+        )
+
+
+class ExpertTree(Outline):
+    """An outline that can also be evaluated, at its parameters' posterior means."""
+
+    def __init__(self, state: State, best: BestTree) -> None:
+        self._state, self._best, self._encoding = state, best, state.origin.encoding
+        self._form = form_of(state.settings, state.origin.basis)
+        splits = state.synopsis.splits if state.synopsis else None
+        super().__init__(**vars(Outline.of(best, Names.of(self._encoding), splits)))
+
+    def leaf_means(self, data: Any) -> Array:
+        """(row, leaf): what each expert alone would predict."""
+        linear = self._linear(data, self._best.coefficients, self._form.experts.terms)
+        return self._encoding.target.restore(linear) if self._best.noise.size else expit(linear)
+
+    def gate_chances(self, data: Any) -> Array:
+        """(row, gate): the chance that a row which reaches the gate goes on to its later leaves."""
+        return expit(self._linear(data, self._best.gates, self._form.gates.variables))
+
+    def _linear(self, data: Any, weights: Array, design: Callable[[Rows], Array]) -> Array:
+        values = Query(self._state, data).read().values
+        result, known = np.full((len(values), len(weights)), np.nan), values.predictable
+        result[known] = (weights @ design(self._encoding.rows(values[known]))).T
+        return result
+
+
+def best_tree(state: State) -> ExpertTree | None:
+    best = getattr(state.run, "best_tree", None)
+    return None if best is None else ExpertTree(state, best)
