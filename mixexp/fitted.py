@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .analysis.state import State, Synopsis
 from .data.answers import AsIs, Fix
 from .data.fields import CategoryField, ClassField
 from .data.summary import DataSummary
-from .data.training import LeftOut, Training
+from .data.training import Training
 from .engines import method_of, sample_training
 from .engines.base import Run
-from .engines.diagnostics import Diagnostics
 from .errors import InputError
 from .protocol import Array
-from .results import areas, columns
+from .results import areas, columns, tree
 from .results.query import Inspection, Query, Watched
 from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
 from .results.scenarios.scenario import Scenario
 from .results.scenarios.what_if import applied, what_if
-from .results.tree import ExpertTree, best_tree
 from .results.validation import Validation
 from .runtime.control import Stopper, Watcher, watching
 from .spec.settings import Settings
@@ -32,6 +30,17 @@ from .storage.model_file import write_model
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+Fact = TypeVar("Fact")
+
+
+def _fact(read: Callable[[State], Fact], doc: str = "") -> Fact:
+    """A read-only attribute of a Model, which has the type of what `read` gives."""
+
+    def get(self: Model) -> Fact:
+        return read(self._state)
+
+    return cast(Fact, property(get, doc=doc))
 
 
 class Model:
@@ -43,6 +52,36 @@ class Model:
     Every method that takes data takes `as_is` and `fix`, as `fit` does. Where its keywords are
     `Watched`, it takes `progress` and `cancelled` too.
     """
+
+    target = _fact(lambda s: s.schema.target.name)
+    inputs = _fact(lambda s: [field.name for field in s.schema.inputs])
+    used_inputs = _fact(lambda s: [f.name for f in s.schema.used_inputs], "Those not dropped.")
+    weights = _fact(lambda s: s.schema.weights.name if s.schema.weights else None)
+    exposure = _fact(lambda s: s.schema.exposure.name if s.schema.exposure else None)
+    family = _fact(lambda s: s.schema.family)
+    option = _fact(lambda s: method_of(s.settings).name, "blend, switch or variational.")
+    seed = _fact(lambda s: s.settings.seed)
+    per = _fact(
+        lambda s: s.schema.per, "100 for a percentage, N for a rate per N, 1 for an amount."
+    )
+    crs = _fact(lambda s: s.schema.crs, "That a Table's coordinates must be in. None if unknown.")
+
+    quantity = _fact(lambda s: s.schema.quantity, "What the mean is, in a few words.")
+    relative_risk = _fact(lambda s: s.schema.relative_risk, "If the exposure is expected counts.")
+    has_density = _fact(lambda s: s.has_density, "False for a yes or no, or a class.")
+    class_names = _fact(lambda s: s.schema.classes, "`classes` as text, even if they are codes.")
+    effects = _fact(lambda s: s.posterior.labels, "Labels for the last axis of `derivative_draws`.")
+    wholes = _fact(lambda s: [w.names for w in s.schema.wholes], "Inputs that add up to 100, or 1.")
+
+    shared = _fact(lambda s: s.synopsis is not None, "Whether `share` wrote it, without its rows.")
+    rows_used = _fact(lambda s: s.rows_used)
+    left_out = _fact(lambda s: () if s.synopsis else s.training.left_out, "Unused rows, and why.")
+    warnings = _fact(lambda s: s.origin.warnings, "About the data that was fitted.")
+    data_summary = _fact(lambda s: DataSummary.of(s.training), "What `check` said of that data.")
+    data_fingerprint = _fact(lambda s: s.data_fingerprint, "A matching Validation has the same.")
+    r_squared = _fact(lambda s: s.r_squared, "Over the rows used, unweighted. New rows do worse.")
+    diagnostics = _fact(lambda s: s.diagnostics)
+    best_tree = _fact(tree.best_tree, "The tree that a variational fit visited most, or else None.")
 
     def __init__(
         self, origin: Training | Synopsis, settings: Settings, run: Run, chosen: int | None = None
@@ -56,89 +95,10 @@ class Model:
         )
 
     @property
-    def family(self) -> str:
-        return self._state.schema.family
-
-    @property
-    def option(self) -> str:
-        """Which of blend, switch and variational was fitted."""
-        return method_of(self._state.settings).name
-
-    @property
     def options(self) -> dict[str, Any]:
         """The keywords with which `fit` or `validate` would treat the data as this fit did."""
         state = self._state
         return {**state.settings.at("model", "effort"), **state.origin.encoding.schema.options}
-
-    @property
-    def has_density(self) -> bool:
-        """False for a yes or no, or a class, whose probability says all that there is to say."""
-        return not (self._state.schema.classes or self._state.schema.yes_or_no)
-
-    @property
-    def quantity(self) -> str:
-        """What the mean is, in a few words, such as "relative risk of deaths"."""
-        return self._state.schema.quantity
-
-    @property
-    def classes(self) -> list[Any]:
-        """Labels for the last axis of means and derivatives. Empty if they have no such axis."""
-        return self._state.class_field.labels if self._state.class_field else []
-
-    @property
-    def exposure(self) -> str | None:
-        return self._state.schema.exposure.name if self._state.schema.exposure else None
-
-    @property
-    def target(self) -> str:
-        return self._state.schema.target.name
-
-    @property
-    def inputs(self) -> list[str]:
-        return [field.name for field in self._state.schema.inputs]
-
-    @property
-    def used_inputs(self) -> list[str]:
-        """The inputs that new data must have: all but the constant and the derived ones."""
-        return [field.name for field in self._state.schema.used_inputs]
-
-    @property
-    def class_names(self) -> tuple[str, ...]:
-        """`classes` as text, even where the data holds codes."""
-        return self._state.schema.classes
-
-    @property
-    def relative_risk(self) -> bool:
-        """Whether the exposure is a field of expected counts."""
-        return self._state.schema.relative_risk
-
-    @property
-    def data_summary(self) -> DataSummary:
-        """What `check` said of the fitted data. A shared model has none."""
-        return DataSummary.of(self._state.training)
-
-    @property
-    def weights(self) -> str | None:
-        return self._state.schema.weights.name if self._state.schema.weights else None
-
-    @property
-    def per(self) -> float | None:
-        """100 for a percentage, N for a rate per N, 1 for a plain amount. None if not said."""
-        return self._state.schema.per
-
-    @property
-    def crs(self) -> str | None:
-        """The CRS that a Table's coordinates must be in. None if unknown, or not spatial."""
-        return self._state.schema.crs
-
-    @property
-    def seed(self) -> int:
-        return self._state.settings.seed
-
-    @property
-    def effects(self) -> list[str]:
-        """Labels for the last axis of `derivative_draws`."""
-        return [effect.label for effect in self._state.origin.encoding.effects]
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
@@ -147,47 +107,9 @@ class Model:
         return {field.name: field.levels for field in inputs if isinstance(field, CategoryField)}
 
     @property
-    def wholes(self) -> list[tuple[str, ...]]:
-        """The groups of inputs that add up to 100, or to 1, in the fitted data."""
-        return [whole.names for whole in self._state.schema.wholes]
-
-    @property
-    def shared(self) -> bool:
-        """Whether it comes from a file that `share` wrote, and so lacks the fitted rows."""
-        return self._state.synopsis is not None
-
-    @property
-    def left_out(self) -> tuple[LeftOut, ...]:
-        """The rows that the fit did not use, and why. A shared model lists none."""
-        return () if self.shared else self._state.training.left_out
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """About the data that was fitted."""
-        return self._state.origin.warnings
-
-    @property
-    def rows_used(self) -> int:
-        return self._state.rows_used
-
-    @property
-    def r_squared(self) -> float:
-        """Over the rows used, unweighted. It flatters the model: new rows will do worse."""
-        return self._state.r_squared
-
-    @property
-    def data_fingerprint(self) -> str:
-        """Of the values fitted and the kind of model. A Validation that matches has the same."""
-        return self._state.data_fingerprint
-
-    @property
-    def diagnostics(self) -> Diagnostics:
-        return self._state.diagnostics
-
-    @property
-    def best_tree(self) -> ExpertTree | None:
-        """The tree that a variational fit visited most. None for the other engine."""
-        return best_tree(self._state)
+    def classes(self) -> list[Any]:
+        """Labels for the last axis of means and derivatives. Empty if they have no such axis."""
+        return self._state.class_field.labels if self._state.class_field else []
 
     def of_class(self, label: Any) -> Model:
         """A binomial view of a model of classes: its mean is the probability of that class."""
@@ -344,8 +266,8 @@ class Model:
 
     def share(self, path: str | os.PathLike[str]) -> None:
         """Write the model without its training rows. That copy cannot be continued."""
-        tree = self.best_tree
-        write_model(Path(path), self._state.without_rows(tree.splits if tree else None))
+        splits = self.best_tree.splits if self.best_tree else None
+        write_model(Path(path), self._state.without_rows(splits))
 
     def to_arviz(self, data: Any = None, *, as_is: AsIs = (), fix: Fix = ()) -> Any:
         """The traces, with draws for the rows of `data`, or else for up to 100 training rows."""

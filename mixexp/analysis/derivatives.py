@@ -49,7 +49,7 @@ def average(posterior: Posterior, rows: Values, shares: Array, control: Control)
     draws = group_sums(posterior, rows, shares[:, None], control, "Averaging the areas")[:, 0]
     kept = np.array([effect.column is not None for effect in effects])
     return Average(
-        effects=[effect.label for effect in effects],
+        effects=posterior.labels,
         is_contrast=np.array([effect.level is not None for effect in effects]),
         input_sd=encoding.effect_steps,
         quantiles=np.quantile(draws, BOX_LEVELS, axis=0).T,

@@ -31,6 +31,10 @@ class Posterior:
         count = len(self.encoding.schema.classes)
         return (count,) if count else ()
 
+    @property
+    def labels(self) -> list[str]:
+        return [effect.label for effect in self.encoding.effects]
+
     def by_row(self, draws: Array) -> Array:
         """From (..., row) to (row, draw), or from (..., row, class) to (row, class, draw)."""
         kept = draws.shape[-1 - len(self.class_axis) :]
@@ -62,7 +66,7 @@ class Posterior:
 
     def derivative_draws(self, values: Values) -> Array:
         """(chain, draw, row, effect)."""
-        width = len(self.encoding.effects)
+        width = len(self.labels)
         result = np.full((*self.draws.shape, len(values), width, *self.class_axis), np.nan)
         for positions, rows in self.blocks(values, width):
             result[:, :, positions] = np.stack(list(self.effects(rows)), axis=3)

@@ -58,6 +58,7 @@ class State:
         target = self.schema.target
         # Set only where the means have an axis of classes.
         self.class_field = target if isinstance(target, ClassField) and chosen is None else None
+        self.has_density = not (self.schema.classes or self.schema.yes_or_no)
         self._view = 0 if chosen is None else chosen + 1
 
     def of_each_class(self) -> list[State]:

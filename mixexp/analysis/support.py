@@ -19,7 +19,6 @@ from ..data.training import Training
 from ..data.wholes import ROUNDING, fits
 from ..protocol import Array, row_blocks
 
-FLAGS = ("outside_range", "unseen_mix", "impossible")
 USUAL = 0.95  # the share of training rows whose nearest neighbour counts as near
 ALWAYS_NEAR = 0.25  # standard deviations
 LEAST_VARIANCE = 0.01  # so that rounding in an exact sum is not magnified into distance
@@ -68,8 +67,8 @@ class Support:
 
     def flags(
         self, before: Values, after: Values, means: Array, check: Callable[[], None]
-    ) -> dict[str, Array]:
-        """For predictable rows. `means` is the expected target before and after: (2, row)."""
+    ) -> tuple[Array, Array, Array]:
+        """Outside the range, an unseen mix, impossible. `means` is before and after: (2, row)."""
         outside = np.zeros(len(before), bool)
         old_excess, new_excess = _excess(means, self.target_limits)
         impossible = (new_excess > 0) & (old_excess == 0)
@@ -87,7 +86,7 @@ class Support:
             impossible |= (abs(sums[0] - 1) <= ROUNDING) & (
                 abs(sums[1] - 1) > np.maximum(abs(sums[0] - 1), ROUNDING / 4) + ARITHMETIC
             )
-        return dict(zip(FLAGS, (outside, self._unseen(before, after, check), impossible)))
+        return outside, self._unseen(before, after, check), impossible
 
     def _unseen(self, before: Values, after: Values, check: Callable[[], None]) -> Array:
         whitening, tree, near = self._neighbours

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ..errors import InputError
@@ -31,6 +31,10 @@ def read_document(text: str, kind: str, version: int, build: Callable[[Any], Res
         raise InputError(f"This is not a saved {kind}, or it is damaged. Make it again.") from error
 
 
-def pick(source: Any, keys: str) -> dict[str, Any]:
-    """The attributes to store. Being named here, they cannot change with the class unnoticed."""
-    return {key: getattr(source, key) for key in keys.split()}
+def stored(value: Any, keys: Mapping[type, str]) -> Any:
+    """As JSON's objects and lists. `keys` lists each class's, so no new attribute slips in."""
+    if isinstance(value, (list, tuple)):
+        return [stored(entry, keys) for entry in value]
+    for kind in filter(keys.__contains__, type(value).__mro__):
+        return {key: stored(getattr(value, key), keys) for key in keys[kind].split()}
+    return value

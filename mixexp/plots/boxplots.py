@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -110,40 +112,19 @@ def _draw_boxes(axes: Axes, quantiles: Array, positive: Array, theme: Theme) -> 
     low, first, median, third, high = quantiles[known].T
     signs = [positive[known] >= CLEAR, 1 - positive[known] >= CLEAR]
     colours = np.select(signs, [theme.positive, theme.negative], theme.unclear)
-    stripes = range(0, len(quantiles), 2)
-    axes.add_collection(
-        PolyCollection(
-            [_rectangle(0, 1, row, 0.5) for row in stripes],
-            transform=axes.get_yaxis_transform(),
-            facecolors=theme.faint,
-            zorder=0,
-        ),
-        autolim=False,
-    )
+    stripes = [_rectangle(0, 1, row, 0.5) for row in range(0, len(quantiles), 2)]
+    stripe: Any = {"transform": axes.get_yaxis_transform(), "facecolors": theme.faint, "zorder": 0}
+    axes.add_collection(PolyCollection(stripes, **stripe), autolim=False)
     axes.axvline(0, color=theme.text, linewidth=0.9, linestyle=(0, (4, 2)), zorder=1, gid="zero")
-    line = {"colors": theme.text, "linewidths": 0.9, "zorder": 2}
-    axes.hlines(rows, low, high, gid="whiskers", **line)  # type: ignore[arg-type]
+    line: Any = {"colors": theme.text, "linewidths": 0.9, "zorder": 2}
+    axes.hlines(rows, low, high, gid="whiskers", **line)
     ends = np.tile(rows, 2)
-    axes.vlines(np.r_[low, high], ends - 0.12, ends + 0.12, **line)  # type: ignore[arg-type]
-    axes.add_collection(
-        PolyCollection(
-            [_rectangle(left, right, row, 0.29) for left, right, row in zip(first, third, rows)],
-            facecolors=colours.tolist(),
-            edgecolors=theme.text,
-            linewidths=0.7,
-            zorder=3,
-            gid="boxes",
-        )
-    )
-    axes.vlines(
-        median,
-        np.subtract(rows, 0.29),
-        np.add(rows, 0.29),
-        theme.text,
-        lw=1.8,
-        zorder=4,
-        gid="medians",
-    )
+    axes.vlines(np.r_[low, high], ends - 0.12, ends + 0.12, **line)
+    boxes = [_rectangle(left, right, row, 0.29) for left, right, row in zip(first, third, rows)]
+    box: Any = {"edgecolors": theme.text, "linewidths": 0.7, "zorder": 3, "gid": "boxes"}
+    axes.add_collection(PolyCollection(boxes, facecolors=colours.tolist(), **box))
+    bottom, top = np.subtract(rows, 0.29), np.add(rows, 0.29)
+    axes.vlines(median, bottom, top, theme.text, lw=1.8, zorder=4, gid="medians")
     for row in np.flatnonzero(~known).tolist():
         axes.text(0.01, row, "not used in the fit", transform=axes.get_yaxis_transform(),
                   va="center", style="italic", **theme.plain(8))  # fmt: skip

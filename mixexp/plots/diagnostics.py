@@ -15,6 +15,7 @@ from .theme import LIGHT, Theme
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 CHAIN_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00")
+TITLES = {"bound": "Lower bound of the tree visited"}
 
 
 def diagnostics_figure(diagnostics: Diagnostics, *, theme: Theme = LIGHT) -> Figure:
@@ -38,7 +39,8 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
         axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
         axes.set_xlabel("Experts", **theme.plain())
     for row, (name, trace) in enumerate(diagnostics.traces.items(), of_trees):
-        axes = _panel(figure.add_subplot(left[row]), _title(name), theme)
+        title = TITLES.get(name) or name.replace("_", " ").capitalize()
+        axes = _panel(figure.add_subplot(left[row]), title, theme)
         _draw_trace(axes, trace)
         axes.tick_params(labelbottom=False)
     axes.tick_params(labelbottom=True)
@@ -49,14 +51,6 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
     _draw_experts(axes, diagnostics.traces["experts"], theme)
     axes = _panel(figure.add_subplot(right[1]), "Acceptance rate of each move", theme)
     _draw_acceptance(axes, diagnostics.acceptance, theme)
-
-
-def _title(name: str) -> str:
-    return (
-        "Lower bound of the tree visited"
-        if name == "bound"
-        else name.replace("_", " ").capitalize()
-    )
 
 
 def _panel(axes: Axes, title: str, theme: Theme) -> Axes:

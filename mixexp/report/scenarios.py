@@ -88,16 +88,14 @@ def _scenario(
 def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
     areas, measure, falls = effect.areas, effect.measure, effect.total.mean <= 0
     rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
-    width = float(np.median(areas["change_hi"][rows] - areas["change_lo"][rows]))
+    low, high, flagged = areas["change_lo"], areas["change_hi"], effect.flagged
+    width = float(np.median(high[rows] - low[rows]))
     largest = float(np.abs(areas["contribution"][rows]).max())
-    flagged = effect.flagged
     entries = [
         [
             names[row] + " †" * bool(flagged[row]),
             within(areas["change"][row], width, signed=True),
-            " to ".join(
-                within(areas[e][row], width, signed=True) for e in ("change_lo", "change_hi")
-            ),
+            " to ".join(within(end[row], width, signed=True) for end in (low, high)),
             within(areas["contribution"][row], largest, signed=True),
         ]
         for row in rows

@@ -124,7 +124,7 @@ def explain_group(query: Query, where: Any, weights: str | None) -> Area:
 
 def density(query: Query, row: int) -> Density:
     state, schema, target = query.state, query.state.schema, query.state.schema.target.name
-    if schema.classes or schema.yes_or_no:
+    if not state.has_density:
         raise InputError(
             f"“{target}” is a class, or a yes or no, so it has no density. "
             "Its predicted probability, from predict, is its whole distribution."

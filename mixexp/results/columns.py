@@ -77,5 +77,4 @@ def export(query: Query) -> Export:
         chosen = spaced(state.rows_used, EXPORTED_ROWS)
         values, rows = state.training.values[chosen], state.training.positions[chosen]
     draws = posterior.mean_draws(values), posterior.derivative_draws(values)
-    effects = [effect.label for effect in posterior.encoding.effects]
-    return Export(state.diagnostics.traces, *draws, rows, effects, state.schema.classes)
+    return Export(state.diagnostics.traces, *draws, rows, posterior.labels, state.schema.classes)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,26 +17,16 @@ from ..wording.tree import Names, prediction, split
 from .query import Query
 
 
-@dataclass(frozen=True, eq=False)
 class Outline:
     """All that a picture needs. Gates and leaves go from the root down, left before right."""
 
-    depths: tuple[int, ...]  # of the leaves
-    probability: float  # the share of the search spent on this tree
-    splits: list[Split]
-    shares: Array  # (leaf,): of the training rows
-    leaves: list[str]  # what each predicts
-
-    @classmethod
-    def of(cls, best: BestTree, names: Names, splits: list[Split] | None = None) -> Outline:
+    def __init__(self, best: BestTree, names: Names, splits: list[Split] | None = None) -> None:
         """`splits` are those of a shared model, which can no longer work them out."""
-        return cls(
-            tuple(best.depths.tolist()),
-            best.probability,
-            splits or [split(best, gate, names) for gate in range(len(best.gates))],
-            best.shares.copy(),
-            [prediction(best, leaf, names) for leaf in range(len(best.depths))],
-        )
+        self.probability = best.probability  # the share of the search spent on this tree
+        self.splits = splits or [split(best, gate, names) for gate in range(len(best.gates))]
+        self.depths: tuple[int, ...] = tuple(best.depths.tolist())  # of the leaves
+        self.shares = best.shares.copy()  # (leaf,): of the training rows
+        self.leaves = [prediction(best, leaf, names) for leaf in range(len(best.depths))]
 
 
 class ExpertTree(Outline):
@@ -47,7 +36,7 @@ class ExpertTree(Outline):
         self._state, self._best, self._encoding = state, best, state.origin.encoding
         self._form = form_of(state.settings, state.origin.basis)
         splits = state.synopsis.splits if state.synopsis else None
-        super().__init__(**vars(Outline.of(best, Names.of(self._encoding), splits)))
+        super().__init__(best, Names.of(self._encoding), splits)
 
     def leaf_means(self, data: Any) -> Array:
         """(row, leaf): what each expert alone would predict."""

@@ -9,21 +9,17 @@ from typing import Any
 from ..analysis.scores import Gain, Score, Scores
 from ..data.training import LeftOut
 from ..engines.diagnostics import PREVIEW
-from ..files.documents import pick, read_document, write_document
+from ..files.documents import read_document, stored, write_document
 from ..wording import validation as words
 from ..wording.numbers import with_caveat
 
 VERSION = 1
-KEYS = (
-    "target inputs rows folds scores gains left_out warnings preview fingerprint family method "
-    "skipped"
-)
-RECORDS: dict[str, tuple[type, str]] = {
-    "scores": (Score, "scheme method rmse log_score coverage morans_i morans_p"),
-    "gains": (Gain, "scheme squared_error squared_error_se log_score log_score_se over"),
-    "left_out": (LeftOut, "row label reason"),
+PARTS: dict[type, str] = {
+    Score: "scheme method rmse log_score coverage morans_i morans_p",
+    Gain: "scheme squared_error squared_error_se log_score log_score_se over",
+    LeftOut: "row label reason",
 }
-NOT_FLOATS = ("scheme", "method", "over", "row", "label", "reason")
+TEXTS = ("scheme", "method", "over")
 
 
 @dataclass(frozen=True)
@@ -53,24 +49,25 @@ class Validation(Scores):
         return bool(self.fingerprint == model.data_fingerprint)
 
     def to_json(self) -> str:
-        content = pick(self, KEYS)
-        for name, (_, keys) in RECORDS.items():
-            content[name] = [pick(entry, keys) for entry in content[name]]
+        keys = "target inputs rows folds scores gains left_out warnings preview fingerprint"
+        content = stored(self, {Validation: f"{keys} family method skipped", **PARTS})
         for score in content["scores"]:
-            score.update({k: None for k in score if k not in NOT_FLOATS and math.isnan(score[k])})
+            score.update({key: None for key in score.keys() - TEXTS if math.isnan(score[key])})
         return write_document("validation", VERSION, content)
 
     @classmethod
     def from_json(cls, text: str) -> Validation:
-        def record(kind: type, entry: Any) -> Any:
-            floats = entry.keys() - NOT_FLOATS
-            numbers = {key: float("nan" if entry[key] is None else entry[key]) for key in floats}
-            return kind(**{**entry, **numbers})
+        def numbers(entry: Any) -> Any:
+            figures = {k: "nan" if entry[k] is None else entry[k] for k in entry.keys() - TEXTS}
+            return {**entry, **{key: float(value) for key, value in figures.items()}}
 
         def build(content: Any) -> Validation:
-            content.update({key: tuple(content[key]) for key in ("inputs", "warnings", "skipped")})
-            for name, (kind, _) in RECORDS.items():
-                content[name] = tuple(record(kind, entry) for entry in content[name])
+            content.update(
+                {key: tuple(content[key]) for key in ("inputs", "warnings", "skipped")},
+                scores=tuple(Score(**numbers(score)) for score in content["scores"]),
+                gains=tuple(Gain(**numbers(gain)) for gain in content["gains"]),
+                left_out=tuple(LeftOut(**entry) for entry in content["left_out"]),
+            )
             validation = cls(**{"family": "continuous", "method": "mixture", **content})
             if not validation.verdict:
                 raise ValueError("there are no scores")

@@ -21,7 +21,7 @@ from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
-from ..files.documents import pick
+from ..files import documents
 from ..spec.families import FAMILIES
 from ..spec.option import finite
 
@@ -31,22 +31,33 @@ FORMAT_1_REMARK = re.compile(
     r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
     r"|“.*” is read as categories because .*"
 )
-SCALE = "centre spread"
+KEYS: dict[type, str] = {
+    Encoding: "schema columns target typical_weight projection",
+    Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
+    "relative_risk per derived wholes answers",
+    NumberField: "name decimal decimal_known codes form",
+    CategoryField: "name levels",
+    ClassField: "name levels kind",
+    Whole: "names total",
+    Answers: "as_is fix",
+    Scale: "centre spread",
+    Projection: "pole centre spread mercator",
+    LeftOut: "row reason",
+    Synopsis: "rows_used rows_left_out r_squared target_sd fingerprint",
+    Split: "question also yes",
+}
 SINCE_FORMAT_1: dict[str, Any] = {"per": None, "derived": [], "wholes": [], "answers": {}}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
-    encoding, basis = _describe_encoding(origin.encoding), origin.basis
+    basis, encoding = origin.basis, documents.stored(origin.encoding, KEYS)
     common = {"encoding": encoding, "warnings": remarks(origin.warnings)}
     if isinstance(origin, Synopsis):
-        scales = basis and [pick(scale, SCALE) for scale in basis.scales]
-        terms = basis and {"scales": scales, "probes": basis.probes()}
+        terms = basis and {"scales": documents.stored(basis.scales, KEYS), "probes": basis.probes()}
         return {**common, "basis": terms, "shared": _describe_synopsis(origin)}
-    return {
-        **common,
-        "basis": basis.signature(origin.rows.inputs).tolist() if basis else None,
-        "left_out": [pick(entry, "row reason") for entry in anonymous(origin).left_out],
-    }
+    signature = basis.signature(origin.rows.inputs).tolist() if basis else None
+    left_out = documents.stored(anonymous(origin).left_out, KEYS)
+    return {**common, "basis": signature, "left_out": left_out}
 
 
 def rebuild_training(header: dict[str, Any], values: Values) -> Training:
@@ -72,6 +83,8 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         known=None,
         near=float(stored["near"]),
     )
+    extent = stored["extent"]
+    ranges = {str(entry["name"]): _pair(entry["ends"]) for entry in extent["ranges"]}
     return Synopsis(
         encoding=encoding,
         warnings=tuple(map(Remark, header["warnings"])),
@@ -81,62 +94,28 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         target_sd=tuple(map(float, stored["target_sd"])),
         fingerprint=str(stored["fingerprint"]),
         support=support,
-        extent=Extent(
-            {str(entry["name"]): _pair(entry["ends"]) for entry in stored["extent"]["ranges"]},
-            float(stored["extent"]["size"]),
-            float(stored["extent"]["reach"]),
-        ),
+        extent=Extent(ranges, float(extent["size"]), float(extent["reach"])),
         splits=stored["splits"] and [Split(**split) for split in stored["splits"]],
     )
 
 
-def _describe_encoding(encoding: Encoding) -> dict[str, Any]:
-    schema, projection = encoding.schema, encoding.projection
-    return {
-        "schema": {
-            "target": _describe_field(schema.target),
-            "inputs": list(map(_describe_field, schema.inputs)),
-            "dropped": schema.dropped,
-            "weights": schema.weights and _describe_field(schema.weights),
-            "coords": list(map(_describe_field, schema.coords)),
-            **pick(schema, "spatial crs geographic missing family"),
-            "exposure": schema.exposure and _describe_field(schema.exposure),
-            **pick(schema, "relative_risk per derived"),
-            "wholes": [pick(whole, "names total") for whole in schema.wholes],
-            "answers": pick(schema.answers, "as_is fix"),
-        },
-        "columns": [pick(scale, SCALE) for scale in encoding.columns],
-        "target": pick(encoding.target, SCALE),
-        "typical_weight": encoding.typical_weight,
-        "projection": projection and pick(projection, "pole centre spread mercator"),
-    }
-
-
-def _describe_field(field: Field) -> dict[str, Any]:
-    if isinstance(field, NumberField):
-        return pick(field, "name decimal decimal_known codes form")
-    return pick(field, "name levels kind" if isinstance(field, ClassField) else "name levels")
-
-
 def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
-    support = synopsis.support
+    support, extent = synopsis.support, synopsis.extent
+    ranges = [{"name": name, "ends": ends} for name, ends in extent.ranges.items()]
 
     def bounded(limits: Range) -> list[float | None]:
         return [end if math.isfinite(end) else None for end in limits]
 
     return {
-        **pick(synopsis, "rows_used rows_left_out r_squared target_sd fingerprint"),
+        **documents.stored(synopsis, KEYS),
         "ranges": [
             {"name": name, "seen": seen, "possible": bounded(support.possible[name])}
             for name, seen in support.seen.items()
         ],
         "target_limits": bounded(support.target_limits),
         "near": support.near,
-        "extent": {
-            "ranges": [{"name": n, "ends": ends} for n, ends in synopsis.extent.ranges.items()],
-            **pick(synopsis.extent, "size reach"),
-        },
-        "splits": synopsis.splits and [pick(s, "question also yes") for s in synopsis.splits],
+        "extent": {"ranges": ranges, "size": extent.size, "reach": extent.reach},
+        "splits": documents.stored(synopsis.splits, KEYS),
     }
 
 

@@ -108,8 +108,8 @@ def phrase(name: str, operation: str, value: float | str) -> str:
     return f"{name} {VERBS[operation]} {value if isinstance(value, str) else f'{value:,.10g}'}"
 
 
-def description(phrases: Sequence[str], offset: Sequence[str], limited: int) -> str:
-    words = listed(phrases, len(phrases), quoted=False)
+def description(changes: Sequence[object], offset: Sequence[str], limited: int) -> str:
+    words = listed(changes, len(changes), quoted=False)
     asides = [f"offset in {listed(offset, quoted=False)}"] if offset else []
     asides += [f"limited in {counted(limited)}"] * bool(limited)
     return f"{words} ({'; '.join(asides)})" if asides else words

@@ -228,3 +228,26 @@ def test_plain_columns_need_no_optional_package():
     )
     root = Path(mixexp.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True) == "\n"
+
+
+def test_a_warning_points_at_the_callers_line(model, data):
+    rows = {**data, "kind": ["new", *data["kind"][1:]]}
+    for method in (model.predict, model.output_fields, model.mean_draws, model.explain_group):
+        with pytest.warns(mixexp.InputWarning, match="did not see") as caught:
+            method(rows)
+        assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_inspection_names_the_first_row_with_no_prediction(model, data):
+    found = model.inspect({**data, "a": [data["a"][0], None, None, *data["a"][3:]]})
+    assert (found.rows, found.unpredictable, found.first.row) == (len(data["a"]), 2, 1)
+    assert "“a”" in found.first.reason and model.inspect(data).first is None
+
+
+def test_a_further_caveat_goes_with_a_total(model, data):
+    effect = model.what_if(data, mixexp.Scenario("More", [mixexp.Change("a", "add", 1)]))
+    qualified = effect.qualified("Some areas are gone")
+    caveat = f"{model.diagnostics.caveat}. Some areas are gone"
+    assert qualified.sentence == f"{effect.statement} ({caveat}.)"
+    assert "Some areas are gone." in qualified.notes
+    assert qualified.compare(effect).difference.mean == 0

@@ -52,19 +52,19 @@ def tree(depths, *gates):
 )
 def test_a_split_is_worded_in_the_users_units(gate, expected):
     names = replace(NAMES, labels=["rent", "urban"])
-    assert Outline.of(tree([1, 1], gate), names).splits == [expected]
+    assert Outline(tree([1, 1], gate), names).splits == [expected]
 
 
 def test_a_pull_that_few_rows_could_give_by_luck_asks_no_question():
     best = tree([1, 1], [0, 0, 0.45, 0, 0])
-    questions = [Outline.of(replace(best, rows=n), NAMES).splits[0].question for n in (100, 1000)]
+    questions = [Outline(replace(best, rows=n), NAMES).splits[0].question for n in (100, 1000)]
     assert questions == ["Mostly by chance", "further east?"]
 
 
 @pytest.mark.parametrize("depths", [[0], [1, 1], [1, 2, 4, 4, 4, 4], [3] * 4 + [4] * 8])
 def test_boxes_show_text_as_typed_and_do_not_overlap(depths):
     best = tree(depths, *[[2, 1, 1, 1, 0]] * (len(depths) - 1))
-    figure = tree_figure(Outline.of(best, NAMES), "$t^$")
+    figure = tree_figure(Outline(best, NAMES), "$t^$")
     FigureCanvasAgg(figure).print_png(io.BytesIO())
     boxes = [text for text in figure.axes[0].texts if text.get_gid()]
     texts = [" ".join(text.get_text().split()) for text in boxes]
@@ -77,5 +77,5 @@ def test_boxes_show_text_as_typed_and_do_not_overlap(depths):
 
 def test_logistic_leaves_show_a_probability():
     names = replace(NAMES, target="Landslide", target_scale=None)
-    figure = tree_figure(Outline.of(tree([0]), names))
+    figure = tree_figure(Outline(tree([0]), names))
     assert figure.axes[0].texts[0].get_text() == "Expert 1: 100% of areas\nLandslide: 40%"

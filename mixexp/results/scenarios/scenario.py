@@ -16,7 +16,7 @@ from ...data.reader import Reader
 from ...data.schema import Schema, Values
 from ...data.table import listed
 from ...errors import InputError
-from ...files.documents import pick, read_document, write_document
+from ...files.documents import read_document, stored, write_document
 from ...protocol import Array
 from ...wording.scenarios import description, phrase
 from .balance import keep_sums
@@ -30,12 +30,7 @@ OPERATIONS = {
     "at_least": "Raise to at least",
     "copy": "Take the values of",
 }
-ARITHMETIC = {
-    "add": np.add,
-    "multiply": np.multiply,
-    "at_most": np.minimum,
-    "at_least": np.maximum,
-}
+ARITHMETIC = {"add": np.add, "multiply": np.multiply, "at_most": np.minimum, "at_least": np.maximum}
 
 
 @dataclass(frozen=True)
@@ -86,12 +81,11 @@ class Scenario:
 
     @property
     def description(self) -> str:
-        return _describe(self, self.rebalance or ())
+        return description(self.changes, _offset(self, self.rebalance or ()), 0)
 
     def to_json(self) -> str:
-        changes = [pick(change, "field operation value") for change in self.changes]
-        content = {"name": self.name, "changes": changes, "rebalance": self.rebalance}
-        return write_document("scenario", VERSION, content)
+        keys = {Scenario: "name changes rebalance", Change: "field operation value"}
+        return write_document("scenario", VERSION, stored(self, keys))
 
     @classmethod
     def from_json(cls, text: str) -> Scenario:
@@ -119,7 +113,7 @@ def apply(
     named, groups = {change.field for change in scenario.changes}, _groups(scenario, schema)
     after, limited = keep_sums(reader, before, after, named, groups)
     after = replace(after, inputs=np.where(chosen[:, None], after.inputs, before.inputs))
-    return after, _describe(scenario, groups, limited)
+    return after, description(scenario.changes, _offset(scenario, groups), limited)
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
@@ -165,10 +159,6 @@ def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
     """The inputs that give way."""
     named = {change.field for change in scenario.changes}
     return [name for group in groups if named & set(group) for name in group if name not in named]
-
-
-def _describe(scenario: Scenario, groups: Sequence[Sequence[str]], limited: int = 0) -> str:
-    return description(list(map(str, scenario.changes)), _offset(scenario, groups), limited)
 
 
 def _operand(change: Change, reader: Reader, data: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.what_if import Question, work_out
+from ...analysis.totals import Question, work_out
 from ...data.alignment import matched
 from ...data.extras import read_mask
 from ...data.table import listed
@@ -47,13 +47,12 @@ def what_if(
     name, description, question = _read(query, changed, where, weights, by)
     views, reading = state.of_each_class() or [state], question.reading
     support, sizes, values = state.support, question.weights, reading.values
-    meaning = Totalling(views[0].schema, support, reading, findings, weights, sizes).meaning(
-        per, unit
-    )
+    totalling = Totalling(views[0].schema, support, reading, findings, weights, sizes)
+    meaning = totalling.meaning(per, unit)
     query.warn()
     moves = (question.altered & values.predictable & question.after.predictable).any()
     shared = [WITHOUT_ROWS] if support.known is None and moves else []
-    about = {"name": name, "description": description, "by": by, "values": values}
+    about: Any = {"name": name, "description": description, "by": by, "values": values}
     with query.watching() as control:
         for number, view in enumerate(views):
             measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics.caveat)
@@ -61,8 +60,8 @@ def what_if(
             totals, predicted = work_out(view.posterior, support, question, measure, part)
             if view.schema.kind.measured and measure.unit:
                 require_possible(findings, totals, predicted, values.target, sizes)
-            rows = {"labels": reading.table.all_labels, "warnings": (*findings.notes, *shared)}
-            effects.append(ScenarioEffect(**{**vars(totals), **about, **rows}))
+            notes, labels = (*findings.notes, *shared), reading.table.all_labels
+            effects.append(ScenarioEffect(**vars(totals), **about, warnings=notes, labels=labels))
         control.report("Done", 1.0, 0.0)
     return ClassEffects(state.class_field, effects) if state.class_field else effects[0]
 
