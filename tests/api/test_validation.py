@@ -9,6 +9,7 @@ from scipy.stats import norm
 
 import mixexp
 from mixexp.analysis.scores import Gain
+from mixexp.engines import ENGINES
 from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
 from mixexp.validation import folds
@@ -50,9 +51,8 @@ def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
         log_density=lambda rows, target: np.tile(norm.logpdf(target), (1, 10, 1)),
         observations=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
     )
-    monkeypatch.setattr(
-        "mixexp.engines.rjmcmc.sample", lambda *_, **__: SimpleNamespace(draws=draws)
-    )
+    engine = replace(ENGINES["rjmcmc"], sample=lambda *_, **__: SimpleNamespace(draws=draws))
+    monkeypatch.setitem(ENGINES, "rjmcmc", engine)
     held = np.array([6.6, 6.8, 13.2, 13.4])
     target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
     fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, (Settings(),))
