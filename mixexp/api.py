@@ -19,11 +19,13 @@ from .data.training import Training, describe_left_out, prepare
 from .engines import ENGINES, engine_of, in_force, sample_training
 from .errors import InputWarning
 from .fitted import Model
+from .model.likelihoods.student import StudentT
+from .model.specification import ModelSpec
+from .results.validation import Validation
 from .runtime.control import Stopper, Watcher, watching
 from .spec.option import Option
 from .spec.settings import OPTIONS, Settings
 from .storage.model_file import read_model
-from .validation.result import Validation
 from .validation.run import FOLD_SWEEPS, cross_validate
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -137,7 +139,8 @@ def _prepare(
     settings = coherent(Settings(target, inputs=inputs, **options))
     in_force(settings)  # so that a large layer need not be read to be refused
     training = prepare(data, settings)
-    in_force(settings, training)
+    model = ModelSpec.chosen(in_force(settings, training), (), StudentT(), training.basis)
+    model.check(training.rows)
     return training, settings
 
 

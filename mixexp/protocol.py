@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 # A user's basis functions: from `Rows.inputs` to (row, function), both standardised.
 Basis = Callable[[Array], Array]
+STEP = 1e-5  # for their derivatives
 
 
 @dataclass(frozen=True)

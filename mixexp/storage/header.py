@@ -4,46 +4,60 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
-from ..analysis.support import Range, Support
-from ..analysis.synopsis import Synopsis
+from ..analysis.state import Synopsis
+from ..analysis.support import Support
 from ..analysis.tree import Split
 from ..data.anonymity import anonymous, remarks
 from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding
-from ..data.extent import Extent
+from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
+from ..files import documents
+from ..spec.families import FAMILIES
 from ..spec.option import finite
 
-# Format 1 kept every doubt. These are the words of those that were remarks.
+# Format 1 kept every warning. These are the words of those that were remarks.
 FORMAT_1_REMARK = re.compile(
     r"The (inputs?|target|coordinates|rows) .*"
     r"|In “.*(taken as a category\. If it means .*|spell them alike and fit again\.)"
     r"|“.*” is read as categories because .*"
 )
+KEYS: dict[type, str] = {
+    Encoding: "schema columns target typical_weight projection",
+    Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
+    "relative_risk per derived wholes answers",
+    NumberField: "name decimal decimal_known codes form",
+    CategoryField: "name levels",
+    ClassField: "name levels kind",
+    Whole: "names total",
+    Answers: "as_is fix",
+    Scale: "centre spread",
+    Projection: "pole centre spread mercator",
+    LeftOut: "row reason",
+    Synopsis: "rows_used rows_left_out r_squared target_sd fingerprint",
+    Split: "question also yes",
+}
 SINCE_FORMAT_1: dict[str, Any] = {"per": None, "derived": [], "wholes": [], "answers": {}}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
-    encoding, basis = asdict(origin.encoding), origin.basis
-    del encoding["schema"]["chosen"]
+    basis, encoding = origin.basis, documents.stored(origin.encoding, KEYS)
     common = {"encoding": encoding, "warnings": remarks(origin.warnings)}
     if isinstance(origin, Synopsis):
-        terms = basis and {"scales": list(map(asdict, basis.scales)), "probes": basis.probes()}
+        terms = basis and {"scales": documents.stored(basis.scales, KEYS), "probes": basis.probes()}
         return {**common, "basis": terms, "shared": _describe_synopsis(origin)}
-    return {
-        **common,
-        "basis": basis.signature(origin.rows.inputs).tolist() if basis else None,
-        "left_out": [{"row": e.row, "reason": e.reason} for e in anonymous(origin).left_out],
-    }
+    signature = basis.signature(origin.rows.inputs).tolist() if basis else None
+    left_out = documents.stored(anonymous(origin).left_out, KEYS)
+    return {**common, "basis": signature, "left_out": left_out}
 
 
 def rebuild_training(header: dict[str, Any], values: Values) -> Training:
@@ -69,6 +83,8 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         known=None,
         near=float(stored["near"]),
     )
+    extent = stored["extent"]
+    ranges = {str(entry["name"]): _pair(entry["ends"]) for entry in extent["ranges"]}
     return Synopsis(
         encoding=encoding,
         warnings=tuple(map(Remark, header["warnings"])),
@@ -78,38 +94,28 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         target_sd=tuple(map(float, stored["target_sd"])),
         fingerprint=str(stored["fingerprint"]),
         support=support,
-        extent=Extent(
-            {str(entry["name"]): _pair(entry["ends"]) for entry in stored["extent"]["ranges"]},
-            float(stored["extent"]["size"]),
-            float(stored["extent"]["reach"]),
-        ),
+        extent=Extent(ranges, float(extent["size"]), float(extent["reach"])),
         splits=stored["splits"] and [Split(**split) for split in stored["splits"]],
     )
 
 
 def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
-    support = synopsis.support
+    support, extent = synopsis.support, synopsis.extent
+    ranges = [{"name": name, "ends": ends} for name, ends in extent.ranges.items()]
 
     def bounded(limits: Range) -> list[float | None]:
         return [end if math.isfinite(end) else None for end in limits]
 
     return {
-        "rows_used": synopsis.rows_used,
-        "rows_left_out": synopsis.rows_left_out,
-        "r_squared": synopsis.r_squared,
-        "target_sd": synopsis.target_sd,
-        "fingerprint": synopsis.fingerprint,
+        **documents.stored(synopsis, KEYS),
         "ranges": [
             {"name": name, "seen": seen, "possible": bounded(support.possible[name])}
             for name, seen in support.seen.items()
         ],
         "target_limits": bounded(support.target_limits),
         "near": support.near,
-        "extent": {
-            **asdict(synopsis.extent),
-            "ranges": [{"name": n, "ends": ends} for n, ends in synopsis.extent.ranges.items()],
-        },
-        "splits": synopsis.splits and list(map(asdict, synopsis.splits)),
+        "extent": {"ranges": ranges, "size": extent.size, "reach": extent.reach},
+        "splits": documents.stored(synopsis.splits, KEYS),
     }
 
 
@@ -129,8 +135,9 @@ def _encoding(stored: dict[str, Any]) -> Encoding:
 
 
 def _schema(stored: dict[str, Any]) -> Schema:
+    labelled = FAMILIES[stored["family"]].labelled
     return Schema(
-        target=(_class_field if stored["family"] == "classes" else _number_field)(stored["target"]),
+        target=(_class_field if labelled else _number_field)(stored["target"]),
         inputs=tuple(_field(field) for field in stored["inputs"]),
         dropped=_texts(stored["dropped"]),
         weights=_number_field(stored["weights"]) if stored["weights"] else None,

@@ -8,13 +8,14 @@ import pytest
 from scipy.stats import norm
 
 import mixexp
+from mixexp.analysis.scores import Gain
+from mixexp.engines import ENGINES
 from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
 from mixexp.validation import folds
 from mixexp.validation.folds import dealt_at_random, spatial_blocks
 from mixexp.validation.glm import least_squares
 from mixexp.validation.moran import morans_i, neighbour_weights
-from mixexp.validation.result import Gain
 from mixexp.validation.run import paired_mean
 from tests.api.known import bent, known_model
 from tests.api.samples import COUNT, PLACES, columns, prepared
@@ -30,7 +31,6 @@ def validation():
     return validated()
 
 
-@pytest.mark.oldest
 def test_scores_are_in_the_users_units(validation):
     """The sample's noise is normal, with an sd of 1."""
     assert [(score.scheme, score.method) for score in validation.scores] == [
@@ -51,8 +51,8 @@ def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
         log_density=lambda rows, target: np.tile(norm.logpdf(target), (1, 10, 1)),
         observations=lambda rows, levels: norm.ppf(levels)[..., None].repeat(len(rows), axis=-1),
     )
-    engine = SimpleNamespace(sample=lambda *_, **__: SimpleNamespace(draws=draws))
-    monkeypatch.setitem(folds.ENGINES, "rjmcmc", engine)
+    engine = replace(ENGINES["rjmcmc"], sample=lambda *_, **__: SimpleNamespace(draws=draws))
+    monkeypatch.setitem(ENGINES, "rjmcmc", engine)
     held = np.array([6.6, 6.8, 13.2, 13.4])
     target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
     fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, (Settings(),))

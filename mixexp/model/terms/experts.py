@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...protocol import Array, Basis, Rows
+from ...protocol import STEP, Array, Basis, Rows
 
 BUMP_CENTRES, BUMP_WIDTH = np.array([-1.0, 0.0, 1.0]), 0.7  # in standard deviations
-STEP = 1e-5  # for the derivative of a user's function
 
 
 @dataclass(frozen=True)

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..data import cells
-from ..data.fields import CategoryField
-from ..data.reader import Reader
-from ..data.schema import Schema, Values
-from ..data.table import listed
-from ..errors import InputError
-from ..files.documents import read_document, write_document
-from ..protocol import Array
+from ...data import cells
+from ...data.fields import CategoryField
+from ...data.reader import Reader
+from ...data.schema import Schema, Values
+from ...data.table import listed
+from ...errors import InputError
+from ...files.documents import read_document, stored, write_document
+from ...protocol import Array
+from ...wording.scenarios import description, phrase
 from .balance import keep_sums
-from .wording import counted
 
 VERSION = 2  # in 1, rebalance is always a list
 OPERATIONS = {
@@ -30,12 +30,7 @@ OPERATIONS = {
     "at_least": "Raise to at least",
     "copy": "Take the values of",
 }
-ARITHMETIC = {
-    "add": np.add,
-    "multiply": np.multiply,
-    "at_most": np.minimum,
-    "at_least": np.maximum,
-}
+ARITHMETIC = {"add": np.add, "multiply": np.multiply, "at_most": np.minimum, "at_least": np.maximum}
 
 
 @dataclass(frozen=True)
@@ -64,19 +59,7 @@ class Change:
         object.__setattr__(self, "value", value)
 
     def __str__(self) -> str:
-        value = self.value if isinstance(self.value, str) else f"{self.value:,.10g}"
-        if self.operation == "set" and not isinstance(self.value, str):
-            code = str(cells.name(self.value))  # it may be a level, which must not be rounded
-            value = code if abs(self.value) >= 1e10 else f"{float(code):,.10g}"
-        phrases = {
-            "add": f"{value.lstrip('-')} {'lower' if value.startswith('-') else 'higher'}",
-            "multiply": f"multiplied by {value}",
-            "set": f"set to {value}",
-            "at_most": f"capped at {value}",
-            "at_least": f"raised to at least {value}",
-            "copy": f"taken from {value}",
-        }
-        return f"{self.field} {phrases[self.operation]}"
+        return phrase(self.field, self.operation, self.value)
 
 
 @dataclass(frozen=True)
@@ -98,10 +81,11 @@ class Scenario:
 
     @property
     def description(self) -> str:
-        return _describe(self, self.rebalance or ())
+        return description(self.changes, _offset(self, self.rebalance or ()), 0)
 
     def to_json(self) -> str:
-        return write_document("scenario", VERSION, asdict(self))
+        keys = {Scenario: "name changes rebalance", Change: "field operation value"}
+        return write_document("scenario", VERSION, stored(self, keys))
 
     @classmethod
     def from_json(cls, text: str) -> Scenario:
@@ -129,7 +113,7 @@ def apply(
     named, groups = {change.field for change in scenario.changes}, _groups(scenario, schema)
     after, limited = keep_sums(reader, before, after, named, groups)
     after = replace(after, inputs=np.where(chosen[:, None], after.inputs, before.inputs))
-    return after, _describe(scenario, groups, limited)
+    return after, description(scenario.changes, _offset(scenario, groups), limited)
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
@@ -175,16 +159,6 @@ def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
     """The inputs that give way."""
     named = {change.field for change in scenario.changes}
     return [name for group in groups if named & set(group) for name in group if name not in named]
-
-
-def _describe(scenario: Scenario, groups: Sequence[Sequence[str]], limited: int = 0) -> str:
-    words = listed(scenario.changes, len(scenario.changes), quoted=False)
-    asides = []
-    if others := _offset(scenario, groups):
-        asides.append(f"offset in {listed(others, quoted=False)}")
-    if limited:
-        asides.append(f"limited in {counted(limited)}")
-    return f"{words} ({'; '.join(asides)})" if asides else words
 
 
 def _operand(change: Change, reader: Reader, data: Any) -> Any:
