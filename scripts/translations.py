@@ -11,6 +11,8 @@ from . import qgis_install
 from .machine import ROOT, SetupError, run, say
 
 FOLDER = ROOT / "resources" / "i18n"
+# The engine marks the texts of its options, which the dialog and Processing show.
+SOURCES = ("ui/**/*.py", "mixexp/spec/*.py", "mixexp/engines/*/__init__.py")
 
 
 def update(locale: str) -> None:
@@ -19,7 +21,8 @@ def update(locale: str) -> None:
         raise SetupError("Name the language as QGIS does: make translation LOCALE=de, or pt_BR")
     FOLDER.mkdir(exist_ok=True)
     target = FOLDER / f"{locale}.ts"
-    _run_tool("pylupdate5", "-noobsolete", *sorted(ROOT.glob("ui/**/*.py")), "-ts", target)
+    sources = sorted(file for pattern in SOURCES for file in ROOT.glob(pattern))
+    _run_tool("pylupdate5", "-noobsolete", *sources, "-ts", target)
     say(f"Translate {target} in Qt Linguist. `make zip` then includes it.")
 
 

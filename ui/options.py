@@ -1,112 +1,70 @@
-"""The model's options as both the dialog and Processing offer them."""
+"""The engine's option table as the dialog and Processing offer it: translated, and flat."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
-from ..mixexp.spec import settings
+from .. import mixexp
+from ..mixexp import Option
+from ..mixexp.readers import cell_name
 from .translation import tr
 
-
-@dataclass(frozen=True)
-class Option:
-    label: str
-    tip: str
-    entries: dict[Any, str]  # the engine's values, default first, with their labels
+Values = dict[str, Any]
+PRIOR = "prior_"  # before the name of each of the priors
 
 
-# Each key is a keyword of `mixexp.fit`, and in capitals a Processing parameter. Scripts and models
-# choose an entry by its position, so new entries go at the end.
-OPTIONS = {
-    "family": Option(
-        tr("Family"),
-        tr("What kind of thing the target is. It is suggested from the target's values"),
-        {
-            "continuous": tr("Continuous: a measurement or percentage"),
-            "binomial": tr("Binomial: cases out of a total, or 0/1"),
-            "count": tr("Count: a number of events"),
-            "classes": tr("Classes: two or more categories"),
-        },
-    ),
-    "experts": Option(
-        tr("Experts"),
-        tr(
-            "The shape of each local relation. Linear experts blend into curves, and suit most data"
-        ),
-        {
-            "linear": tr("Linear"),
-            "constant": tr("Constant"),
-            "quadratic": tr("Quadratic"),
-            "basis": tr("Fixed basis (curves)"),
-            "radial": tr("Radial basis (for classes)"),
-        },
-    ),
-    "gates": Option(
-        tr("Gates"),
-        tr("How the experts share out the areas"),
-        {"radial": tr("Radial (around centres)"), "logistic": tr("Logistic (across boundaries)")},
-    ),
-    "gates_on": Option(
-        tr("Gates on"),
-        tr("What decides which experts speak for an area"),
-        {"both": tr("Inputs and location"), "inputs": tr("Inputs"), "location": tr("Location")},
-    ),
-    "engine": Option(
-        tr("Engine"),
-        tr("How the posterior is found"),
-        {"rjmcmc": tr("Sampling (RJMCMC)"), "variational": tr("Variational tree (approximate)")},
-    ),
-    "mixing": Option(
-        tr("Mixing"),
-        tr("Whether an area gets a blend of the experts, or one of them alone"),
-        {None: tr("The engine's own"), "blend": tr("Blend"), "switch": tr("Switch")},
-    ),
-}
+def offered() -> dict[str, Option]:
+    """Each name, in capitals, is that of a Processing parameter."""
+    rows = {}
+    for name, option in mixexp.options().items():
+        if option.kind == "priors":
+            rows.update({PRIOR + part: each for part, each in option.parts.items()})
+        elif option.kind != "python":
+            rows[name] = option
+    return {name: _translated(name, option) for name, option in rows.items()}
 
-# When to choose each engine and mixing.
-ADVICE = {name: f"{way.title}. {way.advice}" for name, way in settings.OPTIONS.items()}
 
-# Fields of `mixexp.Priors`, each with a label and a tip.
-PRIORS = {
-    "experts": (
-        tr("Number of experts"),
-        tr("The scale of its prior. More allows more local detail"),
-    ),
-    "max_experts": (tr("Most experts"), tr("With 1, the model is a single regression")),
-    "coefficient": (
-        tr("Size of coefficients"),
-        tr("The standard deviation of the common coefficients"),
-    ),
-    "spread": (
-        tr("Spread between experts"),
-        tr("How far an expert's coefficients stray from those"),
-    ),
-    "centre": (tr("Spread of gate centres"), tr("In standard deviations of the inputs")),
-    "noise_shape": (tr("Noise shape"), tr("Of the Gamma prior on a measurement's noise precision")),
-    "noise_rate": (tr("Noise rate"), tr("Of the Gamma prior on a measurement's noise precision")),
-}
+def flat(keywords: Mapping[str, Any]) -> Values:
+    """A value for each option that is offered. The priors may be given as a dict."""
+    priors = keywords.get("priors", {})
+    priors = priors if isinstance(priors, dict) else asdict(priors)
+    given = {**{PRIOR + name: value for name, value in priors.items()}, **keywords}
+    return {name: given.get(name, option.default) for name, option in offered().items()}
 
-# What is mended without a question, each with the words for overruling it.
-AS_GIVEN = {
-    "missing_code": tr("Read codes such as -9999 as real values"),
-    "zero_rows": tr("Keep rows that are 0 in every field"),
-    "flagged_numbers": tr("Do not read “10.7 p” as a number"),
-    "category_twins": tr("Keep “South” and “SOUTH” apart"),
-    "null_island": tr("Take 0°, 0° as a real place"),
-    "repeated_rows": tr("Count every repeated row"),
-    "total_rows": tr("Keep rows that are totals of others"),
-    "derived_input": tr("Keep inputs that follow from another"),
-}
 
-# The families that have an exposure, each with its label and a tip.
-EXPOSURES = {
-    "binomial": (
-        tr("Out of"),
-        tr("The exposure: the total that the cases are out of. None for 0/1"),
-    ),
-    "count": (
-        tr("Exposure"),
-        tr("A population, for rates; or expected counts, for relative risks"),
-    ),
-}
+def keywords(values: Mapping[str, Any]) -> Values:
+    """For `mixexp.fit`. It undoes `flat`."""
+    priors = {name[len(PRIOR) :]: values[name] for name in values if name.startswith(PRIOR)}
+    others = {name: value for name, value in values.items() if not name.startswith(PRIOR)}
+    return {**others, "priors": mixexp.Priors(**priors)}
+
+
+def fields_in(values: Mapping[str, Any]) -> list[str]:
+    """Every field that the options name."""
+    names: list[str] = []
+    for name, option in offered().items():
+        if option.kind in ("field", "fields") and values.get(name):
+            names += [values[name]] if option.kind == "field" else values[name]
+    return list(dict.fromkeys(names))
+
+
+def advice(*methods: mixexp.Method) -> str:
+    """When to choose each of them, or by default each that there is."""
+    chosen = methods or mixexp.methods().values()
+    return "\n".join(f"{tr(method.title)}. {tr(method.advice)}" for method in chosen)
+
+
+def split_texts(text: str) -> list[str]:
+    """Semicolons part them, because a comma may be a decimal mark."""
+    return [part.strip() for part in text.split(";") if part.strip()]
+
+
+def join_texts(values: Iterable[object]) -> str:
+    return "; ".join(filter(None, map(cell_name, values)))
+
+
+def _translated(name: str, option: Option) -> Option:
+    choices = {value: tr(label) for value, label in option.choices.items()}
+    return replace(option, name=name, label=tr(option.label), help=tr(option.help), choices=choices)

@@ -25,8 +25,11 @@ class Option:
     help: str
     choices: Mapping[Any, str] = field(default_factory=dict)  # new ones last: Processing counts
     least: int = 0  # of an integer
+    most: int = 10**6  # that a dialog offers; Python may be given more
+    parts: Mapping[str, Option] = field(default_factory=dict)  # of the priors
     applies: Callable[[Any], bool] = lambda spec: True  # given the other options
     advanced: bool = True
+    shortcut: str = ""  # the letter of its label that a dialog underlines
     # data: how the table is read, which the model's schema then holds. model: what is fitted.
     # effort: how long for, which leaves the model the same.
     stage: str = "model"
@@ -48,7 +51,8 @@ class Option:
             if not isinstance(value, Integral) or int(value) < self.least:
                 raise self._refusal(f"a whole number of {self.least} or more", value)
             return int(value)
-        if self.choices and not (isinstance(value, str) and value in self.choices):
+        known = isinstance(value, str) and value in self.choices
+        if self.kind == "choice" and self.choices and not known:
             raise self._refusal(f"one of {', '.join(map(repr, filter(None, self.choices)))}", value)
         return value
 

@@ -29,7 +29,12 @@ class Priors:
         tr("The scale of its half-normal prior. More allows more local detail"),
     )
     max_experts: int = option(
-        "integer", 30, tr("Most experts"), tr("With 1, the model is a single regression")
+        "integer",
+        30,
+        tr("Most experts"),
+        tr("With 1, the model is a single regression"),
+        least=1,
+        most=MOST_EXPERTS,
     )
     coefficient: float = option(
         "number",

@@ -19,7 +19,7 @@ class Settings:
 
     target: str = option(
         "field", "", tr("Target"), tr("What to predict, such as a rate of illness"),
-        stage="data", advanced=False,
+        stage="data", advanced=False, shortcut="t",
     )
     family: str = option(
         "choice", "continuous", tr("Family"), tr("What kind of thing the target is"),
@@ -37,11 +37,11 @@ class Settings:
     )
     inputs: Sequence[str] = option(
         "fields", (), tr("Inputs"), tr("The numbers or categories to predict it from"),
-        stage="data", advanced=False,
+        stage="data", advanced=False, shortcut="i",
     )
     categories: Sequence[str] = option(
         "fields", (), tr("Categories"), tr("Inputs whose numbers are codes, not amounts"),
-        stage="data", advanced=False,
+        stage="data", advanced=False, shortcut="c",
     )
     preview: bool = option(
         "flag", False, tr("Quick preview only"), tr("A short run, for a first look"),
@@ -54,8 +54,9 @@ class Settings:
         choices={None: tr("The engine's own"), "blend": tr("Blend"), "switch": tr("Switch")},
     )
     weights: str | None = option(
-        "field", None, tr("Population"), tr("Lets areas with few people be noisier"),
-        applies=measured, stage="data",
+        "field", None, tr("Population"),
+        tr("For a continuous target: lets areas with few people be noisier"),
+        applies=measured, stage="data", shortcut="p",
     )
     overdispersion: bool = option(
         "flag", True, tr("Overdispersion"),
@@ -91,40 +92,52 @@ class Settings:
         "flag", True, tr("Spatial field"),
         tr("A smooth surface for what the inputs leave unexplained"),
     )
-    priors: Priors = option("priors", Priors(), tr("Priors"), tr("In place of the defaults"))
+    priors: Priors = option(
+        "priors", Priors(), tr("Priors"), tr("In place of the defaults"), parts=options_of(Priors)
+    )
     coords: Sequence[str] = option(
         "python", None, "", "Two fields, x and y, to use in place of a geometry", stage="data"
     )
     crs: Any = option("python", None, "", "The CRS of `coords`", stage="data")
     missing: Sequence[str] = option(
         "texts", (), tr("Codes for missing"),
-        tr("Values that mean “no data” in any field, such as -9999"), stage="data",
+        tr("Values that mean “no data” in any field, such as -9999"), stage="data", shortcut="m",
     )
     decimal: str | None = option(
         "choice", None, tr("Decimal mark"),
         tr("For text such as “3,615” that can be read in two ways"),
         choices={None: tr("Automatic"), ".": tr("Point (1,234.5)"), ",": tr("Comma (1.234,5)")},
-        stage="data",
+        stage="data", shortcut="k",
     )
     as_is: Any = option(
         "findings", (), tr("Use as given"),
-        tr("The findings despite which to use the data as it is"), stage="data",
+        tr("The findings despite which to use the data as it is"), stage="data", shortcut="g",
+        choices={  # of the findings, those that are mended without a question
+            "missing_code": tr("Read codes such as -9999 as real values"),
+            "zero_rows": tr("Keep rows that are 0 in every field"),
+            "flagged_numbers": tr("Do not read “10.7 p” as a number"),
+            "category_twins": tr("Keep “South” and “SOUTH” apart"),
+            "null_island": tr("Take 0°, 0° as a real place"),
+            "repeated_rows": tr("Count every repeated row"),
+            "total_rows": tr("Keep rows that are totals of others"),
+            "derived_input": tr("Keep inputs that follow from another"),
+        },
     )
     fix: Any = option(
         "findings", (), tr("Remedies"), tr("Those chosen for stops, by name"), stage="data"
     )
     seed: int = option(
         "integer", 1, tr("Seed"), tr("The same seed, data and options give the same fit"),
-        stage="effort",
+        most=2**31 - 1, stage="effort", shortcut="s",
     )
     chains: int = option(
         "integer", 4, tr("Chains"), tr("Independent runs, which must agree for a fit to converge"),
-        least=1, stage="effort",
+        least=1, most=32, stage="effort", shortcut="h",
     )
     max_sweeps: int | None = option(
         "integer", None, tr("Most sweeps"),
         tr("Each chain's budget after warm-up. By default it suits the number of rows"),
-        least=20, stage="effort",
+        least=20, most=10**7, stage="effort", shortcut="w",
     )
 
     def __post_init__(self) -> None:

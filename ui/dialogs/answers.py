@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
-from ...mixexp.data import cells
 from ...mixexp.data.answers import Answers
 from ...mixexp.errors import Choice
+from ...mixexp.readers import cell_name
+from ..options import Values, fields_in
 from ..translation import tr
-from .widgets import Text
+from .widgets import Text, hbox
 
-Keywords = dict[str, Any]
 # How to read the values. The other keywords choose the model, and stay like any edit of the form.
 PASSING = ("missing", "decimal", "categories")
 
@@ -23,15 +22,15 @@ PASSING = ("missing", "decimal", "categories")
 @dataclass(frozen=True)
 class Given:
     choice: Choice
-    before: Keywords
+    before: Values
 
-    def taken_from(self, now: Keywords) -> Keywords:
+    def taken_from(self, now: Values) -> Values:
         """The form's values without this answer, but with what the user has edited since."""
         values = dict(now)
         for name, chosen in self.choice.keywords.items():
             if name in now and isinstance(chosen, list):
-                added = set(map(cells.name, chosen)) - set(map(cells.name, self.before[name]))
-                values[name] = [each for each in now[name] if cells.name(each) not in added]
+                added = set(map(cell_name, chosen)) - set(map(cell_name, self.before[name]))
+                values[name] = [each for each in now[name] if cell_name(each) not in added]
             elif name == "inputs":
                 dropped = set(self.before[name]) - set(chosen)
                 added = set(chosen) - set(self.before[name])
@@ -46,20 +45,17 @@ class AnswerBar(QWidget):
 
     changed = pyqtSignal()
 
-    def __init__(self, read: Callable[[], Keywords], write: Callable[[Keywords], None]) -> None:
+    def __init__(self, read: Callable[[], Values], write: Callable[[Values], None]) -> None:
         super().__init__()
         self._read, self._write = read, write
         self._given: list[Given] = []
-        self._asked_of: Keywords = {}
+        self._asked_of: Values = {}
         self._writing = False
         self.text = Text()
         self.undo_button = QPushButton(tr("&Undo"), autoDefault=False)
         self.undo_button.setToolTip(tr("Take back the last answer"))
         self.undo_button.clicked.connect(self._undo)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.text, 1)
-        layout.addWidget(self.undo_button)
+        hbox((self.text, 1), self.undo_button, parent=self)
         self.hide()
 
     @property
@@ -74,7 +70,7 @@ class AnswerBar(QWidget):
         self._given.append(Given(choice, before))
         self._set(choice.added_to(before))
 
-    def lasting(self) -> Keywords:
+    def lasting(self) -> Values:
         """The form's values that may be remembered."""
         now = values = self._read()
         for given in reversed(self._given):
@@ -90,13 +86,13 @@ class AnswerBar(QWidget):
         """An answer names no field, so it would silence the same finding in a new one."""
         if self._given and not self._writing:
             now, then = self._read(), self._asked_of
-            if now["target"] != then["target"] or _fields(now) - _fields(then):
+            if now["target"] != then["target"] or set(fields_in(now)) - set(fields_in(then)):
                 self.forget()
 
     def _undo(self) -> None:
         self._set(self._given.pop().taken_from(self._read()))
 
-    def _set(self, values: Keywords) -> None:
+    def _set(self, values: Values) -> None:
         self._writing = True
         self._write(values)
         self._writing = False
@@ -110,7 +106,3 @@ class AnswerBar(QWidget):
 def answered(earlier: Answers, choice: Choice) -> Answers:
     keywords = choice.keywords
     return Answers.checked(keywords.get("as_is"), keywords.get("fix")).over(earlier)
-
-
-def _fields(values: Mapping[str, Any]) -> set[str]:
-    return set(filter(None, [*values["inputs"], values["weights"], values["exposure"]]))

@@ -7,11 +7,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
-    QHBoxLayout,
     QMenu,
     QPushButton,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -36,7 +34,9 @@ from .widgets import (
     ClassChoice,
     Text,
     close_box,
+    hbox,
     scrolling,
+    vbox,
 )
 
 SCALE_SETTING = "spatial_whatif/per_sd"
@@ -74,16 +74,9 @@ class AreaDialog(QDialog):
         for suffix, label in FORMATS.items():
             menu.addAction(f"{label}…").triggered.connect(lambda _, s=suffix: self._export(s))
         self.export_button.setMenu(menu)
-        bottom = QHBoxLayout()
-        bottom.addWidget(self.scope, 1)
-        for widget in (self.scale, self.export_button, close_box(self)):
-            bottom.addWidget(widget)
-        layout = QVBoxLayout(self)
-        for widget in (self.heading, self.classes, self.message, self.values, self.sentence):
-            layout.addWidget(widget)
-        layout.addWidget(self.question)
-        layout.addWidget(self.pages, 1)
-        layout.addLayout(bottom)
+        top = self.heading, self.classes, self.message, self.values, self.sentence, self.question
+        bottom = hbox((self.scope, 1), self.scale, self.export_button, close_box(self))
+        vbox(*top, (self.pages, 1), bottom, parent=self, margins=True)
         self._placed = False
 
     def show_area(

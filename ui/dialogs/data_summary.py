@@ -7,7 +7,7 @@ from qgis.PyQt.QtWidgets import QPlainTextEdit
 
 from ... import mixexp
 from ...mixexp.errors import Stop
-from .. import jobs
+from ..jobs import fitting
 from ..translation import tr
 from .fit_form import FitForm
 from .widgets import DOUBT, NEUTRAL, explanation, tinted
@@ -53,7 +53,7 @@ class SummaryBox(QPlainTextEdit):
             self.hide()
             return
         if self.window().isVisible():
-            self.job.ask(lambda control: jobs.check(source, choices, control))
+            self.job.ask(lambda control: fitting.check(source, choices, control))
 
     def _show_summary(self, summary: mixexp.DataSummary) -> None:
         self._say(summary.lines, DOUBT if summary.left_out or summary.warnings else NEUTRAL)

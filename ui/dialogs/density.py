@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ... import mixexp
 from ...mixexp.analysis.density import Density
 from ...mixexp.plots.density import draw_density
-from .widgets import Chart, Text
+from .widgets import Chart, Text, vbox
 
 
 class DensityPage(QWidget):
@@ -16,9 +16,7 @@ class DensityPage(QWidget):
         self.density: Density | None = None
         self.sentence, self.chart = Text(), Chart()
         self.chart.setMinimumHeight(150)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.sentence)
-        layout.addWidget(self.chart, 1)
+        vbox(self.sentence, (self.chart, 1), parent=self, margins=True)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
         try:

@@ -10,7 +10,6 @@ from qgis.PyQt.QtWidgets import (
     QDialog,
     QFileDialog,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,7 +20,7 @@ from ..branding import NAME
 from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
 from ..translation import tr
 from .export import ask_where_to_save
-from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, close_box, scrolling
+from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, close_box, scrolling, vbox
 
 
 class DiagnosticsDialog(QDialog):
@@ -40,12 +39,8 @@ class DiagnosticsDialog(QDialog):
         self.coda_button = add_button(buttons, tr("&Export CODA files…"), self._export_coda)
         self.share_button = add_button(buttons, tr("Export for &sharing…"), self._share)
         self.share_button.setToolTip(tr("A copy of the model without the rows that were fitted"))
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.verdict)
-        layout.addWidget(self.figures)
-        layout.addWidget(self.pages, 1)
-        layout.addWidget(self.message)
-        layout.addWidget(buttons)
+        parts = self.verdict, self.figures, (self.pages, 1), self.message, buttons
+        vbox(*parts, parent=self, margins=True)
         self.resize(980, 720)
 
     def show_model(self, model: mixexp.Model, layer: QgsVectorLayer) -> None:

@@ -9,16 +9,15 @@ from qgis.gui import QgsFilterLineEdit
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import (
-    QHBoxLayout,
     QLabel,
     QListWidget,
     QListWidgetItem,
     QShortcut,
-    QVBoxLayout,
     QWidget,
 )
 
 from ..translation import tr
+from .widgets import hbox, vbox
 
 TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 NAME = Qt.ItemDataRole.UserRole
@@ -43,15 +42,10 @@ class FieldList(QWidget):
         space.activated.connect(lambda: _toggle(self.list.currentItem()))
         self.count = QLabel()
         self.list.itemChanged.connect(self._count)
-        top = QHBoxLayout()
-        top.addWidget(self.search)
-        top.addWidget(self.count)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(top)
-        layout.addWidget(self.list)
+        vbox(hbox(self.search, self.count), self.list, parent=self)
 
-    def show_fields(self, layer: QgsVectorLayer | None, ticked: Collection[str]) -> None:
+    def set_layer(self, layer: QgsVectorLayer | None) -> None:
+        ticked = self.ticked()
         self.list.clear()
         fields = layer.fields() if layer is not None else QgsFields()
         for index, field in enumerate(fields):

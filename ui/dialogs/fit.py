@@ -10,10 +10,8 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QFileDialog,
-    QHBoxLayout,
     QProgressBar,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,13 +19,13 @@ from ... import mixexp
 from ...mixexp.data.answers import NO_ANSWERS, Answers
 from ...mixexp.errors import Choice, Stop
 from ...mixexp.runtime.control import Control, Progress
-from .. import jobs
 from ..branding import NAME
+from ..jobs import fitting
 from ..layers.files import MODEL_FILTER
 from ..layers.keeping import UNSAVED, require_room_in, save_in
-from ..layers.link import model_of
+from ..layers.link import columns_of, model_of
 from ..layers.read import Source
-from ..layers.result import Result, columns_of
+from ..layers.result import Result
 from ..outputs.destination import FileTable
 from ..outputs.styles import store_styles
 from ..scenarios.store import copy_book
@@ -38,7 +36,7 @@ from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
 from .stop import StopBox
-from .widgets import Banner, Text, add_button, close_box, scrolling
+from .widgets import Banner, Text, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
 Job = Callable[[Control], Result]
@@ -76,17 +74,16 @@ class FitDialog(QDialog):
         self.run_button = add_button(buttons, tr("&Run"), lambda: self._fit(False))
         self.cancel_button = QPushButton(tr("Cancel"), autoDefault=False)
         self.cancel_button.clicked.connect(self._cancel)
-        progress_row = QHBoxLayout()
-        progress_row.addWidget(self.progress)
-        progress_row.addWidget(self.cancel_button)
-        layout = QVBoxLayout(self)
-        layout.addWidget(scrolling(self.form), 1)
-        for part in (self.form.answers, self.summary, self.question):
-            layout.addWidget(part)
-        for widget in (self.message, self.unsaved, self.save_button, self.outcome, self.status):
-            layout.addWidget(widget)
-        layout.addLayout(progress_row)
-        layout.addWidget(buttons)
+        before = (scrolling(self.form), 1), self.form.answers, self.summary, self.question
+        after = self.message, self.unsaved, self.save_button, self.outcome, self.status
+        vbox(
+            *before,
+            *after,
+            hbox(self.progress, self.cancel_button),
+            buttons,
+            parent=self,
+            margins=True,
+        )
         self.run_button.setDefault(True)  # once the button has its dialog
         self.form.target.setFocus()
         self._show_running(False)
@@ -124,8 +121,8 @@ class FitDialog(QDialog):
     def _fit(self, preview: bool) -> None:
         def prepare() -> Job:
             source, choices = self.form.source(), self.form.choices(preview)
-            self.form.remember(choices)
-            return lambda control: jobs.fit(source, choices, control)
+            self.form.remember()
+            return lambda control: fitting.fit(source, choices, control)
 
         self._start(prepare, self.form.answers.give)
 
@@ -151,9 +148,9 @@ class FitDialog(QDialog):
         self, load: Callable[[], tuple[Source, mixexp.Model]], answers: Answers = NO_ANSWERS
     ) -> None:
         def prepare() -> Job:
-            (source, model), max_sweeps = load(), self.form.max_sweeps.value()
+            (source, model), max_sweeps = load(), self.form.values()["max_sweeps"]
             source.answers = answers  # the model holds those of its fit
-            return lambda control: jobs.resume(source, model, max_sweeps, control)
+            return lambda control: fitting.resume(source, model, max_sweeps, control)
 
         self._start(prepare, lambda choice: self._continue(load, answered(answers, choice)))
 

@@ -1,11 +1,10 @@
-"""The fit dialog's choices, remembered from one run to the next."""
+"""The fit dialog's rows, built from the option table and remembered from one run to the next."""
 
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, replace
+import re
 from pathlib import Path
-from typing import Any
 
 from qgis.core import (
     QgsMapLayer,
@@ -15,129 +14,64 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerSelectedFeatureSource,
 )
-from qgis.gui import (
-    QgsCheckableComboBox,
-    QgsCollapsibleGroupBoxBasic,
-    QgsFileWidget,
-    QgsMapLayerComboBox,
-    QgsSpinBox,
-)
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QFormLayout,
-    QLineEdit,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
-from ...mixexp.data import cells
-from ...mixexp.data.findings import keeping
-from ...mixexp.errors import InputError
-from ..jobs import DECIMAL_MARKS, Choices, missing_codes
+from ... import mixexp
+from ...mixexp import InputError, Option
+from ...mixexp.readers import keeping
 from ..layers.files import results_home
 from ..layers.read import Source, first_values, stand_in
-from ..options import AS_GIVEN
+from ..options import PRIOR, Values, advice, flat, offered
 from ..translation import tr
 from .answers import PASSING, AnswerBar
-from .field_list import FieldList
-from .model_form import ModelRows
-from .widgets import Choice, add_row, field_box
+from .widgets import Choice, Text, add_row, vbox
+from .wrappers import Wrapper, set_items, wrapper_for
 
 SETTING = "spatial_whatif/fit"
 
 
 class FitForm(QWidget):
-    edited = pyqtSignal()  # in a way that changes how the data is read
+    """Only the rows that apply, given the others, show, and only those count."""
+
+    edited = pyqtSignal()  # in a way that could change the summary of the data
 
     def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
         self._watching: list[QMetaObject.Connection] = []
         self._stand_in: QgsVectorLayer | None = None
-        self.answers = AnswerBar(self._keywords, self._set_keywords)  # the dialog places it
+        self._options = offered()
+        self.rows: dict[str, Wrapper] = {}
+        self.answers = AnswerBar(self.values, self._edit)  # the dialog places it
         self.layer = QgsMapLayerComboBox()
         self.layer.setFilters(QgsMapLayerProxyModel.Filter.VectorLayer)
         if isinstance(active_layer, QgsVectorLayer):
             self.layer.setLayer(active_layer)
-        self.target = field_box()
         self.selected = QCheckBox(tr("Selected features onl&y"))
-        self.inputs = FieldList()
-        self.categories = QgsCheckableComboBox()
-        self.categories.setDefaultText(tr("Only inputs that hold words"))
-        main = QFormLayout()
-        add_row(main, tr("&Layer"), self.layer, tr("The areas or points to learn from"))
-        add_row(
-            main, "", self.selected, tr("Leave the other features out of the fit and of its result")
-        )
-        add_row(main, tr("&Target"), self.target, tr("What to predict, such as a rate of illness"))
         self.advanced = QgsCollapsibleGroupBoxBasic(tr("Advanced"))
-        advanced = QFormLayout(self.advanced)
-        self.model = ModelRows(main, advanced)
-        add_row(
-            main, tr("&Inputs"), self.inputs, tr("The numbers or categories to predict it from")
-        )
-        main.labelForField(self.inputs).setBuddy(self.inputs.list)
-        add_row(main, tr("&Categories"), self.categories, tr("Tick inputs whose numbers are codes"))
-        self._fill_advanced(advanced)
-        self.advanced.setCollapsed(True)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(main, 1)
-        layout.addWidget(self.advanced)
-        self.inputs.changed.connect(self._offer_categories)
-        self._restore()
-        self.layer.layerChanged.connect(self.show_fields)
-        self.target.fieldChanged.connect(self._suggest_family)
-        for signal in (
-            self.selected.toggled,
-            self.target.fieldChanged,
-            self.inputs.changed,
-            self.categories.checkedItemsChanged,
-            self.model.family.currentIndexChanged,
-            self.model.exposure.fieldChanged,
-            self.model.weights.fieldChanged,
-            self.missing.textChanged,
-            self.model.per.changed,
-            self.decimal.currentIndexChanged,
-            self.answers.changed,
-        ):
-            signal.connect(self.edited)
-        self.edited.connect(self.answers.follow_fields)
-
-    def _fill_advanced(self, form: QFormLayout) -> None:
-        self.missing = QLineEdit(placeholderText=tr("For example -9999; -1"))
-        self.decimal = QComboBox()
-        for label, mark in DECIMAL_MARKS.items():
-            self.decimal.addItem(label, mark or "")
-        self.as_given = Choice()
-        overrulings = {label: name for name, label in AS_GIVEN.items()}
-        self.as_given.offer({tr("Choose what not to correct…"): "", **overrulings}, "")
-        self.as_given.activated.connect(self._overrule)
-        self.seed = _number_box(0, 2**31 - 1, Choices.seed)
-        self.chains = _number_box(1, 32, Choices.chains)
-        self.max_sweeps = _number_box(0, 10**7, Choices.max_sweeps)
-        self.max_sweeps.setSpecialValueText(tr("Automatic"))
+        self.priors = QgsCollapsibleGroupBoxBasic(tr("Priors"))
+        self.advice, self.as_given = Text(), Choice()
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.lineEdit().setPlaceholderText(tr("The project's folder, or else Documents"))
         self.saved_model = QPushButton(tr("Continue a saved model…"), autoDefault=False)
-        for label, widget, tip in (
-            (tr("Codes for &missing"), self.missing, tr("Values that stand for no data")),
-            (tr("Decimal mar&k"), self.decimal, tr("For numbers that are held as text")),
-            (tr("Use as &given"), self.as_given, tr("Overrule a correction in the summary")),
-            (tr("&Seed"), self.seed, tr("The same seed gives the same result")),
-            (
-                tr("C&hains"),
-                self.chains,
-                tr("Independent runs, which must agree for a fit to converge"),
-            ),
-            (tr("Most s&weeps"), self.max_sweeps, tr("A fit that has not converged by then stops")),
-            (tr("Sa&ve in"), self.folder, tr("Each fit gets new files; none is ever replaced")),
-            ("", self.saved_model, tr("Sample further, and predict for the layer chosen above")),
-        ):
-            add_row(form, label, widget, tip)
+        self._lay_out()
+        self.target, self.inputs = self.rows["target"].widget, self.rows["inputs"].widget
+        self.inputs.changed.connect(
+            lambda: set_items(self.rows["categories"].widget, self.inputs.ticked())
+        )
+        self._restore()
+        self.layer.layerChanged.connect(self.show_fields)
+        self.target.fieldChanged.connect(self._suggest_family)
+        self.as_given.activated.connect(self._overrule)
+        for name, row in self.rows.items():
+            if self._options[name].stage != "effort":
+                row.changed.connect(self.edited)
+        self.selected.toggled.connect(self.edited)
+        self.answers.changed.connect(self.edited)
+        self.edited.connect(self._show_what_applies)
+        self.edited.connect(self.answers.follow_fields)
 
     def chosen_layer(self) -> QgsVectorLayer:
         layer = self.layer.currentLayer()
@@ -160,86 +94,112 @@ class FitForm(QWidget):
         selected = QgsVectorLayerSelectedFeatureSource(layer)
         return Source(layer, selected, selection=True, answers=answers)
 
-    def choices(self, preview: bool) -> Choices:
+    def values(self) -> Values:
+        settings, options = self._settings(), self._options
+        return {
+            name: row.value() if options[name].applies(settings) else options[name].default
+            for name, row in self.rows.items()
+        }
+
+    def choices(self, preview: bool) -> Values:
+        """The values for a fit. Raises InputError if the form is unfinished."""
         if not self.target.currentField():
             raise InputError(tr("Choose a target: the field that you want to predict."))
         if not self.inputs.ticked():
             raise InputError(tr("Tick at least one field under Inputs."))
-        return Choices(
-            target=self.target.currentField(),
-            inputs=self.inputs.ticked(),
-            seed=self.seed.value(),
-            chains=self.chains.value(),
-            categories=self.categories.checkedItems(),
-            max_sweeps=self.max_sweeps.value(),
-            preview=preview,
-            missing=missing_codes(self.missing.text()),
-            decimal=self.decimal.currentData() or None,
-            **self.model.choices(),
-        )
+        return {**self.values(), "preview": preview}
 
     def results_folder(self) -> Path:
         home = results_home(QgsProject.instance())
         return home / Path(self.folder.filePath()).expanduser()
 
-    def remember(self, choices: Choices) -> None:
-        lasting = self.answers.lasting()
-        self._last = choices = replace(choices, per=None, **{n: lasting[n] for n in PASSING})
+    def remember(self) -> None:
+        lasting, values = self.answers.lasting(), {n: row.value() for n, row in self.rows.items()}
+        values.update({name: lasting[name] for name in PASSING}, per=None)
+        # A default is not remembered, so that a later version's takes its place.
+        chosen = {n: v for n, v in values.items() if v not in (self._options[n].default, [])}
+        self._last = flat(chosen)
         stored = {"layer": self.chosen_layer().name(), "folder": self.folder.filePath()}
-        QgsSettings().setValue(SETTING, json.dumps({**stored, "choices": asdict(choices)}))
+        QgsSettings().setValue(SETTING, json.dumps({**stored, "choices": chosen}))
 
     def show_fields(self) -> None:
         """List the layer's fields, and choose those that were chosen last, where it has them."""
         self.answers.forget()
-        self._watch(self.layer.currentLayer())
-        layer = self._field_layer()
+        layer = self.layer.currentLayer()
+        self._watch(layer)
+        if self._stand_in is not None:
+            self._stand_in.deleteLater()  # the lists hold it until they are given the next
+        # For a table with a misplaced header: its first rows, under their names.
+        self._stand_in = None if layer is None else stand_in(layer, self)
         if self._stand_in is not None:  # which cannot follow the layer's fields by itself
-            self._watching.append(self.layer.currentLayer().updatedFields.connect(self.show_fields))
-        self.model.show_fields(layer, self._last)
-        self.target.setLayer(layer)
-        self.target.setField(self._last.target)
+            self._watching.append(layer.updatedFields.connect(self.show_fields))
+            layer = self._stand_in
+        for name, row in self.rows.items():
+            if row.set_layer is not None:
+                row.set_layer(layer)
+                row.set_value(self._last[name])
         self._suggest_family()
         self.selected.setChecked(False)
-        self.inputs.show_fields(layer, self._last.inputs)
-        self.categories.setCheckedItems(list(self._last.categories))
 
     def refresh(self) -> None:
         """Pick up fields that were added while the dialog was closed."""
-        layer = self.layer.currentLayer() if self._stand_in is None else self._stand_in
-        self.inputs.show_fields(layer, self.inputs.ticked())
+        self.inputs.set_layer(self.target.layer())
 
-    def _field_layer(self) -> QgsVectorLayer | None:
-        """The layer, or for a table with a misplaced header, its first rows under their names."""
-        layer = self.layer.currentLayer()
-        if self._stand_in is not None:
-            self._stand_in.deleteLater()  # the lists hold it until they are given the next
-        self._stand_in = None if layer is None else stand_in(layer, self)
-        return layer if self._stand_in is None else self._stand_in
+    def _lay_out(self) -> None:
+        main, advanced, priors = QFormLayout(), QFormLayout(self.advanced), QFormLayout(self.priors)
+        add_row(main, tr("&Layer"), self.layer, tr("The areas or points to learn from"))
+        tip = tr("Leave the other features out of the fit and of its result")
+        add_row(main, "", self.selected, tip)
+        self._labels: dict[str, QWidget] = {}
+        for name, option in self._options.items():
+            form = priors if name.startswith(PRIOR) else advanced if option.advanced else main
+            if form is priors and not priors.rowCount():
+                advanced.addRow(self.priors)
+            if name == "as_is":
+                overrulings = {label: finding for finding, label in option.choices.items()}
+                self.as_given.offer({tr("Choose what not to correct…"): "", **overrulings}, "")
+                add_row(form, _label(option), self.as_given, option.help)
+            elif name != "preview" and option.kind != "findings":  # those two have buttons
+                row = self.rows[name] = wrapper_for(option)
+                self._labels[name] = add_row(form, _label(option), row.widget, option.help)
+            if name == "mixing":
+                form.addRow(self.advice)
+        self._labels["inputs"].setBuddy(self.rows["inputs"].widget.list)
+        self._labels["per"].setText(tr("Target is"))  # its list ends the sentence
+        tip = tr("Each fit gets new files; none is ever replaced")
+        add_row(advanced, tr("Sa&ve in"), self.folder, tip)
+        tip = tr("Sample further, and predict for the layer chosen above")
+        add_row(advanced, "", self.saved_model, tip)
+        self.priors.setCollapsed(True)
+        self.advanced.setCollapsed(True)
+        vbox((main, 1), self.advanced, parent=self)
 
-    def _keywords(self) -> dict[str, Any]:
-        model = self.model.choices()
-        return {
-            "target": self.target.currentField(),
-            "inputs": self.inputs.ticked(),
-            "categories": self.categories.checkedItems(),
-            "missing": missing_codes(self.missing.text()),
-            "decimal": self.decimal.currentData() or None,
-            **{name: model[name] for name in ("family", "exposure", "weights", "per")},
-        }
+    def _settings(self) -> mixexp.Settings:
+        # Without the numbers, which may be half typed.
+        names = [n for n in self.rows if self._options[n].kind not in ("integer", "number")]
+        return mixexp.Settings(**{name: self.rows[name].value() for name in names})
 
-    def _set_keywords(self, values: dict[str, Any]) -> None:
-        self.inputs.tick(values["inputs"])
-        self.categories.deselectAllOptions()
-        self.categories.setCheckedItems(list(values["categories"]))
-        self.missing.setText("; ".join(filter(None, map(cells.name, values["missing"]))))
-        self.decimal.setCurrentIndex(self.decimal.findData(values["decimal"] or ""))
-        self.model.set_keywords(values)
+    def _show_what_applies(self) -> None:
+        settings = self._settings()
+        for name, row in self.rows.items():
+            for widget in filter(None, (self._labels[name], row.widget)):
+                widget.setVisible(self._options[name].applies(settings))
+        if settings.kind.counted:
+            label, tip = map(tr, settings.kind.exposure)
+            self._labels["exposure"].setText(label)
+            self.rows["exposure"].widget.setToolTip(tip)
+        self.advice.setText(advice(mixexp.method_of(settings)))
+
+    def _edit(self, values: Values) -> None:
+        for name, now in self.values().items():
+            if values[name] != now:
+                self.rows[name].set_value(values[name])
 
     def _overrule(self) -> None:
-        name = self.as_given.currentData()
+        name, label = self.as_given.currentData(), self.as_given.currentText()
         self.as_given.setCurrentIndex(0)
         if name and name not in self.answers.answers.as_is:
-            self.answers.give(keeping(AS_GIVEN[name], name))
+            self.answers.give(keeping(label, name))
 
     def _watch(self, layer: QgsVectorLayer | None) -> None:
         for connection in self._watching:
@@ -247,33 +207,31 @@ class FitForm(QWidget):
         signals = () if layer is None else (layer.selectionChanged, layer.dataChanged)
         self._watching = [signal.connect(self.edited) for signal in signals]
 
-    def _offer_categories(self) -> None:
-        marked = self.categories.checkedItems()
-        self.categories.clear()
-        self.categories.addItems(self.inputs.ticked())
-        self.categories.setCheckedItems(marked)
-
     def _suggest_family(self) -> None:
-        target = self.target.currentField()
-        self.model.suggest(lambda: first_values(self.target.layer(), target), target, self._last)
+        """The family that this target was last fitted with, or else one that suits its values."""
+        target, last = self.target.currentField(), self._last
+        family, exposure = last["family"], last["exposure"]
+        if target != last["target"]:
+            values = first_values(self.target.layer(), target) if target else []
+            # Another target's denominator would give a wrong fit without any error.
+            family, exposure = mixexp.suggest_family(values, target), None
+        for name, value in {"family": family, "exposure": exposure, "per": None}.items():
+            self.rows[name].set_value(value)
 
     def _restore(self) -> None:
         stored = json.loads(QgsSettings().value(SETTING, "{}"))
-        last = self._last = Choices(**stored.get("choices", {"target": "", "inputs": []}))
+        self._last = flat(stored.get("choices", {}))
         for layer in QgsProject.instance().mapLayersByName(stored.get("layer", "")):
             self.layer.setLayer(layer)
-        self.model.restore(last)
-        self.show_fields()
-        self.missing.setText("; ".join(last.missing))
-        self.decimal.setCurrentIndex(self.decimal.findData(last.decimal or ""))
-        self.seed.setValue(last.seed)
-        self.chains.setValue(last.chains)
-        self.max_sweeps.setValue(last.max_sweeps)
+        for name, row in self.rows.items():
+            row.set_value(self._last[name])
         self.folder.setFilePath(stored.get("folder", ""))
+        self.show_fields()
+        self._show_what_applies()
 
 
-def _number_box(least: int, most: int, default: int) -> QgsSpinBox:
-    box = QgsSpinBox()
-    box.setRange(least, most)
-    box.setClearValue(default)
-    return box
+def _label(option: Option) -> str:
+    if option.kind == "flag":  # a check box has its own
+        return ""
+    label = option.label.replace("&", "&&")
+    return re.sub(f"(?i)(?={option.shortcut})", "&", label, count=1) if option.shortcut else label

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 
 from ... import mixexp
 from ..scenarios.plan import number
 from ..translation import tr
-from .widgets import Choice, Text, explanation, label_for
+from .widgets import Choice, Text, explanation, hbox, label_for, vbox
 from .worker import Latest
 
 
@@ -23,15 +23,8 @@ class GoalSeek(QWidget):
         self.job.failed.connect(lambda error: self.answer.setText(explanation(error)))
         self.input.currentIndexChanged.connect(self._seek)
         self.goal.textChanged.connect(self._seek)
-        row = QHBoxLayout()
-        row.addWidget(label_for(self.input, tr("Move")))
-        row.addWidget(self.input, 1)
-        row.addWidget(label_for(self.goal, tr("to reach")))
-        row.addWidget(self.goal)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(row)
-        layout.addWidget(self.answer)
+        move, reach = label_for(self.input, tr("Move")), label_for(self.goal, tr("to reach"))
+        vbox(hbox(move, (self.input, 1), reach, self.goal), self.answer, parent=self)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table, suggested: str = "") -> None:
         self._area = model, row

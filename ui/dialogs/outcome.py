@@ -6,11 +6,11 @@ from pathlib import Path
 
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
-from qgis.PyQt.QtWidgets import QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QDialogButtonBox, QPlainTextEdit, QWidget
 
 from ..layers.result import Result
 from ..translation import tr
-from .widgets import DOUBT, GOOD, Banner, Text, add_button
+from .widgets import DOUBT, GOOD, Banner, Text, add_button, vbox
 
 
 class Outcome(QWidget):
@@ -31,10 +31,7 @@ class Outcome(QWidget):
         self.diagnostics_button = add_button(
             buttons, tr("&Diagnostics…"), lambda: self._ask(self.diagnostics_wanted)
         )
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.verdict, self.summary, self.notes, buttons):
-            layout.addWidget(widget)
+        vbox(self.verdict, self.summary, self.notes, buttons, parent=self)
         self.hide()
 
     def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, doubt: str) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QHBoxLayout, QSpinBox, QWidget
+from qgis.PyQt.QtWidgets import QSpinBox, QWidget
 
 from ..translation import tr
-from .widgets import Choice
+from .widgets import Choice, hbox
 
 RATE = -1
 KINDS = {
@@ -26,10 +26,7 @@ class PerBox(QWidget):
         self.kind.offer(KINDS, 0)
         self.base = QSpinBox(minimum=1, maximum=10**9, value=1000, accessibleName=tr("Rate per"))
         self.base.setGroupSeparatorShown(True)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.kind, 1)
-        layout.addWidget(self.base)
+        hbox((self.kind, 1), self.base, parent=self)
         self.base.hide()
         self.setFocusProxy(self.kind)
         self.kind.currentIndexChanged.connect(self._show_base)
@@ -44,7 +41,7 @@ class PerBox(QWidget):
         if kind not in KINDS.values():
             self.base.setValue(kind)
             kind = RATE
-        self.kind.setCurrentIndex(self.kind.findData(kind))
+        self.kind.select(kind)
 
     def _show_base(self) -> None:
         self.base.setVisible(self.kind.currentData() == RATE)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ... import mixexp
 from ...mixexp.analysis.response import Response
 from ...mixexp.plots.response import draw_response
 from .goal import GoalSeek
-from .widgets import Chart
+from .widgets import Chart, vbox
 
 
 class ResponsePage(QWidget):
@@ -19,9 +19,7 @@ class ResponsePage(QWidget):
         self.chart, self.goal = Chart(), GoalSeek()
         self.chart.setMinimumHeight(150)
         self.goal.input.currentIndexChanged.connect(self._draw)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.goal)
-        layout.addWidget(self.chart, 1)
+        vbox(self.goal, (self.chart, 1), parent=self, margins=True)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
         self._area = model, row

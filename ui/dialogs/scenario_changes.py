@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QGridLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QPushButton, QToolButton, QWidget
 
 from ... import mixexp
 from ...mixexp.analysis.scenario import OPERATIONS
 from ..translation import tr
-from .widgets import Choice
+from .widgets import Choice, hbox, vbox
 
 
 class ChangeRow(QWidget):
@@ -20,26 +20,15 @@ class ChangeRow(QWidget):
     def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
         super().__init__()
         self._levels, self._fields = model.levels, fields
-        self.input, self.operation, self.value = (
-            Choice(tr("Input")),
-            Choice(tr("Operation")),
-            Choice(tr("Value")),
-        )
+        self.input, self.operation = Choice(tr("Input")), Choice(tr("Operation"))
+        self.value = Choice(tr("Value"), editable=True)
         self.input.offer({name: name for name in model.inputs}, change[0])
-        self.value.setEditable(True)
-        self.value.setCompleter(None)
-        self.value.setInsertPolicy(Choice.InsertPolicy.NoInsert)
         self._offer_operations(change[1])
         self.value.setEditText(change[2])
         self.remove_button = QToolButton(autoRaise=True, toolTip=tr("Remove this change"))
         self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        parts = ((self.input, 5), (self.operation, 3), (self.value, 3), (self.remove_button, 0))
-        for column, (widget, stretch) in enumerate(parts):
-            layout.addWidget(widget, 0, column)
-            layout.setColumnStretch(column, stretch)
+        parts = (self.input, 5), (self.operation, 3), (self.value, 3), self.remove_button
+        hbox(*parts, parent=self).setSpacing(3)
         self.input.currentIndexChanged.connect(
             lambda: self._offer_operations(self.operation.currentData())
         )
@@ -74,10 +63,7 @@ class ChangeList(QWidget):
         self.add_button = QPushButton(tr("Add a change"), autoDefault=False)
         self.add_button.setIcon(QgsApplication.getThemeIcon("symbologyAdd.svg"))
         self.add_button.clicked.connect(lambda: self._add(("", "add", "")))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        layout.addWidget(self.add_button)
+        vbox(self.add_button, parent=self).setSpacing(3)
 
     def show_changes(
         self, model: mixexp.Model, fields: Sequence[str], changes: Sequence[Sequence[str]]

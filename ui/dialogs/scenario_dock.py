@@ -11,9 +11,7 @@ from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
-    QHBoxLayout,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -34,7 +32,7 @@ from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
 from .stop import StopBox
-from .widgets import NEUTRAL, Banner, Choice, add_button, scrolling
+from .widgets import NEUTRAL, Banner, Choice, add_button, hbox, scrolling, vbox
 from .worker import Latest
 
 PAUSE = 250  # milliseconds without an edit before the work starts
@@ -51,10 +49,7 @@ class ScenarioDock(QgsDockWidget):
         self._iface, self._project = iface, QgsProject.instance()
         self.layer: QgsVectorLayer | None = None
         self.book = Book()
-        self.layers, self.names = Choice(tr("Result layer")), Choice(tr("Scenario"))
-        self.names.setEditable(True)
-        self.names.setCompleter(None)
-        self.names.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        self.layers, self.names = Choice(tr("Result layer")), Choice(tr("Scenario"), editable=True)
         self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
         self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
         self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
@@ -121,18 +116,11 @@ class ScenarioDock(QgsDockWidget):
         self._release()
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
-        naming = QHBoxLayout()
-        naming.addWidget(self.names, 1)
-        naming.addWidget(self.new_button)
-        naming.addWidget(self.delete_button)
         self._editor, page = QWidget(), QWidget()
-        editor, layout = QVBoxLayout(self._editor), QVBoxLayout(page)
-        editor.setContentsMargins(0, 0, 0, 0)
-        editor.addLayout(naming)
-        editor.addWidget(self.form)
-        for widget in (self.layers, self._editor, self.question, self.sentence, self.notes):
-            layout.addWidget(widget)
-        layout.addWidget(self.results, 1)
+        naming = hbox((self.names, 1), self.new_button, self.delete_button)
+        vbox(naming, self.form, parent=self._editor)
+        parts = self.layers, self._editor, self.question, self.sentence, self.notes
+        layout = vbox(*parts, (self.results, 1), parent=page, margins=True)
         layout.addStretch()
         layout.addWidget(buttons)
         scroll_area = scrolling(page)
@@ -217,7 +205,7 @@ class ScenarioDock(QgsDockWidget):
         self._save()
         self._schedule()
 
-    def _take_choice(self, choice: mixexp.errors.Choice) -> None:
+    def _take_choice(self, choice: mixexp.Choice) -> None:
         if "per" in choice.keywords:
             self.form.per.setValue(choice.keywords["per"])
         if "weights" in choice.keywords:

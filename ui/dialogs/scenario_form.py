@@ -10,16 +10,15 @@ from qgis.gui import (
     QgsFieldComboBox,
 )
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
 from ... import mixexp
-from ..options import EXPOSURES
 from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Counting, Plan, has_population
 from ..translation import tr
 from ..wording import areas_text
 from .scenario_changes import ChangeList
-from .widgets import Choice, ClassChoice, label_for
+from .widgets import Choice, ClassChoice, hbox, label_for
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
 
@@ -96,8 +95,9 @@ class ScenarioForm(QWidget):
             combo.setLayer(layer)
             combo.setField(name or "")
         self.per.setValue(counting.per or 0)
-        self.per.setVisible(model.family == "continuous")
-        self._people.setText(EXPOSURES[model.family][0] if model.exposure else tr("Population"))
+        family = mixexp.FAMILIES[model.family]
+        self.per.setVisible(family.measured)
+        self._people.setText(tr(family.exposure[0]) if model.exposure else tr("Population"))
         for widget in (self._people, self.weights):
             widget.setVisible(has_population(model))
         self.classes.show_classes(model, counting.label)
@@ -127,11 +127,7 @@ class ScenarioForm(QWidget):
         return Counting(weights or None, per, by or None, self.classes.currentData())
 
     def _lay_out(self) -> None:
-        areas, people = QHBoxLayout(), QHBoxLayout()
-        areas.addWidget(self.areas, 1)
-        areas.addWidget(self.pick_button)
-        people.addWidget(self.weights, 1)
-        people.addWidget(self.per)
+        areas, people = hbox((self.areas, 1), self.pick_button), hbox((self.weights, 1), self.per)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(label_for(self.areas, tr("Areas")), areas)

@@ -18,11 +18,10 @@ from qgis.PyQt.QtWidgets import (
 from ...mixexp.analysis.measure import Total
 from ...mixexp.analysis.totals import Line, ScenarioEffect
 from ...mixexp.analysis.wording import chance, within
-from ..layers.result import columns_of
 from ..scenarios.answer import Answer
 from ..translation import tr
 from .goal import GoalSeek
-from .widgets import Choice, Text
+from .widgets import Choice, Text, vbox
 
 RANKED = 200  # the map's attribute table has the rest
 HEADERS = [tr("90% interval"), tr("Fall")]
@@ -98,10 +97,8 @@ class ScenarioResults(QTabWidget):
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
         page = QWidget()
-        layout = QVBoxLayout(page)
+        layout = vbox(*widgets, parent=page)
         layout.setContentsMargins(4, 4, 4, 4)
-        for widget in widgets:
-            layout.addWidget(widget)
         self.addTab(page, title)
         return layout
 
@@ -142,7 +139,7 @@ class ScenarioResults(QTabWidget):
         self.area.setText(
             tr("For {area}. Choose another area under Ranking.").format(area=_name(answer, row))
         )
-        table = source.table([answer.originals[row]], columns_of(model), model.crs)
+        table = source.table_for(model, [answer.originals[row]])
         self.goal.show_area(model, table, answer.first_input)
 
 

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import html
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Union
 
 from matplotlib.backends.backend_qtagg import FigureCanvasQTAgg
 from matplotlib.figure import Figure
 from qgis.core import Qgis, QgsMessageLog
-from qgis.gui import QgsFieldComboBox, QgsScrollArea
+from qgis.gui import QgsScrollArea
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import (
+    QBoxLayout,
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QFrame,
+    QHBoxLayout,
     QLabel,
+    QLayout,
     QPushButton,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -34,6 +39,7 @@ from ..translation import tr
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
 NEUTRAL = "91, 155, 208"
+Part = Union[QWidget, QLayout, tuple[Union[QWidget, QLayout], int]]  # perhaps with its stretch
 
 
 class Text(QLabel):
@@ -67,10 +73,14 @@ class Banner(Text):
 class Choice(QComboBox):
     """A list that a long entry does not widen."""
 
-    def __init__(self, name: str = "") -> None:
+    def __init__(self, name: str = "", *, editable: bool = False) -> None:
         """`name` is for screen readers, where the list has no label."""
         super().__init__(minimumContentsLength=4, accessibleName=name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        if editable:
+            self.setEditable(True)
+            self.setCompleter(None)
+            self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
 
     def offer(self, entries: Mapping[str, object], chosen: object) -> None:
         """Replace the labels and their values, without a signal."""
@@ -78,8 +88,11 @@ class Choice(QComboBox):
         self.clear()
         for label, value in entries.items():
             self.addItem(label, value)
-        self.setCurrentIndex(max(self.findData(chosen), 0))
+        self.select(chosen)
         self.blockSignals(False)
+
+    def select(self, value: object) -> None:
+        self.setCurrentIndex(max(self.findData(value), 0))
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
@@ -136,28 +149,33 @@ def theme_of(widget: QWidget) -> Theme:
     return replace(DARK, background=window.name()) if window.lightness() < 128 else LIGHT
 
 
-def field_box() -> QgsFieldComboBox:
-    # Fields of any type, since numbers often arrive as text.
-    box = QgsFieldComboBox()
-    box.setAllowEmptyFieldName(True)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
-
-
 def label_for(widget: QWidget, text: str = "") -> QLabel:
     label = QLabel(text)
     label.setBuddy(widget)
     return label
 
 
-def add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> None:
+def add_row(form: QFormLayout, label: str, widget: QWidget, tip: str) -> QLabel | None:
     widget.setToolTip(tip)
     form.addRow(label, widget)
+    return form.labelForField(widget)
 
 
-def show_row(form: QFormLayout, widget: QWidget, shown: bool) -> None:
-    for part in (form.labelForField(widget), widget):
-        part.setVisible(shown)
+def vbox(*parts: Part, parent: QWidget | None = None, margins: bool = False) -> QVBoxLayout:
+    return _filled(QVBoxLayout(parent), parts, margins)
+
+
+def hbox(*parts: Part, parent: QWidget | None = None) -> QHBoxLayout:
+    return _filled(QHBoxLayout(parent), parts, False)
+
+
+def _filled(layout: QBoxLayout, parts: Iterable[Part], margins: bool) -> QBoxLayout:
+    if not margins:
+        layout.setContentsMargins(0, 0, 0, 0)
+    for each in parts:
+        part, stretch = each if isinstance(each, tuple) else (each, 0)
+        (layout.addLayout if isinstance(part, QLayout) else layout.addWidget)(part, stretch)
+    return layout
 
 
 def close_box(dialog: QDialog) -> QDialogButtonBox:

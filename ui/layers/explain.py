@@ -21,7 +21,6 @@ from ...mixexp.runtime.control import Control
 from ..translation import tr
 from .link import model_of, view_of
 from .read import Source
-from .result import columns_of
 from .values import new_field
 
 
@@ -49,7 +48,7 @@ def row_of(
     answers: Answers = NO_ANSWERS,
 ) -> tuple[mixexp.Model, mixexp.Table]:
     model = view_of(model_of(layer), label)
-    return model, Source(layer, answers=answers).table([feature], columns_of(model), model.crs)
+    return model, Source(layer, answers=answers).table_for(model, [feature])
 
 
 def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
@@ -72,5 +71,5 @@ def group_of(layer: QgsVectorLayer, feature: QgsFeature, field: str) -> list[Qgs
 def explain_group(
     source: Source, features: Sequence[QgsFeature], model: mixexp.Model, control: Control
 ) -> Area:
-    table = source.table(features, columns_of(model), model.crs)
+    table = source.table_for(model, features)
     return model.explain_group(table, cancelled=control.cancelled)

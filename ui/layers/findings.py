@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-import numpy as np
-from qgis.core import QgsFeatureRenderer, QgsVectorLayer
+from collections.abc import Sequence
 
+import numpy as np
+from qgis.core import QgsFeature, QgsFeatureRenderer, QgsVectorLayer
+
+from ...mixexp import Model
 from ...mixexp.analysis import wording
 from ...mixexp.analysis.prediction import FAR
 from ...mixexp.analysis.regimes import Regimes
 from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.protocol import Array
-from ..scenarios.study import Study
 from ..translation import tr
 from .maps import change_map, derivative_map, regime_map
+from .read import Source
 from .result import Result
 
 PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
 
 
 class Derivatives(Result):
-    def __init__(self, study: Study, summary: dict[str, Array], regimes: Regimes) -> None:
-        effects = study.model.effects
+    def __init__(
+        self,
+        source: Source,
+        features: Sequence[QgsFeature],
+        model: Model,
+        summary: dict[str, Array],
+        regimes: Regimes,
+    ) -> None:
+        self.regimes, effects = regimes, model.effects
         self._effects = [e for e, d in zip(effects, summary["median"].T) if np.isfinite(d).any()]
         values = {
             f"{prefix}_{effect}": summary[key][:, effects.index(effect)]
@@ -29,7 +39,7 @@ class Derivatives(Result):
         }
         values.update(regime=regimes.regime, certainty=regimes.certainty)
         values[FAR] = np.fmax.reduce(summary[FAR], axis=1)
-        super().__init__(study.source, study.features, study.model, values)
+        super().__init__(source, features, model, values)
 
     @property
     def title(self) -> str:
@@ -48,7 +58,9 @@ class Derivatives(Result):
 
 
 class Changes(Result):
-    def __init__(self, study: Study, effect: ScenarioEffect) -> None:
+    def __init__(
+        self, source: Source, features: Sequence[QgsFeature], model: Model, effect: ScenarioEffect
+    ) -> None:
         self.effect = effect
         measure, count = effect._measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
@@ -64,7 +76,7 @@ class Changes(Result):
         notes = np.full(count, " ".join(effect.notes), object)
         notes[~(effect.altered | left_out)] = ""
         values.update(unit=np.full(count, measure.label, object), caveat=caveats, notes=notes)
-        super().__init__(study.source, study.features, study.model, values)
+        super().__init__(source, features, model, values)
 
     @property
     def title(self) -> str:

@@ -96,6 +96,10 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
     return _load(path, link.digest), path
 
 
+def columns_of(model: mixexp.Model) -> list[str]:
+    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
+
+
 def class_labels(model: mixexp.Model) -> tuple[str, ...]:
     """As text, even where the data holds codes. Empty for the other families."""
     return model._schema.classes

@@ -67,10 +67,11 @@ class PredictionMaps:
         return maps
 
     def _means(self, model: mixexp.Model) -> QgsFeatureRenderer:
-        if model.family == "binomial":
+        family = mixexp.FAMILIES[model.family]
+        if family.probability:
             return self._probabilities("pred_mean", WARM)
         if not model._schema.relative_risk:
-            return self._quantiles("pred_mean", WARM, POSITIVE if model.family == "count" else ANY)
+            return self._quantiles("pred_mean", WARM, POSITIVE if family.rate else ANY)
         # Half the expected count is as far from 1 as twice it.
         logs = np.log(np.maximum(self.values["pred_mean"], 1e-9))
         return self._graduated("pred_mean", np.exp(_around_zero(logs)), DIVERGING, POSITIVE)

@@ -33,7 +33,7 @@ from ...mixexp.data.world import full_turn
 from ...mixexp.runtime.control import Control
 from ..translation import tr
 from .expression import Expressions
-from .link import layer_file, link_of
+from .link import columns_of, layer_file, link_of
 from .quotes import Quotes
 from .shapes import Polygons, crs_text, moved, place, polygons, repaired
 from .sheets import Sheet
@@ -173,6 +173,9 @@ class Source:
             labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
             answers=self.answers.over(self._earlier),
         )
+
+    def table_for(self, model: mixexp.Model, features: Sequence[QgsFeature]) -> mixexp.Table:
+        return self.table(features, columns_of(model), model.crs)
 
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
         """A value that saving will fill in is "unset", or in older QGIS text in any field."""

@@ -23,15 +23,12 @@ from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
 from .legend import Legend
+from .link import columns_of
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
 from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
-
-
-def columns_of(model: mixexp.Model) -> list[str]:
-    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
 
 
 class Result:
@@ -84,7 +81,7 @@ class Result:
     @property
     def legend(self) -> Legend:
         model = self.model
-        return Legend(self.flag, model.family in ("binomial", "classes") or bool(model.exposure))
+        return Legend(self.flag, mixexp.FAMILIES[model.family].probability or bool(model.exposure))
 
     @property
     def title(self) -> str:

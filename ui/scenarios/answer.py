@@ -46,6 +46,6 @@ def work_out(
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
-    changes = Changes(study, effect)
+    changes = study.changes(effect)
     mapped = list(changes.table.features())
     return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])

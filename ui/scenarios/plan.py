@@ -51,7 +51,7 @@ class Counting:
         """Scenarios carry over to a new fit of the same fields, which may be of another family."""
         return Counting(
             self.weights if has_population(model) else None,
-            (self.per or model.per) if model.family == "continuous" else None,
+            (self.per or model.per) if mixexp.FAMILIES[model.family].measured else None,
             self.by,
             self.label if self.label in class_labels(model) else None,
         )
@@ -69,7 +69,7 @@ class Book:
 
 def has_population(model: mixexp.Model) -> bool:
     """A count with no exposure is already in cases."""
-    return model.family != "count" or model.exposure is not None
+    return not mixexp.FAMILIES[model.family].rate or model.exposure is not None
 
 
 def number(text: str, purpose: str) -> float:

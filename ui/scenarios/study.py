@@ -12,8 +12,9 @@ from ...mixexp.analysis.totals import ScenarioEffect
 from ...mixexp.analysis.wording import caveats
 from ...mixexp.protocol import Array
 from ...mixexp.runtime.control import Control, Watcher
+from ..layers.findings import Changes
+from ..layers.link import columns_of
 from ..layers.read import Source
-from ..layers.result import columns_of
 from ..translation import tr
 from .plan import Counting, Plan
 
@@ -22,7 +23,7 @@ class Study:
     """Make and use it in a worker thread."""
 
     def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
-        self.source, self.model, self._control = source, model, control
+        self.source, self.model, self.control = source, model, control
         self._own: mixexp.Table | None = None
         self._renamed = source.find(columns_of(model))
         control.report(tr("Reading the layer"), 0)
@@ -38,7 +39,7 @@ class Study:
         used = [field.name for field in self.model._schema.used_inputs]
         self.source.require([*used, *names])
         if self._own is None:
-            self._own = self.source.table(self.features, columns_of(self.model), self.model.crs)
+            self._own = self.source.table_for(self.model, self.features)
         columns = {**self._own.columns, **self.source.columns(self.features, names)}
         return replace(self._own, columns=columns)
 
@@ -81,7 +82,7 @@ class Study:
             per=counting.per,
             by=counting.by,
             progress=progress,
-            cancelled=self._control.cancelled,
+            cancelled=self.control.cancelled,
         )
         doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
         if not doubt:
@@ -90,6 +91,9 @@ class Study:
         caveat = caveats(effect._measure.caveat, doubt)
         measure = replace(effect._measure, caveat=caveat)
         return replace(effect, _measure=measure, _doubts=(f"{doubt}.", *effect._doubts))
+
+    def changes(self, effect: ScenarioEffect) -> Changes:
+        return Changes(self.source, self.features, self.model, effect)
 
     def _chosen(self, plan: Plan) -> Array | None:
         if plan.picks is not None:

@@ -21,19 +21,19 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...mixexp.data.summary import DataSummary
 from ...mixexp.errors import Cancelled, InputError, Stop
 from ...mixexp.runtime.control import Control, Progress
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source
+from ..options import Values, offered
 from ..translation import tr
-from ..wording import left_out_lines, progress_text
+from ..wording import progress_text
 from .answers import answer_parameters, given_answers, stop_text
+from .parameters import definition, from_parameter
+from .run import Run
 
-Values = dict[str, Any]
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
-NAMED_IN_SUMMARY = 5  # rows left out
 UNLOADED = tr(
     "The plugin has been unloaded or upgraded. Close this window, make sure that the plugin is "
     "enabled, and open the algorithm again."
@@ -47,21 +47,13 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     unloaded = threading.Event()  # the provider gives its algorithms one of its own
-    lists: Values  # the keywords given to this run that a stop's choice adds to
+    lists: Values  # the options given to this run, to whose lists a stop's choice adds
 
-    def work(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
+    def work(self, run: Run, control: Control) -> Values:
         """Runs in a worker thread, where `self.source` stands for the input layer."""
         raise NotImplementedError
 
-    def survey(
-        self, layer: QgsVectorLayer | None, parameters: Values, context: QgsProcessingContext
-    ) -> None:
+    def survey(self, layer: QgsVectorLayer | None, run: Run) -> None:
         """Runs before `work`, on the main thread, where the project's layers may be touched."""
 
     def name(self) -> str:
@@ -93,6 +85,23 @@ class Algorithm(QgsProcessingAlgorithm):
         for parameter in answer_parameters():
             self.add_advanced(parameter)
 
+    def add_options(self, *names: str, but: str = "") -> None:
+        """Those of a fit: by default all. The findings come with the input layer."""
+        self._options = [
+            option
+            for name, option in offered().items()
+            if option.kind != "findings" and name != but and (name in names or not names)
+        ]
+        for option in self._options:
+            (self.add_advanced if option.advanced else self.addParameter)(definition(option))
+
+    def options(self, run: Run) -> Values:
+        # Processing's own lists offer "Field3" for a column whose name is further down.
+        heading = self.source.sheet.heading
+        values = {option.name: from_parameter(option, run, heading) for option in self._options}
+        self.lists.update(values)
+        return values
+
     def add_advanced(self, parameter: QgsProcessingParameterDefinition) -> None:
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(parameter)
@@ -102,33 +111,23 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         if self.unloaded.is_set():
             raise QgsProcessingException(UNLOADED)
-        if not self.parameterDefinition("INPUT"):
-            self.survey(None, parameters, context)
+        run = Run(self, parameters, context, feedback)
+        try:
+            self.survey(self._open_input(run) if self.parameterDefinition("INPUT") else None, run)
             return True
-        chosen = self.parameterAsSource(parameters, "INPUT", context)
-        if chosen is None:
-            raise QgsProcessingException(self.invalidSourceError(parameters, "INPUT"))
-        value = parameters["INPUT"]
-        whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
-        layer = self.parameterAsVectorLayer({"INPUT": whole}, "INPUT", context)
-        if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
-            # Processing opens a file without its style, where a result keeps its link.
-            layer.loadDefaultStyle()
-        variables = self.createExpressionContext(parameters, context)
-        variables.appendScope(QgsExpressionContextUtils.layerScope(layer))
-        selection = whole is not value and value.selectedFeaturesOnly
-        self.source = Source(layer, chosen, selection=selection, context=variables)
-        self.survey(layer, parameters, context)
-        return True
+        except InputError as error:
+            message = str(error)
+        raise QgsProcessingException(message)
 
     def processAlgorithm(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
+        run = Run(self, parameters, context, feedback)
         try:
             if self.parameterDefinition("INPUT"):
-                self.source.answers = given_answers(self, parameters, context)
+                self.source.answers = given_answers(run)
                 self.lists = asdict(self.source.answers)
-            return self.work(parameters, context, feedback, _control(feedback, self.unloaded))
+            return self.work(run, _control(feedback, self.unloaded))
         except Cancelled:
             message = tr("Cancelled. Nothing was saved, and no earlier file was changed.")
             if not self.unloaded.is_set():
@@ -142,13 +141,22 @@ class Algorithm(QgsProcessingAlgorithm):
         # Raised outside the handler so that QGIS has no chained traceback to print.
         raise QgsProcessingException(message)
 
-
-def log_summary(feedback: QgsProcessingFeedback, summary: DataSummary) -> None:
-    for line in summary.lines:
-        routine = line == summary.headline or line in summary.notes
-        (feedback.pushInfo if routine else feedback.pushWarning)(line)
-    if len(summary.left_out) > NAMED_IN_SUMMARY:
-        feedback.pushInfo("\n".join(left_out_lines(summary.left_out)))
+    def _open_input(self, run: Run) -> QgsVectorLayer:
+        parameters, context = run.parameters, run.context
+        chosen = self.parameterAsSource(parameters, "INPUT", context)
+        if chosen is None:
+            raise InputError(self.invalidSourceError(parameters, "INPUT"))
+        value = parameters["INPUT"]
+        whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+        layer = self.parameterAsVectorLayer({"INPUT": whole}, "INPUT", context)
+        if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
+            # Processing opens a file without its style, where a result keeps its link.
+            layer.loadDefaultStyle()
+        variables = self.createExpressionContext(parameters, context)
+        variables.appendScope(QgsExpressionContextUtils.layerScope(layer))
+        selection = whole is not value and value.selectedFeaturesOnly
+        self.source = Source(layer, chosen, selection=selection, context=variables)
+        return layer
 
 
 def _control(feedback: QgsProcessingFeedback, unloaded: threading.Event) -> Control:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingParameterString
+from qgis.core import QgsProcessingParameterString
 
 from ...mixexp.data.answers import FINDINGS, Answers
 from ...mixexp.errors import Stop
-from ..jobs import DECIMAL_MARKS
-from ..options import OPTIONS
+from ..options import offered
 from ..translation import tr
+from .parameters import to_parameter
+from .run import Run
 
 EVERYTHING, NOTHING = {"all", "true", "1"}, {"false", "0"}
 
@@ -24,24 +25,19 @@ def answer_parameters() -> list[QgsProcessingParameterString]:
     return [QgsProcessingParameterString(*named, optional=True) for named in labels.items()]
 
 
-def given_answers(
-    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
-) -> Answers:
+def given_answers(run: Run) -> Answers:
     def names(parameter: str) -> list[str]:
-        value = parameters.get(parameter)
+        value = run.parameters.get(parameter)
         several = isinstance(value, (list, tuple))  # from a script, or given twice to qgis_process
-        text = (
-            str(value) if several else algorithm.parameterAsString(parameters, parameter, context)
-        )
+        text = str(value) if several else run.text(parameter)
         return [name for name in re.findall(r"[\w-]+", text.lower()) if name not in NOTHING]
 
     as_is = names("AS_IS")
     return Answers.checked(bool(EVERYTHING.intersection(as_is)) or as_is, names("FIX"))
 
 
-def answer_values(answers: Answers) -> dict[str, str]:
-    as_is = "all" if answers.as_is == FINDINGS else ",".join(answers.as_is)
-    return {"AS_IS": as_is, "FIX": ",".join(answers.fix)}
+def answer_values(as_is: tuple[str, ...], fix: tuple[str, ...]) -> dict[str, str]:
+    return {"AS_IS": "all" if as_is == FINDINGS else ",".join(as_is), "FIX": ",".join(fix)}
 
 
 def stop_text(stop: Stop, given: dict[str, Any]) -> str:
@@ -50,13 +46,12 @@ def stop_text(stop: Stop, given: dict[str, Any]) -> str:
     def spell(keyword: str, value: Any) -> str:
         if value is None:
             return tr("leave {name} empty").format(name=keyword.upper())
-        if keyword in OPTIONS:
-            value = list(OPTIONS[keyword].entries).index(value)
-        elif keyword == "decimal":
-            value = list(DECIMAL_MARKS.values()).index(value)
+        option = offered()[keyword]
+        if option.kind == "choice":
+            value = to_parameter(option, value)
         elif isinstance(value, (list, tuple)):
             earlier = given.get(keyword, ()) if isinstance(value, list) else ()
-            joint = "," if keyword in ("as_is", "fix") else ";"
+            joint = "," if option.kind == "findings" else ";"
             value = joint.join(dict.fromkeys(map(_text, [*earlier, *value])))
         return f"{keyword.upper()}={_text(value)}"
 

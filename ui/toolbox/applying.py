@@ -5,9 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.core import (
-    QgsProcessingContext,
     QgsProcessingFeedback,
-    QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
     QgsProcessingParameterString,
 )
@@ -17,10 +15,11 @@ from ...mixexp.data.table import listed
 from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..layers.link import class_labels, follow, view_of
+from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
-from .algorithm import Values
-from .writing import OPTIONAL, WritingAlgorithm
+from .run import Run
+from .writing import WritingAlgorithm
 
 MODEL_HELP = tr("Leave the model empty if the layer is the result of a fit: it knows its own.")
 CLASS_LABEL = tr("Class, for a model of classes (by default the last)")
@@ -29,14 +28,7 @@ CLASS_LABEL = tr("Class, for a model of classes (by default the last)")
 class ApplyingAlgorithm(WritingAlgorithm):
     model_file: Path
 
-    def apply(
-        self,
-        study: Study,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
+    def apply(self, study: Study, run: Run) -> Values:
         raise NotImplementedError
 
     def shortHelpString(self) -> str:
@@ -68,21 +60,11 @@ class ApplyingAlgorithm(WritingAlgorithm):
             )
         return view
 
-    def add_layer_output(self, name: str, label: str) -> None:
-        self.addParameter(QgsProcessingParameterFeatureSink(name, label, **OPTIONAL))
-
-    def work(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        model = self._load(self.parameterAsFile(parameters, "MODEL", context))
-        self.settle(parameters, context, feedback)
+    def work(self, run: Run, control: Control) -> Values:
+        model, feedback = self._load(run.file("MODEL")), run.feedback
+        self.settle(run)
         if self.parameterDefinition("CLASS"):
-            label = self.parameterAsString(parameters, "CLASS", context)
-            model = self.narrowed(model, label, feedback)
+            model = self.narrowed(model, run.text("CLASS"), feedback)
         study = Study(self.source, model, control)
         for note in self.source.notes:
             feedback.pushInfo(note)
@@ -91,7 +73,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
         if model.diagnostics.caveat:
             feedback.pushWarning(model.diagnostics.verdict)
         with self.writing():
-            return self.apply(study, parameters, context, feedback, control)
+            return self.apply(study, run)
 
     def _load(self, chosen: str) -> mixexp.Model:
         source = self.source

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingOutputNumber
+from qgis.core import QgsProcessingOutputNumber
 
-from ...mixexp.runtime.control import Control
-from ..layers.findings import Derivatives
+from ..jobs.applying import map_derivatives
+from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
-from .algorithm import Values
 from .applying import ApplyingAlgorithm
+from .run import Run
 
 
 class MapDerivatives(ApplyingAlgorithm):
@@ -32,18 +32,8 @@ class MapDerivatives(ApplyingAlgorithm):
         self.add_layer_output("OUTPUT", tr("Derivatives"))
         self.addOutput(QgsProcessingOutputNumber("REGIMES", tr("Number of regimes")))
 
-    def apply(
-        self,
-        study: Study,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        model, table, stop = study.model, study.table(), control.cancelled
-        summary = model.derivatives(table, progress=control.part(0, 0.8).progress, cancelled=stop)
-        regimes = model.regimes(table, progress=control.part(0.8, 0.95).progress, cancelled=stop)
-        feedback.pushInfo(regimes.sentence)
-        result = Derivatives(study, summary, regimes)
+    def apply(self, study: Study, run: Run) -> Values:
+        result = map_derivatives(study)
+        run.feedback.pushInfo(result.regimes.sentence)
         destination = self.write_result(result, self.model_file)
-        return {"OUTPUT": destination, "REGIMES": int(regimes.count)}
+        return {"OUTPUT": destination, "REGIMES": int(result.regimes.count)}

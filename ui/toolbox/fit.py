@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback
-
 from ...mixexp.runtime.control import Control
-from .. import jobs
-from ..jobs import Choices
+from ..jobs import fitting
 from ..layers.result import Result
-from ..options import ADVICE
+from ..options import Values, advice
 from ..translation import tr
-from .algorithm import Values, log_summary
-from .parameters import add_fit_choices, fit_choices, whole_number
+from .run import Run
 from .sampling import SamplingAlgorithm
 
 
@@ -37,21 +31,12 @@ class Fit(SamplingAlgorithm):
     MODEL_OUTPUT = "MODEL"
 
     def shortHelpString(self) -> str:
-        return "\n".join([self.HELP, *ADVICE.values()])
+        return f"{self.HELP}\n{advice()}"
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
-        add_fit_choices(self)
-        self.add_advanced(whole_number("CHAINS", tr("Chains"), Choices.chains, 1))
-        self.add_budget_and_outputs()
+        self.add_options()
+        self.add_outputs()
 
-    def sample(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Result:
-        chains = self.parameterAsInt(parameters, "CHAINS", context)
-        choices = fit_choices(self, parameters, context, chains)
-        return jobs.fit(self.source, choices, control, partial(log_summary, feedback))
+    def sample(self, run: Run, control: Control) -> Result:
+        return fitting.fit(self.source, self.options(run), control, run.log_summary)

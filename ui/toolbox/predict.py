@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
-
-from ...mixexp.runtime.control import Control
-from ..jobs import predictions
-from ..layers.result import Result
+from ..jobs.applying import predict
+from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
-from .algorithm import Values
 from .applying import ApplyingAlgorithm
+from .parameters import number
+from .run import Run
 
 
 class Predict(ApplyingAlgorithm):
@@ -27,23 +25,9 @@ class Predict(ApplyingAlgorithm):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
-        real = QgsProcessingParameterNumber.Type.Double
-        self.addParameter(
-            QgsProcessingParameterNumber("THRESHOLD", tr("Threshold"), real, None, True)
-        )
+        self.addParameter(number("THRESHOLD", tr("Threshold")))
         self.add_layer_output("OUTPUT", tr("Predictions"))
 
-    def apply(
-        self,
-        study: Study,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        threshold = None
-        if parameters.get("THRESHOLD") not in (None, ""):
-            threshold = self.parameterAsDouble(parameters, "THRESHOLD", context)
-        values = predictions(study.model, study.table(), control.part(0, 0.95), threshold)
-        result = Result(self.source, study.features, study.model, values)
+    def apply(self, study: Study, run: Run) -> Values:
+        result = predict(study, run.number("THRESHOLD"))
         return {"OUTPUT": self.write_result(result, self.model_file)}

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterFile
+from qgis.core import QgsProcessingParameterFile
 
 from ... import mixexp
 from ...mixexp.runtime.control import Control
-from .. import jobs
+from ..jobs import fitting
 from ..layers.files import MODEL_FILTER
 from ..layers.result import Result
+from ..options import Values
 from ..translation import tr
-from .algorithm import Values, log_summary
+from .run import Run
 from .sampling import SamplingAlgorithm
 
 
@@ -27,16 +28,10 @@ class Resume(SamplingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.addParameter(QgsProcessingParameterFile("MODEL", tr("Model"), fileFilter=MODEL_FILTER))
         self.add_input_layer()
-        self.add_budget_and_outputs()
+        self.add_options("max_sweeps")
+        self.add_outputs()
 
-    def sample(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Result:
-        model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
-        log_summary(feedback, mixexp.DataSummary.of(model._training))
-        max_sweeps = self.parameterAsInt(parameters, "MAX_SWEEPS", context)
-        return jobs.resume(self.source, model, max_sweeps, control)
+    def sample(self, run: Run, control: Control) -> Result:
+        model = mixexp.load(run.file("MODEL"))
+        run.log_summary(mixexp.DataSummary.of(model._training))
+        return fitting.resume(self.source, model, self.options(run)["max_sweeps"], control)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from qgis.core import (
-    QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputBoolean,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
-    QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFileDestination,
 )
 
 from ...mixexp.errors import InputError
@@ -17,47 +14,28 @@ from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER
 from ..layers.keeping import rescue
 from ..layers.result import Result
+from ..options import Values
 from ..translation import tr
-from .algorithm import Values
-from .parameters import whole_number
-from .writing import OPTIONAL, WritingAlgorithm
+from .run import Run
+from .writing import WritingAlgorithm
 
 
 class SamplingAlgorithm(WritingAlgorithm):
-    def sample(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Result:
+    def sample(self, run: Run, control: Control) -> Result:
         raise NotImplementedError
 
-    def add_budget_and_outputs(self) -> None:
-        self.add_advanced(whole_number("MAX_SWEEPS", tr("Most sweeps (0 for automatic)"), 0, 0))
-        self.addParameter(
-            QgsProcessingParameterFeatureSink("OUTPUT", tr("Predictions"), **OPTIONAL)
-        )
+    def add_outputs(self) -> None:
+        self.add_layer_output("OUTPUT", tr("Predictions"))
         label = tr("Model (by default beside the predictions)")
-        self.addParameter(
-            QgsProcessingParameterFileDestination(
-                self.MODEL_OUTPUT, label, MODEL_FILTER, **OPTIONAL
-            )
-        )
+        self.add_file_output(self.MODEL_OUTPUT, label, MODEL_FILTER)
         self.addOutput(QgsProcessingOutputBoolean("CONVERGED", tr("Converged")))
         self.addOutput(QgsProcessingOutputString("VERDICT", tr("Verdict")))
         self.addOutput(QgsProcessingOutputNumber("R_SQUARED", tr("In-sample R²")))
 
-    def work(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        self.settle(parameters, context, feedback)
-        result = self.sample(parameters, context, feedback, control)
-        _log(result, feedback)
+    def work(self, run: Run, control: Control) -> Values:
+        self.settle(run)
+        result = self.sample(run, control)
+        _log(result, run.feedback)
         model = self.files[self.MODEL_OUTPUT]
         try:
             with self.writing():
@@ -78,11 +56,8 @@ class SamplingAlgorithm(WritingAlgorithm):
 def _log(result: Result, feedback: QgsProcessingFeedback) -> None:
     feedback.pushInfo(result.summary)
     verdict = result.model.diagnostics.verdict
-    if not result.model.diagnostics.converged:
-        feedback.pushWarning(
-            tr("{verdict} To continue, run “Continue a fit” (whatif:continue).").format(
-                verdict=verdict
-            )
-        )
-    else:
+    if result.model.diagnostics.converged:
         feedback.pushInfo(verdict)
+    else:
+        text = tr("{verdict} To continue, run “Continue a fit” (whatif:continue).")
+        feedback.pushWarning(text.format(verdict=verdict))

@@ -5,27 +5,23 @@ from __future__ import annotations
 from dataclasses import astuple
 
 from qgis.core import (
-    QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterExpression,
     QgsProcessingParameterMatrix,
-    QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
 
 from ...mixexp.analysis.totals import COLUMNS, table_rows
 from ...mixexp.errors import InputError
-from ...mixexp.runtime.control import Control
-from ..layers.findings import Changes
+from ..options import Values
 from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
 from ..translation import tr
-from .algorithm import Values
 from .applying import ApplyingAlgorithm
-from .parameters import field, field_names
+from .parameters import field, number
+from .run import Run
 
 HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
 TOTALS = {
@@ -63,16 +59,13 @@ class RunScenario(ApplyingAlgorithm):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
-        real = QgsProcessingParameterNumber.Type.Double
         for parameter in (
             QgsProcessingParameterMatrix("CHANGES", tr("Changes"), 1, False, HEADERS),
             QgsProcessingParameterExpression("WHERE", tr("Areas to change"), None, "INPUT", True),
             field(
                 "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
             ),
-            QgsProcessingParameterNumber(
-                "PER", tr("The target is per (100 for %; by default the fit's)"), real, None, True
-            ),
+            number("PER", tr("The target is per (100 for %; by default the fit's)")),
             field("GROUP_BY", tr("Totals by"), optional=True),
             QgsProcessingParameterString("NAME", tr("Name"), tr("Scenario"), optional=True),
         ):
@@ -88,38 +81,25 @@ class RunScenario(ApplyingAlgorithm):
         for name, label in WORDS.items():
             self.addOutput(QgsProcessingOutputString(name, label))
 
-    def apply(
-        self,
-        study: Study,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        has_per = parameters.get("PER") not in (None, "")
-        counting = Counting(
-            self.parameterAsString(parameters, "WEIGHTS", context) or study.model.weights,
-            self.parameterAsDouble(parameters, "PER", context) if has_per else None,
-            self.parameterAsString(parameters, "GROUP_BY", context) or None,
-        )
-        plan = self._plan(parameters, context)
-        effect = study.what_if(plan, counting, control.part(0, 0.95).progress)
+    def apply(self, study: Study, run: Run) -> Values:
+        weights = run.text("WEIGHTS") or study.model.weights
+        counting = Counting(weights, run.number("PER"), run.text("GROUP_BY") or None)
+        effect = study.what_if(self._plan(run), counting, study.control.part(0, 0.95).progress)
         for note in effect.notes:
-            feedback.pushWarning(note)
-        feedback.pushInfo(effect.sentence)
+            run.feedback.pushWarning(note)
+        run.feedback.pushInfo(effect.sentence)
         line, words = effect._lines()[0], [effect._measure.label, " ".join(effect.notes)]
         return {
             "OUTPUT": self.write_table("OUTPUT", COLUMNS, table_rows(effect.name, effect)),
-            "AREAS": self.write_result(Changes(study, effect), self.model_file),
+            "AREAS": self.write_result(study.changes(effect), self.model_file),
             **dict(zip(TOTALS, astuple(line.shown))),
             **dict(zip(COUNTS, (line.left_out, line.flagged))),
             **dict(zip(WORDS, [effect.sentence, *words])),
         }
 
-    def _plan(self, parameters: Values, context: QgsProcessingContext) -> Plan:
-        cells = [
-            str(cell).strip() for cell in self.parameterAsMatrix(parameters, "CHANGES", context)
-        ]
+    def _plan(self, run: Run) -> Plan:
+        matrix = self.parameterAsMatrix(run.parameters, "CHANGES", run.context)
+        cells = [str(cell).strip() for cell in matrix]
         if not cells or len(cells) % len(HEADERS):
             raise InputError(
                 tr(
@@ -128,10 +108,10 @@ class RunScenario(ApplyingAlgorithm):
                 )
             )
         return Plan(
-            name=self.parameterAsString(parameters, "NAME", context) or tr("Scenario"),
+            name=run.text("NAME") or tr("Scenario"),
             changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3])),
             # parameterAsExpression gives a blank for a faulty one, which would mean all areas.
-            expression=self.parameterAsString(parameters, "WHERE", context),
-            rebalance=self.parameterAsBool(parameters, "REBALANCE", context),
-            shares=field_names(self, parameters, "SHARES", context),
+            expression=run.text("WHERE"),
+            rebalance=run.flag("REBALANCE"),
+            shares=run.fields("SHARES"),
         )

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from qgis.core import (
-    QgsProcessingContext,
-    QgsProcessingFeedback,
     QgsProcessingParameterFile,
-    QgsProcessingParameterFileDestination,
 )
 
 from ... import mixexp
 from ...mixexp.runtime.control import Control
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
+from ..options import Values
 from ..translation import tr
-from .algorithm import Values
-from .writing import OPTIONAL, WritingAlgorithm
+from .run import Run
+from .writing import WritingAlgorithm
 
 
 class Share(WritingAlgorithm):
@@ -30,19 +28,10 @@ class Share(WritingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         files = MODEL_FILTER + OR_ANY_FILE
         self.addParameter(QgsProcessingParameterFile("MODEL", tr("Model"), fileFilter=files))
-        label = tr("Model for sharing")
-        self.addParameter(
-            QgsProcessingParameterFileDestination("OUTPUT", label, MODEL_FILTER, **OPTIONAL)
-        )
+        self.add_file_output("OUTPUT", tr("Model for sharing"), MODEL_FILTER)
 
-    def work(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        model = mixexp.load(self.parameterAsFile(parameters, "MODEL", context))
-        self.settle(parameters, context, feedback)
+    def work(self, run: Run, control: Control) -> Values:
+        model = mixexp.load(run.file("MODEL"))
+        self.settle(run)
         model.share(self.files["OUTPUT"].file)
         return {"OUTPUT": str(self.files["OUTPUT"])}

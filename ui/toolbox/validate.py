@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import astuple, fields
-from functools import partial
 
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputString,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterFeatureSink,
-    QgsProcessingParameterFileDestination,
 )
 
 from ...mixexp.runtime.control import Control
 from ...mixexp.validation.result import Score, Validation
-from .. import jobs
+from ..jobs import fitting
+from ..options import Values
 from ..scenarios.store import write_validation
 from ..translation import tr
-from .algorithm import Values, log_summary
-from .parameters import add_fit_choices, fit_choices, whole_number
-from .writing import OPTIONAL, WritingAlgorithm
+from .parameters import whole_number
+from .run import Run
+from .writing import WritingAlgorithm
 
 VALIDATION_FILTER = tr("Validations") + " (*.json)"
 
@@ -44,36 +42,22 @@ class Validate(WritingAlgorithm):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
-        add_fit_choices(self)
+        self.add_options(but="chains")
+        label = tr("Sweeps of a fold (0 for automatic)")
+        self.parameterDefinition("MAX_SWEEPS").setDescription(label)
         label = tr("Compare blended, switching and variational experts")
         self.addParameter(QgsProcessingParameterBoolean("COMPARE", label, False))
         self.add_advanced(whole_number("FOLDS", tr("Folds"), 5, 2))
-        self.add_advanced(
-            whole_number("MAX_SWEEPS", tr("Sweeps of a fold (0 for automatic)"), 0, 0)
-        )
-        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Scores"), **OPTIONAL))
-        self.addParameter(
-            QgsProcessingParameterFileDestination(
-                "VALIDATION", tr("Validation file"), VALIDATION_FILTER, **OPTIONAL
-            )
-        )
+        self.add_layer_output("OUTPUT", tr("Scores"))
+        self.add_file_output("VALIDATION", tr("Validation file"), VALIDATION_FILTER)
         self.addOutput(QgsProcessingOutputString("VERDICT", tr("Verdict")))
 
-    def work(
-        self,
-        parameters: Values,
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-        control: Control,
-    ) -> Values:
-        self.settle(parameters, context, feedback)
-        choices = fit_choices(self, parameters, context, chains=1)
-        folds = self.parameterAsInt(parameters, "FOLDS", context)
-        compare = self.parameterAsBool(parameters, "COMPARE", context)
-        tell = partial(log_summary, feedback)
-        validation = jobs.validate(self.source, choices, folds, compare, control, tell)
+    def work(self, run: Run, control: Control) -> Values:
+        self.settle(run)
+        asked = self.options(run), run.integer("FOLDS"), run.flag("COMPARE")
+        validation = fitting.validate(self.source, *asked, control, run.log_summary)
         self._validation = validation
-        feedback.pushInfo(validation.verdict)
+        run.feedback.pushInfo(validation.verdict)
         kinds = {column.name: "U" if column.type == "str" else "f" for column in fields(Score)}
         rows = map(astuple, validation.scores)
         file = self.files["VALIDATION"]

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
     QgsProcessingUtils,
     QgsProperty,
     QgsVectorLayer,
@@ -25,6 +26,7 @@ from ...mixexp.errors import InputError
 from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
 from ..layers.link import link_of
 from ..layers.result import Result
+from ..options import Values
 from ..outputs.destination import (
     Destination,
     FileTable,
@@ -39,7 +41,8 @@ from ..outputs.rows import Rows, fill
 from ..outputs.styles import refresh, store_styles
 from ..outputs.writer import writing
 from ..translation import tr
-from .algorithm import Algorithm, Values
+from .algorithm import Algorithm
+from .run import Run
 
 # Optional, because older QGIS ignores the default of a destination.
 OPTIONAL = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}
@@ -52,13 +55,17 @@ class WritingAlgorithm(Algorithm):
     TABLES: tuple[str, ...] = ()  # those that have no geometry
     MODEL_OUTPUT = ""
 
-    def survey(
-        self, layer: QgsVectorLayer | None, parameters: Values, context: QgsProcessingContext
-    ) -> None:
-        project, where = context.project(), ""
-        if self.parameterDefinition("WHERE"):
-            where = self.parameterAsString(parameters, "WHERE", context)
-        self._reads = [] if layer is None else reads_of(layer, context, where)
+    def add_layer_output(self, name: str, label: str) -> None:
+        self.addParameter(QgsProcessingParameterFeatureSink(name, label, **OPTIONAL))
+
+    def add_file_output(self, name: str, label: str, kinds: str, **options: bool) -> None:
+        parameter = QgsProcessingParameterFileDestination(name, label, kinds, **OPTIONAL)
+        self.addParameter(parameter, **options)
+
+    def survey(self, layer: QgsVectorLayer | None, run: Run) -> None:
+        project = run.context.project()
+        where = run.text("WHERE") if self.parameterDefinition("WHERE") else ""
+        self._reads = [] if layer is None else reads_of(layer, run.context, where)
         if project is not None and project.fileName():
             self._reads.append(Read(tr("the project"), (Path(project.fileName()).resolve(),)))
         if layer is not None and not self.MODEL_OUTPUT:
@@ -66,20 +73,18 @@ class WritingAlgorithm(Algorithm):
         self._home = results_home(project)
         self._written: dict[str, tuple[str, Result | None, Path]] = {}
 
-    def settle(
-        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
+    def settle(self, run: Run) -> None:
         """Work out where each output goes, and refuse what would fail or do harm."""
-        self._context, self._asked = context, {}
+        self._context, self._asked = run.context, {}
         self.files: dict[str, PlainFile] = {}
         self._tables: dict[str, Table] = {}
         for definition in self.destinationParameterDefinitions():
             name = definition.name()
-            self._asked[name] = _definition(parameters.get(name))
+            self._asked[name] = _definition(run.parameters.get(name))
             if isinstance(definition, QgsProcessingParameterFeatureSink):
                 self._settle_table(name)
             else:
-                text = self.parameterAsFileOutput(self._unloaded(name), name, context)
+                text = self.parameterAsFileOutput(self._unloaded(name), name, run.context)
                 self.files[name] = PlainFile(tr("The file"), Path(text).resolve())
         shared = [table.file for table in self._tables.values() if isinstance(table, FileTable)]
         for name, table in self._tables.items():
@@ -89,14 +94,11 @@ class WritingAlgorithm(Algorithm):
             model = self._lasting(self.files[self.MODEL_OUTPUT].file)
             self.files[self.MODEL_OUTPUT] = PlainFile(tr("The model"), model)
         destinations: list[Destination] = [*self._tables.values(), *self.files.values()]
-        require_harmless(destinations, [*self._reads, *self._files_read(parameters)])
+        require_harmless(destinations, [*self._reads, *self._files_read(run)])
         for destination in destinations:
             if destination.check():
-                feedback.pushWarning(
-                    tr("{place} exists and will be replaced when the work ends.").format(
-                        place=destination
-                    )
-                )
+                text = tr("{place} exists and will be replaced when the work ends.")
+                run.feedback.pushWarning(text.format(place=destination))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -172,10 +174,10 @@ class WritingAlgorithm(Algorithm):
         """Processing would queue the output to be loaded, under the name as it was typed."""
         return {name: QgsProcessingOutputLayerDefinition(self._asked[name].sink)}
 
-    def _files_read(self, parameters: Values) -> Iterator[Read]:
+    def _files_read(self, run: Run) -> Iterator[Read]:
         for definition in self.parameterDefinitions():
             if isinstance(definition, QgsProcessingParameterFile) and (
-                text := self.parameterAsFile(parameters, definition.name(), self._context)
+                text := run.file(definition.name())
             ):
                 what = tr("the model") if definition.name() == "MODEL" else tr("an input")
                 yield Read(what, (Path(text).resolve(),))

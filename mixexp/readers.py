@@ -1,0 +1,37 @@
+"""What a program needs to read its own tables as the engine would, and hand them over."""
+
+from .data.answers import FINDINGS, NO_ANSWERS, Answers
+from .data.cells import is_ambiguous, is_blank
+from .data.cells import name as cell_name
+from .data.findings import Findings, keeping
+from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
+from .data.limits import MAX_ROWS, require_size
+from .data.names import describe_stand_ins, stand_ins
+from .data.table import listed, require_fields
+from .data.training import LeftOut
+from .data.world import full_turn, is_cut
+
+__all__ = [
+    "FINDINGS",
+    "GLANCE",
+    "MAX_ROWS",
+    "NO_ANSWERS",
+    "Answers",
+    "Findings",
+    "LeftOut",
+    "cell_name",
+    "describe_stand_ins",
+    "find_header",
+    "full_turn",
+    "is_ambiguous",
+    "is_blank",
+    "is_cut",
+    "is_number",
+    "keeping",
+    "listed",
+    "notes_below",
+    "require_fields",
+    "require_size",
+    "stand_ins",
+    "unnamed",
+]

@@ -1,0 +1,85 @@
+"""Putting a layer to a fitted model: predictions, derivatives and the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...mixexp import Control, InputError, Model, Stop, Table
+from ...mixexp.analysis.prediction import FAR
+from ...mixexp.analysis.totals import ScenarioEffect
+from ...mixexp.protocol import Array
+from ..layers.findings import Derivatives
+from ..layers.link import columns_of
+from ..layers.result import Result
+from ..layers.write import ResultTable
+from ..scenarios.plan import Book
+from ..scenarios.study import Study
+from ..translation import tr
+
+Warn = Callable[[str], None]
+
+
+def predictions(
+    model: Model, table: Table, control: Control, threshold: float | None = None
+) -> dict[str, Array]:
+    values = model.output_fields(
+        table, threshold=threshold, progress=control.progress, cancelled=control.cancelled
+    )
+    if not model.classes:
+        values["residual"] = model.observed(table) - values["pred_mean"]
+        values[FAR] = values.pop(FAR)  # after the figures
+    return values
+
+
+def predict(study: Study, threshold: float | None) -> Result:
+    values = predictions(study.model, study.table(), study.control.part(0, 0.95), threshold)
+    return Result(study.source, study.features, study.model, values)
+
+
+def map_derivatives(study: Study) -> Derivatives:
+    model, table, part, stop = (
+        study.model,
+        study.table(),
+        study.control.part,
+        study.control.cancelled,
+    )
+    summary = model.derivatives(table, progress=part(0, 0.8).progress, cancelled=stop)
+    regimes = model.regimes(table, progress=part(0.8, 0.95).progress, cancelled=stop)
+    return Derivatives(study.source, study.features, model, summary, regimes)
+
+
+def write_report(
+    study: Study, path: Path, book: Book, names: str | None, warn: Warn, **options: Any
+) -> None:
+    """`names` is the field that names the areas, and `options` are those of `Model.report`."""
+    model, source, step = study.model, study.source, study.control.part(0.1, 1)
+    names = names or ResultTable(source, study.features, {}, columns_of(model)).naming_field()
+    model.report(
+        path,
+        study.table([names]),
+        scenarios=list(_effects(study, book, warn)),
+        names=names,
+        shapes=source.shapes(study.features, model.crs),
+        progress=step.progress,
+        cancelled=step.cancelled,
+        **options,
+    )
+
+
+def _effects(study: Study, book: Book, warn: Warn) -> Iterator[ScenarioEffect]:
+    for plan in book.plans:
+        try:
+            yield study.what_if(plan, book.counting.suited_to(study.model))
+        except Stop as stop:
+            # A report without it would pass for the whole story.
+            text = tr(
+                "The scenario “{name}” waits for an answer in the Scenarios panel. "
+                "{problem} Answer there, or write the report without scenarios."
+            )
+            raise InputError(text.format(name=plan.name, problem=stop.problem)) from None
+        except InputError as error:
+            warn(
+                tr("The scenario “{name}” is left out. {error}").format(name=plan.name, error=error)
+            )

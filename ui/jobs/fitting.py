@@ -1,0 +1,84 @@
+"""Checking a layer, fitting it, validating and continuing. `options` are as `offered` has them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from qgis.core import QgsFeature
+
+from ... import mixexp
+from ...mixexp import Control, DataSummary, Model, Table
+from ...mixexp.readers import MAX_ROWS, require_size
+from ..layers.link import columns_of
+from ..layers.read import Source
+from ..layers.result import Result
+from ..options import Values, fields_in, keywords, offered
+from ..translation import tr
+from .applying import predictions
+
+SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
+
+Listener = Callable[[DataSummary], None]
+
+
+def check(source: Source, options: Values, control: Control) -> DataSummary:
+    return _summary(source, _read(source, options, control)[1], options)
+
+
+def fit(source: Source, options: Values, control: Control, tell: Listener | None = None) -> Result:
+    features, table = _read(source, options, control)
+    if tell is not None:
+        tell(_summary(source, table, options))
+    progress = control.part(0, SAMPLING_SHARE).progress
+    model = mixexp.fit(table, **keywords(options), progress=progress, cancelled=control.cancelled)
+    return _result(source, features, table, model, control)
+
+
+def validate(
+    source: Source, options: Values, folds: int, compare: bool, control: Control, tell: Listener
+) -> mixexp.Validation:
+    _, table = _read(source, options, control)
+    tell(_summary(source, table, options))
+    asked = {**keywords(options), "folds": folds, "compare": compare}
+    return mixexp.validate(table, **asked, progress=control.progress, cancelled=control.cancelled)
+
+
+def resume(source: Source, model: Model, max_sweeps: int | None, control: Control) -> Result:
+    control.report(tr("Reading the layer"), 0)
+    features = source.read(control)
+    if not features:
+        raise mixexp.InputError(
+            tr("“{name}” has no features. Choose the fitted layer.").format(name=source.name)
+        )
+    source.find(columns_of(model))
+    table = source.table_for(model, features)
+    model._reader(table).read(table)  # a fault should be reported now, and not after the sampling
+    progress = control.part(0, SAMPLING_SHARE).progress
+    model = model.resume(max_sweeps=max_sweeps, progress=progress, cancelled=control.cancelled)
+    return _result(source, features, table, model, control)
+
+
+def _read(source: Source, options: Values, control: Control) -> tuple[list[QgsFeature], Table]:
+    columns = fields_in(options)
+    source.start_afresh()
+    source.require(columns)
+    require_size(source.count, len(options["inputs"]))
+    control.report(tr("Reading the layer"), 0)
+    features = source.read(control, MAX_ROWS + 1)  # not every layer knows its count
+    return features, source.table(features, columns)
+
+
+def _summary(source: Source, table: Table, options: Values) -> DataSummary:
+    effort = [name for name, option in offered().items() if option.stage == "effort"]
+    summary = mixexp.check(table, **keywords({n: options[n] for n in options if n not in effort}))
+    return replace(summary, notes=(*source.notes, *summary.notes))
+
+
+def _result(
+    source: Source, features: Sequence[QgsFeature], table: Table, model: Model, control: Control
+) -> Result:
+    control.report(tr("Predicting"), SAMPLING_SHARE)
+    values = predictions(model, table, Control(cancelled=control.cancelled))
+    control.report(tr("Saving"), 0.99)
+    return Result(source, features, model, values)
