@@ -1,6 +1,13 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
-from .analysis.scenario import Change, Scenario
+from .analysis.area import CLEAR, Area
+from .analysis.density import Density
+from .analysis.measure import Total
+from .analysis.prediction import FAR
+from .analysis.regimes import Regimes
+from .analysis.response import Response
+from .analysis.scenario import OPERATIONS, Change, Scenario
+from .analysis.totals import FLAGS, Line, ScenarioEffect
 from .api import check, fit, load, options, validate
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary
@@ -14,26 +21,38 @@ from .spec.families import FAMILIES
 from .spec.option import Option
 from .spec.priors import Priors
 from .spec.settings import Settings
-from .validation.result import Validation
+from .validation.result import Score, Validation
 
 __all__ = [
+    "CLEAR",
     "FAMILIES",
+    "FAR",
+    "FLAGS",
+    "OPERATIONS",
+    "Area",
     "Cancelled",
     "Change",
     "Choice",
     "Control",
     "DataSummary",
+    "Density",
     "InputError",
     "InputWarning",
+    "Line",
     "Method",
     "Model",
     "Option",
     "Priors",
     "Progress",
+    "Regimes",
+    "Response",
     "Scenario",
+    "ScenarioEffect",
+    "Score",
     "Settings",
     "Stop",
     "Table",
+    "Total",
     "Validation",
     "check",
     "fit",

@@ -12,7 +12,7 @@ from qgis.gui import QgisInterface, QgsMapTool
 from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtWidgets import QAction, QWidget
 
-from ..mixexp.errors import InputError
+from ..mixexp import InputError
 from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
 from .dialogs.disposal import dispose_of

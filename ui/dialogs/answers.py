@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
-from ...mixexp.data.answers import Answers
-from ...mixexp.errors import Choice
-from ...mixexp.readers import cell_name
+from ...mixexp import Choice
+from ...mixexp.readers import Answers, cell_name
 from ..options import Values, fields_in
 from ..translation import tr
 from .widgets import Text, hbox

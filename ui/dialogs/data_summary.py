@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QPlainTextEdit
 
 from ... import mixexp
-from ...mixexp.errors import Stop
+from ...mixexp import Stop
 from ..jobs import fitting
 from ..translation import tr
 from .fit_form import FitForm

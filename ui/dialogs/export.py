@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ..layers.files import safe_name
 from ..outputs.destination import PlainFile
 from ..outputs.reads import reads_of_project

@@ -16,9 +16,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.errors import Choice, Stop
-from ...mixexp.runtime.control import Control, Progress
+from ...mixexp import Choice, Control, Progress, Stop
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
 from ..jobs import fitting
 from ..layers.files import MODEL_FILTER

@@ -7,8 +7,8 @@ from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.errors import Choice, InputError
+from ...mixexp import Choice, InputError
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..layers.explain import (
     explain_group,
     feature_near,

@@ -16,8 +16,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
+from ...mixexp.readers import NO_ANSWERS
 from ..branding import NAME
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source

@@ -7,7 +7,7 @@ import html
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFrame, QPushButton, QSizePolicy, QVBoxLayout
 
-from ...mixexp.errors import Choice, Stop
+from ...mixexp import Choice, Stop
 from ..translation import tr
 from .widgets import DOUBT, Text, tinted
 

@@ -31,10 +31,9 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ... import mixexp
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
-from ..layers.link import class_labels
 from ..translation import tr
 
 GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
@@ -103,7 +102,7 @@ class ClassChoice(Choice):
     """Hidden, with no data, unless the model is of classes."""
 
     def show_classes(self, model: mixexp.Model, chosen: str | None) -> None:
-        labels = class_labels(model)
+        labels = model.class_names
         entries = {
             tr("Probability that {target} is {label}").format(
                 target=model.target, label=label

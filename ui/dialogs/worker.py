@@ -8,8 +8,7 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, QThread, pyqtSignal
 
-from ...mixexp.errors import Cancelled
-from ...mixexp.runtime.control import Control
+from ...mixexp import Cancelled, Control
 
 
 class Worker(QThread):

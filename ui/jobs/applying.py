@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ...mixexp import Control, InputError, Model, Stop, Table
-from ...mixexp.analysis.prediction import FAR
-from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.protocol import Array
+from ...mixexp import FAR, Control, InputError, Model, ScenarioEffect, Stop, Table
 from ..layers.findings import Derivatives
 from ..layers.link import columns_of
 from ..layers.result import Result
+from ..layers.values import Array
 from ..layers.write import ResultTable
 from ..scenarios.plan import Book
 from ..scenarios.study import Study

@@ -53,7 +53,7 @@ def resume(source: Source, model: Model, max_sweeps: int | None, control: Contro
         )
     source.find(columns_of(model))
     table = source.table_for(model, features)
-    model._reader(table).read(table)  # a fault should be reported now, and not after the sampling
+    model.inspect(table)  # a fault should be reported now, and not after the sampling
     progress = control.part(0, SAMPLING_SHARE).progress
     model = model.resume(max_sweeps=max_sweeps, progress=progress, cancelled=control.cancelled)
     return _result(source, features, table, model, control)

@@ -15,9 +15,8 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.area import Area
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.runtime.control import Control
+from ...mixexp import Area, Control
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..translation import tr
 from .link import model_of, view_of
 from .read import Source

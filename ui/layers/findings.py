@@ -7,16 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from qgis.core import QgsFeature, QgsFeatureRenderer, QgsVectorLayer
 
-from ...mixexp import Model
-from ...mixexp.analysis import wording
-from ...mixexp.analysis.prediction import FAR
-from ...mixexp.analysis.regimes import Regimes
-from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.protocol import Array
+from ...mixexp import FAR, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from .maps import change_map, derivative_map, regime_map
 from .read import Source
 from .result import Result
+from .values import Array
 
 PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
 
@@ -62,7 +58,7 @@ class Changes(Result):
         self, source: Source, features: Sequence[QgsFeature], model: Model, effect: ScenarioEffect
     ) -> None:
         self.effect = effect
-        measure, count = effect._measure, len(effect.altered)
+        measure, count = effect.measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
         for entry in effect.left_out:
             left_out[entry.row] = True

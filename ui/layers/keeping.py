@@ -9,7 +9,7 @@ from pathlib import Path
 
 from qgis.core import QgsApplication
 
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ...mixexp.files.writing import require_writable
 from ..outputs.destination import FileTable, PlainFile
 from ..outputs.formats import GEOPACKAGE

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.PyQt.QtCore import QLocale
 
-from ...mixexp.protocol import Array
 from ..translation import tr
+from .values import Array
 
 BASES = (1, 1000, 100_000, *(10**power for power in range(6, 19, 3)))
 LEAST_READABLE = 0.02

@@ -10,12 +10,11 @@ from qgis.core import QgsExpression, QgsRuleBasedRenderer, QgsSymbol, QgsVectorL
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.analysis.area import CLEAR
-from ...mixexp.analysis.totals import FLAG_NOTES
-from ...mixexp.protocol import Array
+from ...mixexp import CLEAR, FLAGS
 from ..translation import tr
 from .legend import Legend
 from .style import ABSENT, COOL, DISTINCT, DIVERGING, classes, symbol_for
+from .values import Array
 
 SURE_REGIME = 0.6
 UNCHANGED = "#c9c7c2"
@@ -31,7 +30,7 @@ def change_map(
     moved = values["change"][values["altered"] == 1]
     rules = [*_diverging(layer, change, moved, legend), _unclear(layer, quoted(fields["p_fall"]))]
     rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
-    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAG_NOTES)
+    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
     rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
     if not values["altered"].all():
         rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))

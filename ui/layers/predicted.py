@@ -15,12 +15,11 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ... import mixexp
-from ...mixexp.protocol import Array
 from ..translation import tr
 from .legend import Legend
-from .link import class_labels
 from .maps import peak_map
 from .style import ABSENT, ANY, COOL, DISTINCT, DIVERGING, WARM, Limits, graduated, symbol_for
+from .values import Array
 
 MEAN, UNCERTAINTY, RESIDUALS = tr("Predicted mean"), tr("Uncertainty"), tr("Residuals")
 ABOVE, CASES = tr("Chance of exceeding the threshold"), tr("Predicted cases")
@@ -38,7 +37,7 @@ class PredictionMaps:
     legend: Legend
 
     def of(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
-        return self._of_classes(class_labels(model)) if model.classes else self._of_numbers(model)
+        return self._of_classes(model.class_names) if model.classes else self._of_numbers(model)
 
     def _of_numbers(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         maps = {MEAN: self._means(model)}
@@ -70,7 +69,7 @@ class PredictionMaps:
         family = mixexp.FAMILIES[model.family]
         if family.probability:
             return self._probabilities("pred_mean", WARM)
-        if not model._schema.relative_risk:
+        if not model.relative_risk:
             return self._quantiles("pred_mean", WARM, POSITIVE if family.rate else ANY)
         # Half the expected count is as far from 1 as twice it.
         logs = np.log(np.maximum(self.values["pred_mean"], 1e-9))

@@ -26,11 +26,16 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale, QObject
 
 from ... import mixexp
-from ...mixexp.data.answers import FINDINGS, NO_ANSWERS, Answers
-from ...mixexp.data.findings import Findings
-from ...mixexp.data.names import describe_stand_ins, stand_ins
-from ...mixexp.data.world import full_turn
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
+from ...mixexp.readers import (
+    FINDINGS,
+    NO_ANSWERS,
+    Answers,
+    Findings,
+    describe_stand_ins,
+    full_turn,
+    stand_ins,
+)
 from ..translation import tr
 from .expression import Expressions
 from .link import columns_of, layer_file, link_of

@@ -16,8 +16,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.analysis.prediction import FAR
-from ...mixexp.protocol import Array
+from ...mixexp import FAR
 from ..outputs.rows import Rows
 from ..translation import tr
 from ..wording import left_out_lines
@@ -26,6 +25,7 @@ from .legend import Legend
 from .link import columns_of
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
+from .values import Array
 from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names

@@ -14,8 +14,8 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...mixexp.data.world import is_cut
-from ...mixexp.protocol import Array
+from ...mixexp.readers import is_cut
+from .values import Array
 
 POLYGON = QgsWkbTypes.GeometryType.PolygonGeometry
 

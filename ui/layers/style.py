@@ -18,8 +18,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...mixexp.protocol import Array
 from .legend import Legend
+from .values import Array
 
 Limits = tuple[float, float]
 ANY = (-np.inf, np.inf)

@@ -11,9 +11,9 @@ from typing import Union
 from osgeo import ogr
 from qgis.core import QgsDataSourceUri, QgsProcessingUtils, QgsVectorLayer
 
-from ...mixexp.data.table import listed
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ...mixexp.files.writing import blaming, require_writable
+from ...mixexp.readers import listed
 from ..translation import tr
 from .datasets import OF_QGIS, contents, tables_in, takes_shapes
 from .formats import FORMATS, GEOPACKAGE, Format, format_of, namesakes, parts_of, same_file

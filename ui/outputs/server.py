@@ -17,7 +17,7 @@ from qgis.core import (
     QgsVectorLayerExporter,
 )
 
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ...mixexp.files.writing import blaming
 from ..translation import tr
 from .reads import Read

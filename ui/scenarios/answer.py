@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from qgis.core import QgsFeature
 
 from ... import mixexp
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
 from ..layers.findings import Changes
 from ..layers.link import view_of
 from ..layers.read import Source
@@ -40,9 +40,10 @@ def work_out(
     if other is not None:
         try:
             rival = study.what_if(other, counting)
-            comparison = effect.compare(rival).sentence
-            if rival._measure.caveat not in comparison:
-                comparison += f" “{other.name}”: {rival._measure.caveat}."
+            compared = effect.compare(rival)
+            comparison = compared.sentence
+            if not set(rival.measure.caveats) <= set(compared.caveats):
+                comparison += f" “{other.name}”: {rival.measure.caveat}."
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)

@@ -9,9 +9,7 @@ from dataclasses import dataclass, field
 from qgis.PyQt.QtCore import QLocale
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.data.table import listed
-from ..layers.link import class_labels
+from ...mixexp.readers import NO_ANSWERS, Answers, listed
 from ..translation import tr
 from .picks import Picks
 
@@ -53,7 +51,7 @@ class Counting:
             self.weights if has_population(model) else None,
             (self.per or model.per) if mixexp.FAMILIES[model.family].measured else None,
             self.by,
-            self.label if self.label in class_labels(model) else None,
+            self.label if self.label in model.class_names else None,
         )
 
 

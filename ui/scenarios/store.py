@@ -12,8 +12,8 @@ from typing import Any
 from qgis.core import QgsProject, QgsVectorLayer
 
 from ... import mixexp
-from ...mixexp.data.answers import Answers
 from ...mixexp.files.documents import read_document, write_document
+from ...mixexp.readers import Answers
 from ..translation import tr
 from .picks import Mark, Picks, pick
 from .plan import Book, Counting, Plan

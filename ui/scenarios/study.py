@@ -8,13 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from ... import mixexp
-from ...mixexp.analysis.totals import ScenarioEffect
-from ...mixexp.analysis.wording import caveats
-from ...mixexp.protocol import Array
-from ...mixexp.runtime.control import Control, Watcher
+from ...mixexp import Control, ScenarioEffect
 from ..layers.findings import Changes
 from ..layers.link import columns_of
 from ..layers.read import Source
+from ..layers.values import Array
 from ..translation import tr
 from .plan import Counting, Plan
 
@@ -36,8 +34,7 @@ class Study:
     def table(self, extras: Iterable[str | None] = ()) -> mixexp.Table:
         """The model's columns, and `extras`."""
         names = [name for name in extras if name]
-        used = [field.name for field in self.model._schema.used_inputs]
-        self.source.require([*used, *names])
+        self.source.require([*self.model.used_inputs, *names])
         if self._own is None:
             self._own = self.source.table_for(self.model, self.features)
         columns = {**self._own.columns, **self.source.columns(self.features, names)}
@@ -45,15 +42,10 @@ class Study:
 
     def doubts(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
-        schema = self.model._schema
-        data = self.table()
-        reader = self.model._reader(data)
-        reading = reader.read(data)
-        table, values, doubts = reading.table, reading.values, reader.findings.notes
-        lost = np.flatnonzero(~values.predictable)
-        if len(lost):
-            faults = "; ".join(schema.faults(table, values, lost[0]))
-            count, first = len(lost), table.label(lost[0])
+        found = self.model.inspect(self.table())
+        doubts = list(found.notes)
+        if found.first:
+            count, first, faults = found.unpredictable, found.first.label, found.first.reason
             if count == 1:
                 doubts.append(
                     tr("There is no result for 1 feature, {first}: {faults}.").format(
@@ -66,11 +58,15 @@ class Study:
                         "There is no result for {count:,} features, such as {first}: {faults}."
                     ).format(count=count, first=first, faults=faults)
                 )
-        if len(lost) == len(values):
+        if found.unpredictable == found.rows:
             raise mixexp.InputError(" ".join([*doubts, tr("Check the layer's inputs.")]))
         return list(filter(None, [self._renamed, *doubts]))
 
-    def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
+    def what_if(
+        self,
+        plan: Plan,
+        counting: Counting,
+    ) -> ScenarioEffect:
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
         chosen = self._chosen(plan)
@@ -81,16 +77,11 @@ class Study:
             weights=counting.weights,
             per=counting.per,
             by=counting.by,
-            progress=progress,
+            progress=self.control.part(0, 0.95).progress,
             cancelled=self.control.cancelled,
         )
         doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
-        if not doubt:
-            return effect
-        # As a caveat it goes wherever the total does. A report shows the notes instead.
-        caveat = caveats(effect._measure.caveat, doubt)
-        measure = replace(effect._measure, caveat=caveat)
-        return replace(effect, _measure=measure, _doubts=(f"{doubt}.", *effect._doubts))
+        return effect.qualified(doubt) if doubt else effect
 
     def changes(self, effect: ScenarioEffect) -> Changes:
         return Changes(self.source, self.features, self.model, effect)

@@ -21,8 +21,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...mixexp.errors import Cancelled, InputError, Stop
-from ...mixexp.runtime.control import Control, Progress
+from ...mixexp import Cancelled, Control, InputError, Progress, Stop
 from ..branding import icon
 from ..layers.link import link_of
 from ..layers.read import Source

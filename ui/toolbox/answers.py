@@ -7,8 +7,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterString
 
-from ...mixexp.data.answers import FINDINGS, Answers
-from ...mixexp.errors import Stop
+from ...mixexp import Stop
+from ...mixexp.readers import FINDINGS, Answers
 from ..options import offered
 from ..translation import tr
 from .parameters import to_parameter

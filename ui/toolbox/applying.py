@@ -11,10 +11,10 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.data.table import listed
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
+from ...mixexp.readers import listed
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
-from ..layers.link import class_labels, follow, view_of
+from ..layers.link import follow, view_of
 from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
@@ -52,7 +52,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
         """The model that `apply` works with, given the class that was asked for."""
         view = view_of(model, label)
         if model.classes and not label:
-            others = listed(class_labels(model)[:-1], 20)
+            others = listed(model.class_names[:-1], 20)
             feedback.pushInfo(
                 tr("This is about the {quantity}. Set the class for {others}.").format(
                     quantity=view.quantity, others=others

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
 from ..jobs import fitting
 from ..layers.result import Result
 from ..options import Values, advice

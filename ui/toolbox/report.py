@@ -14,7 +14,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.validation.result import Validation
+from ...mixexp import Validation
 from ..jobs.applying import write_report
 from ..layers.files import OR_ANY_FILE
 from ..options import Values

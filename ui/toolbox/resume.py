@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingParameterFile
 
 from ... import mixexp
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
 from ..jobs import fitting
 from ..layers.files import MODEL_FILTER
 from ..layers.result import Result
@@ -33,5 +33,5 @@ class Resume(SamplingAlgorithm):
 
     def sample(self, run: Run, control: Control) -> Result:
         model = mixexp.load(run.file("MODEL"))
-        run.log_summary(mixexp.DataSummary.of(model._training))
+        run.log_summary(model.data_summary)
         return fitting.resume(self.source, model, self.options(run)["max_sweeps"], control)

@@ -9,8 +9,7 @@ from qgis.core import (
     QgsProcessingOutputString,
 )
 
-from ...mixexp.errors import InputError
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control, InputError
 from ..layers.files import MODEL_FILTER
 from ..layers.keeping import rescue
 from ..layers.result import Result

@@ -13,8 +13,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ...mixexp.analysis.totals import COLUMNS, table_rows
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ..options import Values
 from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
@@ -84,13 +83,13 @@ class RunScenario(ApplyingAlgorithm):
     def apply(self, study: Study, run: Run) -> Values:
         weights = run.text("WEIGHTS") or study.model.weights
         counting = Counting(weights, run.number("PER"), run.text("GROUP_BY") or None)
-        effect = study.what_if(self._plan(run), counting, study.control.part(0, 0.95).progress)
+        effect = study.what_if(self._plan(run), counting)
         for note in effect.notes:
             run.feedback.pushWarning(note)
         run.feedback.pushInfo(effect.sentence)
-        line, words = effect._lines()[0], [effect._measure.label, " ".join(effect.notes)]
+        line, words = effect.lines()[0], [effect.measure.label, " ".join(effect.notes)]
         return {
-            "OUTPUT": self.write_table("OUTPUT", COLUMNS, table_rows(effect.name, effect)),
+            "OUTPUT": self.write_table("OUTPUT", effect.COLUMNS, effect.table_rows()),
             "AREAS": self.write_result(study.changes(effect), self.model_file),
             **dict(zip(TOTALS, astuple(line.shown))),
             **dict(zip(COUNTS, (line.left_out, line.flagged))),

@@ -7,7 +7,7 @@ from qgis.core import (
 )
 
 from ... import mixexp
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
 from ..layers.files import MODEL_FILTER, OR_ANY_FILE
 from ..options import Values
 from ..translation import tr

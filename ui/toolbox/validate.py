@@ -11,8 +11,7 @@ from qgis.core import (
     QgsProcessingParameterBoolean,
 )
 
-from ...mixexp.runtime.control import Control
-from ...mixexp.validation.result import Score, Validation
+from ...mixexp import Control, Score, Validation
 from ..jobs import fitting
 from ..options import Values
 from ..scenarios.store import write_validation

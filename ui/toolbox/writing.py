@@ -22,7 +22,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
 from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
 from ..layers.link import link_of
 from ..layers.result import Result
