@@ -58,6 +58,6 @@ class Plugin:
         if self.desktop is not None:
             self.desktop.remove()
         if self.provider is not None:
-            self.provider.withdraw()
+            self.provider.unregister()
         self.desktop = self.provider = None
         QCoreApplication.removeTranslator(self._translator)

@@ -19,8 +19,8 @@ from .dialogs.disposal import dispose_of
 from .dialogs.fit import FitDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
-from .dialogs.worker import Latest
-from .layers.keeping import UNSAVED, rescue
+from .dialogs.worker import LatestJob
+from .jobs.saving import UNSAVED, rescue
 from .layers.link import forget_models, is_prediction, link_of, model_of
 from .scenarios.live_map import mapped_layer
 from .scenarios.store import upgrade_book
@@ -224,7 +224,7 @@ class Desktop(QObject):
             self.fit_dialog.stop()
         owners: list[QObject] = [self.tool, self.tool.dialog, self.dock]
         for owner in filter(None, owners):
-            for job in owner.findChildren(Latest):
+            for job in owner.findChildren(LatestJob):
                 job.stop()
 
 

@@ -197,8 +197,8 @@ def fill(desktop, layer, target="illness", inputs=("poverty", "greenery"), max_s
         item = form.inputs.list.item(row)
         ticked = item.text() in inputs
         item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-    form.chains.setValue(1)
-    form.max_sweeps.setValue(max_sweeps)
+    form.rows["chains"].widget.setValue(1)
+    form.rows["max_sweeps"].widget.setValue(max_sweeps)
     return desktop.fit_dialog
 
 

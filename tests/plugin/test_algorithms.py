@@ -23,7 +23,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.jobs.explain import explain
 from spatial_whatif.ui.layers.legend import Legend
 from spatial_whatif.ui.layers.maps import regime_map
 from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer, wait_until

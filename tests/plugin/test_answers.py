@@ -1,5 +1,7 @@
 """Stops, as buttons in the dialogs and as parameters in Processing."""
 
+import json
+
 import pytest
 from qgis.core import QgsProcessingException, QgsSettings, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
@@ -62,18 +64,24 @@ def test_a_stop_is_asked_answered_undone_and_held_by_the_model(desktop, project)
 def test_answers_end_with_their_layer_and_fields(desktop, project, edit):
     other = project.addMapLayer(sample())
     form = checked(desktop, project.addMapLayer(sample())).form
-    form.missing.setText("-9")
+    form.rows["missing"].widget.setText("-9")
     form.answers.give(Choice("Mend", {"missing": [-1.0], "as_is": ["wild_value"], "decimal": ","}))
     form.inputs.tick(INPUTS[:2])
-    assert form.missing.text() == "-9; -1" and form.source().answers.as_is == ("wild_value",)
-    form.remember(form.choices(False))
-    assert '"missing": ["-9"], "decimal": null' in QgsSettings().value(SETTING)
+    assert form.rows["missing"].widget.text() == "-9; -1" and form.source().answers.as_is == (
+        "wild_value",
+    )
+    form.remember()
+    stored = json.loads(QgsSettings().value(SETTING))["choices"]
+    assert (stored["missing"], stored.get("decimal")) == (["-9"], None)
     {
         "layer": lambda: form.layer.setLayer(other),
         "target": lambda: form.target.setField("PctEld"),
         "input": lambda: form.inputs.tick([*INPUTS, "PctEld"]),
     }[edit]()
-    assert (form.missing.text(), form.decimal.currentIndex()) == ("-9", 0)
+    assert (form.rows["missing"].widget.text(), form.rows["decimal"].widget.currentIndex()) == (
+        "-9",
+        0,
+    )
     assert not form.source().answers.as_is and not form.answers.isVisible()
 
 
@@ -91,7 +99,7 @@ def test_a_choice_is_made_in_the_form_and_can_be_undone(desktop, project, keywor
     before = form.choices(False)
     form.answers.give(Choice("Do so", keywords))
     for name, value in keywords.items():
-        assert getattr(form.choices(False), name) == (list(value) if name == "inputs" else value)
+        assert form.choices(False)[name] == (list(value) if name == "inputs" else value)
     press(form.answers.undo_button)
     assert form.choices(False) == before
 
@@ -107,13 +115,13 @@ def test_a_certain_finding_can_be_overruled(desktop, project):
 
 def test_what_the_target_is_goes_into_the_model_and_to_no_other_target(desktop, project):
     dialog = checked(desktop, project.addMapLayer(sample()))
-    assert dialog.form.choices(False).per is None
-    choose(dialog.form.model.per.kind, 100)
+    assert dialog.form.choices(False)["per"] is None
+    choose(dialog.form.rows["per"].widget.kind, 100)
     press(dialog.preview_button)
     assert prefilled("validate", finish(dialog))["PER"] == 100
     dialog.form.target.setField("PctEld")
-    assert dialog.form.choices(False).per is None
-    assert mixexp.load(run("fit", INPUT=sample(), PER=1000)["MODEL"])._schema.per == 1000
+    assert dialog.form.choices(False)["per"] is None
+    assert mixexp.load(run("fit", INPUT=sample(), PER=1000)["MODEL"]).per == 1000
 
 
 def test_names_in_a_stop_stay_text(desktop):

@@ -7,7 +7,7 @@ import processing
 import pytest
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 
-from spatial_whatif.mixexp.spec.settings import OPTIONS
+from spatial_whatif.mixexp import methods
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (
@@ -39,23 +39,26 @@ def two_groups(count=140):
 
 def test_the_dialog_advises_on_each_way_and_hides_what_it_ignores(desktop, areas):
     form = fill(desktop, areas).form
-    rows = form.model
+    rows = {name: row.widget for name, row in form.rows.items()}
     form.advanced.setCollapsed(False)
-    assert OPTIONS["blend"].advice in rows.advice.text() and rows.advice.isVisible()
+    assert methods()["blend"].advice in form.advice.text() and form.advice.isVisible()
     wait_until(lambda: True)
     assert form.minimumSizeHint().width() <= form.parentWidget().width()
-    choose(rows.mixing, "switch")
-    assert OPTIONS["switch"].advice in rows.advice.text()
-    choose(rows.mixing, "blend")
-    choose(rows.engine, "variational")
-    assert OPTIONS["variational"].advice in rows.advice.text() and form.choices(True).mixing is None
-    assert not any(w.isVisible() for w in (rows.mixing, rows.options["gates"], rows.spatial_field))
+    choose(rows["mixing"], "switch")
+    assert methods()["switch"].advice in form.advice.text()
+    choose(rows["mixing"], "blend")
+    choose(rows["engine"], "variational")
+    assert (
+        methods()["variational"].advice in form.advice.text()
+        and form.choices(True)["mixing"] is None
+    )
+    assert not any(rows[name].isVisible() for name in ("mixing", "gates", "spatial_field"))
 
 
 def test_two_groups_are_flagged_and_their_region_has_two_pieces(host, desktop, project, tmp_path):
     dialog = fill(desktop, project.addMapLayer(two_groups()), inputs=["poverty"])
-    choose(dialog.form.model.mixing, "switch")
-    dialog.form.model.spatial_field.setChecked(False)
+    choose(dialog.form.rows["mixing"].widget, "switch")
+    dialog.form.rows["spatial_field"].widget.setChecked(False)
     press(dialog.preview_button)
     result = finish(dialog)
     peaks = column(result, "n_modes")

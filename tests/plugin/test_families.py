@@ -10,11 +10,12 @@ from qgis.core import QgsExpression, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtTest import QTest
 
 from spatial_whatif import mixexp
-from spatial_whatif.mixexp.spec.settings import CHOICES
+from spatial_whatif.ui.jobs.explain import explain_area
 from spatial_whatif.ui.layers.legend import Legend
 from spatial_whatif.ui.layers.link import forget_models, model_of
+from spatial_whatif.ui.layers.read import Source
 from spatial_whatif.ui.layers.style import WARM, classes
-from spatial_whatif.ui.options import OPTIONS
+from spatial_whatif.ui.options import keywords, offered
 from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (
     RESULTS,
@@ -54,10 +55,10 @@ def outcomes():
 def preview(desktop, layer, target, family=None, exposure=""):
     dialog = fill(desktop, layer, target)
     if family:
-        choose(dialog.form.model.family, family)
-    dialog.form.model.exposure.setField(exposure)
-    dialog.form.model.spatial_field.setChecked(False)
-    dialog.form.chains.setValue(1)
+        choose(dialog.form.rows["family"].widget, family)
+    dialog.form.rows["exposure"].widget.setField(exposure)
+    dialog.form.rows["spatial_field"].widget.setChecked(False)
+    dialog.form.rows["chains"].widget.setValue(1)
     press(dialog.preview_button)
     return finish(dialog)
 
@@ -88,47 +89,52 @@ def layer(plugin, project):
 
 
 def test_every_choice_of_the_engine_is_offered_at_its_permanent_position():
-    assert {name: list(option.entries) for name, option in OPTIONS.items()} == {
+    assert {name: list(o.choices) for name, o in offered().items() if o.kind == "choice"} == {
         "family": ["continuous", "binomial", "count", "classes"],
         "experts": ["linear", "constant", "quadratic", "basis", "radial"],
         "gates": ["radial", "logistic"],
         "gates_on": ["both", "inputs", "location"],
         "engine": ["rjmcmc", "variational"],
         "mixing": [None, "blend", "switch"],
+        "decimal": [None, ".", ","],
     }
-    assert all(set(option.entries) == set(CHOICES[name]) for name, option in OPTIONS.items())
 
 
 def test_the_dialog_suggests_a_family_shows_what_applies_and_remembers(plugin, layer):
     dialog = fill(plugin.desktop, layer)
-    form, rows = dialog.form, dialog.form.model
+    form, rows = dialog.form, {name: row.widget for name, row in dialog.form.rows.items()}
     form.advanced.setCollapsed(False)
     for target, family in (("band", "classes"), ("illness", "continuous"), ("flooded", "binomial")):
         form.target.setField(target)
-        assert rows.family.currentData() == family
-        assert rows.exposure.isVisible() == rows.overdispersion.isVisible() == (target == "flooded")
-        assert rows.weights.isVisible() == (target == "illness")
-    rows.weights.setField("people")
+        assert rows["family"].currentData() == family
+        assert (
+            rows["exposure"].isVisible()
+            == rows["overdispersion"].isVisible()
+            == (target == "flooded")
+        )
+        assert rows["weights"].isVisible() == (target == "illness")
+    rows["weights"].setField("people")
     form.target.setField("ill")
-    choose(rows.family, "binomial")
-    rows.exposure.setField("people")
-    rows.overdispersion.setChecked(False)
-    choose(rows.options["gates"], "logistic")
-    rows.priors["max_experts"].setValue(3)
+    choose(rows["family"], "binomial")
+    rows["exposure"].setField("people")
+    rows["overdispersion"].setChecked(False)
+    choose(rows["gates"], "logistic")
+    rows["prior_max_experts"].setValue(3)
     chosen = form.choices(True)
-    assert (chosen.exposure, chosen.weights, chosen.priors) == ("people", None, {"max_experts": 3})
+    assert (chosen["exposure"], chosen["weights"]) == ("people", None)
+    assert keywords(chosen)["priors"] == mixexp.Priors(max_experts=3)
     press(dialog.preview_button)
     result = finish(dialog)
     assert result.name() == "[preview] Predicted probability of ill"
-    settings = model_of(result)._settings
-    assert (settings.gates, settings.priors.max_experts) == ("logistic", 3)
+    options = model_of(result).options
+    assert (options["gates"], options["priors"].max_experts) == ("logistic", 3)
     np.testing.assert_allclose(column(result, "pred_cases"), outcomes()["ill"], rtol=0.3, atol=10)
     plugin.unload()
     plugin.initGui()
     form = plugin.desktop.open_fit().form
     assert form.choices(True) == chosen
     form.target.setField("flooded")
-    assert form.choices(True).exposure is None
+    assert form.choices(True)["exposure"] is None
 
 
 def test_a_rare_rate_is_readable_and_its_scenario_is_in_cases(host, desktop, project, layer):
@@ -181,6 +187,20 @@ def test_classes_are_mapped_explained_and_reopened(host, desktop, project):
     forget_models()
     assert project.read(file)
     assert effect_in(desktop.dock).total == total
+
+
+def test_classes_that_differ_only_in_capitals_get_a_field_each(plugin, tmp_path):
+    names = {LOW: "low", MIDDLE: "mid", HIGH: "MID"}
+    layer = make_layer({**outcomes(), "band": [names[band] for band in outcomes()["band"]]})
+    chosen = {**QUICK, "INPUT": layer, "TARGET": "band", "FAMILY": 3, "PRIOR_MAX_EXPERTS": 2}
+    chosen.update(AS_IS="category_twins", OUTPUT=str(tmp_path / "twins.gpkg"))
+    result = QgsVectorLayer(processing.run("whatif:fit", chosen)["OUTPUT"])
+    feature, model = result.getFeature(9), model_of(result)
+    for label, field in (("low", "p_low"), ("MID", "p_MID"), ("mid", "p_mid_2")):
+        area, _ = explain_area(Source(result), feature, model.of_class(label))
+        assert area.pred_mean == pytest.approx(feature[field])
+        result.styleManager().setCurrentStyle(f"Probability of {label}")
+        assert result.renderer().classAttribute() == field
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLayer
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui import jobs
-from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.jobs import fitting
+from spatial_whatif.ui.jobs.explain import explain
 from spatial_whatif.ui.layers.link import forget_models, layer_file, link_of, model_of
 from tests.plugin.support import (
     QUICK,
@@ -186,11 +186,11 @@ def test_a_locked_output_is_found_before_the_fit_or_after_it(areas, tmp_path, mo
         fit(areas, tmp_path, SEED=2)
     assert "not lost" not in str(error.value)
 
-    def fit_then_lock(*arguments, real=jobs.fit):
+    def fit_then_lock(*arguments, real=fitting.fit):
         lock.__enter__()
         return real(*arguments)
 
-    monkeypatch.setattr(jobs, "fit", fit_then_lock)
+    monkeypatch.setattr(fitting, "fit", fit_then_lock)
     lock = locked(file)
     with pytest.raises(QgsProcessingException, match="is locked") as error:
         fit(areas, tmp_path, SEED=2)

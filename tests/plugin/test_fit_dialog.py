@@ -40,7 +40,7 @@ def test_run_adds_a_converged_geopackage_and_leaves_the_users_file_alone(
     layer = project.addMapLayer(QgsVectorLayer(save_layer(make_layer(), source), "mine"))
     before = source.read_bytes()
     dialog = fill(desktop, layer, max_sweeps=20_000)
-    dialog.form.chains.setValue(4)
+    dialog.form.rows["chains"].widget.setValue(4)
     statuses = []
     dialog.progress.valueChanged.connect(lambda: statuses.append(dialog.status.text()))
     press(dialog.run_button)
@@ -94,9 +94,9 @@ def test_a_saved_model_can_be_continued(desktop, project, areas, result):
 def test_choices_are_remembered(plugin, project, areas):
     project.addMapLayer(make_layer({"other": [1.0]})).setName("another")
     dialog = fill(plugin.desktop, areas, inputs=["greenery"])
-    dialog.form.seed.setValue(7)
-    dialog.form.model.spatial_field.setChecked(False)
-    dialog.form.missing.setText("-9999; -1")
+    dialog.form.rows["seed"].widget.setValue(7)
+    dialog.form.rows["spatial_field"].widget.setChecked(False)
+    dialog.form.rows["missing"].widget.setText("-9999; -1")
     chosen = dialog.form.choices(False)
     press(dialog.run_button)
     plugin.unload()

@@ -60,9 +60,9 @@ def check(window, first, page=None):
 @pytest.mark.parametrize("family", ["continuous", "count"])
 def test_the_fit_dialog(desktop, result, family):
     dialog = desktop.fit_dialog
-    choose(dialog.form.model.family, family)
+    choose(dialog.form.rows["family"].widget, family)
     dialog.form.advanced.setCollapsed(False)
-    dialog.form.model.priors_group.setCollapsed(False)
+    dialog.form.priors.setCollapsed(False)
     dialog.save_button.show()
     wait_until(lambda: not dialog.summary.busy)
     check(dialog, dialog.form.layer, dialog.form)

@@ -35,7 +35,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.jobs.explain import explain
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.outputs.formats import FORMATS
 from tests.plugin.holdings import add_table, holdings, join, reopened, rows, save_model, tables
@@ -178,7 +178,7 @@ def test_a_workbook_keeps_its_sheets(predict, areas, tmp_path, output):
     refused(tmp_path, "“roads” and “wards”", lambda: predict(areas, tmp_path / output))
 
 
-@pytest.mark.parametrize("name", ["spatial_units.sqlite", "idx_2021.db", "survey.gpkg"])
+@pytest.mark.parametrize("name", ["spatial_units.sqlite", "idx_2021.db", "prepare_run.gpkg"])
 def test_a_table_that_gdal_does_not_list_is_kept(predict, areas, tmp_path, name):
     file = tmp_path / name
     for table in ("roads", "rivers"):

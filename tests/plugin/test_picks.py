@@ -88,7 +88,7 @@ def test_picks_last_through_deleting_editing_sorting_and_continuing(
     assert column(layer, "name")[0] == "Area 48" and altered(dock) == PICKED
 
     dialog = desktop.open_fit()
-    dialog.form.max_sweeps.setValue(20)
+    dialog.form.rows["max_sweeps"].widget.setValue(20)
     dialog.continue_layer(layer)
     assert finish(dialog) is dock.layer is not layer
     assert altered(dock) == PICKED and "Left out" not in dock.sentence.text()

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from scripts.postgis import programs
-from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.jobs.explain import explain
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from tests.plugin.support import QUICK, column, columns, make_layer
 

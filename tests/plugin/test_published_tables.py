@@ -6,7 +6,7 @@ from qgis.core import QgsProcessingException, QgsVectorLayer
 from spatial_whatif.mixexp.data import cells
 from spatial_whatif.mixexp.errors import InputError, Stop
 from spatial_whatif.mixexp.runtime.control import Control
-from spatial_whatif.ui import jobs
+from spatial_whatif.ui.jobs import fitting
 from spatial_whatif.ui.layers.read import Source
 from tests.plugin.offices import INPUTS, NAMES, TARGET, counties, publish, run
 from tests.plugin.support import column, fill, run_fit, wait_until
@@ -25,7 +25,7 @@ FORMS = {
     "blank cell": lambda rows: [[None, *NAMES[1:]], *rows],
     "year": lambda rows: [[2021, *NAMES[1:]], *rows],
 }
-CHOICES = jobs.Choices(TARGET, INPUTS)
+CHOICES = {"target": TARGET, "inputs": INPUTS}
 
 
 def opened(path, provider="ogr", options=""):
@@ -34,7 +34,7 @@ def opened(path, provider="ogr", options=""):
 
 
 def check(layer, choices=CHOICES):
-    return jobs.check(Source(layer), choices, Control())
+    return fitting.check(Source(layer), choices, Control())
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -137,7 +137,7 @@ def test_text_that_was_not_decoded_stops_until_the_encoding_is_set(tmp_path, pro
     file = tmp_path / "t.csv"
     publish(file, Data=[*TITLE, [*NAMES, "Region"], *rows])
     file.write_bytes(file.read_text("utf-8").encode("cp1252"))
-    choices, layer = jobs.Choices(TARGET, ["PctFB", "Region"]), opened(str(file), provider)
+    choices, layer = {"target": TARGET, "inputs": ["PctFB", "Region"]}, opened(str(file), provider)
     with pytest.raises(InputError, match="encoding"):
         check(layer, choices)
     layer = opened(str(file), provider, "&encoding=windows-1252")

@@ -123,6 +123,8 @@ def test_leave_to_give_an_impossible_total_is_for_that_total_alone(desktop, dock
     assert change(dock, "poverty", "Add", "-90") is None
     press(dock.question.buttons[0])
     assert total(dock) < -PEOPLE.sum() and "than is possible" in dock.notes.text()
+    report = processing.run("whatif:report", {"INPUT": dock.layer})["OUTPUT"]
+    assert "than is possible" in Path(report).read_text("utf-8")
     assert reopened(desktop, project) < -PEOPLE.sum()
     press(dock.forget_button)
     assert total(dock) is None

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.layers.keeping import UNSAVED
+from spatial_whatif.ui.jobs.saving import UNSAVED
 from tests.plugin.support import fill, finish, press
 from tests.plugin.test_faults import room_for
 

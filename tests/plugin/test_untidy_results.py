@@ -10,7 +10,7 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
-from spatial_whatif.ui.layers.explain import explain
+from spatial_whatif.ui.jobs.explain import explain
 from spatial_whatif.ui.layers.values import new_field
 from spatial_whatif.ui.toolbox.prefill import prefilled
 from tests.plugin.support import (

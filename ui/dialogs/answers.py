@@ -12,7 +12,7 @@ from ...mixexp import Choice
 from ...mixexp.readers import Answers, cell_name
 from ..options import Values, fields_in
 from ..translation import tr
-from .widgets import Text, hbox
+from .widgets import Label, hbox
 
 # How to read the values. The other keywords choose the model, and stay like any edit of the form.
 PASSING = ("missing", "decimal", "categories")
@@ -50,7 +50,7 @@ class AnswerBar(QWidget):
         self._given: list[Given] = []
         self._asked_of: Values = {}
         self._writing = False
-        self.text = Text()
+        self.text = Label()
         self.undo_button = QPushButton(tr("&Undo"), autoDefault=False)
         self.undo_button.setToolTip(tr("Take back the last answer"))
         self.undo_button.clicked.connect(self._undo)

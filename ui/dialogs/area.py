@@ -4,14 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QDialog,
-    QMenu,
-    QPushButton,
-    QTabWidget,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QComboBox, QDialog, QMenu, QPushButton, QTabWidget, QWidget
 
 from ... import mixexp
 from ...mixexp import Area, InputError, Stop
@@ -25,13 +18,13 @@ from .export import ask_where_to_save
 from .response import ResponsePage
 from .stop import StopBox
 from .widgets import (
-    BAD,
-    NEUTRAL,
+    CRITICAL,
+    INFO,
     Banner,
     Chart,
-    Choice,
-    ClassChoice,
-    Text,
+    ClassComboBox,
+    ComboBox,
+    Label,
     close_box,
     hbox,
     scrolling,
@@ -46,17 +39,21 @@ class AreaDialog(QDialog):
         super().__init__(parent, windowTitle=tr("Explain an Area – {plugin}").format(plugin=NAME))
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.area: Area | None = None
-        self.heading = Text()
+        self.heading = Label()
         self.heading.setStyleSheet(
             f"font-weight: bold; font-size: {1.3 * self.font().pointSizeF():.0f}pt;"
         )
-        self.message, self.values, self.sentence = Banner(), Text(), Text()
+        self.message, self.values, self.sentence = Banner(), Label(), Label()
         self.question = StopBox()
-        self.chart, self.classes = Chart(), ClassChoice(tr("Class"))
+        self.chart, self.classes = Chart(), ClassComboBox(tr("Class"))
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
-        self.response, self.density, self.scope = ResponsePage(), DensityPage(), Choice(tr("Areas"))
+        self.response, self.density, self.scope = (
+            ResponsePage(),
+            DensityPage(),
+            ComboBox(tr("Areas")),
+        )
         self.scope.setToolTip(tr("Boxplots of the average over several areas"))
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.scroll_area, tr("&Boxplots"))
@@ -86,7 +83,7 @@ class AreaDialog(QDialog):
         self._fill(title, area, row)
 
     def show_wait(self, title: str) -> None:
-        self.message.say(tr("Averaging the areas…"), NEUTRAL)
+        self.message.say(tr("Averaging the areas…"), INFO)
         self._fill(title, None)
 
     def show_failure(self, title: str, error: Exception) -> None:
@@ -158,6 +155,6 @@ class AreaDialog(QDialog):
                 else:
                     export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
         except InputError as error:
-            self.message.say(f"{error}\n{area.caveat}".strip(), BAD)
+            self.message.say(f"{error}\n{area.caveat}".strip(), CRITICAL)
         else:
             self.message.say(area.caveat)

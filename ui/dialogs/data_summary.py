@@ -10,8 +10,8 @@ from ...mixexp import Stop
 from ..jobs import fitting
 from ..translation import tr
 from .fit_form import FitForm
-from .widgets import DOUBT, NEUTRAL, explanation, tinted
-from .worker import Latest
+from .widgets import INFO, WARNING, explanation, tinted
+from .worker import LatestJob
 
 PAUSE = 400  # milliseconds without an edit before the layer is read
 MOST_LINES = 8  # beyond them it scrolls
@@ -24,7 +24,7 @@ class SummaryBox(QPlainTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setAccessibleName(tr("Summary of the data"))
         self._form = form
-        self.job = Latest(self)
+        self.job = LatestJob(self)
         self.job.answered.connect(self._show_summary)
         self.job.failed.connect(self._show_failure)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._check)
@@ -41,7 +41,7 @@ class SummaryBox(QPlainTextEdit):
         self.setEnabled(False)
         self.pause.start()
 
-    def withdraw(self) -> None:
+    def dismiss(self) -> None:
         self.pause.stop()
         self.job.cancel()
         self.hide()
@@ -56,14 +56,14 @@ class SummaryBox(QPlainTextEdit):
             self.job.ask(lambda control: fitting.check(source, choices, control))
 
     def _show_summary(self, summary: mixexp.DataSummary) -> None:
-        self._say(summary.lines, DOUBT if summary.left_out or summary.warnings else NEUTRAL)
+        self._say(summary.lines, WARNING if summary.left_out or summary.warnings else INFO)
 
     def _show_failure(self, error: Exception) -> None:
         if isinstance(error, Stop):
             self.hide()
             self.stopped.emit(error)
         else:
-            self._say([explanation(error)], DOUBT)
+            self._say([explanation(error)], WARNING)
 
     def _say(self, lines: list[str], tint: str) -> None:
         self.setStyleSheet(f"QPlainTextEdit {{ border: none; {tinted(tint)} }}")

@@ -7,14 +7,14 @@ from qgis.PyQt.QtWidgets import QWidget
 from ... import mixexp
 from ...mixexp import Density
 from ...mixexp.plots.density import draw_density
-from .widgets import Chart, Text, vbox
+from .widgets import Chart, Label, vbox
 
 
 class DensityPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.density: Density | None = None
-        self.sentence, self.chart = Text(), Chart()
+        self.sentence, self.chart = Label(), Chart()
         self.chart.setMinimumHeight(150)
         vbox(self.sentence, (self.chart, 1), parent=self, margins=True)
 

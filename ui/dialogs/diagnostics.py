@@ -6,12 +6,7 @@ from pathlib import Path
 
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QTabWidget,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QDialog, QFileDialog, QTabWidget, QWidget
 
 from ... import mixexp
 from ...mixexp.plots.diagnostics import draw_diagnostics
@@ -20,7 +15,7 @@ from ..branding import NAME
 from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
 from ..translation import tr
 from .export import ask_where_to_save
-from .widgets import DOUBT, GOOD, Banner, Chart, Text, add_button, close_box, scrolling, vbox
+from .widgets import SUCCESS, WARNING, Banner, Chart, Label, add_button, close_box, scrolling, vbox
 
 
 class DiagnosticsDialog(QDialog):
@@ -28,7 +23,7 @@ class DiagnosticsDialog(QDialog):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.verdict, self.figures, self.message = Banner(), Text(), Banner()
+        self.verdict, self.figures, self.message = Banner(), Label(), Banner()
         self.chart, self.tree = Chart(), Chart()
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.chart, tr("C&hains"))
@@ -49,7 +44,7 @@ class DiagnosticsDialog(QDialog):
         self.setWindowTitle(
             tr("Diagnostics of {layer} – {plugin}").format(layer=layer.name(), plugin=NAME)
         )
-        self.verdict.say(diagnostics.verdict, GOOD if diagnostics.converged else DOUBT)
+        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.converged else WARNING)
         self.figures.setText("\n".join([diagnostics.rule, *diagnostics.findings]))
         self.message.say("")
         self.continue_button.setVisible(not (diagnostics.converged or model.shared))
@@ -77,7 +72,7 @@ class DiagnosticsDialog(QDialog):
             if path := ask_where_to_save(self, name, MODEL_SUFFIX[1:], kind):
                 self._model.share(path)
                 text = tr("Saved as {file}, without the rows that were fitted.")
-                self.message.say(text.format(file=path), GOOD)
+                self.message.say(text.format(file=path), SUCCESS)
         except mixexp.InputError as error:
             self.message.fail(error)
 
@@ -92,5 +87,5 @@ class DiagnosticsDialog(QDialog):
             self.message.fail(error)
         else:
             self.message.say(
-                tr("Saved in {folder}, for R's coda::read.coda.").format(folder=folder), GOOD
+                tr("Saved in {folder}, for R's coda::read.coda.").format(folder=folder), SUCCESS
             )

@@ -8,13 +8,7 @@ from qgis.core import QgsFields, QgsVectorLayer
 from qgis.gui import QgsFilterLineEdit
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import (
-    QLabel,
-    QListWidget,
-    QListWidgetItem,
-    QShortcut,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QLabel, QListWidget, QListWidgetItem, QShortcut, QWidget
 
 from ..translation import tr
 from .widgets import hbox, vbox

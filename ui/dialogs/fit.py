@@ -7,27 +7,19 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QProgressBar,
-    QPushButton,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QDialog, QFileDialog, QProgressBar, QPushButton, QWidget
 
 from ... import mixexp
 from ...mixexp import Choice, Control, Progress, Stop
 from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
 from ..jobs import fitting
+from ..jobs.saving import UNSAVED, add_to_project, require_room_in, save_in
 from ..layers.files import MODEL_FILTER
-from ..layers.keeping import UNSAVED, require_room_in, save_in
-from ..layers.link import columns_of, model_of
+from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result
 from ..outputs.destination import FileTable
-from ..outputs.styles import store_styles
-from ..scenarios.store import copy_book
 from ..translation import tr
 from ..wording import progress_text
 from .answers import answered
@@ -35,7 +27,7 @@ from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
 from .stop import StopBox
-from .widgets import Banner, Text, add_button, close_box, hbox, scrolling, vbox
+from .widgets import Banner, Label, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
 Job = Callable[[Control], Result]
@@ -63,7 +55,7 @@ class FitDialog(QDialog):
         self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
-        self.status = Text()
+        self.status = Label()
         self.progress = QProgressBar()
         buttons = close_box(self)
         self.preview_button = add_button(buttons, tr("&Quick preview"), lambda: self._fit(True))
@@ -106,7 +98,7 @@ class FitDialog(QDialog):
 
     def stop(self) -> None:
         """Abandon any fit, and wait for its thread."""
-        self.summary.withdraw()
+        self.summary.dismiss()
         self.summary.job.stop()
         worker, self.worker = self.worker, None
         if worker is not None:
@@ -219,7 +211,7 @@ class FitDialog(QDialog):
         worker.wait()
         worker.deleteLater()
         self._show_running(False)
-        self.summary.withdraw()  # the outcome has the same notes
+        self.summary.dismiss()  # the outcome has the same notes
         self.message.say("")
         if isinstance(worker.error, Stop):
             self.message.say(tr("Nothing was fitted. Choose an answer above, or correct the data."))
@@ -234,14 +226,6 @@ class FitDialog(QDialog):
             self._add_result(*worker.value)
 
     def _add_result(self, result: Result, table: FileTable, model_file: Path) -> None:
-        doubt = store_styles(result, table, model_file)
-        layer = QgsVectorLayer(table.uri, result.name, "ogr")
-        result.dress(layer, model_file)
-        project = QgsProject.instance()
-        earlier = result.source.link
-        if earlier is not None and list(earlier.columns) == columns_of(result.model):
-            copy_book(project, result.source.layer_id, layer.id())
-        project.addMapLayer(layer, False)
-        project.layerTreeRoot().insertLayer(0, layer)
-        self.outcome.show_result(result, layer, table.file, doubt)
+        layer, warning = add_to_project(result, table, model_file)
+        self.outcome.show_result(result, layer, table.file, warning)
         self.fitted.emit(layer)

@@ -22,11 +22,11 @@ from ... import mixexp
 from ...mixexp import InputError, Option
 from ...mixexp.readers import keeping
 from ..layers.files import results_home
-from ..layers.read import Source, first_values, stand_in
+from ..layers.read import Source, first_values, header_layer
 from ..options import PRIOR, Values, advice, flat, offered
 from ..translation import tr
 from .answers import PASSING, AnswerBar
-from .widgets import Choice, Text, add_row, vbox
+from .widgets import ComboBox, Label, add_row, vbox
 from .wrappers import Wrapper, set_items, wrapper_for
 
 SETTING = "spatial_whatif/fit"
@@ -40,7 +40,7 @@ class FitForm(QWidget):
     def __init__(self, active_layer: QgsMapLayer | None) -> None:
         super().__init__()
         self._watching: list[QMetaObject.Connection] = []
-        self._stand_in: QgsVectorLayer | None = None
+        self._header_layer: QgsVectorLayer | None = None
         self._options = offered()
         self.rows: dict[str, Wrapper] = {}
         self.answers = AnswerBar(self.values, self._edit)  # the dialog places it
@@ -51,7 +51,7 @@ class FitForm(QWidget):
         self.selected = QCheckBox(tr("Selected features onl&y"))
         self.advanced = QgsCollapsibleGroupBoxBasic(tr("Advanced"))
         self.priors = QgsCollapsibleGroupBoxBasic(tr("Priors"))
-        self.advice, self.as_given = Text(), Choice()
+        self.advice, self.as_given = Label(), ComboBox()
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.lineEdit().setPlaceholderText(tr("The project's folder, or else Documents"))
@@ -127,13 +127,13 @@ class FitForm(QWidget):
         self.answers.forget()
         layer = self.layer.currentLayer()
         self._watch(layer)
-        if self._stand_in is not None:
-            self._stand_in.deleteLater()  # the lists hold it until they are given the next
+        if self._header_layer is not None:
+            self._header_layer.deleteLater()  # the lists hold it until they are given the next
         # For a table with a misplaced header: its first rows, under their names.
-        self._stand_in = None if layer is None else stand_in(layer, self)
-        if self._stand_in is not None:  # which cannot follow the layer's fields by itself
+        self._header_layer = None if layer is None else header_layer(layer, self)
+        if self._header_layer is not None:  # which cannot follow the layer's fields by itself
             self._watching.append(layer.updatedFields.connect(self.show_fields))
-            layer = self._stand_in
+            layer = self._header_layer
         for name, row in self.rows.items():
             if row.set_layer is not None:
                 row.set_layer(layer)

@@ -7,18 +7,18 @@ from qgis.PyQt.QtWidgets import QLineEdit, QWidget
 from ... import mixexp
 from ..scenarios.plan import number
 from ..translation import tr
-from .widgets import Choice, Text, explanation, hbox, label_for, vbox
-from .worker import Latest
+from .widgets import ComboBox, Label, explanation, hbox, label_for, vbox
+from .worker import LatestJob
 
 
 class GoalSeek(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._area: tuple[mixexp.Model, mixexp.Table] | None = None
-        self.input, self.goal, self.answer = Choice(), QLineEdit(), Text()
+        self.input, self.goal, self.answer = ComboBox(), QLineEdit(), Label()
         self.goal.setPlaceholderText(tr("Target value"))
         self.goal.setMaximumWidth(100)
-        self.job = Latest(self)
+        self.job = LatestJob(self)
         self.job.answered.connect(self.answer.setText)
         self.job.failed.connect(lambda error: self.answer.setText(explanation(error)))
         self.input.currentIndexChanged.connect(self._seek)

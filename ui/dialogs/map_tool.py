@@ -9,21 +9,15 @@ from qgis.PyQt.QtGui import QColor
 
 from ...mixexp import Choice, InputError
 from ...mixexp.readers import NO_ANSWERS, Answers
-from ..layers.explain import (
-    explain_group,
-    feature_near,
-    group_of,
-    grouping_fields,
-    row_of,
-    title_of,
-)
-from ..layers.link import link_of, model_of
+from ..jobs.explain import explain_area, explain_group
+from ..layers.features import feature_near, group_of, grouping_fields, title_of
+from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source
 from ..translation import tr
 from ..wording import areas_text
 from .answers import answered
 from .area import AreaDialog
-from .worker import Latest
+from .worker import LatestJob
 
 ONE, SELECTION = 0, 1  # any other scope is the name of a grouping field
 
@@ -48,7 +42,7 @@ class ExplainTool(QgsMapTool):
         self.dialog.classes.currentIndexChanged.connect(self._rescope)
         self.dialog.question.chosen.connect(self._answer)
         self._feature, self._answers = QgsFeature(), NO_ANSWERS
-        self.job, heading = Latest(self), self.dialog.heading
+        self.job, heading = LatestJob(self), self.dialog.heading
         self.job.answered.connect(lambda area: self.dialog.show_area(heading.text(), area))
         self.job.failed.connect(lambda error: self.dialog.show_failure(heading.text(), error))
 
@@ -124,11 +118,12 @@ class ExplainTool(QgsMapTool):
                 )
             classes = self.dialog.classes
             classes.show_classes(model_of(layer), classes.currentData())
-            model, row = row_of(layer, feature, classes.currentData(), answers)
+            model = view_of(model_of(layer), classes.currentData())
+            source = Source(layer, answers=answers)
             if scope == ONE:
-                self.dialog.show_area(title, model.explain(row), (model, row))
+                area, row = explain_area(source, feature, model)
+                self.dialog.show_area(title, area, (model, row))
             else:
-                source = Source(layer, answers=answers)
                 self.dialog.show_wait(title)
                 self.job.ask(lambda control: explain_group(source, members, model, control))
         except (InputError, OSError) as error:

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QDialogButtonBox, QPlainTextEdit, QWidget
 
 from ..layers.result import Result
 from ..translation import tr
-from .widgets import DOUBT, GOOD, Banner, Text, add_button, vbox
+from .widgets import SUCCESS, WARNING, Banner, Label, add_button, vbox
 
 
 class Outcome(QWidget):
@@ -21,7 +21,7 @@ class Outcome(QWidget):
         super().__init__()
         self._layer_id = ""
         self.verdict = Banner()
-        self.summary = Text()
+        self.summary = Label()
         self.notes = QPlainTextEdit(readOnly=True, maximumHeight=90, tabChangesFocus=True)
         self.notes.setAccessibleName(tr("Notes on the fit"))
         buttons = QDialogButtonBox()
@@ -34,11 +34,12 @@ class Outcome(QWidget):
         vbox(self.verdict, self.summary, self.notes, buttons, parent=self)
         self.hide()
 
-    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, doubt: str) -> None:
+    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, warning: str) -> None:
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
         self.verdict.say(
-            result.model.diagnostics.verdict, GOOD if result.model.diagnostics.converged else DOUBT
+            result.model.diagnostics.verdict,
+            SUCCESS if result.model.diagnostics.converged else WARNING,
         )
         summary = result.summary
         if layer.isSpatial():
@@ -47,7 +48,7 @@ class Outcome(QWidget):
         if file.parent == Path(QgsProject.instance().homePath()):
             saved = tr("Saved as {file} in the project's folder.").format(file=file.name)
         self.summary.setText(f"{summary}\n{saved}")
-        notes = list(filter(None, [doubt, *result.notes]))
+        notes = list(filter(None, [warning, *result.notes]))
         self.notes.setPlainText("\n".join(notes))
         self.notes.setVisible(bool(notes))
         self.continue_button.setVisible(not result.model.diagnostics.converged)

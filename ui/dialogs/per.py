@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QSpinBox, QWidget
 
 from ..translation import tr
-from .widgets import Choice, hbox
+from .widgets import ComboBox, hbox
 
 RATE = -1
 KINDS = {
@@ -22,7 +22,7 @@ class PerBox(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.kind = Choice()
+        self.kind = ComboBox()
         self.kind.offer(KINDS, 0)
         self.base = QSpinBox(minimum=1, maximum=10**9, value=1000, accessibleName=tr("Rate per"))
         self.base.setGroupSeparatorShown(True)

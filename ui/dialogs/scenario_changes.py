@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QPushButton, QToolButton, QWidget
 from ... import mixexp
 from ...mixexp import OPERATIONS
 from ..translation import tr
-from .widgets import Choice, hbox, vbox
+from .widgets import ComboBox, hbox, vbox
 
 
 class ChangeRow(QWidget):
@@ -20,8 +20,8 @@ class ChangeRow(QWidget):
     def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
         super().__init__()
         self._levels, self._fields = model.levels, fields
-        self.input, self.operation = Choice(tr("Input")), Choice(tr("Operation"))
-        self.value = Choice(tr("Value"), editable=True)
+        self.input, self.operation = ComboBox(tr("Input")), ComboBox(tr("Operation"))
+        self.value = ComboBox(tr("Value"), editable=True)
         self.input.offer({name: name for name in model.inputs}, change[0])
         self._offer_operations(change[1])
         self.value.setEditText(change[2])

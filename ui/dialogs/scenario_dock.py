@@ -9,31 +9,27 @@ from dataclasses import replace
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QDialogButtonBox,
-    QToolButton,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QDialogButtonBox, QToolButton, QWidget
 
 from ... import mixexp
 from ...mixexp import Control
 from ...mixexp.readers import NO_ANSWERS
 from ..branding import NAME
+from ..jobs.scenario import Answer, run_scenario
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
 from ..scenarios import live_map
-from ..scenarios.answer import Answer, work_out
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, upgrade_book, write_book
-from ..scenarios.watch import Watch
+from ..scenarios.watch import LayerWatcher
 from ..translation import tr
 from .answers import answered
 from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
 from .stop import StopBox
-from .widgets import NEUTRAL, Banner, Choice, add_button, hbox, scrolling, vbox
-from .worker import Latest
+from .widgets import INFO, Banner, ComboBox, add_button, hbox, scrolling, vbox
+from .worker import LatestJob
 
 PAUSE = 250  # milliseconds without an edit before the work starts
 ABOUT_THE_TOTAL = ("impossible_total",)
@@ -49,7 +45,10 @@ class ScenarioDock(QgsDockWidget):
         self._iface, self._project = iface, QgsProject.instance()
         self.layer: QgsVectorLayer | None = None
         self.book = Book()
-        self.layers, self.names = Choice(tr("Result layer")), Choice(tr("Scenario"), editable=True)
+        self.layers, self.names = (
+            ComboBox(tr("Result layer")),
+            ComboBox(tr("Scenario"), editable=True),
+        )
         self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
         self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
         self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
@@ -64,11 +63,11 @@ class ScenarioDock(QgsDockWidget):
         )
         self._lay_out(buttons)
 
-        self.job = Latest(self)
+        self.job = LatestJob(self)
         self.job.answered.connect(self._show_answer)
         self.job.failed.connect(self._show_failure)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._work_out)
-        self.watch = Watch(self)
+        self.watch = LayerWatcher(self)
         self.watch.changed.connect(self._schedule)
         self.layers.activated.connect(
             lambda: self.choose(self._project.mapLayer(self.layers.currentData()))
@@ -137,7 +136,7 @@ class ScenarioDock(QgsDockWidget):
         self.forget_button.hide()
         self.report_button.setEnabled(False)
         self._hide_answer()
-        self.sentence.say(tr("Choose a result layer, or fit a model."), NEUTRAL)
+        self.sentence.say(tr("Choose a result layer, or fit a model."), INFO)
 
     def _release_if_among(self, layer_ids: list[str]) -> None:
         if self.layer is not None and self.layer.id() in layer_ids:
@@ -245,7 +244,7 @@ class ScenarioDock(QgsDockWidget):
             self.watch.stop()
             self._hide_answer()
             live_map.blank(self._project)
-            self.sentence.say(tr("Choose an input and type how it changes."), NEUTRAL)
+            self.sentence.say(tr("Choose an input and type how it changes."), INFO)
 
     def _question(self) -> Callable[[Control], Answer]:
         book, model = self.book, self._model
@@ -253,12 +252,12 @@ class ScenarioDock(QgsDockWidget):
         other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
         self.watch.start(self.layer, [each.expression for each in (plan, other) if each])
         source = Source(self.layer, answers=book.answers)
-        return lambda control: work_out(source, model, plan, other, counting, control)
+        return lambda control: run_scenario(source, model, plan, other, counting, control)
 
     def _show_answer(self, answer: Answer) -> None:
         effect = answer.changes.effect
         self._show_fresh(True)
-        self.sentence.say(effect.sentence, NEUTRAL)
+        self.sentence.say(effect.sentence, INFO)
         self.notes.say(" ".join(note for note in effect.notes if note not in effect.sentence))
         self.results.show_answer(answer)
         self.results.show()

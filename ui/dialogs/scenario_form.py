@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import QgsVectorLayer
-from qgis.gui import (
-    QgsCheckableComboBox,
-    QgsDoubleSpinBox,
-    QgsExpressionLineEdit,
-    QgsFieldComboBox,
-)
+from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsExpressionLineEdit, QgsFieldComboBox
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
@@ -18,7 +13,7 @@ from ..scenarios.plan import Counting, Plan, has_population
 from ..translation import tr
 from ..wording import areas_text
 from .scenario_changes import ChangeList
-from .widgets import Choice, ClassChoice, hbox, label_for
+from .widgets import ClassComboBox, ComboBox, hbox, label_for
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
 
@@ -32,7 +27,7 @@ class ScenarioForm(QWidget):
         self._layer: QgsVectorLayer | None = None
         self._picks = Picks()
         self._wholes: list[tuple[str, ...]] = []
-        self.areas = Choice()
+        self.areas = ComboBox()
         self.areas.addItems([ALL, MAP, EXPRESSION])
         self.pick_button = QPushButton(checkable=True, autoDefault=False)
         self.pick_button.setToolTip(
@@ -52,7 +47,7 @@ class ScenarioForm(QWidget):
         self.per.setAccessibleName(tr("The target is per"))
         self.per.setShowClearButton(False)
         self.per.setToolTip(tr("100 if the target is a percentage, N if it is a rate per N"))
-        self.classes, self._people = ClassChoice(tr("Class")), label_for(self.weights)
+        self.classes, self._people = ClassComboBox(tr("Class")), label_for(self.weights)
         self.shares = QgsCheckableComboBox()
         self.shares.setToolTip(
             tr("What a change adds to one of these is taken from the others, while they last")

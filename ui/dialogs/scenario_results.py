@@ -17,10 +17,10 @@ from qgis.PyQt.QtWidgets import (
 
 from ...mixexp import Line, ScenarioEffect, Total
 from ...mixexp.wording import chance, within
-from ..scenarios.answer import Answer
+from ..jobs.scenario import Answer
 from ..translation import tr
 from .goal import GoalSeek
-from .widgets import Choice, Text, vbox
+from .widgets import ComboBox, Label, vbox
 
 RANKED = 200  # the map's attribute table has the rest
 HEADERS = [tr("90% interval"), tr("Fall")]
@@ -62,12 +62,12 @@ class ScenarioResults(QTabWidget):
         self.answer: Answer | None = None
         self._ranked: list[int] = []
         self.totals, self.ranking = Figures(), Figures()
-        self.better = Choice(tr("Order"))
+        self.better = ComboBox(tr("Order"))
         self.better.addItems([tr("Greatest fall first"), tr("Greatest rise first")])
         self.better.currentIndexChanged.connect(self._rank)
         self.ranking.itemSelectionChanged.connect(self._choose_area)
-        self.area, self.goal = Text(), GoalSeek()
-        self.other, self.comparison = Choice(tr("Scenario to compare with")), Text()
+        self.area, self.goal = Label(), GoalSeek()
+        self.other, self.comparison = ComboBox(tr("Scenario to compare with")), Label()
         self.figures: list[QWidget] = [self.totals, self.ranking, self.goal, self.comparison]
         self._add_page(tr("Totals"), self.totals)
         self._add_page(tr("Ranking"), self.better, self.ranking)

@@ -9,7 +9,7 @@ from qgis.PyQt.QtWidgets import QFrame, QPushButton, QSizePolicy, QVBoxLayout
 
 from ...mixexp import Choice, Stop
 from ..translation import tr
-from .widgets import DOUBT, Text, tinted
+from .widgets import WARNING, Label, tinted
 
 
 class StopBox(QFrame):
@@ -19,8 +19,8 @@ class StopBox(QFrame):
 
     def __init__(self) -> None:
         super().__init__(objectName="stop", accessibleName=tr("A question about the data"))
-        self.setStyleSheet(f"QFrame#stop {{ {tinted(DOUBT)} }}")
-        self.problem = Text()
+        self.setStyleSheet(f"QFrame#stop {{ {tinted(WARNING)} }}")
+        self.problem = Label()
         self.buttons: list[QPushButton] = []
         QVBoxLayout(self).addWidget(self.problem)
         self.hide()

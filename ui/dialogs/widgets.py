@@ -36,12 +36,12 @@ from ...mixexp.plots.theme import DARK, LIGHT, Theme
 from ..branding import NAME
 from ..translation import tr
 
-GOOD, DOUBT, BAD = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
-NEUTRAL = "91, 155, 208"
+SUCCESS, WARNING, CRITICAL = "46, 160, 67", "230, 150, 0", "220, 53, 69"  # red, green, blue
+INFO = "91, 155, 208"
 Part = Union[QWidget, QLayout, tuple[Union[QWidget, QLayout], int]]  # perhaps with its stretch
 
 
-class Text(QLabel):
+class Label(QLabel):
     """Wrapped text that can be copied, and in which a user's `<b>` stays as typed."""
 
     def __init__(self, text: str = "") -> None:
@@ -53,23 +53,23 @@ class Text(QLabel):
         self.setText(text)
 
 
-class Banner(Text):
+class Banner(Label):
     """A tinted message, hidden while it has nothing to say."""
 
     def __init__(self) -> None:
         super().__init__()
         self.hide()
 
-    def say(self, text: str, tint: str = DOUBT) -> None:
+    def say(self, text: str, tint: str = WARNING) -> None:
         self.setStyleSheet(f"QLabel {{ {tinted(tint)} padding: 7px; }}")
         self.setText(text)
         self.setVisible(bool(text))
 
     def fail(self, error: Exception) -> None:
-        self.say(explanation(error), BAD)
+        self.say(explanation(error), CRITICAL)
 
 
-class Choice(QComboBox):
+class ComboBox(QComboBox):
     """A list that a long entry does not widen."""
 
     def __init__(self, name: str = "", *, editable: bool = False) -> None:
@@ -98,7 +98,7 @@ class Choice(QComboBox):
         super().showPopup()
 
 
-class ClassChoice(Choice):
+class ClassComboBox(ComboBox):
     """Hidden, with no data, unless the model is of classes."""
 
     def show_classes(self, model: mixexp.Model, chosen: str | None) -> None:

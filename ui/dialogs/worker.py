@@ -46,7 +46,7 @@ class Worker(QThread):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
 
-class Latest(QObject):
+class LatestJob(QObject):
     """Runs one job at a time. A new one cancels the last, whose answer is never given."""
 
     answered = pyqtSignal(object)

@@ -16,7 +16,7 @@ from ..options import join_texts, split_texts
 from ..translation import tr
 from .field_list import FieldList
 from .per import PerBox
-from .widgets import Choice
+from .widgets import ComboBox
 
 DECIMALS = 6
 
@@ -68,7 +68,7 @@ def set_items(box: QgsCheckableComboBox, items: list[str]) -> None:
 
 
 def _choice(option: Option) -> Wrapper:
-    box = Choice()
+    box = ComboBox()
     box.offer({label: value for value, label in option.choices.items()}, option.default)
     return Wrapper(box, box.currentIndexChanged, box.currentData, box.select)
 
@@ -103,7 +103,7 @@ def _number(option: Option) -> Wrapper:
         box,
         box.valueChanged,
         lambda: (box.value() or None) if optional else box.value(),
-        lambda value: box.setValue(value or 0),
+        lambda value: box.setValue((float if option.kind == "number" else int)(value or 0)),
     )
 
 

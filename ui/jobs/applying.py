@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...mixexp import FAR, Control, InputError, Model, ScenarioEffect, Stop, Table
-from ..layers.findings import Derivatives
+from ..layers.derivatives import Derivatives
 from ..layers.link import columns_of
 from ..layers.result import Result
 from ..layers.values import Array

@@ -18,7 +18,7 @@ LEAST_READABLE = 0.02
 class Legend:
     flag: str = ""  # marks every entry, where a printed map and a renamed layer still show it
     rates: bool = False  # whether small numbers may be put as so many per 1,000 or more
-    lead: str = ""  # says what the ranges are of, where the layer's name does not
+    prefix: str = ""  # says what the ranges are of, where the layer's name does not
 
     def label(self, text: str) -> str:
         # A print layout would run a user's "[% … %]" as an expression. The joiner does not show.
@@ -38,4 +38,4 @@ class Legend:
         if base > 1:
             many = locale.toString(float(base), "f", 0)
             spans = [tr("{span} per {many}").format(span=span, many=many) for span in spans]
-        return [self.label(self.lead + span) for span in spans]
+        return [self.label(self.prefix + span) for span in spans]

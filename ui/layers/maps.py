@@ -67,7 +67,7 @@ def regime_map(
         if n in regimes
     ]
     doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
-    rules.append((tr("Faded: regime not clear"), doubtful, _veil(layer)))
+    rules.append((tr("Faded: regime not clear"), doubtful, _faded(layer)))
     return _renderer(layer, rules, quoted(field), regimes)
 
 
@@ -99,10 +99,10 @@ def _diverging(layer: QgsVectorLayer, column: str, values: Array, legend: Legend
 
 def _unclear(layer: QgsVectorLayer, probability: str) -> Rule:
     test = f"max({probability}, 1 - {probability}) < {CLEAR}"
-    return tr("Faded: direction not clear"), test, _veil(layer)
+    return tr("Faded: direction not clear"), test, _faded(layer)
 
 
-def _veil(layer: QgsVectorLayer) -> QgsSymbol:
+def _faded(layer: QgsVectorLayer) -> QgsSymbol:
     # Drawn over the colour, since a see-through area would take on that of the layer beneath.
     return symbol_for(layer, QColor(255, 255, 255, 175))
 

@@ -42,10 +42,10 @@ class PredictionMaps:
     def _of_numbers(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         maps = {MEAN: self._means(model)}
         if "pred_cases" in self.values:
-            maps[CASES] = self._led(tr("Cases"), rates=False)._quantiles(
+            maps[CASES] = self._prefixed(tr("Cases"), rates=False).quantiles(
                 "pred_cases", WARM, POSITIVE
             )
-        maps[UNCERTAINTY] = self._quantiles("pred_sd", COOL, POSITIVE)
+        maps[UNCERTAINTY] = self.quantiles("pred_sd", COOL, POSITIVE)
         breaks = _around_zero(self.values["residual"])
         maps[RESIDUALS] = self._graduated("residual", breaks, DIVERGING, ANY, tr("Not known"))
         if "n_modes" in self.values:
@@ -58,29 +58,29 @@ class PredictionMaps:
 
     def _of_classes(self, labels: Sequence[str]) -> dict[str, QgsFeatureRenderer]:
         maps = {LIKELIEST: self._likeliest(labels)}
-        maps[UNCERTAINTY] = self._led(tr("Likeliest"))._probabilities("pred_prob", COOL[::-1])
+        maps[UNCERTAINTY] = self._prefixed(tr("Likeliest")).probabilities("pred_prob", COOL[::-1])
         for label in labels:
-            maps[tr("Probability of {label}").format(label=label)] = self._led(
+            maps[tr("Probability of {label}").format(label=label)] = self._prefixed(
                 label
-            )._probabilities(f"p_{label}", WARM)
+            ).probabilities(f"p_{label}", WARM)
         return maps
 
     def _means(self, model: mixexp.Model) -> QgsFeatureRenderer:
         family = mixexp.FAMILIES[model.family]
         if family.probability:
-            return self._probabilities("pred_mean", WARM)
+            return self.probabilities("pred_mean", WARM)
         if not model.relative_risk:
-            return self._quantiles("pred_mean", WARM, POSITIVE if family.rate else ANY)
+            return self.quantiles("pred_mean", WARM, POSITIVE if family.rate else ANY)
         # Half the expected count is as far from 1 as twice it.
         logs = np.log(np.maximum(self.values["pred_mean"], 1e-9))
         return self._graduated("pred_mean", np.exp(_around_zero(logs)), DIVERGING, POSITIVE)
 
-    def _probabilities(self, key: str, colours: Sequence[str]) -> QgsFeatureRenderer:
+    def probabilities(self, key: str, colours: Sequence[str]) -> QgsFeatureRenderer:
         # Quantiles would spend their classes on the differences between near certainties.
         values = self.values[key]
         if np.nanmax(values) - np.nanmin(values) > 0.5 or np.nanmedian(values) > 0.99:
             return self._graduated(key, CHANCES, colours, PROBABILITY)
-        return self._quantiles(key, colours, PROBABILITY)
+        return self.quantiles(key, colours, PROBABILITY)
 
     def _likeliest(self, labels: Sequence[str]) -> QgsFeatureRenderer:
         layer, categories = self.layer, []
@@ -93,10 +93,10 @@ class PredictionMaps:
             categories.append(QgsRendererCategory("", grey, tr("No prediction")))  # any other value
         return QgsCategorizedSymbolRenderer(self.fields["pred_class"], categories)
 
-    def _led(self, lead: str, *, rates: bool = True) -> PredictionMaps:
-        return replace(self, legend=Legend(self.legend.flag, rates, f"{lead}: "))
+    def _prefixed(self, prefix: str, *, rates: bool = True) -> PredictionMaps:
+        return replace(self, legend=Legend(self.legend.flag, rates, f"{prefix}: "))
 
-    def _quantiles(self, key: str, colours: Sequence[str], limits: Limits) -> QgsFeatureRenderer:
+    def quantiles(self, key: str, colours: Sequence[str], limits: Limits) -> QgsFeatureRenderer:
         known = self.values[key][np.isfinite(self.values[key])]
         breaks = np.quantile(known if known.size else [0, 1], np.linspace(0, 1, CLASSES + 1))
         return self._graduated(key, breaks, colours, limits)

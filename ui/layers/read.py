@@ -200,7 +200,7 @@ class Source:
         return [repaired(moved(feature.geometry(), transform), turn) for feature in features]
 
 
-def stand_in(layer: QgsVectorLayer, parent: QObject) -> QgsVectorLayer | None:
+def header_layer(layer: QgsVectorLayer, parent: QObject) -> QgsVectorLayer | None:
     """For field lists: the first rows under their own names, if the layer does not show those."""
     if not layer.isValid() or not Sheet(layer).moved:
         return None

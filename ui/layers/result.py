@@ -7,17 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from qgis.core import (
-    QgsExpression,
-    QgsFeature,
-    QgsFeatureRenderer,
-    QgsSymbol,
-    QgsVectorLayer,
-)
+from qgis.core import QgsExpression, QgsFeature, QgsFeatureRenderer, QgsSymbol, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp import FAR
-from ..outputs.rows import Rows
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
@@ -25,6 +18,7 @@ from .legend import Legend
 from .link import columns_of
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
+from .rows import Rows
 from .values import Array
 from .write import ResultTable
 
@@ -32,7 +26,7 @@ SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the resu
 
 
 class Result:
-    """Predictions. Subclasses hold other results, and give their own `title` and `maps`."""
+    """Predictions. Subclasses hold other results, and give their own `title` and `renderers`."""
 
     def __init__(
         self,
@@ -97,14 +91,14 @@ class Result:
     def notes(self) -> list[str]:
         return [*self.source.notes, *self.model.warnings, *left_out_lines(self.model.left_out)]
 
-    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+    def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
         return PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
 
     def rows(self) -> Rows:
         return Rows(self.table.fields, self.table.features(), self.source.wkb_type, self.source.crs)
 
-    def dress(self, layer: QgsVectorLayer, model_file: Path) -> None:
+    def link_and_style(self, layer: QgsVectorLayer, model_file: Path) -> None:
         """Link the written layer to its model and style it. Call this on the layer's thread."""
         columns = columns_of(self.model)
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
@@ -124,7 +118,7 @@ class Result:
                         layer.fields().indexOf(name), tr("{name} (approximate)").format(name=name)
                     )
         if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
-            style.add_styles(layer, self.maps(layer))
+            style.add_styles(layer, self.renderers(layer))
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from numpy.typing import NDArray
-from qgis.core import Qgis, QgsField
+from qgis.core import Qgis, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime, QVariant
 
 Array = NDArray[Any]
@@ -19,6 +19,13 @@ def plain(value: Any) -> Any:
     if convert is not None:
         return convert(value) if value.isValid() else None
     return value
+
+
+def virtual_expressions(layer: QgsVectorLayer) -> list[str]:
+    fields, virtual = layer.fields(), QgsFields.FieldOrigin.OriginExpression
+    return [
+        layer.expressionField(n) for n in range(len(fields)) if fields.fieldOrigin(n) == virtual
+    ]
 
 
 def new_field(name: str, kind: str) -> QgsField:

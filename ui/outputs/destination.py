@@ -91,7 +91,7 @@ class FileTable:
             return True
         if not self.in_place:
             return not read.table
-        tables, views = self._contents()
+        tables, views = self.contents()
         return self.table in tables and (not read.table or read.table in views)
 
     def as_read(self) -> Read:
@@ -100,7 +100,7 @@ class FileTable:
     def check(self) -> bool:
         require_writable(self.what, self.file, in_place=self.in_place)
         if self.format.database:
-            tables, others = self._contents() if self.in_place else ([], [])
+            tables, others = self.contents() if self.in_place else ([], [])
             if _spelling(self.table, [*others, *OF_QGIS]):
                 raise InputError(
                     tr(
@@ -139,7 +139,7 @@ class FileTable:
     def open(self) -> QgsVectorLayer:
         return QgsVectorLayer(self.uri, self.table, "ogr")
 
-    def _contents(self) -> tuple[list[str], list[str]]:
+    def contents(self) -> tuple[list[str], list[str]]:
         with blaming(self.what, self.file):
             return contents(self.file)
 
@@ -182,7 +182,7 @@ def table_at(what: str, text: str, *, spatial: bool) -> Table:
         # These formats name their one table after the file.
         nameless = kind.driver in ("ESRI Shapefile", "CSV", "MapInfo File", "GeoJSONSeq")
         return replace(found, alone=True) if nameless else found
-    tables, others = found._contents()
+    tables, others = found.contents()
     if spatial and not takes_shapes(file):
         raise InputError(
             tr("“{file}” cannot hold shapes. Choose a new file, or a GeoPackage.").format(file=file)

@@ -12,7 +12,6 @@ from qgis.core import (
     QgsDataSourceUri,
     QgsExpression,
     QgsExpressionContext,
-    QgsFields,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProject,
@@ -23,6 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from ..layers.link import layer_file, link_of, model_path
+from ..layers.values import virtual_expressions
 from ..translation import tr
 from .datasets import files_behind, tables_in
 from .formats import parts_of
@@ -99,8 +99,9 @@ def _upstream(
     for each in found:
         if not isinstance(each, QgsVectorLayer):
             continue
-        texts = [each.expressionField(index) for index in _virtual_fields(each)]
-        quoted = "\n".join([expression * (each is layer), *texts]).replace("''", "'")
+        quoted = "\n".join([expression * (each is layer), *virtual_expressions(each)]).replace(
+            "''", "'"
+        )
         for scope in (each.createExpressionContext(), context.expressionContext()):
             quoted += "".join(f"'{key}'" for key in _layers_in_variables(quoted, scope))
         query = unquote(each.source()) * (each.providerType() == "virtual")
@@ -121,8 +122,3 @@ def _layers_in_variables(text: str, scope: QgsExpressionContext) -> Iterator[str
     for name in re.findall(r"(?:@|\bvar\(\s*')(\w+)", text):
         if key := QgsExpression(f"layer_property(@{name}, 'id')").evaluate(scope):
             yield key
-
-
-def _virtual_fields(layer: QgsVectorLayer) -> list[int]:
-    fields, virtual = layer.fields(), QgsFields.FieldOrigin.OriginExpression
-    return [index for index in range(len(fields)) if fields.fieldOrigin(index) == virtual]

@@ -19,9 +19,9 @@ from qgis.core import (
 
 from ...mixexp import InputError
 from ...mixexp.files.writing import blaming
+from ..layers.rows import Rows, fill
 from ..translation import tr
 from .reads import Read
-from .rows import Rows, fill
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def store_styles(result: Result, table: Table, model_file: Path) -> str:
     """
     layer = table.open()
     if layer.isValid():
-        result.dress(layer, model_file)
+        result.link_and_style(layer, model_file)
         if isinstance(table, FileTable) and not table.format.database:
             try:
                 return store_beside(layer, table.file)

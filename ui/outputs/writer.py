@@ -12,11 +12,11 @@ from pathlib import Path
 from qgis.core import QgsCoordinateTransformContext, QgsProcessingUtils, QgsVectorFileWriter
 
 from ...mixexp.files.writing import NO_ROOM, Staging, blaming
+from ..layers.rows import Rows, fill
 from ..translation import tr
 from . import datasets
 from .destination import FileTable, PlainFile, Table
 from .formats import JOURNALS, parts_of
-from .rows import Rows, fill
 from .server import ServerTable
 from .sidecars import own_sidecars
 

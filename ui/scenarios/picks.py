@@ -24,7 +24,7 @@ ENOUGH = 2  # votes; one field or one point could pass to another row by chance
 
 
 @dataclass(frozen=True)
-class Mark:
+class Fingerprint:
     traits: Sequence[str]  # blank where another row had the same
     whole: str
     # Rows that are alike in everything can be told apart only by their order.
@@ -35,12 +35,12 @@ class Mark:
 @dataclass(frozen=True)
 class Picks:
     fields: Sequence[str] = ()  # the layer's own, with the most telling first
-    marks: Sequence[Mark] = ()
-    lost: int = 0  # were gone before they could be marked
+    fingerprints: Sequence[Fingerprint] = ()
+    lost: int = 0  # were gone before they could be recorded
     unsure: bool = False  # made from row numbers, which may have shifted already
 
     def __len__(self) -> int:
-        return len(self.marks) + self.lost
+        return len(self.fingerprints) + self.lost
 
     def find(self, source: Source, features: Sequence[QgsFeature]) -> list[int]:
         """The positions of the picked rows. One that is in doubt is left out."""
@@ -48,17 +48,17 @@ class Picks:
         places, alike = list(map(_rows_by_value, traits)), _rows_by_value(wholes)
         outline = any(feature.geometry().type() == POLYGON for feature in features)
         weights = [ENOUGH if outline else 1, ENOUGH, *[1] * TELLING]
-        taken, found = Counter(mark.whole for mark in self.marks), set()
-        for mark in self.marks:
-            same = alike.get(mark.whole, [])
-            if mark.twins > 1:
-                whole_set = taken[mark.whole] == mark.twins
-                if len(same) == mark.twins or (whole_set and mark.rank < len(same) < mark.twins):
-                    found.add(same[mark.rank])
+        taken, found = Counter(each.whole for each in self.fingerprints), set()
+        for each in self.fingerprints:
+            same = alike.get(each.whole, [])
+            if each.twins > 1:
+                whole_set = taken[each.whole] == each.twins
+                if len(same) == each.twins or (whole_set and each.rank < len(same) < each.twins):
+                    found.add(same[each.rank])
                     continue
                 same = []
             votes = Counter(dict.fromkeys(same, ENOUGH))
-            for trait, rows, weight in zip(mark.traits, places, weights):
+            for trait, rows, weight in zip(each.traits, places, weights):
                 votes.update(dict.fromkeys(rows.get(trait, ()), weight))
             best = [*votes.most_common(2), (-1, 0), (-1, 0)]
             if best[0][1] >= ENOUGH and best[0][1] > best[1][1]:
@@ -70,23 +70,23 @@ class Picks:
         features = source.read(Control())
         return [features[row].id() for row in self.find(source, features)]
 
-    def doubt(self, found: int) -> str:
+    def warning(self, found: int) -> str:
         """What must be said beside a total over the `found` areas, with no full stop."""
-        doubts = []
+        warnings = []
         if found < len(self):
             text = tr(
                 "Left out: {gone:,} of the {picked:,} picked areas, which the layer no longer has "
                 "or which cannot now be told from others"
             )
-            doubts.append(text.format(gone=len(self) - found, picked=len(self)))
+            warnings.append(text.format(gone=len(self) - found, picked=len(self)))
         if self.unsure:
-            doubts.append(
+            warnings.append(
                 tr(
                     "An earlier version kept these areas by row number, which shifts when rows "
                     "are deleted. Press Pick to check them"
                 )
             )
-        return ". ".join(doubts)
+        return ". ".join(warnings)
 
 
 def pick(layer: QgsVectorLayer, ids: Collection[int]) -> Picks:
@@ -101,8 +101,8 @@ def pick(layer: QgsVectorLayer, ids: Collection[int]) -> Picks:
     fields = _own_fields(layer, source, features)
     traits, wholes = _traits(source, features, fields)
     counts, alike, wanted = list(map(Counter, traits)), _rows_by_value(wholes), set(ids)
-    marks = [
-        Mark(
+    fingerprints = [
+        Fingerprint(
             [trait[row] if count[trait[row]] == 1 else "" for trait, count in zip(traits, counts)],
             whole,
             len(rows),
@@ -112,7 +112,7 @@ def pick(layer: QgsVectorLayer, ids: Collection[int]) -> Picks:
         for rank, row in enumerate(rows)
         if features[row].id() in wanted
     ]
-    return Picks(fields, marks, len(wanted) - len(marks))
+    return Picks(fields, fingerprints, len(wanted) - len(fingerprints))
 
 
 def _as(fields: QgsFields, stored: QgsFeature) -> QgsFeature:

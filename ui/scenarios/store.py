@@ -15,10 +15,11 @@ from ... import mixexp
 from ...mixexp.files.documents import read_document, write_document
 from ...mixexp.readers import Answers
 from ..translation import tr
-from .picks import Mark, Picks, pick
+from .picks import Fingerprint, Picks, pick
 from .plan import Book, Counting, Plan
 
 SCOPE, KIND, VERSION = "spatial_whatif", "list of scenarios", 2
+STORED = {"fingerprints": "marks"}  # keys that differ from their attributes
 
 
 def read_book(project: QgsProject, layer_id: str) -> Book | None:
@@ -32,7 +33,8 @@ def read_book(project: QgsProject, layer_id: str) -> Book | None:
 
 
 def write_book(project: QgsProject, layer_id: str, book: Book) -> None:
-    project.writeEntry(SCOPE, _key(layer_id), write_document(KIND, VERSION, asdict(book)))
+    content = asdict(book, dict_factory=lambda pairs: {STORED.get(k, k): v for k, v in pairs})
+    project.writeEntry(SCOPE, _key(layer_id), write_document(KIND, VERSION, content))
 
 
 def upgrade_book(project: QgsProject, layer_id: str) -> bool:
@@ -73,7 +75,8 @@ def _plan(
     layer: QgsVectorLayer | None, ids: list[int] | None = None, picks: Any = None, **rest: Any
 ) -> Plan:
     if picks is not None:
-        picks = Picks(**{**picks, "marks": [Mark(**mark) for mark in picks["marks"]]})
+        fingerprints = [Fingerprint(**each) for each in picks.pop("marks")]
+        picks = Picks(**picks, fingerprints=fingerprints)
     elif ids is not None:
         picks = _from_ids(layer, ids) if ids else Picks()
     return Plan(picks=picks, **rest)
@@ -84,7 +87,9 @@ def _from_ids(layer: QgsVectorLayer | None, ids: list[int]) -> Picks:
         raise mixexp.InputError(tr("Repair the layer's data source to open its scenarios."))
     # A negative id was that of an unsaved feature, and may since have gone to another.
     picks = pick(layer, [number for number in ids if number >= 0])
-    return replace(picks, lost=len(ids) - len(picks.marks), unsure=not layer.primaryKeyAttributes())
+    return replace(
+        picks, lost=len(ids) - len(picks.fingerprints), unsure=not layer.primaryKeyAttributes()
+    )
 
 
 def _key(layer_id: str) -> str:

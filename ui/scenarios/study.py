@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from ... import mixexp
-from ...mixexp import Control, ScenarioEffect
-from ..layers.findings import Changes
+from ...mixexp import Control, Progress, ScenarioEffect
+from ..layers.changes import Changes
 from ..layers.link import columns_of
 from ..layers.read import Source
 from ..layers.values import Array
@@ -40,32 +40,22 @@ class Study:
         columns = {**self._own.columns, **self.source.columns(self.features, names)}
         return replace(self._own, columns=columns)
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
         found = self.model.inspect(self.table())
-        doubts = list(found.notes)
+        warnings = list(found.notes)
         if found.first:
-            count, first, faults = found.unpredictable, found.first.label, found.first.reason
+            count, first = found.unpredictable, found.first
+            text = tr("There is no result for {count:,} features, such as {first}: {faults}.")
             if count == 1:
-                doubts.append(
-                    tr("There is no result for 1 feature, {first}: {faults}.").format(
-                        first=first, faults=faults
-                    )
-                )
-            else:
-                doubts.append(
-                    tr(
-                        "There is no result for {count:,} features, such as {first}: {faults}."
-                    ).format(count=count, first=first, faults=faults)
-                )
+                text = tr("There is no result for 1 feature, {first}: {faults}.")
+            warnings.append(text.format(count=count, first=first.label, faults=first.reason))
         if found.unpredictable == found.rows:
-            raise mixexp.InputError(" ".join([*doubts, tr("Check the layer's inputs.")]))
-        return list(filter(None, [self._renamed, *doubts]))
+            raise mixexp.InputError(" ".join([*warnings, tr("Check the layer's inputs.")]))
+        return list(filter(None, [self._renamed, *warnings]))
 
     def what_if(
-        self,
-        plan: Plan,
-        counting: Counting,
+        self, plan: Plan, counting: Counting, progress: Callable[[Progress], None] | None = None
     ) -> ScenarioEffect:
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
@@ -77,11 +67,11 @@ class Study:
             weights=counting.weights,
             per=counting.per,
             by=counting.by,
-            progress=self.control.part(0, 0.95).progress,
+            progress=progress,
             cancelled=self.control.cancelled,
         )
-        doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
-        return effect.qualified(doubt) if doubt else effect
+        warning = plan.picks.warning(int(chosen.sum())) if plan.picks and chosen is not None else ""
+        return effect.qualified(warning) if warning else effect
 
     def changes(self, effect: ScenarioEffect) -> Changes:
         return Changes(self.source, self.features, self.model, effect)

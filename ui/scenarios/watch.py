@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from qgis.core import QgsApplication, QgsFields, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtBoundSignal, pyqtSignal
 
+from ..layers.values import virtual_expressions
 from .live_map import PROPERTY
 
 LOOK_EVERY = 200  # milliseconds
@@ -16,7 +17,7 @@ OF_THE_DATA = (
 )  # fmt: skip
 
 
-class Watch(QObject):
+class LayerWatcher(QObject):
     """An expression or a join can reach any layer, so with either it watches the whole project."""
 
     changed = pyqtSignal()
@@ -33,7 +34,7 @@ class Watch(QObject):
         _refresh_joins(layer, set())
         self._links = _Links(self)
         signals = [getattr(layer, name) for name in OF_THE_DATA]
-        self._far = bool(any(expressions) or _formulas(layer) or layer.vectorJoins())
+        self._far = bool(any(expressions) or virtual_expressions(layer) or layer.vectorJoins())
         if self._far:
             signals += self._signals_elsewhere(expressions)
         for signal in signals:
@@ -51,7 +52,7 @@ class Watch(QObject):
 
     def _signals_elsewhere(self, expressions: Sequence[str]) -> Iterator[pyqtBoundSignal]:
         layers = _layers(self._project)
-        texts = [*expressions, *(text for layer in layers for text in _formulas(layer))]
+        texts = [*expressions, *(text for layer in layers for text in virtual_expressions(layer))]
         selection = ["selectionChanged"] * any("_selected" in text.lower() for text in texts)
         for layer in layers:
             for name in (*OF_THE_DATA, *selection, "nameChanged", "willBeDeleted"):
@@ -64,7 +65,7 @@ class Watch(QObject):
     def _definitions(self) -> list[object]:
         """What has no signal of its own."""
         return [
-            (layer.id(), _formulas(layer), str(layer.customProperty("variableValues")))
+            (layer.id(), virtual_expressions(layer), str(layer.customProperty("variableValues")))
             for layer in (_layers(self._project) if self._far else [])
         ]
 
@@ -86,12 +87,6 @@ def _layers(project: QgsProject) -> list[QgsVectorLayer]:
 
 def _is_data(layer: QgsMapLayer) -> bool:
     return isinstance(layer, QgsVectorLayer) and not layer.customProperty(PROPERTY)
-
-
-def _formulas(layer: QgsVectorLayer) -> list[str]:
-    fields, virtual = layer.fields(), QgsFields.FieldOrigin.OriginExpression
-    indices = [index for index in range(len(fields)) if fields.fieldOrigin(index) == virtual]
-    return list(map(layer.expressionField, indices))
 
 
 def _refresh_joins(layer: QgsVectorLayer, done: set[str]) -> None:

@@ -52,7 +52,7 @@ class Algorithm(QgsProcessingAlgorithm):
         """Runs in a worker thread, where `self.source` stands for the input layer."""
         raise NotImplementedError
 
-    def survey(self, layer: QgsVectorLayer | None, run: Run) -> None:
+    def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
         """Runs before `work`, on the main thread, where the project's layers may be touched."""
 
     def name(self) -> str:
@@ -112,7 +112,9 @@ class Algorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(UNLOADED)
         run = Run(self, parameters, context, feedback)
         try:
-            self.survey(self._open_input(run) if self.parameterDefinition("INPUT") else None, run)
+            self.prepare_run(
+                self._open_input(run) if self.parameterDefinition("INPUT") else None, run
+            )
             return True
         except InputError as error:
             message = str(error)
@@ -124,7 +126,7 @@ class Algorithm(QgsProcessingAlgorithm):
         run = Run(self, parameters, context, feedback)
         try:
             if self.parameterDefinition("INPUT"):
-                self.source.answers = given_answers(run)
+                self.source.answers = given_answers(run).over(self.source.answers)
                 self.lists = asdict(self.source.answers)
             return self.work(run, _control(feedback, self.unloaded))
         except Cancelled:

@@ -46,7 +46,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
     def add_class(self, label: str = CLASS_LABEL) -> None:
         self.addParameter(QgsProcessingParameterString("CLASS", label, optional=True))
 
-    def narrowed(
+    def for_class(
         self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
     ) -> mixexp.Model:
         """The model that `apply` works with, given the class that was asked for."""
@@ -62,14 +62,14 @@ class ApplyingAlgorithm(WritingAlgorithm):
 
     def work(self, run: Run, control: Control) -> Values:
         model, feedback = self._load(run.file("MODEL")), run.feedback
-        self.settle(run)
+        self.resolve_outputs(run)
         if self.parameterDefinition("CLASS"):
-            model = self.narrowed(model, run.text("CLASS"), feedback)
+            model = self.for_class(model, run.text("CLASS"), feedback)
         study = Study(self.source, model, control)
         for note in self.source.notes:
             feedback.pushInfo(note)
-        for doubt in study.doubts():
-            feedback.pushWarning(doubt)
+        for warning in study.warnings():
+            feedback.pushWarning(warning)
         if model.diagnostics.caveat:
             feedback.pushWarning(model.diagnostics.verdict)
         with self.writing():

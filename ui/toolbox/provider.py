@@ -34,10 +34,10 @@ class Provider(Anchor):
 
     def register(self) -> None:
         registry = QgsApplication.processingRegistry()
-        registry.removeProvider(ID)  # one that `withdraw` had to leave
+        registry.removeProvider(ID)  # one that `unregister` had to leave
         registry.addProvider(self)
 
-    def withdraw(self) -> None:
+    def unregister(self) -> None:
         """Stop the algorithms that are running, and make every copy refuse to start."""
         self._unloaded.set()
         if any(map(_holds_model, QApplication.allWidgets())):

@@ -60,8 +60,8 @@ class Report(ApplyingAlgorithm):
         self.add_file_output("OUTPUT", tr("Report"), "HTML (*.html)", createOutput=False)
         self.addOutput(QgsProcessingOutputFile("OUTPUT", tr("Report")))
 
-    def survey(self, layer: QgsVectorLayer | None, run: Run) -> None:
-        super().survey(layer, run)
+    def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
+        super().prepare_run(layer, run)
         project = run.context.project()
         self._validations = read_validations(project) if project else []
         self._book = Book()
@@ -70,7 +70,7 @@ class Report(ApplyingAlgorithm):
         # Its scenarios must be read as the panel reads them.
         self.source.answers = self.source.answers.over(self._book.answers)
 
-    def narrowed(
+    def for_class(
         self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
     ) -> mixexp.Model:
         return model.of_class(label) if label else model

@@ -10,8 +10,8 @@ from qgis.core import (
 )
 
 from ...mixexp import Control, InputError
+from ..jobs.saving import rescue
 from ..layers.files import MODEL_FILTER
-from ..layers.keeping import rescue
 from ..layers.result import Result
 from ..options import Values
 from ..translation import tr
@@ -32,7 +32,7 @@ class SamplingAlgorithm(WritingAlgorithm):
         self.addOutput(QgsProcessingOutputNumber("R_SQUARED", tr("In-sample R²")))
 
     def work(self, run: Run, control: Control) -> Values:
-        self.settle(run)
+        self.resolve_outputs(run)
         result = self.sample(run, control)
         _log(result, run.feedback)
         model = self.files[self.MODEL_OUTPUT]

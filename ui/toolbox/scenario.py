@@ -83,7 +83,7 @@ class RunScenario(ApplyingAlgorithm):
     def apply(self, study: Study, run: Run) -> Values:
         weights = run.text("WEIGHTS") or study.model.weights
         counting = Counting(weights, run.number("PER"), run.text("GROUP_BY") or None)
-        effect = study.what_if(self._plan(run), counting)
+        effect = study.what_if(self._plan(run), counting, study.control.part(0, 0.95).progress)
         for note in effect.notes:
             run.feedback.pushWarning(note)
         run.feedback.pushInfo(effect.sentence)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import (
-    QgsProcessingParameterFile,
-)
+from qgis.core import QgsProcessingParameterFile
 
 from ... import mixexp
 from ...mixexp import Control
@@ -32,6 +30,6 @@ class Share(WritingAlgorithm):
 
     def work(self, run: Run, control: Control) -> Values:
         model = mixexp.load(run.file("MODEL"))
-        self.settle(run)
+        self.resolve_outputs(run)
         model.share(self.files["OUTPUT"].file)
         return {"OUTPUT": str(self.files["OUTPUT"])}

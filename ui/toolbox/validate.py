@@ -52,7 +52,7 @@ class Validate(WritingAlgorithm):
         self.addOutput(QgsProcessingOutputString("VERDICT", tr("Verdict")))
 
     def work(self, run: Run, control: Control) -> Values:
-        self.settle(run)
+        self.resolve_outputs(run)
         asked = self.options(run), run.integer("FOLDS"), run.flag("COMPARE")
         validation = fitting.validate(self.source, *asked, control, run.log_summary)
         self._validation = validation

@@ -1,4 +1,4 @@
-"""How algorithms settle their outputs, check them before the work, and write them after it."""
+"""How algorithms resolve their outputs, check them before the work, and write them after it."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ from ...mixexp import InputError
 from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
 from ..layers.link import link_of
 from ..layers.result import Result
+from ..layers.rows import Rows, fill
 from ..options import Values
 from ..outputs.destination import (
     Destination,
@@ -37,7 +38,6 @@ from ..outputs.destination import (
     table_at,
 )
 from ..outputs.reads import Read, model_read_by, reads_of
-from ..outputs.rows import Rows, fill
 from ..outputs.styles import refresh, store_styles
 from ..outputs.writer import writing
 from ..translation import tr
@@ -49,7 +49,7 @@ OPTIONAL = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}
 
 
 class WritingAlgorithm(Algorithm):
-    """Call `settle` before the work, and write inside `with self.writing()` after it."""
+    """Call `resolve_outputs` before the work, and write inside `with self.writing()` after it."""
 
     RESULT = "OUTPUT"  # the output that is a copy of the input with results, if there is one
     TABLES: tuple[str, ...] = ()  # those that have no geometry
@@ -62,7 +62,7 @@ class WritingAlgorithm(Algorithm):
         parameter = QgsProcessingParameterFileDestination(name, label, kinds, **OPTIONAL)
         self.addParameter(parameter, **options)
 
-    def survey(self, layer: QgsVectorLayer | None, run: Run) -> None:
+    def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
         project = run.context.project()
         where = run.text("WHERE") if self.parameterDefinition("WHERE") else ""
         self._reads = [] if layer is None else reads_of(layer, run.context, where)
@@ -73,7 +73,7 @@ class WritingAlgorithm(Algorithm):
         self._home = results_home(project)
         self._written: dict[str, tuple[str, Result | None, Path]] = {}
 
-    def settle(self, run: Run) -> None:
+    def resolve_outputs(self, run: Run) -> None:
         """Work out where each output goes, and refuse what would fail or do harm."""
         self._context, self._asked = run.context, {}
         self.files: dict[str, PlainFile] = {}
@@ -82,7 +82,7 @@ class WritingAlgorithm(Algorithm):
             name = definition.name()
             self._asked[name] = _definition(run.parameters.get(name))
             if isinstance(definition, QgsProcessingParameterFeatureSink):
-                self._settle_table(name)
+                self._resolve_table(name)
             else:
                 text = self.parameterAsFileOutput(self._unloaded(name), name, run.context)
                 self.files[name] = PlainFile(tr("The file"), Path(text).resolve())
@@ -142,7 +142,7 @@ class WritingAlgorithm(Algorithm):
                 layers.append(QgsProcessingUtils.mapLayerFromString(uri, context))
             if result is not None:
                 for layer in filter(None, layers):
-                    result.dress(layer, model_file)
+                    result.link_and_style(layer, model_file)
             if asked.destinationProject is not None:
                 title = result.name if result else self.parameterDefinition(name).description()
                 details = QgsProcessingContext.LayerDetails(
@@ -155,7 +155,7 @@ class WritingAlgorithm(Algorithm):
                 context.addLayerToLoadOnCompletion(uri, details)
         return {}
 
-    def _settle_table(self, name: str) -> None:
+    def _resolve_table(self, name: str) -> None:
         asked = self._asked[name]
         if asked.useRemapping():
             raise InputError(tr("Results cannot be appended to a layer. Name a table for them."))

@@ -9,12 +9,12 @@ from qgis.core import QgsFeature
 
 from ... import mixexp
 from ...mixexp import Control
-from ..layers.findings import Changes
+from ..layers.changes import Changes
 from ..layers.link import view_of
 from ..layers.read import Source
+from ..scenarios.plan import Counting, Plan
+from ..scenarios.study import Study
 from ..translation import tr
-from .plan import Counting, Plan
-from .study import Study
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Answer:
     first_input: str
 
 
-def work_out(
+def run_scenario(
     source: Source,
     model: mixexp.Model,
     plan: Plan,

@@ -19,8 +19,8 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QMetaType
 
 from ...mixexp.files.spreadsheet import inert
-from ..layers.values import new_field
-from ..layers.write import nulled
+from .values import new_field
+from .write import nulled
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
-"""Features of a result layer: finding them, naming them and asking the model about them."""
+"""Features of a result layer: finding, naming and grouping them."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 from qgis.core import (
     QgsExpression,
@@ -14,12 +12,7 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
-from ... import mixexp
-from ...mixexp import Area, Control
-from ...mixexp.readers import NO_ANSWERS, Answers
 from ..translation import tr
-from .link import model_of, view_of
-from .read import Source
 from .values import new_field
 
 
@@ -40,21 +33,6 @@ def title_of(layer: QgsVectorLayer, feature: QgsFeature) -> str:
     return name or tr("Feature {number}").format(number=feature.id())
 
 
-def row_of(
-    layer: QgsVectorLayer,
-    feature: QgsFeature,
-    label: str | None = None,
-    answers: Answers = NO_ANSWERS,
-) -> tuple[mixexp.Model, mixexp.Table]:
-    model = view_of(model_of(layer), label)
-    return model, Source(layer, answers=answers).table_for(model, [feature])
-
-
-def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
-    model, row = row_of(layer, feature)
-    return model.explain(row)
-
-
 def grouping_fields(layer: QgsVectorLayer) -> list[str]:
     """Those that hold names or codes, and do not identify the features."""
     keys = {*layer.primaryKeyAttributes(), layer.fields().indexOf(layer.displayField())}
@@ -65,10 +43,3 @@ def grouping_fields(layer: QgsVectorLayer) -> list[str]:
 def group_of(layer: QgsVectorLayer, feature: QgsFeature, field: str) -> list[QgsFeature]:
     test = QgsExpression.createFieldEqualityExpression(field, feature[field])
     return list(layer.getFeatures(QgsFeatureRequest(QgsExpression(test))))
-
-
-def explain_group(
-    source: Source, features: Sequence[QgsFeature], model: mixexp.Model, control: Control
-) -> Area:
-    table = source.table_for(model, features)
-    return model.explain_group(table, cancelled=control.cancelled)

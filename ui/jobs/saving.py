@@ -7,16 +7,19 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 
 from ...mixexp import InputError
 from ...mixexp.files.writing import require_writable
+from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
+from ..layers.link import columns_of
+from ..layers.result import Result
 from ..outputs.destination import FileTable, PlainFile
 from ..outputs.formats import GEOPACKAGE
+from ..outputs.styles import store_styles
 from ..outputs.writer import writing
+from ..scenarios.store import copy_book
 from ..translation import tr
-from .files import MODEL_SUFFIX, safe_name, unused_paths
-from .result import Result
 
 UNSAVED: list[Result] = []  # the fit dialog offers to save these
 
@@ -34,6 +37,21 @@ def save_in(folder: Path, result: Result) -> tuple[Result, FileTable, Path]:
         UNSAVED.append(result)
         raise
     return result, table, model_file
+
+
+def add_to_project(
+    result: Result, table: FileTable, model_file: Path
+) -> tuple[QgsVectorLayer, str]:
+    """The saved layer, and a warning if its styles could not be stored with it."""
+    warning = store_styles(result, table, model_file)
+    layer, project = QgsVectorLayer(table.uri, result.name, "ogr"), QgsProject.instance()
+    result.link_and_style(layer, model_file)
+    earlier = result.source.link
+    if earlier is not None and list(earlier.columns) == columns_of(result.model):
+        copy_book(project, result.source.layer_id, layer.id())
+    project.addMapLayer(layer, False)
+    project.layerTreeRoot().insertLayer(0, layer)
+    return layer, warning
 
 
 def require_room_in(folder: Path, target: str) -> None:
