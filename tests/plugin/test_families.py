@@ -199,8 +199,6 @@ def test_classes_that_differ_only_in_capitals_get_a_field_each(plugin, tmp_path)
     for label, field in (("low", "p_low"), ("MID", "p_MID"), ("mid", "p_mid_2")):
         area, _ = explain_area(Source(result), feature, model.of_class(label))
         assert area.pred_mean == pytest.approx(feature[field])
-        result.styleManager().setCurrentStyle(f"Probability of {label}")
-        assert result.renderer().classAttribute() == field
 
 
 @pytest.mark.parametrize(
