@@ -109,7 +109,6 @@ def test_a_certain_finding_can_be_overruled(desktop, project):
     assert "158 of 159" in dialog.summary.toPlainText()
     choose(dialog.form.as_given, "missing_code")
     dialog.form.as_given.activated.emit(dialog.form.as_given.currentIndex())
-    press(settled(dialog).question.buttons[-1])  # as a real value, it is a wild one
     assert "All 159" in settled(dialog).summary.toPlainText()
 
 

@@ -169,7 +169,8 @@ def test_the_dock_follows_the_layer_behind_a_field(desktop, layer, targets, tmp_
     targets.dataProvider().changeAttributeValues({2: {1: 3.0}})  # of which QGIS says nothing
     answer_file_dialog(tmp_path / "totals", dock.export_button.click)
     with (tmp_path / "totals.csv").open(encoding="utf-8-sig") as file:
-        assert float(next(csv.DictReader(file))["change"]) == step
+        average = next(csv.DictReader(file))
+        assert float(average["change"]) * int(average["areas"]) == step
     assert total(dock) == step
 
 
@@ -179,6 +180,7 @@ def test_the_dock_follows_definitions_and_what_its_expression_reads(
     index = add_virtual(layer, "1")
     dock = desktop.open_scenarios(layer)
     dock.form.weights.setField("targets_aim")
+    dock.form.per.setValue(1)
     first = change(dock, "poverty", "Add", "1")
     layer.updateExpressionField(index, "2")
     QTest.qWait(300)  # QGIS has no signal for this

@@ -106,6 +106,11 @@ def test_choices_are_remembered(plugin, project, areas):
     assert form.choices(False) == chosen
 
 
+def test_a_number_shows_at_its_least(desktop, areas):
+    rows = fill(desktop, areas, max_sweeps=0).form.rows
+    assert (rows["chains"].widget.text(), rows["max_sweeps"].widget.text()) == ("1", "Automatic")
+
+
 def test_no_layer_is_explained(desktop):
     dialog = desktop.open_fit()
     press(dialog.run_button)

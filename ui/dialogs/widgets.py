@@ -103,12 +103,8 @@ class ClassComboBox(ComboBox):
 
     def show_classes(self, model: mixexp.Model, chosen: str | None) -> None:
         labels = model.class_names
-        entries = {
-            tr("Probability that {target} is {label}").format(
-                target=model.target, label=label
-            ): label
-            for label in labels
-        }
+        text = tr("Probability that {target} is {label}")
+        entries = {text.format(target=model.target, label=label): label for label in labels}
         self.offer(entries, labels[-1] if labels and chosen not in labels else chosen)
         self.setVisible(bool(labels))
 

@@ -97,7 +97,8 @@ def _number(option: Option) -> Wrapper:
         box, least = _PlainNumber(decimals=DECIMALS, singleStep=step), 10**-DECIMALS
     optional = option.default is None  # and then 0 stands for None
     box.setRange(0 if optional else least, option.most)
-    box.setSpecialValueText(tr("Automatic") * optional)
+    if optional:
+        box.setSpecialValueText(tr("Automatic"))
     box.setClearValue(option.default or 0)
     return Wrapper(
         box,

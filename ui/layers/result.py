@@ -49,17 +49,11 @@ class Result:
             tr("In-sample R² is {r_squared:.3f}.").format(r_squared=model.r_squared),
         ]
         if "n_modes" in values and (count := int((values["n_modes"] > 1).sum())):
-            sentences.append(
-                tr("Areas with several peaks: {count:,} (see the style “{style}”).").format(
-                    count=count, style=PEAKS
-                )
-            )
+            message = tr("Areas with several peaks: {count:,} (see the style “{style}”).")
+            sentences.append(message.format(count=count, style=PEAKS))
         if count := int(np.nansum(values[FAR])):
-            sentences.append(
-                tr("Areas far from anything fitted: {count:,} (see the field {field}).").format(
-                    count=count, field=FAR
-                )
-            )
+            message = tr("Areas far from anything fitted: {count:,} (see the field {field}).")
+            sentences.append(message.format(count=count, field=FAR))
         self.summary = " ".join(sentences)
 
     @property

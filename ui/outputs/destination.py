@@ -49,11 +49,8 @@ class PlainFile:
     def check(self) -> bool:
         """Refuse what would fail or do harm. Returns whether there is something to replace."""
         if self.file.suffix.lower() in OF_LAYERS:
-            raise InputError(
-                tr("“{file}” is a name for a layer or a project. Choose another extension.").format(
-                    file=self.file
-                )
-            )
+            message = tr("“{file}” is a name for a layer or a project. Choose another extension.")
+            raise InputError(message.format(file=self.file))
         require_writable(self.what, self.file)
         return self.file.exists()
 
@@ -111,11 +108,8 @@ class FileTable:
         held, parts = tables_in(self.file), parts_of(self.file)
         book = self.format.driver in ("XLSX", "ODS") and self.file.exists()
         if book and self.file.stat().st_size and not held:  # as when it has a password
-            raise InputError(
-                tr("“{file}” cannot be read, and may hold other sheets. Choose a new file.").format(
-                    file=self.file
-                )
-            )
+            message = tr("“{file}” cannot be read, and may hold other sheets. Choose a new file.")
+            raise InputError(message.format(file=self.file))
         # GDAL would write a workbook's other sheets again, without their formulas or their looks.
         if len(held) > 1 or (held and not self.alone and not _spelling(self.table, held)):
             raise InputError(
@@ -128,11 +122,8 @@ class FileTable:
             if not self.file.exists() or (
                 part.suffix.lower() == ".prj" and _beside_typed_csv(part)
             ):
-                raise InputError(
-                    tr("“{part}” would become a part of “{file}”. Choose another name.").format(
-                        part=part, file=self.file.name
-                    )
-                )
+                message = tr("“{part}” would become a part of “{file}”. Choose another name.")
+                raise InputError(message.format(part=part, file=self.file.name))
             require_writable(self.what, part)
         return self.file.exists()
 
@@ -172,11 +163,8 @@ def table_at(what: str, text: str, *, spatial: bool) -> Table:
         usable = [
             s for s, f in FORMATS.items() if _can_write(f) and (spatial or not f.needs_shapes)
         ]
-        raise InputError(
-            tr("{what} cannot be saved as “{file}”. End the name in one of: {formats}.").format(
-                what=what, file=file, formats=" ".join(usable)
-            )
-        )
+        message = tr("{what} cannot be saved as “{file}”. End the name in one of: {formats}.")
+        raise InputError(message.format(what=what, file=file, formats=" ".join(usable)))
     found = FileTable(what, file, kind, table or file.stem, alone=not table)
     if not found.in_place:
         # These formats name their one table after the file.
@@ -213,11 +201,8 @@ def require_harmless(destinations: Sequence[Destination], reads: Sequence[Read])
                 )
         for other in destinations[:number]:
             if destination.replaces(other.as_read()) or other.replaces(destination.as_read()):
-                raise InputError(
-                    tr("“{place}” is named twice. Give each output its own name.").format(
-                        place=destination
-                    )
-                )
+                message = tr("“{place}” is named twice. Give each output its own name.")
+                raise InputError(message.format(place=destination))
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -226,11 +211,8 @@ def _split(text: str) -> tuple[str, str]:
     if named:
         return named[1], named[2]
     if re.match(r"\w\w+:|/vsi", text):  # one letter is a Windows drive
-        raise InputError(
-            tr("An output goes to a file or a database, and not to “{start}…”.").format(
-                start=text.partition(":")[0]
-            )
-        )
+        message = tr("An output goes to a file or a database, and not to “{start}…”.")
+        raise InputError(message.format(start=text.partition(":")[0]))
     return "", text
 
 

@@ -140,11 +140,8 @@ def _write_draft(draft: Path, destination: FileTable, rows: Rows) -> None:
             stream.truncate(size)
     kept = datasets.rows_in(draft, destination.table if kind.database else "")
     if kept < count:
-        raise OSError(
-            tr("this format kept only {kept:,} of the {count:,} rows. Choose a GeoPackage").format(
-                kept=kept, count=count
-            )
-        )
+        message = tr("this format kept only {kept:,} of the {count:,} rows. Choose a GeoPackage")
+        raise OSError(message.format(kept=kept, count=count))
 
 
 @contextmanager

@@ -78,22 +78,16 @@ def number(text: str, purpose: str) -> float:
         value = math.nan
     if not math.isfinite(value):
         if text.strip():
-            raise mixexp.InputError(
-                tr("Type a plain number for {purpose}, not “{text}”.").format(
-                    purpose=purpose, text=text
-                )
-            )
+            message = tr("Type a plain number for {purpose}, not “{text}”.")
+            raise mixexp.InputError(message.format(purpose=purpose, text=text))
         raise mixexp.InputError(tr("Type a plain number for {purpose}.").format(purpose=purpose))
     return value
 
 
 def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixexp.Change:
     if name not in model.inputs:
-        raise mixexp.InputError(
-            tr("“{name}” is not an input of the model. Its inputs are {inputs}.").format(
-                name=name, inputs=listed(model.inputs, 12)
-            )
-        )
+        message = tr("“{name}” is not an input of the model. Its inputs are {inputs}.")
+        raise mixexp.InputError(message.format(name=name, inputs=listed(model.inputs, 12)))
     if operation == "copy" or (operation == "set" and name in model.levels):
         return mixexp.Change(name, operation, value)
     return mixexp.Change(

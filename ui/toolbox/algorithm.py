@@ -112,9 +112,8 @@ class Algorithm(QgsProcessingAlgorithm):
             raise QgsProcessingException(UNLOADED)
         run = Run(self, parameters, context, feedback)
         try:
-            self.prepare_run(
-                self._open_input(run) if self.parameterDefinition("INPUT") else None, run
-            )
+            layer = self._open_input(run) if self.parameterDefinition("INPUT") else None
+            self.prepare_run(layer, run)
             return True
         except InputError as error:
             message = str(error)

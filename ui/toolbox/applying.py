@@ -53,11 +53,8 @@ class ApplyingAlgorithm(WritingAlgorithm):
         view = view_of(model, label)
         if model.classes and not label:
             others = listed(model.class_names[:-1], 20)
-            feedback.pushInfo(
-                tr("This is about the {quantity}. Set the class for {others}.").format(
-                    quantity=view.quantity, others=others
-                )
-            )
+            message = tr("This is about the {quantity}. Set the class for {others}.")
+            feedback.pushInfo(message.format(quantity=view.quantity, others=others))
         return view
 
     def work(self, run: Run, control: Control) -> Values:

@@ -43,7 +43,7 @@ def definition(option: Option) -> QgsProcessingParameterDefinition:
     if option.name.startswith(PRIOR):
         label = tr("Prior: {label}").format(label=label)
     # Nothing can be hidden here while it does not apply, so a blank box says what it is for.
-    explained = f"{label}. {option.help}"
+    explained = f"{label} ({option.help})"
     if kind in ("field", "fields"):
         optional, several = option.name not in REQUIRED, kind == "fields"
         made = field(
