@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from spatial_whatif import mixexp
-from spatial_whatif.mixexp import fitting
+from spatial_whatif.mixexp import api
 from spatial_whatif.mixexp.data import limits
 from spatial_whatif.ui.layers.values import new_field
 from tests.plugin.support import (
@@ -80,7 +80,7 @@ def read(desktop, project, monkeypatch):
         table = np.column_stack([first.target, first.inputs])
         return Reading(table, first.coordinates, trainings[0].rows.places, summary)
 
-    monkeypatch.setattr(fitting, "sample_training", stop)
+    monkeypatch.setattr(api, "sample_training", stop)
     monkeypatch.setattr("spatial_whatif.ui.dialogs.data_summary.PAUSE", 0)
     return read
 

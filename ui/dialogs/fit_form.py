@@ -166,6 +166,8 @@ class FitForm(QWidget):
                 form.addRow(self.advice)
         self._labels["inputs"].setBuddy(self.rows["inputs"].widget.list)
         self._labels["per"].setText(tr("Target is"))  # its list ends the sentence
+        tip = tr("Needed only for a scenario's total over a population, which will ask otherwise")
+        self.rows["per"].widget.setToolTip(tip)
         tip = tr("Each fit gets new files; none is ever replaced")
         add_row(advanced, tr("Sa&ve in"), self.folder, tip)
         tip = tr("Sample further, and predict for the layer chosen above")
