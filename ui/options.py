@@ -9,7 +9,7 @@ from typing import Any
 from .. import mixexp
 from ..mixexp import Option
 from ..mixexp.readers import cell_name
-from .translation import tr
+from .translation import translated
 
 Values = dict[str, Any]
 PRIOR = "prior_"  # before the name of each of the priors
@@ -23,7 +23,7 @@ def offered() -> dict[str, Option]:
             rows.update({PRIOR + part: each for part, each in option.parts.items()})
         elif option.kind != "python":
             rows[name] = option
-    return {name: _translated(name, option) for name, option in rows.items()}
+    return {name: _for_display(name, option) for name, option in rows.items()}
 
 
 def flat(keywords: Mapping[str, Any]) -> Values:
@@ -53,7 +53,9 @@ def fields_in(values: Mapping[str, Any]) -> list[str]:
 def advice(*methods: mixexp.Method) -> str:
     """When to choose each of them, or by default each that there is."""
     chosen = methods or mixexp.methods().values()
-    return "\n".join(f"{tr(method.title)}. {tr(method.advice)}" for method in chosen)
+    return "\n".join(
+        f"{translated(method.title)}. {translated(method.advice)}" for method in chosen
+    )
 
 
 def split_texts(text: str) -> list[str]:
@@ -65,6 +67,12 @@ def join_texts(values: Iterable[object]) -> str:
     return "; ".join(filter(None, map(cell_name, values)))
 
 
-def _translated(name: str, option: Option) -> Option:
-    choices = {value: tr(label) for value, label in option.choices.items()}
-    return replace(option, name=name, label=tr(option.label), help=tr(option.help), choices=choices)
+def _for_display(name: str, option: Option) -> Option:
+    choices = {value: translated(label) for value, label in option.choices.items()}
+    return replace(
+        option,
+        name=name,
+        label=translated(option.label),
+        help=translated(option.help),
+        choices=choices,
+    )

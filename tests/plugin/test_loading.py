@@ -139,11 +139,12 @@ def test_a_translation_in_the_zip_takes_effect_until_unloading(session):
 
 @needs_qt_tools
 def test_every_marked_text_is_extracted_as_python_reads_it(german):
-    trees = [ast.parse(path.read_text("utf-8")) for path in ROOT.glob("ui/**/*.py")]
+    paths = [*ROOT.glob("ui/**/*.py"), *ROOT.glob("mixexp/**/*.py")]
+    trees = [ast.parse(path.read_text("utf-8")) for path in paths]
     calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
     marked = {ast.literal_eval(c.args[0]) for c in calls if getattr(c.func, "id", "") == "tr"}
     extracted = ElementTree.parse(german).findall("context[name='@default']/message/source")
-    assert LABEL in marked and {source.text for source in extracted} == marked
+    assert {LABEL, "Overdispersion"} < marked and {source.text for source in extracted} == marked
 
 
 def test_without_scipy_or_matplotlib_the_desktop_loads_it_and_says_how_to_get_them(tmp_path):

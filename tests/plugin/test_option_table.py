@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from dataclasses import replace
 from importlib.util import module_from_spec, spec_from_file_location
@@ -13,7 +12,6 @@ import pytest
 from qgis.core import QgsApplication, QgsSettings
 from qgis.PyQt.QtCore import QCoreApplication, QTranslator
 
-from scripts.translations import SOURCES
 from spatial_whatif import mixexp
 from spatial_whatif.mixexp.engines import ENGINES
 from spatial_whatif.ui.dialogs.fit_form import SETTING
@@ -114,15 +112,6 @@ def test_a_new_row_appears_everywhere_translated(with_rows, areas):
     with_rows.unload()
     with_rows.initGui()
     assert wanted.items() <= with_rows.desktop.open_fit().form.values().items()
-
-
-@pytest.mark.skipif(not shutil.which("pylupdate5"), reason="needs pylupdate5")
-def test_the_tables_texts_reach_a_translator(tmp_path):
-    files = [file for pattern in SOURCES for file in ROOT.glob(pattern)]
-    subprocess.run(["pylupdate5", *files, "-ts", tmp_path / "de.ts"], check=True)
-    found = (tmp_path / "de.ts").read_text("utf-8")
-    texts = ["Overdispersion", "Most experts", "Out of", "Sampling (RJMCMC)", "Variational tree"]
-    assert [text for text in texts if f"<source>{text}</source>" not in found] == []
 
 
 @pytest.fixture

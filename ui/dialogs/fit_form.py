@@ -24,7 +24,7 @@ from ...mixexp.readers import keeping
 from ..layers.files import results_home
 from ..layers.read import Source, first_values, header_layer
 from ..options import PRIOR, Values, advice, flat, offered
-from ..translation import tr
+from ..translation import tr, translated
 from .answers import PASSING, AnswerBar
 from .widgets import ComboBox, Label, add_row, vbox
 from .wrappers import Wrapper, set_items, wrapper_for
@@ -187,7 +187,7 @@ class FitForm(QWidget):
             for widget in filter(None, (self._labels[name], row.widget)):
                 widget.setVisible(self._options[name].applies(settings))
         if settings.kind.counted:
-            label, tip = map(tr, settings.kind.exposure)
+            label, tip = map(translated, settings.kind.exposure)
             self._labels["exposure"].setText(label)
             self.rows["exposure"].widget.setToolTip(tip)
         self.advice.setText(advice(mixexp.method_of(settings)))

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 from ... import mixexp
 from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Counting, Plan, has_population
-from ..translation import tr
+from ..translation import tr, translated
 from ..wording import areas_text
 from .scenario_changes import ChangeList
 from .widgets import ClassComboBox, ComboBox, hbox, label_for
@@ -92,7 +92,7 @@ class ScenarioForm(QWidget):
         self.per.setValue(counting.per or 0)
         family = mixexp.FAMILIES[model.family]
         self.per.setVisible(family.measured)
-        self._people.setText(tr(family.exposure[0]) if model.exposure else tr("Population"))
+        self._people.setText(translated(family.exposure[0]) if model.exposure else tr("Population"))
         for widget in (self._people, self.weights):
             widget.setVisible(has_population(model))
         self.classes.show_classes(model, counting.label)
