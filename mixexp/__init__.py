@@ -7,31 +7,39 @@ from .api import check, fit, load, options, validate
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary
 from .data.table import Table
-from .errors import Cancelled, InputError, InputWarning, Stop
+from .engines import method_of, methods
+from .engines.base import Method
+from .errors import Cancelled, Choice, InputError, InputWarning, Stop
 from .fitted import Model
 from .results.areas import Area, Density, Regimes, Response
 from .results.scenarios.effect import ScenarioEffect
 from .results.scenarios.scenario import OPERATIONS, Change, Scenario
 from .results.validation import Validation
-from .runtime.control import Progress
+from .runtime.control import Control, Progress
+from .spec.families import FAMILIES
+from .spec.option import Option
 from .spec.priors import Priors
-from .validation.run import FOLD_SWEEPS
+from .spec.settings import Settings
 
 __all__ = [
     "CLEAR",
+    "FAMILIES",
     "FAR",
     "FLAGS",
-    "FOLD_SWEEPS",
     "OPERATIONS",
     "Area",
     "Cancelled",
     "Change",
+    "Choice",
+    "Control",
     "DataSummary",
     "Density",
     "InputError",
     "InputWarning",
     "Line",
+    "Method",
     "Model",
+    "Option",
     "Priors",
     "Progress",
     "Regimes",
@@ -39,6 +47,7 @@ __all__ = [
     "Scenario",
     "ScenarioEffect",
     "Score",
+    "Settings",
     "Stop",
     "Table",
     "Total",
@@ -46,6 +55,8 @@ __all__ = [
     "check",
     "fit",
     "load",
+    "method_of",
+    "methods",
     "options",
     "suggest_family",
     "validate",

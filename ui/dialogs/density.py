@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ... import mixexp
 from ...mixexp import Density
 from ...mixexp.plots.density import draw_density
-from .widgets import Chart, Text
+from .widgets import Chart, Label, vbox
 
 
 class DensityPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.density: Density | None = None
-        self.sentence, self.chart = Text(), Chart()
+        self.sentence, self.chart = Label(), Chart()
         self.chart.setMinimumHeight(150)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.sentence)
-        layout.addWidget(self.chart, 1)
+        vbox(self.sentence, (self.chart, 1), parent=self, margins=True)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
         try:

@@ -7,30 +7,19 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QHBoxLayout,
-    QProgressBar,
-    QPushButton,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.PyQt.QtWidgets import QDialog, QFileDialog, QProgressBar, QPushButton, QWidget
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.errors import Choice, Stop
-from ...mixexp.runtime.control import Control, Progress
-from .. import jobs
+from ...mixexp import Choice, Control, Progress, Stop
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
+from ..jobs import fitting
+from ..jobs.saving import UNSAVED, add_to_project, require_room_in, save_in
 from ..layers.files import MODEL_FILTER
-from ..layers.keeping import UNSAVED, require_room_in, save_in
 from ..layers.link import model_of
 from ..layers.read import Source
-from ..layers.result import Result, columns_of
+from ..layers.result import Result
 from ..outputs.destination import FileTable
-from ..outputs.styles import store_styles
-from ..scenarios.store import copy_book
 from ..translation import tr
 from ..wording import progress_text
 from .answers import answered
@@ -38,7 +27,7 @@ from .data_summary import SummaryBox
 from .fit_form import FitForm
 from .outcome import Outcome
 from .stop import StopBox
-from .widgets import Banner, Text, add_button, close_box, scrolling
+from .widgets import Banner, Label, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
 Job = Callable[[Control], Result]
@@ -66,7 +55,7 @@ class FitDialog(QDialog):
         self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
-        self.status = Text()
+        self.status = Label()
         self.progress = QProgressBar()
         buttons = close_box(self)
         self.preview_button = add_button(buttons, tr("&Quick preview"), lambda: self._fit(True))
@@ -76,17 +65,16 @@ class FitDialog(QDialog):
         self.run_button = add_button(buttons, tr("&Run"), lambda: self._fit(False))
         self.cancel_button = QPushButton(tr("Cancel"), autoDefault=False)
         self.cancel_button.clicked.connect(self._cancel)
-        progress_row = QHBoxLayout()
-        progress_row.addWidget(self.progress)
-        progress_row.addWidget(self.cancel_button)
-        layout = QVBoxLayout(self)
-        layout.addWidget(scrolling(self.form), 1)
-        for part in (self.form.answers, self.summary, self.question):
-            layout.addWidget(part)
-        for widget in (self.message, self.unsaved, self.save_button, self.outcome, self.status):
-            layout.addWidget(widget)
-        layout.addLayout(progress_row)
-        layout.addWidget(buttons)
+        before = (scrolling(self.form), 1), self.form.answers, self.summary, self.question
+        after = self.message, self.unsaved, self.save_button, self.outcome, self.status
+        vbox(
+            *before,
+            *after,
+            hbox(self.progress, self.cancel_button),
+            buttons,
+            parent=self,
+            margins=True,
+        )
         self.run_button.setDefault(True)  # once the button has its dialog
         self.form.target.setFocus()
         self._show_running(False)
@@ -110,7 +98,7 @@ class FitDialog(QDialog):
 
     def stop(self) -> None:
         """Abandon any fit, and wait for its thread."""
-        self.summary.withdraw()
+        self.summary.dismiss()
         self.summary.job.stop()
         worker, self.worker = self.worker, None
         if worker is not None:
@@ -124,8 +112,8 @@ class FitDialog(QDialog):
     def _fit(self, preview: bool) -> None:
         def prepare() -> Job:
             source, choices = self.form.source(), self.form.choices(preview)
-            self.form.remember(choices)
-            return lambda control: jobs.fit(source, choices, control)
+            self.form.remember()
+            return lambda control: fitting.fit(source, choices, control)
 
         self._start(prepare, self.form.answers.give)
 
@@ -151,9 +139,9 @@ class FitDialog(QDialog):
         self, load: Callable[[], tuple[Source, mixexp.Model]], answers: Answers = NO_ANSWERS
     ) -> None:
         def prepare() -> Job:
-            (source, model), max_sweeps = load(), self.form.max_sweeps.value()
+            (source, model), max_sweeps = load(), self.form.values()["max_sweeps"]
             source.answers = answers  # the model holds those of its fit
-            return lambda control: jobs.resume(source, model, max_sweeps, control)
+            return lambda control: fitting.resume(source, model, max_sweeps, control)
 
         self._start(prepare, lambda choice: self._continue(load, answered(answers, choice)))
 
@@ -223,7 +211,7 @@ class FitDialog(QDialog):
         worker.wait()
         worker.deleteLater()
         self._show_running(False)
-        self.summary.withdraw()  # the outcome has the same notes
+        self.summary.dismiss()  # the outcome has the same notes
         self.message.say("")
         if isinstance(worker.error, Stop):
             self.message.say(tr("Nothing was fitted. Choose an answer above, or correct the data."))
@@ -238,14 +226,6 @@ class FitDialog(QDialog):
             self._add_result(*worker.value)
 
     def _add_result(self, result: Result, table: FileTable, model_file: Path) -> None:
-        doubt = store_styles(result, table, model_file)
-        layer = QgsVectorLayer(table.uri, result.name, "ogr")
-        result.dress(layer, model_file)
-        project = QgsProject.instance()
-        earlier = result.source.link
-        if earlier is not None and list(earlier.columns) == columns_of(result.model):
-            copy_book(project, result.source.layer_id, layer.id())
-        project.addMapLayer(layer, False)
-        project.layerTreeRoot().insertLayer(0, layer)
-        self.outcome.show_result(result, layer, table.file, doubt)
+        layer, warning = add_to_project(result, table, model_file)
+        self.outcome.show_result(result, layer, table.file, warning)
         self.fitted.emit(layer)

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from qgis.core import QgsVectorLayer
-from qgis.gui import (
-    QgsCheckableComboBox,
-    QgsDoubleSpinBox,
-    QgsExpressionLineEdit,
-    QgsFieldComboBox,
-)
+from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsExpressionLineEdit, QgsFieldComboBox
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
 from ... import mixexp
-from ..options import EXPOSURES
 from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Counting, Plan, has_population
-from ..translation import tr
+from ..translation import tr, translated
 from ..wording import areas_text
 from .scenario_changes import ChangeList
-from .widgets import Choice, ClassChoice, label_for
+from .widgets import ClassComboBox, ComboBox, hbox, label_for
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
 
@@ -33,7 +27,7 @@ class ScenarioForm(QWidget):
         self._layer: QgsVectorLayer | None = None
         self._picks = Picks()
         self._wholes: list[tuple[str, ...]] = []
-        self.areas = Choice()
+        self.areas = ComboBox()
         self.areas.addItems([ALL, MAP, EXPRESSION])
         self.pick_button = QPushButton(checkable=True, autoDefault=False)
         self.pick_button.setToolTip(
@@ -53,7 +47,7 @@ class ScenarioForm(QWidget):
         self.per.setAccessibleName(tr("The target is per"))
         self.per.setShowClearButton(False)
         self.per.setToolTip(tr("100 if the target is a percentage, N if it is a rate per N"))
-        self.classes, self._people = ClassChoice(tr("Class")), label_for(self.weights)
+        self.classes, self._people = ClassComboBox(tr("Class")), label_for(self.weights)
         self.shares = QgsCheckableComboBox()
         self.shares.setToolTip(
             tr("What a change adds to one of these is taken from the others, while they last")
@@ -96,8 +90,9 @@ class ScenarioForm(QWidget):
             combo.setLayer(layer)
             combo.setField(name or "")
         self.per.setValue(counting.per or 0)
-        self.per.setVisible(model.family == "continuous")
-        self._people.setText(EXPOSURES[model.family][0] if model.exposure else tr("Population"))
+        family = mixexp.FAMILIES[model.family]
+        self.per.setVisible(family.measured)
+        self._people.setText(translated(family.exposure[0]) if model.exposure else tr("Population"))
         for widget in (self._people, self.weights):
             widget.setVisible(has_population(model))
         self.classes.show_classes(model, counting.label)
@@ -127,11 +122,7 @@ class ScenarioForm(QWidget):
         return Counting(weights or None, per, by or None, self.classes.currentData())
 
     def _lay_out(self) -> None:
-        areas, people = QHBoxLayout(), QHBoxLayout()
-        areas.addWidget(self.areas, 1)
-        areas.addWidget(self.pick_button)
-        people.addWidget(self.weights, 1)
-        people.addWidget(self.per)
+        areas, people = hbox((self.areas, 1), self.pick_button), hbox((self.weights, 1), self.per)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(label_for(self.areas, tr("Areas")), areas)

@@ -17,11 +17,10 @@ from qgis.PyQt.QtWidgets import (
 
 from ...mixexp import Line, ScenarioEffect, Total
 from ...mixexp.wording import chance, within
-from ..layers.result import columns_of
-from ..scenarios.answer import Answer
+from ..jobs.scenario import Answer
 from ..translation import tr
 from .goal import GoalSeek
-from .widgets import Choice, Text
+from .widgets import ComboBox, Label, vbox
 
 RANKED = 200  # the map's attribute table has the rest
 HEADERS = [tr("90% interval"), tr("Fall")]
@@ -63,12 +62,12 @@ class ScenarioResults(QTabWidget):
         self.answer: Answer | None = None
         self._ranked: list[int] = []
         self.totals, self.ranking = Figures(), Figures()
-        self.better = Choice(tr("Order"))
+        self.better = ComboBox(tr("Order"))
         self.better.addItems([tr("Greatest fall first"), tr("Greatest rise first")])
         self.better.currentIndexChanged.connect(self._rank)
         self.ranking.itemSelectionChanged.connect(self._choose_area)
-        self.area, self.goal = Text(), GoalSeek()
-        self.other, self.comparison = Choice(tr("Scenario to compare with")), Text()
+        self.area, self.goal = Label(), GoalSeek()
+        self.other, self.comparison = ComboBox(tr("Scenario to compare with")), Label()
         self.figures: list[QWidget] = [self.totals, self.ranking, self.goal, self.comparison]
         self._add_page(tr("Totals"), self.totals)
         self._add_page(tr("Ranking"), self.better, self.ranking)
@@ -97,10 +96,8 @@ class ScenarioResults(QTabWidget):
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
         page = QWidget()
-        layout = QVBoxLayout(page)
+        layout = vbox(*widgets, parent=page)
         layout.setContentsMargins(4, 4, 4, 4)
-        for widget in widgets:
-            layout.addWidget(widget)
         self.addTab(page, title)
         return layout
 
@@ -141,7 +138,7 @@ class ScenarioResults(QTabWidget):
         self.area.setText(
             tr("For {area}. Choose another area under Ranking.").format(area=_name(answer, row))
         )
-        table = source.table([answer.originals[row]], columns_of(model), model.crs)
+        table = source.table_for(model, [answer.originals[row]])
         self.goal.show_area(model, table, answer.first_input)
 
 

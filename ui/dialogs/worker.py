@@ -8,8 +8,7 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QObject, QThread, pyqtSignal
 
-from ...mixexp.errors import Cancelled
-from ...mixexp.runtime.control import Control
+from ...mixexp import Cancelled, Control
 
 
 class Worker(QThread):
@@ -47,7 +46,7 @@ class Worker(QThread):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
 
-class Latest(QObject):
+class LatestJob(QObject):
     """Runs one job at a time. A new one cancels the last, whose answer is never given."""
 
     answered = pyqtSignal(object)

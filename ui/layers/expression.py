@@ -19,8 +19,8 @@ from qgis.core import (
 )
 from qgis.PyQt import sip
 
-from ...mixexp.data.table import require_fields
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
+from ...mixexp.readers import require_fields
 from ..translation import tr
 
 THIS_LAYER = ("var('layer')", "var('layer_id')", "var('layer_name')")

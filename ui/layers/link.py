@@ -12,7 +12,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProviderRegistry
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS, Answers
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..translation import tr
 
 PROPERTY = "spatial_whatif/link"
@@ -96,9 +96,8 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
     return _load(path, link.digest), path
 
 
-def class_labels(model: mixexp.Model) -> tuple[str, ...]:
-    """As text, even where the data holds codes. Empty for the other families."""
-    return model.class_names
+def columns_of(model: mixexp.Model) -> list[str]:
+    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
 
 
 @lru_cache(maxsize=8)  # a view keeps what it has worked out about the fitted rows

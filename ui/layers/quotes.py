@@ -9,7 +9,7 @@ from pathlib import Path
 from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ...mixexp.data.findings import Findings, keeping
+from ...mixexp.readers import Findings, keeping
 from ..translation import tr
 
 # A whole cell in quotes, or else a quote that is not part of one.

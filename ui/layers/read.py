@@ -26,14 +26,19 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QLocale, QObject
 
 from ... import mixexp
-from ...mixexp.data.answers import FINDINGS, NO_ANSWERS, Answers
-from ...mixexp.data.findings import Findings
-from ...mixexp.data.names import describe_stand_ins, stand_ins
-from ...mixexp.data.world import full_turn
-from ...mixexp.runtime.control import Control
+from ...mixexp import Control
+from ...mixexp.readers import (
+    FINDINGS,
+    NO_ANSWERS,
+    Answers,
+    Findings,
+    describe_stand_ins,
+    full_turn,
+    stand_ins,
+)
 from ..translation import tr
 from .expression import Expressions
-from .link import layer_file, link_of
+from .link import columns_of, layer_file, link_of
 from .quotes import Quotes
 from .shapes import Polygons, crs_text, moved, place, polygons, repaired
 from .sheets import Sheet
@@ -174,6 +179,9 @@ class Source:
             answers=self.answers.over(self._earlier),
         )
 
+    def table_for(self, model: mixexp.Model, features: Sequence[QgsFeature]) -> mixexp.Table:
+        return self.table(features, columns_of(model), model.crs)
+
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
         """A value that saving will fill in is "unset", or in older QGIS text in any field."""
         for index, (field, value) in enumerate(zip(self.fields, unsaved.attributes())):
@@ -192,7 +200,7 @@ class Source:
         return [repaired(moved(feature.geometry(), transform), turn) for feature in features]
 
 
-def stand_in(layer: QgsVectorLayer, parent: QObject) -> QgsVectorLayer | None:
+def header_layer(layer: QgsVectorLayer, parent: QObject) -> QgsVectorLayer | None:
     """For field lists: the first rows under their own names, if the layer does not show those."""
     if not layer.isValid() or not Sheet(layer).moved:
         return None

@@ -7,35 +7,26 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from qgis.core import (
-    QgsExpression,
-    QgsFeature,
-    QgsFeatureRenderer,
-    QgsSymbol,
-    QgsVectorLayer,
-)
+from qgis.core import QgsExpression, QgsFeature, QgsFeatureRenderer, QgsSymbol, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp import FAR
-from ...mixexp.protocol import Array
-from ..outputs.rows import Rows
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
 from .legend import Legend
+from .link import columns_of
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
+from .rows import Rows
+from .values import Array
 from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
 
 
-def columns_of(model: mixexp.Model) -> list[str]:
-    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
-
-
 class Result:
-    """Predictions. Subclasses hold other results, and give their own `title` and `maps`."""
+    """Predictions. Subclasses hold other results, and give their own `title` and `renderers`."""
 
     def __init__(
         self,
@@ -58,17 +49,11 @@ class Result:
             tr("In-sample R² is {r_squared:.3f}.").format(r_squared=model.r_squared),
         ]
         if "n_modes" in values and (count := int((values["n_modes"] > 1).sum())):
-            sentences.append(
-                tr("Areas with several peaks: {count:,} (see the style “{style}”).").format(
-                    count=count, style=PEAKS
-                )
-            )
+            message = tr("Areas with several peaks: {count:,} (see the style “{style}”).")
+            sentences.append(message.format(count=count, style=PEAKS))
         if count := int(np.nansum(values[FAR])):
-            sentences.append(
-                tr("Areas far from anything fitted: {count:,} (see the field {field}).").format(
-                    count=count, field=FAR
-                )
-            )
+            message = tr("Areas far from anything fitted: {count:,} (see the field {field}).")
+            sentences.append(message.format(count=count, field=FAR))
         self.summary = " ".join(sentences)
 
     @property
@@ -84,7 +69,7 @@ class Result:
     @property
     def legend(self) -> Legend:
         model = self.model
-        return Legend(self.flag, model.family in ("binomial", "classes") or bool(model.exposure))
+        return Legend(self.flag, mixexp.FAMILIES[model.family].probability or bool(model.exposure))
 
     @property
     def title(self) -> str:
@@ -100,14 +85,14 @@ class Result:
     def notes(self) -> list[str]:
         return [*self.source.notes, *self.model.warnings, *left_out_lines(self.model.left_out)]
 
-    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+    def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
         return PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
 
     def rows(self) -> Rows:
         return Rows(self.table.fields, self.table.features(), self.source.wkb_type, self.source.crs)
 
-    def dress(self, layer: QgsVectorLayer, model_file: Path) -> None:
+    def link_and_style(self, layer: QgsVectorLayer, model_file: Path) -> None:
         """Link the written layer to its model and style it. Call this on the layer's thread."""
         columns = columns_of(self.model)
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
@@ -127,7 +112,7 @@ class Result:
                         layer.fields().indexOf(name), tr("{name} (approximate)").format(name=name)
                     )
         if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
-            style.add_styles(layer, self.maps(layer))
+            style.add_styles(layer, self.renderers(layer))
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:

@@ -18,10 +18,19 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...mixexp.data import cells
-from ...mixexp.data.headers import GLANCE, find_header, is_number, notes_below, unnamed
-from ...mixexp.data.table import listed, require_fields
-from ...mixexp.errors import InputError
+from ...mixexp import InputError
+from ...mixexp.readers import (
+    GLANCE,
+    cell_name,
+    find_header,
+    is_ambiguous,
+    is_blank,
+    is_number,
+    listed,
+    notes_below,
+    require_fields,
+    unnamed,
+)
 from ..translation import tr
 from .link import layer_file
 from .values import new_field, plain
@@ -94,7 +103,7 @@ class Sheet:
         notes = [each for each in features[len(features) - below :] if _is_filled(each)]
         if notes:
             note = tr("Lines below the table are read as footnotes, from “{first}”.")
-            first = next(filter(None, map(cells.name, _values(notes[0]))), "")
+            first = next(filter(None, map(cell_name, _values(notes[0]))), "")
             self.notes[:] = dict.fromkeys([*self.notes, note.format(first=first[:60])])
         rows = features[: len(features) - below]
         rows = [each for each in rows if each.id() not in self._above and _is_filled(each)]
@@ -207,7 +216,7 @@ def _values(feature: QgsFeature) -> list[Any]:
 
 
 def _is_filled(feature: QgsFeature) -> bool:
-    return not all(cells.is_blank(plain(value)) for value in feature)
+    return not all(is_blank(plain(value)) for value in feature)
 
 
 def _kind(column: Sequence[Any]) -> str:
@@ -217,5 +226,5 @@ def _kind(column: Sequence[Any]) -> str:
         return ""
     pointed = [text for text in texts if not text.lstrip("-").isdigit()]
     if pointed:  # "15.744" may have been typed as text, with a point for thousands
-        return "" if all(map(cells.is_ambiguous, pointed)) else "f"
+        return "" if all(map(is_ambiguous, pointed)) else "f"
     return "i" if all(abs(int(text)) < 2**31 for text in texts) else ""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import Qgis, QgsField
+from numpy.typing import NDArray
+from qgis.core import Qgis, QgsField, QgsFields, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime, QVariant
 
+Array = NDArray[Any]
 TIMES = {QDate: QDate.toPyDate, QDateTime: QDateTime.toPyDateTime, QTime: QTime.toPyTime}
 
 
@@ -17,6 +19,13 @@ def plain(value: Any) -> Any:
     if convert is not None:
         return convert(value) if value.isValid() else None
     return value
+
+
+def virtual_expressions(layer: QgsVectorLayer) -> list[str]:
+    fields, virtual = layer.fields(), QgsFields.FieldOrigin.OriginExpression
+    return [
+        layer.expressionField(n) for n in range(len(fields)) if fields.fieldOrigin(n) == virtual
+    ]
 
 
 def new_field(name: str, kind: str) -> QgsField:

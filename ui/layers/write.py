@@ -7,9 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 from qgis.core import QgsFeature, QgsField, QgsFields, QgsVectorLayer
 
-from ...mixexp.protocol import Array
 from .read import Source
-from .values import new_field
+from .values import Array, new_field
 
 
 class ResultTable:

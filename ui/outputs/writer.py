@@ -12,11 +12,11 @@ from pathlib import Path
 from qgis.core import QgsCoordinateTransformContext, QgsProcessingUtils, QgsVectorFileWriter
 
 from ...mixexp.files.writing import NO_ROOM, Staging, blaming
+from ..layers.rows import Rows, fill
 from ..translation import tr
 from . import datasets
 from .destination import FileTable, PlainFile, Table
 from .formats import JOURNALS, parts_of
-from .rows import Rows, fill
 from .server import ServerTable
 from .sidecars import own_sidecars
 
@@ -140,11 +140,8 @@ def _write_draft(draft: Path, destination: FileTable, rows: Rows) -> None:
             stream.truncate(size)
     kept = datasets.rows_in(draft, destination.table if kind.database else "")
     if kept < count:
-        raise OSError(
-            tr("this format kept only {kept:,} of the {count:,} rows. Choose a GeoPackage").format(
-                kept=kept, count=count
-            )
-        )
+        message = tr("this format kept only {kept:,} of the {count:,} rows. Choose a GeoPackage")
+        raise OSError(message.format(kept=kept, count=count))
 
 
 @contextmanager

@@ -9,9 +9,7 @@ from dataclasses import dataclass, field
 from qgis.PyQt.QtCore import QLocale
 
 from ... import mixexp
-from ...mixexp.data.answers import NO_ANSWERS, Answers
-from ...mixexp.data.table import listed
-from ..layers.link import class_labels
+from ...mixexp.readers import NO_ANSWERS, Answers, listed
 from ..translation import tr
 from .picks import Picks
 
@@ -51,9 +49,9 @@ class Counting:
         """Scenarios carry over to a new fit of the same fields, which may be of another family."""
         return Counting(
             self.weights if has_population(model) else None,
-            (self.per or model.per) if model.family == "continuous" else None,
+            (self.per or model.per) if mixexp.FAMILIES[model.family].measured else None,
             self.by,
-            self.label if self.label in class_labels(model) else None,
+            self.label if self.label in model.class_names else None,
         )
 
 
@@ -69,7 +67,7 @@ class Book:
 
 def has_population(model: mixexp.Model) -> bool:
     """A count with no exposure is already in cases."""
-    return model.family != "count" or model.exposure is not None
+    return not mixexp.FAMILIES[model.family].rate or model.exposure is not None
 
 
 def number(text: str, purpose: str) -> float:
@@ -80,22 +78,16 @@ def number(text: str, purpose: str) -> float:
         value = math.nan
     if not math.isfinite(value):
         if text.strip():
-            raise mixexp.InputError(
-                tr("Type a plain number for {purpose}, not “{text}”.").format(
-                    purpose=purpose, text=text
-                )
-            )
+            message = tr("Type a plain number for {purpose}, not “{text}”.")
+            raise mixexp.InputError(message.format(purpose=purpose, text=text))
         raise mixexp.InputError(tr("Type a plain number for {purpose}.").format(purpose=purpose))
     return value
 
 
 def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixexp.Change:
     if name not in model.inputs:
-        raise mixexp.InputError(
-            tr("“{name}” is not an input of the model. Its inputs are {inputs}.").format(
-                name=name, inputs=listed(model.inputs, 12)
-            )
-        )
+        message = tr("“{name}” is not an input of the model. Its inputs are {inputs}.")
+        raise mixexp.InputError(message.format(name=name, inputs=listed(model.inputs, 12)))
     if operation == "copy" or (operation == "set" and name in model.levels):
         return mixexp.Change(name, operation, value)
     return mixexp.Change(

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from ... import mixexp
-from ...mixexp import ScenarioEffect
-from ...mixexp.protocol import Array
-from ...mixexp.runtime.control import Control, Watcher
+from ...mixexp import Control, Progress, ScenarioEffect
+from ..layers.changes import Changes
+from ..layers.link import columns_of
 from ..layers.read import Source
-from ..layers.result import columns_of
+from ..layers.values import Array
 from ..translation import tr
 from .plan import Counting, Plan
 
@@ -21,7 +21,7 @@ class Study:
     """Make and use it in a worker thread."""
 
     def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
-        self.source, self.model, self._control = source, model, control
+        self.source, self.model, self.control = source, model, control
         self._own: mixexp.Table | None = None
         self._renamed = source.find(columns_of(model))
         control.report(tr("Reading the layer"), 0)
@@ -36,33 +36,27 @@ class Study:
         names = [name for name in extras if name]
         self.source.require([*self.model.used_inputs, *names])
         if self._own is None:
-            self._own = self.source.table(self.features, columns_of(self.model), self.model.crs)
+            self._own = self.source.table_for(self.model, self.features)
         columns = {**self._own.columns, **self.source.columns(self.features, names)}
         return replace(self._own, columns=columns)
 
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
         found = self.model.inspect(self.table())
-        doubts = list(found.notes)
+        warnings = list(found.notes)
         if found.first:
-            count, first, faults = found.unpredictable, found.first.label, found.first.reason
+            count, first = found.unpredictable, found.first
+            text = tr("There is no result for {count:,} features, such as {first}: {faults}.")
             if count == 1:
-                doubts.append(
-                    tr("There is no result for 1 feature, {first}: {faults}.").format(
-                        first=first, faults=faults
-                    )
-                )
-            else:
-                doubts.append(
-                    tr(
-                        "There is no result for {count:,} features, such as {first}: {faults}."
-                    ).format(count=count, first=first, faults=faults)
-                )
+                text = tr("There is no result for 1 feature, {first}: {faults}.")
+            warnings.append(text.format(count=count, first=first.label, faults=first.reason))
         if found.unpredictable == found.rows:
-            raise mixexp.InputError(" ".join([*doubts, tr("Check the layer's inputs.")]))
-        return list(filter(None, [self._renamed, *doubts]))
+            raise mixexp.InputError(" ".join([*warnings, tr("Check the layer's inputs.")]))
+        return list(filter(None, [self._renamed, *warnings]))
 
-    def what_if(self, plan: Plan, counting: Counting, progress: Watcher = None) -> ScenarioEffect:
+    def what_if(
+        self, plan: Plan, counting: Counting, progress: Callable[[Progress], None] | None = None
+    ) -> ScenarioEffect:
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
         chosen = self._chosen(plan)
@@ -74,10 +68,13 @@ class Study:
             per=counting.per,
             by=counting.by,
             progress=progress,
-            cancelled=self._control.cancelled,
+            cancelled=self.control.cancelled,
         )
-        doubt = plan.picks.doubt(int(chosen.sum())) if plan.picks and chosen is not None else ""
-        return effect.qualified(doubt) if doubt else effect
+        warning = plan.picks.warning(int(chosen.sum())) if plan.picks and chosen is not None else ""
+        return effect.qualified(warning) if warning else effect
+
+    def changes(self, effect: ScenarioEffect) -> Changes:
+        return Changes(self.source, self.features, self.model, effect)
 
     def _chosen(self, plan: Plan) -> Array | None:
         if plan.picks is not None:

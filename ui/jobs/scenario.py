@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from qgis.core import QgsFeature
 
 from ... import mixexp
-from ...mixexp.runtime.control import Control
-from ..layers.findings import Changes
+from ...mixexp import Control
+from ..layers.changes import Changes
 from ..layers.link import view_of
 from ..layers.read import Source
+from ..scenarios.plan import Counting, Plan
+from ..scenarios.study import Study
 from ..translation import tr
-from .plan import Counting, Plan
-from .study import Study
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Answer:
     first_input: str
 
 
-def work_out(
+def run_scenario(
     source: Source,
     model: mixexp.Model,
     plan: Plan,
@@ -47,6 +47,6 @@ def work_out(
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
-    changes = Changes(study, effect)
+    changes = study.changes(effect)
     mapped = list(changes.table.features())
     return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
