@@ -10,28 +10,3 @@ from .data.names import describe_stand_ins, stand_ins
 from .data.table import listed, require_fields
 from .data.training import LeftOut
 from .data.world import full_turn, is_cut
-
-__all__ = [
-    "FINDINGS",
-    "GLANCE",
-    "MAX_ROWS",
-    "NO_ANSWERS",
-    "Answers",
-    "Findings",
-    "LeftOut",
-    "cell_name",
-    "describe_stand_ins",
-    "find_header",
-    "full_turn",
-    "is_ambiguous",
-    "is_blank",
-    "is_cut",
-    "is_number",
-    "keeping",
-    "listed",
-    "notes_below",
-    "require_fields",
-    "require_size",
-    "stand_ins",
-    "unnamed",
-]

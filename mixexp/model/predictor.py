@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..protocol import Array, Rows, row_blocks
-from .terms.gates import gate_shares
-
-if TYPE_CHECKING:
-    from .specification import ModelSpec
+from .terms.base import Term
+from .terms.experts import Experts
+from .terms.gates import Gates, gate_shares
 
 # These hold every draw's experts end to end; all other arrays start with (chain, draw).
 PER_EXPERT = ("centres", "levels", "coefficients")
 
 
+@dataclass(frozen=True)
+class PredictorSpec:
+    terms: tuple[Term, ...] = ()  # besides the experts
+    experts: Experts = field(default_factory=Experts)
+    gates: Gates = field(default_factory=Gates)
+    switching: bool = False  # whether one expert alone makes each observation
+
+
 class Predictor:
-    def __init__(self, arrays: Mapping[str, Array], spec: ModelSpec) -> None:
+    def __init__(self, arrays: Mapping[str, Array], spec: PredictorSpec) -> None:
         self.recorded, self.spec, self._counts = arrays, spec, arrays["experts"]
         self.shape = self._counts.shape[0], self._counts.shape[1]  # chains and draws
         counts = self._counts.ravel()

@@ -10,7 +10,7 @@ from ..protocol import Array, Basis, Draws, Rows
 from ..spec.settings import Settings
 from .likelihoods.base import Likelihood
 from .likelihoods.student import StudentT
-from .predictor import Predictor
+from .predictor import Predictor, PredictorSpec
 from .terms.base import Term
 from .terms.experts import Experts
 from .terms.gates import Gates
@@ -19,19 +19,15 @@ MAX_REGRESSORS = 120  # a sweep's cost grows with their square
 
 
 @dataclass(frozen=True)
-class ModelSpec:
-    terms: tuple[Term, ...] = ()  # besides the experts
-    experts: Experts = field(default_factory=Experts)
-    gates: Gates = field(default_factory=Gates)
+class ModelSpec(PredictorSpec):
     likelihood: Likelihood = field(default_factory=StudentT)
-    switching: bool = False  # whether one expert alone makes each observation
 
     @classmethod
     def chosen(
         cls, settings: Settings, terms: Sequence[Term], likelihood: Likelihood, basis: Basis | None
     ) -> ModelSpec:
         experts, gates = Experts(settings.experts, basis), Gates(settings.gates, settings.gates_on)
-        return cls(tuple(terms), experts, gates, likelihood, settings.mixing == "switch")
+        return cls(tuple(terms), experts, gates, settings.mixing == "switch", likelihood)
 
     def draws(self, recorded: Sequence[Mapping[str, Array]]) -> Draws:
         """From the recorded arrays of each predictor."""

@@ -1,5 +1,3 @@
 """Every sentence about a result: takes numbers, gives words."""
 
 from .numbers import caveats, chance, within
-
-__all__ = ["caveats", "chance", "within"]
