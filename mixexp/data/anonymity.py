@@ -21,8 +21,8 @@ def anonymous(training: Training) -> Training:
     return replace(training, left_out=left_out, warnings=remarks(training.warnings))
 
 
-def remarks(doubts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(doubt for doubt in doubts if isinstance(doubt, Remark))
+def remarks(notes: Iterable[str]) -> tuple[str, ...]:
+    return tuple(note for note in notes if isinstance(note, Remark))
 
 
 def _without_cells(reason: str, schema: Schema) -> str:

@@ -145,7 +145,7 @@ class Reader:
             if not seen[sizes >= 0].all():
                 remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
         name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.target)
-        fitted = self._range(name) if self.schema.family == "continuous" else None
+        fitted = self._range(name) if self.schema.kind.measured else None
         if fitted and (far.ranges_outside(values.target[seen], fitted) > 1).any():
             # It would be in the observed average.
             remove_wild(name, values.target, seen, table, self.findings)

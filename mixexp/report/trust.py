@@ -62,7 +62,7 @@ def data_section(state: State) -> Html:
     weights = schema.weights.name if schema.weights else "None" * settings.kind.measured
     facts = {
         "Target": schema.target.name,
-        "Family": FAMILIES[settings.family][overdispersed],
+        "Family": FAMILIES.get(settings.family, (settings.kind.label,) * 2)[overdispersed],
         "Classes": ", ".join(schema.classes),
         "Exposure": schema.exposure.name if schema.exposure else "",
         "Inputs": ", ".join(field.name for field in schema.inputs),

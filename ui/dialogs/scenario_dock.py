@@ -258,7 +258,7 @@ class ScenarioDock(QgsDockWidget):
         effect = answer.changes.effect
         self._show_fresh(True)
         self.sentence.say(effect.sentence, INFO)
-        self.notes.say(" ".join(note for note in effect.notes if note not in effect.sentence))
+        self.notes.say(" ".join(effect.further_notes))
         self.results.show_answer(answer)
         self.results.show()
         if self.layer is not None and self.layer.isSpatial():

@@ -75,6 +75,12 @@ class ScenarioEffect(Totals):
     def notes(self) -> tuple[str, ...]:
         return (*words.notes(self), *self.warnings)
 
+    @property
+    def further_notes(self) -> list[str]:
+        """Those that are not also among the sentence's caveats."""
+        said = [f"{caveat}." for caveat in self.measure.caveats if self.total.rows]
+        return [note for note in self.notes if note not in said]
+
     def compare(self, other: ScenarioEffect) -> Comparison:
         """This total less the other's, within each draw."""
         if self.measure != other.measure:
