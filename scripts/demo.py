@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from . import package, profile, qgis_install
-from .machine import BUILD, ROOT, SetupError, run, say
+from .machine import BUILD, ROOT, Command, SetupError, run, say
 
 SAMPLE = (
     str(ROOT / "resources" / "sample" / "georgia.gpkg"),
@@ -29,15 +29,21 @@ def main(folder: Path = BUILD / "demo") -> None:
         "QGIS_CUSTOM_CONFIG_PATH": str(home),
     }
     say(f"Fitting {target} in {data}")
-    fit = [qgis.python, SCRIPTS / "demo_fit.py", data, target, inputs, folder]
-    run([str(part) for part in fit], {**qgis.env, **headless})
+    fit: Command = [qgis.python, SCRIPTS / "demo_fit.py", data, target, inputs, folder]
+    run(fit, {**qgis.env, **headless})
     if sys.platform != "darwin" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         say(f"There is no display, so QGIS was not opened. The results are in {folder}.")
         return
     say("Opening QGIS. Click any area to see its boxplots.")
-    desktop = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", home]
+    desktop: list[str | Path] = [
+        qgis.desktop,
+        "--nologo",
+        "--noversioncheck",
+        "--profiles-path",
+        home,
+    ]
     desktop += ["--project", folder / "demo.qgz", "--code", SCRIPTS / "demo_open.py"]
-    run([str(part) for part in desktop], qgis.env)
+    run(desktop, qgis.env)
 
 
 def _request() -> tuple[str, str, str]:

@@ -42,9 +42,7 @@ QT_BACKEND = "backends.backend_qtagg"
 
 def check_packages(*, windows: bool = True) -> str:
     """What is wrong and how to mend it, or nothing. It is logged too, for qgis_process to print."""
-    parts = {name: list(names) for name, names in PARTS.items()}
-    if windows:
-        parts["matplotlib"].append(QT_BACKEND)
+    parts = {**PARTS, "matplotlib": (*PARTS["matplotlib"], QT_BACKEND)} if windows else PARTS
     faults = {name: _fault(name, least, parts[name]) for name, least in LEAST_VERSIONS.items()}
     lacking = [name.lower() for name, fault in faults.items() if fault]
     if not lacking:

@@ -12,11 +12,12 @@ from .translation import tr
 def areas_text(count: int, *, selected: bool = False) -> str:
     if count == 1:
         return tr("1 selected area") if selected else tr("1 area")
-    return (
-        tr("{count:,} selected areas").format(count=count)
-        if selected
-        else tr("{count:,} areas").format(count=count)
-    )
+    text = tr("{count:,} selected areas") if selected else tr("{count:,} areas")
+    return text.format(count=count)
+
+
+def span_text(low: str, high: str) -> str:
+    return tr("{low} to {high}").format(low=low, high=high)
 
 
 def left_out_lines(rows: Iterable[LeftOut]) -> list[str]:

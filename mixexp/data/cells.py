@@ -92,6 +92,10 @@ def is_numeric(value: Any) -> bool:
     return isinstance(value, NUMBER_TYPES) and not isinstance(value, np.timedelta64)
 
 
+def is_amount(value: Any) -> bool:
+    return is_numeric(value) and not isinstance(value, BOOLEAN_TYPES)
+
+
 def marks_of(text: str) -> str:
     """The decimal marks with which the text is a number."""
     return _marks_of_shape(text.translate(SAME_DIGITS))
@@ -153,11 +157,7 @@ def spellings(value: Any) -> list[str]:
     level = name(value)
     if level is None:
         return []
-    return (
-        [level, f"{float(value):.15g}"]
-        if is_numeric(value) and not isinstance(value, BOOLEAN_TYPES)
-        else [level]
-    )
+    return [level, f"{float(value):.15g}"] if is_amount(value) else [level]
 
 
 def _number_name(value: Any) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -30,26 +31,22 @@ class Effect:
 
 
 def list_effects(schema: Schema) -> list[Effect]:
-    effects, column = [], 0
+    effects, column = [], count()
     for field in schema.inputs:
         if field.name in schema.dropped:
             effects.append(Effect(field.name, None))
         elif isinstance(field, CategoryField):
-            for level in field.levels[1:]:
-                effects.append(Effect(field.name, column, level, field.levels[0]))
-                column += 1
+            levels = field.levels
+            effects += [Effect(field.name, next(column), level, levels[0]) for level in levels[1:]]
         else:
-            effects.append(Effect(field.name, column))
-            column += 1
+            effects.append(Effect(field.name, next(column)))
     return effects
 
 
 def _expand(schema: Schema, values: Values) -> list[Array]:
     """A column for each number, and a 0/1 column for each level but the reference."""
     columns = []
-    for field, column in zip(schema.inputs, values.inputs.T):
-        if field.name in schema.dropped:
-            continue
+    for field, column in schema.used(values):
         if isinstance(field, CategoryField):
             columns += [(column == code).astype(float) for code in range(1, len(field.levels))]
         else:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..protocol import Array
 from . import cells
 from .alignment import row_order
-from .frames import read_columns
+from .frames import raw_column, read_columns
 
 BLANK = "(no value)"
 
@@ -23,9 +23,7 @@ def read_mask(where: Any, data: Any, count: int) -> Array:
     """A missing value is false. Positions are refused, since [0, 1] could be either."""
     if where is None:
         return np.ones(count, bool)
-    entries = (
-        read_columns({"where": where}, ["where"]).column("where") if np.ndim(where) == 1 else None
-    )
+    entries = raw_column("where", where) if np.ndim(where) == 1 else None
     if entries is None or len(entries) != count or not all(map(_is_answer, entries)):
         raise InputError(f"Set where to one true or false for each of the {count:,} rows.")
     mask = np.array([isinstance(e, cells.BOOLEAN_TYPES) and e for e in entries], bool)

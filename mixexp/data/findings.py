@@ -41,6 +41,9 @@ class Findings:
         if text and text not in self.notes:
             self.notes.append(text)
 
+    def remark(self, text: str) -> None:
+        self.note(Remark(text))
+
     def certain(self, name: str, note: str = "") -> bool:
         """Whether to mend it, as `note` says."""
         if name in self.answers.as_is and name not in self.answers.fix:

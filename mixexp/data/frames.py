@@ -18,7 +18,7 @@ PANDAS_NULLS = ("NAType", "NaTType")
 
 
 def field_names(data: Any) -> list[str]:
-    if not isinstance(data, Mapping) and not isinstance(data, Table) and not _is_frame(data):
+    if not isinstance(data, (Mapping, Table)) and not _is_frame(data):
         raise InputError(
             "The data must be a GeoDataFrame, a DataFrame or a dict of columns, "
             f"not a {type(data).__name__}."
@@ -61,10 +61,10 @@ def read_columns(data: Any, names: Sequence[str], others: Mapping[str, str] | No
     if not all(index.equals(indexes[0]) for index in indexes):
         raise InputError("The columns have different indexes. Join them into one DataFrame.")
     return Table(
-        {name: _column(name, column) for name, column in columns.items()},
+        {name: raw_column(name, column) for name, column in columns.items()},
         labels=_labels(data.index, margins) if _is_frame(data) else None,
         others={
-            str(key): partial(_column, str(key), data[key])
+            str(key): partial(raw_column, str(key), data[key])
             for key in data
             if str(key) not in held.values() and _is_attribute(data[key], row_count(data))
         },
@@ -201,7 +201,7 @@ def _labels(index: Any, margins: Mapping[int, str]) -> list[str]:
     return labels
 
 
-def _column(name: str, values: Any) -> Column:
+def raw_column(name: str, values: Any) -> Column:
     if hasattr(values, "isna"):  # from pandas, whose NULLs are of many kinds
         if values.dtype.kind in "iuf":
             numbers = values.to_numpy(dtype=float, na_value=np.nan)

@@ -16,7 +16,7 @@ from .answers import Answers
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
 from .encoding import Encoding
-from .extent import Extent, Range
+from .extent import Extent
 from .extras import read_names
 from .fields import CategoryField, NumberField
 from .findings import Findings
@@ -104,7 +104,7 @@ class Reader:
             default = NumberField(name, fitted[0].decimal if fitted else ".", False)
             field = recognise_numbers(default, role, table.column(name), schema.missing)
         marks = {f.decimal: f.name for f in fitted if f.decimal_known}
-        ends = self._range(name) or text.UNSEEN
+        ends = self._extent.ranges.get(name) or text.UNSEEN
         field = text.settle_number(field, table, marks, self.findings, ends)
         column = field.read(table.column(name), schema.missing)
         self._clean(name, column, table)
@@ -141,11 +141,11 @@ class Reader:
         sizes[list(reasons)] = np.nan
         if weights is not None:
             # A size that the fit saw is no stray, however it looks among the chosen rows.
-            seen = sizes <= (self._range(weights) or (0, -1))[1]
+            seen = sizes <= (self._extent.ranges.get(weights) or (0, -1))[1]
             if not seen[sizes >= 0].all():
                 remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
         name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.target)
-        fitted = self._range(name) if self.schema.kind.measured else None
+        fitted = self._extent.ranges.get(name) if self.schema.kind.measured else None
         if fitted and (far.ranges_outside(values.target[seen], fitted) > 1).any():
             # It would be in the observed average.
             remove_wild(name, values.target, seen, table, self.findings)
@@ -166,19 +166,16 @@ class Reader:
         def settle(field: NumberField) -> NumberField:
             if field not in numbers:
                 return field
-            fitted = self._range(field.name) or text.UNSEEN
+            fitted = self._extent.ranges.get(field.name) or text.UNSEEN
             return text.settle_number(field, table, marks, self.findings, fitted)
 
         return self.schema.with_numbers(settle), table
 
     def _clean(self, name: str, column: Array, table: Table) -> None:
-        fitted = self._range(name)
+        fitted = self._extent.ranges.get(name)
         remove_codes(name, column, table, self.findings, fitted)
         if fitted and "wild_value" in self.findings.answers.fix:
             column[far.ranges_outside(column, fitted) > 1] = np.nan
-
-    def _range(self, name: str) -> Range | None:
-        return self._extent.ranges.get(name)
 
 
 def read_fields(schema: Schema, data: Any, names: Sequence[str]) -> Table:
@@ -222,9 +219,7 @@ def _unread(schema: Schema, table: Table, values: Values) -> Iterator[str]:
     if from_geometry and (table.crs is None) != (schema.crs is None):
         lacking = "data" if table.crs is None else "model"
         yield f"The {lacking} has no CRS, so the data and the model are taken to share one."
-    for field, column in zip(schema.inputs, values.inputs.T):
-        if field.name in schema.dropped:
-            continue
+    for field, column in schema.used(values):
         raw = table.column(field.name)
         unread = {cells.name(raw[row]) for row in np.flatnonzero(np.isnan(column))}
         new = sorted(set(filter(None, unread)) - set(schema.missing))

@@ -6,7 +6,6 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -155,6 +154,4 @@ def _are_codes(counts: Counter[str]) -> bool:
 
 def _with_proven_mark(default: NumberField, column: Column) -> NumberField:
     proven = proven_marks(column)
-    return (
-        replace(default, decimal=proven.pop(), decimal_known=True) if len(proven) == 1 else default
-    )
+    return NumberField(default.name, proven.pop(), True) if len(proven) == 1 else default

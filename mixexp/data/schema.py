@@ -154,13 +154,13 @@ class Schema:
     def used_inputs(self) -> list[Field]:
         return [field for field in self.inputs if field.name not in self.dropped]
 
+    def used(self, values: Values) -> list[tuple[Field, Array]]:
+        """Each input in use, with its column."""
+        return [(f, c) for f, c in zip(self.inputs, values.inputs.T) if f.name not in self.dropped]
+
     def numbers(self, values: Values) -> dict[str, Array]:
         """The columns of the numeric inputs in use."""
-        return {
-            field.name: column
-            for field, column in zip(self.inputs, values.inputs.T)
-            if isinstance(field, NumberField) and field.name not in self.dropped
-        }
+        return {f.name: column for f, column in self.used(values) if isinstance(f, NumberField)}
 
     def columns(self, values: Values) -> list[tuple[str, Array]]:
         """Of every field of numbers but the coordinates. A field with two roles comes twice."""

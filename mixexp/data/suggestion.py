@@ -13,7 +13,7 @@ from . import cells
 from .checks.target import RATE_WORD
 from .checks.values import find_codes
 from .fields import CategoryField, NumberField
-from .frames import read_columns
+from .frames import raw_column
 from .names import words_of
 from .recognition import recognise
 
@@ -32,8 +32,7 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
         name: The target's name; by default that of a pandas Series. Whole numbers far from zero
             may be counts or measurements, and only a name such as "deaths" tells which.
     """
-    raw = values if hasattr(values, "dtype") else list(values)
-    column = read_columns({"": raw}, [""]).column("")
+    column = raw_column("", values if hasattr(values, "dtype") else list(values))
     try:
         field = recognise(NumberField("", ".", False), column, ())
     except InputError:  # dates and the like, which the fit explains

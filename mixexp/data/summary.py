@@ -59,9 +59,7 @@ def _notes(training: Training) -> Iterator[str]:
     schema = training.encoding.schema
     if not schema.spatial:
         yield "The model does not use location."
-    for field, column in zip(schema.inputs, training.values.inputs.T):
-        if field.name in schema.dropped:
-            continue
+    for field, column in schema.used(training.values):
         if isinstance(field, CategoryField):
             yield (
                 f"“{field.name}” is read as categories: {listed(field.levels[1:])} compared with "

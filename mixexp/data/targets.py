@@ -26,7 +26,7 @@ def recognise_classes(name: str, column: Column, counts: Counter[str]) -> ClassF
     kind = "text"
     if all(isinstance(value, cells.BOOLEAN_TYPES) for value in present):
         kind = "boolean"
-    elif all(cells.is_numeric(v) and not isinstance(v, cells.BOOLEAN_TYPES) for v in present):
+    elif all(map(cells.is_amount, present)):
         kind = "number"
     levels = sorted(counts)
     if all(np.isfinite(cells.number(level, ".")) for level in levels):
@@ -60,13 +60,9 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
     mend = "Correct it, or declare it missing if it means “no data”."
     refuse(cases < 0, name, cases, f"but a number of cases cannot be negative. {mend}")
     refuse(cases > cells.EXACT, name, cases, f"which is too large to be a count. {mend}")
-    refuse(
-        _fractional(cases),
-        name,
-        cases,
-        "but a number of cases must be a whole number. Choose the field that counts the cases, "
-        "or the continuous family for a rate or a percentage.",
-    )
+    why = "but a number of cases must be a whole number. Choose the field that counts the cases, "
+    why += "or the continuous family for a rate or a percentage."
+    refuse(cases != cases.round(), name, cases, why)
     if schema.kind.rate:
         return
     if schema.exposure is None:
@@ -75,7 +71,7 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
         return
     trials = schema.exposure.name
     why = "but a number of trials must be a whole number. Round it, or choose the count family."
-    refuse(_fractional(sizes) | (sizes > cells.EXACT), trials, sizes, why)
+    refuse((sizes != sizes.round()) | (sizes > cells.EXACT), trials, sizes, why)
     why = f"which is more than its denominator “{trials}”. Correct it, or choose the count family."
     refuse(cases > sizes, name, cases, why)
 
@@ -94,7 +90,3 @@ def require_variety(schema: Schema, used: Values, labels: Sequence[str]) -> None
             f"The target “{target.name}” {fault}: it is {only}{per} in {rows}. "
             "Choose a field that varies."
         )
-
-
-def _fractional(values: Array) -> Array:
-    return values != values.round()

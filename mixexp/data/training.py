@@ -13,22 +13,15 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.settings import OPTIONS, Settings
-from . import cells, screening, targets
+from . import cells, recognition, screening, targets
 from .answers import Answers
 from .basis import UserBasis
 from .checks import dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
-from .findings import Findings, Remark
+from .findings import Findings
 from .frames import read_columns, row_count, with_crs, with_geometry
 from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
-from .recognition import (
-    category_field,
-    count_names,
-    recognise,
-    recognise_numbers,
-    require_few_levels,
-)
 from .request import fields_of
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
@@ -157,7 +150,7 @@ def prepare(data: Any, settings: Settings) -> Training:
     if schema.spatial:
         places.note_system(schema, values.coordinates, findings)
     elif asked.spatial:
-        findings.note(Remark(NOT_SPATIAL))
+        findings.remark(NOT_SPATIAL)
 
     encoding = replace(encoding, schema=replace(schema, answers=findings.used))
     basis = None
@@ -176,25 +169,24 @@ def _recognise(table: Table, settings: Settings, findings: Findings) -> Schema:
     def numbers(name: str, role: str) -> NumberField:
         column = table.column(name)
         flags = role == "target" and settings.kind.trials and not settings.exposure
-        return recognise_numbers(
+        return recognition.recognise_numbers(
             default(name), role, as_flags(column) if flags else column, missing
         )
 
     def input_field(name: str) -> Field:
         column = table.column(name)
-        declared = name in settings.categories
-        field = recognise(default(name), Categories(column) if declared else column, missing)
+        column = Categories(column) if name in settings.categories else column
+        field = recognition.recognise(default(name), column, missing)
         if isinstance(field, NumberField):
             text.note_padded(field, table, findings)
         elif field.levels != BOOLEAN_LEVELS:
-            field = category_field(name, levels(name))
-        require_few_levels(field, len(table))
+            field = recognition.category_field(name, levels(name))
+        recognition.require_few_levels(field, len(table))
         return field
 
     def levels(name: str) -> Counter[str]:
         text.require_decoded(name, table, findings)
-        column = table.column(name)
-        counts = count_names(name, Categories(column), missing)
+        counts = recognition.count_names(name, Categories(table.column(name)), missing)
         return text.settle_levels(name, counts, findings)
 
     return Schema(
@@ -253,12 +245,11 @@ def _settle(schema: Schema, used: Values, findings: Findings) -> Schema:
         if is_constant(column):
             dropped.append(field.name)
             note = f"The input “{field.name}” is constant over the rows used, so it is dropped."
-            findings.note(Remark(note))
+            findings.remark(note)
         if isinstance(field, CategoryField):
             counts = Counter(field.levels[code] for code in column.astype(int).tolist())
-            kept.append(category_field(field.name, counts))
-        else:
-            kept.append(field)
+            field = recognition.category_field(field.name, counts)
+        kept.append(field)
     outcome = schema.target
     if isinstance(outcome, ClassField):
         seen = np.unique(used.target).astype(int).tolist()
@@ -290,7 +281,7 @@ def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[Left
             f"Every input is constant ({listed(schema.dropped)}). Choose a field that varies."
         )
     for field in schema.used_inputs:
-        require_few_levels(field, len(used))
+        recognition.require_few_levels(field, len(used))
     columns = sum(effect.column is not None for effect in list_effects(schema))
     require_columns(columns)
     _require_rows(len(used), columns + SPARE_ROWS, left_out)

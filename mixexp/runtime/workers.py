@@ -58,7 +58,7 @@ class Workers:
         return [done[key] for key in sorted(done)]
 
     def _stop_if_left(self) -> None:
-        if self._left.is_set():
+        if self.left():
             raise Cancelled
 
 

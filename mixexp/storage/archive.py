@@ -37,11 +37,6 @@ def write_archive(file: BinaryIO, header: dict[str, Any], arrays: dict[str, Arra
         archive.writestr(DIGESTS, json.dumps(digests, indent=1))
 
 
-def unpacked_bytes(archive: zipfile.ZipFile) -> int:
-    """As the index declares. Reading never goes beyond that."""
-    return sum(member.file_size for member in archive.infolist())
-
-
 def read_header(archive: zipfile.ZipFile) -> Any:
     return json.loads(_content(archive, archive.getinfo(HEADER)))
 

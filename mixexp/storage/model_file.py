@@ -31,7 +31,6 @@ from .archive import (
     MAX_COMPRESSED_BYTES,
     read_arrays,
     read_header,
-    unpacked_bytes,
     write_archive,
 )
 from .header import describe, rebuild_synopsis, rebuild_training
@@ -107,7 +106,7 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     with zipfile.ZipFile(file) as archive:
         if HEADER not in archive.namelist():
             raise foreign
-        _require_plausible_size(unpacked_bytes(archive), os.fstat(file.fileno()).st_size)
+        _require_plausible_size(archive, os.fstat(file.fileno()).st_size)
         header = read_header(archive)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
@@ -138,7 +137,9 @@ def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {name.removeprefix(folder): arrays[name] for name in arrays if name.startswith(folder)}
 
 
-def _require_plausible_size(unpacked: int, packed: int) -> None:
+def _require_plausible_size(archive: zipfile.ZipFile, packed: int) -> None:
+    """As the index declares. Reading never goes beyond that."""
+    unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > min(MAX_BYTES, max(MAX_COMPRESSED_BYTES, packed)):
         raise _Unusable(
             f"would unpack to {unpacked / 2**20:,.0f} MB, which is too much for a model file of "

@@ -49,11 +49,8 @@ class AreaDialog(QDialog):
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
-        self.response, self.density, self.scope = (
-            ResponsePage(),
-            DensityPage(),
-            ComboBox(tr("Areas")),
-        )
+        self.response, self.density = ResponsePage(), DensityPage()
+        self.scope = ComboBox(tr("Areas"))
         self.scope.setToolTip(tr("Boxplots of the average over several areas"))
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.scroll_area, tr("&Boxplots"))
@@ -113,12 +110,9 @@ class AreaDialog(QDialog):
         self.show()
 
     def _draw(self) -> None:
-        area, per_sd = self.area, bool(self.scale.currentIndex())
-        if area is not None:
+        if (area := self.area) is not None:
             self.chart.need(4.6, least_height(area))
-            self.chart.show_drawing(
-                lambda figure, theme: draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
-            )
+            self.chart.show_drawing(draw_boxplots, area, per_sd=bool(self.scale.currentIndex()))
 
     def _place(self) -> None:
         """Open at the right-hand edge of QGIS, where the window hides least of the map."""

@@ -26,7 +26,5 @@ class DensityPage(QWidget):
             self.sentence.setText(str(error))
         else:
             self.sentence.setText(density.sentence)
-            self.chart.show_drawing(
-                lambda figure, theme: draw_density(figure, density, theme=theme)
-            )
+            self.chart.show_drawing(draw_density, density)
         self.chart.setVisible(self.density is not None)

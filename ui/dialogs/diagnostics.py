@@ -49,14 +49,12 @@ class DiagnosticsDialog(QDialog):
         self.message.say("")
         self.continue_button.setVisible(not (diagnostics.converged or model.shared))
         self.coda_button.setVisible(not model.shared)
-        self.chart.show_drawing(
-            lambda figure, theme: draw_diagnostics(figure, diagnostics, theme=theme)
-        )
+        self.chart.show_drawing(draw_diagnostics, diagnostics)
         self.pages.removeTab(1)
         if (tree := model.best_tree) is not None:
             self.pages.addTab(self._tree_page, tr("Best &tree"))
             self.tree.need(*least_size(tree))
-            self.tree.show_drawing(lambda figure, theme: draw_tree(figure, tree, theme=theme))
+            self.tree.show_drawing(draw_tree, tree)
 
     def _continue(self) -> None:
         layer = QgsProject.instance().mapLayer(self._layer_id)

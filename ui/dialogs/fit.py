@@ -67,14 +67,8 @@ class FitDialog(QDialog):
         self.cancel_button.clicked.connect(self._cancel)
         before = (scrolling(self.form), 1), self.form.answers, self.summary, self.question
         after = self.message, self.unsaved, self.save_button, self.outcome, self.status
-        vbox(
-            *before,
-            *after,
-            hbox(self.progress, self.cancel_button),
-            buttons,
-            parent=self,
-            margins=True,
-        )
+        running = hbox(self.progress, self.cancel_button)
+        vbox(*before, *after, running, buttons, parent=self, margins=True)
         self.run_button.setDefault(True)  # once the button has its dialog
         self.form.target.setFocus()
         self._show_running(False)

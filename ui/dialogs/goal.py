@@ -14,7 +14,7 @@ from .worker import LatestJob
 class GoalSeek(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._area: tuple[mixexp.Model, mixexp.Table] | None = None
+        self.area: tuple[mixexp.Model, mixexp.Table] | None = None
         self.input, self.goal, self.answer = ComboBox(), QLineEdit(), Label()
         self.goal.setPlaceholderText(tr("Target value"))
         self.goal.setMaximumWidth(100)
@@ -27,7 +27,7 @@ class GoalSeek(QWidget):
         vbox(hbox(move, (self.input, 1), reach, self.goal), self.answer, parent=self)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table, suggested: str = "") -> None:
-        self._area = model, row
+        self.area = model, row
         names = {name: name for name in model.used_inputs}
         self.input.offer(names, self.input.currentData() or suggested)
         self._seek()
@@ -36,8 +36,8 @@ class GoalSeek(QWidget):
         self.job.cancel()
         self.answer.setText("")
         name, typed = self.input.currentData(), self.goal.text()
-        if self._area is not None and typed.strip():
-            model, row = self._area
+        if self.area is not None and typed.strip():
+            model, row = self.area
             self.job.ask(
                 lambda _: model.goal_seek(row, name, number(typed, tr("the goal"))).sentence
             )

@@ -37,10 +37,8 @@ class Outcome(QWidget):
     def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, warning: str) -> None:
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
-        self.verdict.say(
-            result.model.diagnostics.verdict,
-            SUCCESS if result.model.diagnostics.converged else WARNING,
-        )
+        diagnostics = result.model.diagnostics
+        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.converged else WARNING)
         summary = result.summary
         if layer.isSpatial():
             summary += " " + tr("Click an area on the map to see its boxplots.")
@@ -51,7 +49,7 @@ class Outcome(QWidget):
         notes = list(filter(None, [warning, *result.notes]))
         self.notes.setPlainText("\n".join(notes))
         self.notes.setVisible(bool(notes))
-        self.continue_button.setVisible(not result.model.diagnostics.converged)
+        self.continue_button.setVisible(not diagnostics.converged)
         self.show()
 
     def _forget_removed_layer(self) -> None:

@@ -14,7 +14,6 @@ from .widgets import Chart, vbox
 class ResponsePage(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._area: tuple[mixexp.Model, mixexp.Table] | None = None
         self.response: Response | None = None
         self.chart, self.goal = Chart(), GoalSeek()
         self.chart.setMinimumHeight(150)
@@ -22,12 +21,11 @@ class ResponsePage(QWidget):
         vbox(self.goal, (self.chart, 1), parent=self, margins=True)
 
     def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
-        self._area = model, row
         self.goal.show_area(model, row)
         self._draw()
 
     def _draw(self) -> None:
-        if self._area is not None:
-            model, row = self._area
-            curve = self.response = model.response(row, self.goal.input.currentData())
-            self.chart.show_drawing(lambda figure, theme: draw_response(figure, curve, theme=theme))
+        if self.goal.area is not None:
+            model, row = self.goal.area
+            self.response = model.response(row, self.goal.input.currentData())
+            self.chart.show_drawing(draw_response, self.response)

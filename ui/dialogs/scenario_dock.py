@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsDockWidget
@@ -13,7 +14,7 @@ from qgis.PyQt.QtWidgets import QDialogButtonBox, QToolButton, QWidget
 
 from ... import mixexp
 from ...mixexp import Control
-from ...mixexp.readers import NO_ANSWERS
+from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
 from ..jobs.scenario import Answer, run_scenario
 from ..layers.link import is_prediction, model_of
@@ -45,17 +46,16 @@ class ScenarioDock(QgsDockWidget):
         self._iface, self._project = iface, QgsProject.instance()
         self.layer: QgsVectorLayer | None = None
         self.book = Book()
-        self.layers, self.names = (
-            ComboBox(tr("Result layer")),
-            ComboBox(tr("Scenario"), editable=True),
-        )
+        self.layers = ComboBox(tr("Result layer"))
+        self.names = ComboBox(tr("Scenario"), editable=True)
         self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
         self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
         self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
         self.form, self.results = ScenarioForm(), ScenarioResults()
         self.sentence, self.notes = Banner(), Banner()
         self.question, buttons = StopBox(), QDialogButtonBox()
-        self.forget_button = add_button(buttons, tr("Ask again"), self._forget)
+        forget = partial(self._set_answers, NO_ANSWERS)
+        self.forget_button = add_button(buttons, tr("Ask again"), forget)
         self.forget_button.setToolTip(tr("Forget your answers to the questions about this layer"))
         self.export_button = add_button(buttons, tr("Export totals…"), self._export)
         self.report_button = add_button(
@@ -209,16 +209,14 @@ class ScenarioDock(QgsDockWidget):
             self.form.per.setValue(choice.keywords["per"])
         if "weights" in choice.keywords:
             self.form.weights.setField(choice.keywords["weights"] or "")
-        self.book.answers = answered(self.book.answers, choice)
-        self._save()
-        self._schedule()
+        self._set_answers(answered(self.book.answers, choice))
 
     def _withdraw(self, names: tuple[str, ...]) -> None:
         kept = tuple(name for name in self.book.answers.as_is if name not in names)
         self.book.answers = replace(self.book.answers, as_is=kept)
 
-    def _forget(self) -> None:
-        self.book.answers = NO_ANSWERS
+    def _set_answers(self, answers: Answers) -> None:
+        self.book.answers = answers
         self._save()
         self._schedule()
 

@@ -19,6 +19,7 @@ from ...mixexp import Line, ScenarioEffect, Total
 from ...mixexp.wording import chance, within
 from ..jobs.scenario import Answer
 from ..translation import tr
+from ..wording import span_text
 from .goal import GoalSeek
 from .widgets import ComboBox, Label, vbox
 
@@ -82,15 +83,8 @@ class ScenarioResults(QTabWidget):
         for line in [overall, *(line for line in groups if line.shown.rows or line.left_out)]:
             mean, low, high = effect.measure.figures(line.shown)
             known = not math.isnan(line.shown.mean)
-            rows.append(
-                [
-                    line.group or tr("All areas"),
-                    mean,
-                    tr("{low} to {high}").format(low=low, high=high) * known,
-                    _fall(line.shown) * known,
-                    _areas(line),
-                ]
-            )
+            interval, fall = span_text(low, high) * known, _fall(line.shown) * known
+            rows.append([line.group or tr("All areas"), mean, interval, fall, _areas(line)])
         self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas")], rows)
         self._rank()
 
@@ -111,15 +105,7 @@ class ScenarioResults(QTabWidget):
             change, low, high = (within(v, high - low, signed=True) for v in (change, low, high))
             mark = "⚠ " * any(flag[row] for flag in effect.flags.values())
             name, share = _name(self.answer, row), within(share, abs(share), signed=True)
-            rows.append(
-                [
-                    mark + name,
-                    change,
-                    tr("{low} to {high}").format(low=low, high=high),
-                    chance(fall),
-                    share,
-                ]
-            )
+            rows.append([mark + name, change, span_text(low, high), chance(fall), share])
         headers = [tr("Area"), tr("Change"), *HEADERS, _unit(effect)]
         self.ranking.fill(headers[:-1] if effect.measure.averaged else headers, rows)
         self.goal.setVisible(bool(rows))

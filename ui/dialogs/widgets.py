@@ -44,13 +44,12 @@ Part = Union[QWidget, QLayout, tuple[Union[QWidget, QLayout], int]]  # perhaps w
 class Label(QLabel):
     """Wrapped text that can be copied, and in which a user's `<b>` stays as typed."""
 
-    def __init__(self, text: str = "") -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setWordWrap(True)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.setText(text)
 
 
 class Banner(Label):
@@ -119,11 +118,11 @@ class Chart(FigureCanvasQTAgg):
         dots_per_inch = self.figure.dpi / self.device_pixel_ratio
         self.setMinimumSize(round(width * dots_per_inch), round(height * dots_per_inch))
 
-    def show_drawing(self, draw: Callable[[Figure, Theme], None]) -> None:
+    def show_drawing(self, draw: Callable[..., None], result: object, **options: bool) -> None:
         for axes in self.figure.axes:  # clear() would first rebuild each, slowly
             self.figure.delaxes(axes)
         self.figure.clear()
-        draw(self.figure, theme_of(self.window()))
+        draw(self.figure, result, theme=theme_of(self.window()), **options)
         self.draw_idle()
 
 

@@ -19,12 +19,15 @@ from ..translation import tr
 Warn = Callable[[str], None]
 
 
+def watched(control: Control) -> dict[str, Any]:
+    """As the keywords of the engine's long calls."""
+    return {"progress": control.progress, "cancelled": control.cancelled}
+
+
 def predictions(
     model: Model, table: Table, control: Control, threshold: float | None = None
 ) -> dict[str, Array]:
-    values = model.output_fields(
-        table, threshold=threshold, progress=control.progress, cancelled=control.cancelled
-    )
+    values = model.output_fields(table, threshold=threshold, **watched(control))
     if not model.classes:
         values["residual"] = model.observed(table) - values["pred_mean"]
         values[FAR] = values.pop(FAR)  # after the figures
@@ -37,14 +40,9 @@ def predict(study: Study, threshold: float | None) -> Result:
 
 
 def map_derivatives(study: Study) -> Derivatives:
-    model, table, part, stop = (
-        study.model,
-        study.table(),
-        study.control.part,
-        study.control.cancelled,
-    )
-    summary = model.derivatives(table, progress=part(0, 0.8).progress, cancelled=stop)
-    regimes = model.regimes(table, progress=part(0.8, 0.95).progress, cancelled=stop)
+    model, table, control = study.model, study.table(), study.control
+    summary = model.derivatives(table, **watched(control.part(0, 0.8)))
+    regimes = model.regimes(table, **watched(control.part(0.8, 0.95)))
     return Derivatives(study.source, study.features, model, summary, regimes)
 
 
@@ -52,7 +50,7 @@ def write_report(
     study: Study, path: Path, book: Book, names: str | None, warn: Warn, **options: Any
 ) -> None:
     """`names` is the field that names the areas, and `options` are those of `Model.report`."""
-    model, source, step = study.model, study.source, study.control.part(0.1, 1)
+    model, source = study.model, study.source
     names = names or ResultTable(source, study.features, {}, columns_of(model)).naming_field()
     model.report(
         path,
@@ -60,8 +58,7 @@ def write_report(
         scenarios=list(_effects(study, book, warn)),
         names=names,
         shapes=source.shapes(study.features, model.crs),
-        progress=step.progress,
-        cancelled=step.cancelled,
+        **watched(study.control.part(0.1, 1)),
         **options,
     )
 

@@ -15,7 +15,7 @@ from ..layers.read import Source
 from ..layers.result import Result
 from ..options import Values, fields_in, keywords, offered
 from ..translation import tr
-from .applying import predictions
+from .applying import predictions, watched
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
 
@@ -30,8 +30,7 @@ def fit(source: Source, options: Values, control: Control, tell: Listener | None
     features, table = _read(source, options, control)
     if tell is not None:
         tell(_summary(source, table, options))
-    progress = control.part(0, SAMPLING_SHARE).progress
-    model = mixexp.fit(table, **keywords(options), progress=progress, cancelled=control.cancelled)
+    model = mixexp.fit(table, **keywords(options), **watched(control.part(0, SAMPLING_SHARE)))
     return _result(source, features, table, model, control)
 
 
@@ -40,8 +39,8 @@ def validate(
 ) -> mixexp.Validation:
     _, table = _read(source, options, control)
     tell(_summary(source, table, options))
-    asked = {**keywords(options), "folds": folds, "compare": compare}
-    return mixexp.validate(table, **asked, progress=control.progress, cancelled=control.cancelled)
+    asked = keywords(options)
+    return mixexp.validate(table, **asked, folds=folds, compare=compare, **watched(control))
 
 
 def resume(source: Source, model: Model, max_sweeps: int | None, control: Control) -> Result:
@@ -54,8 +53,7 @@ def resume(source: Source, model: Model, max_sweeps: int | None, control: Contro
     source.find(columns_of(model))
     table = source.table_for(model, features)
     model.inspect(table)  # a fault should be reported now, and not after the sampling
-    progress = control.part(0, SAMPLING_SHARE).progress
-    model = model.resume(max_sweeps=max_sweeps, progress=progress, cancelled=control.cancelled)
+    model = model.resume(max_sweeps=max_sweeps, **watched(control.part(0, SAMPLING_SHARE)))
     return _result(source, features, table, model, control)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from qgis.PyQt.QtCore import QLocale
 
 from ..translation import tr
+from ..wording import span_text
 from .values import Array
 
 BASES = (1, 1000, 100_000, *(10**power for power in range(6, 19, 3)))
@@ -32,9 +33,7 @@ class Legend:
             base = next((base for base in BASES if typical * base >= 1), BASES[-1])
         locale, decimals = QLocale(), max(decimals - round(np.log10(base)), 0)
         ends = [locale.toString(edge * base, "f", decimals) for edge in edges.tolist()]
-        spans = [
-            tr("{low} to {high}").format(low=low, high=high) for low, high in zip(ends, ends[1:])
-        ]
+        spans = list(map(span_text, ends, ends[1:]))
         if base > 1:
             many = locale.toString(float(base), "f", 0)
             spans = [tr("{span} per {many}").format(span=span, many=many) for span in spans]

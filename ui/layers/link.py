@@ -12,7 +12,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProviderRegistry
 
 from ... import mixexp
-from ...mixexp.readers import NO_ANSWERS, Answers
+from ...mixexp.readers import Answers
 from ..translation import tr
 
 PROPERTY = "spatial_whatif/link"
@@ -38,7 +38,7 @@ def attach(
     model_file: Path,
     columns: dict[str, str],
     results: dict[str, str],
-    answers: Answers = NO_ANSWERS,
+    answers: Answers,
 ) -> None:
     model_file = model_file.resolve()
     file = layer_file(layer)

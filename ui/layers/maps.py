@@ -33,7 +33,7 @@ def change_map(
     marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
     rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
     if not values["altered"].all():
-        rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, QColor(UNCHANGED))))
+        rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, UNCHANGED)))
     return _renderer(layer, rules, change, values["change"])
 
 
@@ -46,10 +46,8 @@ def derivative_map(
     legend: Legend,
 ) -> QgsRuleBasedRenderer:
     # A legend does not show the name of its style, so a rule that draws nothing names the input.
-    rules = [
-        (Legend().label(title), "FALSE", None),
-        *_diverging(layer, quoted(field), medians, legend),
-    ]
+    rules: list[Rule] = [(Legend().label(title), "FALSE", None)]
+    rules += _diverging(layer, quoted(field), medians, legend)
     rules.append(_unclear(layer, quoted(probability_field)))
     return _renderer(layer, rules, quoted(field), medians)
 
@@ -57,12 +55,9 @@ def derivative_map(
 def regime_map(
     layer: QgsVectorLayer, regimes: Array, field: str, certainty_field: str, legend: Legend
 ) -> QgsRuleBasedRenderer:
+    name = tr("Regime {number}")
     rules = [
-        (
-            legend.label(tr("Regime {number}").format(number=n)),
-            f"{quoted(field)} = {n}",
-            symbol_for(layer, QColor(colour)),
-        )
+        (legend.label(name.format(number=n)), f"{quoted(field)} = {n}", symbol_for(layer, colour))
         for n, colour in enumerate(DISTINCT, 1)
         if n in regimes
     ]
@@ -80,7 +75,7 @@ def peak_map(
         (tr("Three or more peaks"), "> 2", COOL[6]),
     )
     rules = [
-        (legend.label(label), f"{quoted(field)} {test}", symbol_for(layer, QColor(colour)))
+        (legend.label(label), f"{quoted(field)} {test}", symbol_for(layer, colour))
         for label, test, colour in kinds
     ]
     return _renderer(layer, rules, quoted(field), peaks)
@@ -108,7 +103,7 @@ def _faded(layer: QgsVectorLayer) -> QgsSymbol:
 
 
 def _hatching(layer: QgsVectorLayer) -> QgsSymbol:
-    symbol = symbol_for(layer, QColor("#22262b"))
+    symbol = symbol_for(layer, "#22262b")
     if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
         symbol.symbolLayer(0).setBrushStyle(Qt.BrushStyle.BDiagPattern)
     elif layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry:
@@ -122,13 +117,10 @@ def _renderer(
     layer: QgsVectorLayer, rules: Sequence[Rule], column: str, values: Array
 ) -> QgsRuleBasedRenderer:
     if np.isnan(values).any():
-        rules = [
-            *rules,
-            (tr("No prediction"), f"{column} IS NULL", symbol_for(layer, QColor(ABSENT))),
-        ]
+        rules = [*rules, (tr("No prediction"), f"{column} IS NULL", symbol_for(layer, ABSENT))]
     # The rules are copies of QGIS's own. Python is not told when one that it constructed is
     # deleted, and writes to the freed memory once the style has been replaced.
-    renderer = QgsRuleBasedRenderer(symbol_for(layer, QColor(ABSENT)))
+    renderer = QgsRuleBasedRenderer(symbol_for(layer, ABSENT))
     root = renderer.rootRule()
     pattern = root.takeChildAt(0)
     for label, test, symbol in rules:

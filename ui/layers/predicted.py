@@ -89,7 +89,7 @@ class PredictionMaps:
             symbol = symbol_for(layer, QColor(DISTINCT[place]).darker(100 + 60 * laps))
             categories.append(QgsRendererCategory(label, symbol, self.legend.label(label)))
         if np.isnan(self.values["pred_prob"]).any():
-            grey = symbol_for(layer, QColor(ABSENT))
+            grey = symbol_for(layer, ABSENT)
             categories.append(QgsRendererCategory("", grey, tr("No prediction")))  # any other value
         return QgsCategorizedSymbolRenderer(self.fields["pred_class"], categories)
 

@@ -75,6 +75,7 @@ class Source:
         self.wkb_type = layer.wkbType()
         self.crs = layer.crs()
         self.link = link_of(layer)
+        self.results = sorted(self.link.results.values()) if self.link else []  # of an earlier fit
         self.display_field: str = self.sheet.heading(layer.displayField())
         self.transforms = layer.transformContext()
         # The sheet goes to a worker thread, where a layer must not be destroyed.
@@ -105,7 +106,10 @@ class Source:
 
     def read(self, control: Control, most: int | None = None) -> list[QgsFeature]:
         if self._unreachable:
-            self.sheet.refuse_part()
+            text = tr(
+                "QGIS does not show the table in “{name}”, so use all of it, not a selection."
+            )
+            raise mixexp.InputError(text.format(name=self.name))
         self._quotes.require_closed(Findings(self.answers.over(self._earlier)))
         arguments = [QgsFeatureRequest()]
         if isinstance(self._part, QgsProcessingFeatureSource):
@@ -161,11 +165,7 @@ class Source:
         wanted = QgsCoordinateReferenceSystem(crs) if crs else self.crs
         held, shapes = self.columns(features, columns), self._repaired(features, wanted)
         # An earlier fit's results are no part of the data.
-        taken = {
-            *map(self.field_for, held),
-            *held,
-            *(self.link.results.values() if self.link else ()),
-        }
+        taken = {*map(self.field_for, held), *held, *self.results}
         others = [name for name in self.fields.names() if name not in taken]
         return mixexp.Table(
             held,

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, islice
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from qgis.core import (
     QgsDataProvider,
@@ -90,10 +90,6 @@ class Sheet:
                 sheets=listed(self._sheets, 20)
             )
             raise InputError(f"{cause} {sheets} {advice}") from None
-
-    def refuse_part(self) -> NoReturn:
-        problem = tr("QGIS does not show the table in “{name}”, so use all of it, not a selection.")
-        raise InputError(problem.format(name=self._name))
 
     def body(self, features: list[QgsFeature]) -> list[QgsFeature]:
         """The table's own rows, under its own names."""

@@ -47,10 +47,7 @@ def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) ->
 
 
 def classes(
-    breaks: Array,
-    colours: Sequence[str],
-    legend: Legend,
-    limits: Limits = ANY,
+    breaks: Array, colours: Sequence[str], legend: Legend, limits: Limits = ANY
 ) -> Iterator[tuple[float, float, QColor, str]]:
     """Each class's ends, colour and label. No end is rounded beyond `limits`."""
     edges, decimals = _rounded(breaks)
@@ -102,16 +99,16 @@ def _show_nulls(
     size = abs(top) + 1
     field = QgsExpression.quotedColumnRef(renderer.classAttribute())
     renderer.setClassAttribute(f"coalesce({field}, {top + 2 * size!r})")
-    grey = symbol_for(layer, QColor(ABSENT))
+    grey = symbol_for(layer, ABSENT)
     renderer.addClassRange(QgsRendererRange(top + size, top + 3 * size, grey, label))
 
 
-def symbol_for(layer: QgsVectorLayer, colour: QColor) -> QgsSymbol:
+def symbol_for(layer: QgsVectorLayer, colour: QColor | str) -> QgsSymbol:
     symbol = QgsSymbol.defaultSymbol(layer.geometryType())
-    symbol.setColor(colour)
+    symbol.setColor(QColor(colour))
     if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
         outline = symbol.symbolLayer(0)
-        outline.setStrokeColor(colour.darker(125))
+        outline.setStrokeColor(QColor(colour).darker(125))
         outline.setStrokeWidth(0.1)
     elif layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry:
         symbol.setWidth(0.8)

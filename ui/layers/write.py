@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 
 from qgis.core import QgsFeature, QgsField, QgsFields, QgsVectorLayer
 
+from .files import numbered_names
 from .read import Source
 from .values import Array, new_field
 
@@ -26,7 +27,7 @@ class ResultTable:
         self._results = results
         self._columns = {source.field_for(column) for column in columns}
         # An earlier fit's results are replaced, unless this model reads them as `columns`.
-        stale = set(source.link.results.values() if source.link else ()) - self._columns
+        stale = set(source.results) - self._columns
         self._kept = [i for i, field in enumerate(source.fields) if field.name() not in stale]
         self.fields = QgsFields()
         self._copy_of: dict[str, str] = {}
@@ -104,11 +105,7 @@ def _is_code(value: object) -> bool:
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    candidate, number = name, 1
-    while candidate.lower() in taken:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
+    return next(each for each in numbered_names(name) if each.lower() not in taken)
 
 
 def nulled(row: Iterable[object]) -> list[object]:

@@ -36,10 +36,6 @@ class PlainFile:
     def __str__(self) -> str:
         return str(self.file)
 
-    @property
-    def temporary(self) -> bool:
-        return is_temporary(self.file)
-
     def replaces(self, read: Read) -> bool:
         return any(same_file(self.file, file) for file in read.files)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from qgis.core import (
     QgsDataSourceUri,
     QgsException,
+    QgsExpression,
     QgsProviderConnectionException,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -22,6 +23,8 @@ from ...mixexp.files.writing import blaming
 from ..layers.rows import Rows, fill
 from ..translation import tr
 from .reads import Read
+
+_identifier = QgsExpression.quotedColumnRef  # as SQL quotes a name
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,8 @@ class ServerTable:
 
     def is_at(self, source: str) -> bool:
         mine, other = QgsDataSourceUri(self.source), QgsDataSourceUri(source)
-        return all(
-            part(mine) == part(other)
-            for part in (
-                QgsDataSourceUri.host,
-                QgsDataSourceUri.port,
-                QgsDataSourceUri.service,
-                QgsDataSourceUri.database,
-                QgsDataSourceUri.quotedTablename,
-            )
-        )
+        parts = ("host", "port", "service", "database", "quotedTablename")
+        return all(getattr(mine, part)() == getattr(other, part)() for part in parts)
 
     def as_read(self) -> Read:
         return Read(self.what, source=self.source)
@@ -128,7 +123,3 @@ def _spare_name() -> str:
 def _quoted(source: str, table: str = "") -> str:
     uri = QgsDataSourceUri(source)
     return ".".join(map(_identifier, filter(None, [uri.schema(), table or uri.table()])))
-
-
-def _identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

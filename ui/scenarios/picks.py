@@ -132,25 +132,21 @@ def _own_fields(layer: QgsVectorLayer, source: Source, features: Sequence[QgsFea
         for index, field in enumerate(fields)
         if fields.fieldOrigin(index) in (origin.OriginProvider, origin.OriginEdit)
         and index not in layer.primaryKeyAttributes()
-        and field.name() not in ("fid", *_results(source))
+        and field.name() not in ("fid", *source.results)
     ]
     columns = source.columns(features, names)
     return sorted(names, key=lambda name: -len(set(map(str, columns[name]))))
-
-
-def _results(source: Source) -> list[str]:
-    return sorted(source.link.results.values()) if source.link else []
 
 
 def _traits(
     source: Source, features: Sequence[QgsFeature], fields: Sequence[str]
 ) -> tuple[list[list[str]], list[str]]:
     """A digest for each trait and row, blank where it has no value, and one for each whole row."""
-    columns = source.columns(features, [*fields, *_results(source)])
+    columns = source.columns(features, [*fields, *source.results])
     blank = [""] * len(features)
     texts = {name: list(map(_text, column)) for name, column in columns.items()}
     own = [texts.get(name, blank) for name in fields]
-    results = [texts.get(name, blank) for name in _results(source)]
+    results = [texts.get(name, blank) for name in source.results]
     places = list(map(_place, features))
     groups = [[places], results or [blank], *([column] for column in own[:TELLING])]
     traits = [[_digest(row) if any(row) else "" for row in zip(*group)] for group in groups]

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import (
-    QgsProcessingFeedback,
-    QgsProcessingParameterFile,
-    QgsProcessingParameterString,
-)
+from qgis.core import QgsProcessingParameterString
 
 from ... import mixexp
 from ...mixexp import Control
 from ...mixexp.readers import listed
-from ..layers.files import MODEL_FILTER, OR_ANY_FILE
+from ..layers.files import MODEL_FILTER
 from ..layers.link import follow, view_of
 from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
+from .parameters import input_file
 from .run import Run
 from .writing import WritingAlgorithm
 
@@ -37,31 +34,25 @@ class ApplyingAlgorithm(WritingAlgorithm):
     def add_layer_and_model(self) -> None:
         self.add_input_layer()
         label = tr("Model (by default the result layer's own)")
-        self.addParameter(
-            QgsProcessingParameterFile(
-                "MODEL", label, optional=True, fileFilter=MODEL_FILTER + OR_ANY_FILE
-            )
-        )
+        self.addParameter(input_file("MODEL", label, MODEL_FILTER, optional=True))
 
     def add_class(self, label: str = CLASS_LABEL) -> None:
         self.addParameter(QgsProcessingParameterString("CLASS", label, optional=True))
 
-    def for_class(
-        self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
-    ) -> mixexp.Model:
+    def for_class(self, model: mixexp.Model, label: str, run: Run) -> mixexp.Model:
         """The model that `apply` works with, given the class that was asked for."""
         view = view_of(model, label)
         if model.classes and not label:
             others = listed(model.class_names[:-1], 20)
             message = tr("This is about the {quantity}. Set the class for {others}.")
-            feedback.pushInfo(message.format(quantity=view.quantity, others=others))
+            run.feedback.pushInfo(message.format(quantity=view.quantity, others=others))
         return view
 
     def work(self, run: Run, control: Control) -> Values:
         model, feedback = self._load(run.file("MODEL")), run.feedback
         self.resolve_outputs(run)
         if self.parameterDefinition("CLASS"):
-            model = self.for_class(model, run.text("CLASS"), feedback)
+            model = self.for_class(model, run.text("CLASS"), run)
         study = Study(self.source, model, control)
         for note in self.source.notes:
             feedback.pushInfo(note)

@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterField,
+    QgsProcessingParameterFile,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -36,6 +37,12 @@ def number(name: str, label: str, default: float | None = None) -> QgsProcessing
 def field(name: str, label: str, **options: bool) -> QgsProcessingParameterField:
     # Of any type, since numbers often arrive as text.
     return QgsProcessingParameterField(name, label, parentLayerParameterName="INPUT", **options)
+
+
+def input_file(name: str, label: str, kinds: str, **options: bool) -> QgsProcessingParameterFile:
+    # Processing refuses a file that is outside the filter, without saying why.
+    kinds += ";;" + tr("All files") + " (*.*)"
+    return QgsProcessingParameterFile(name, label, fileFilter=kinds, **options)
 
 
 def definition(option: Option) -> QgsProcessingParameterDefinition:

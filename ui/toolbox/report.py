@@ -5,10 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.core import (
-    QgsProcessingFeedback,
     QgsProcessingOutputFile,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterFile,
     QgsProcessingParameterString,
     QgsVectorLayer,
 )
@@ -16,14 +14,13 @@ from qgis.core import (
 from ... import mixexp
 from ...mixexp import Validation
 from ..jobs.applying import write_report
-from ..layers.files import OR_ANY_FILE
 from ..options import Values
 from ..scenarios.plan import Book
 from ..scenarios.store import read_book, read_validations
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
-from .parameters import field
+from .parameters import field, input_file
 from .run import Run
 from .validate import VALIDATION_FILTER
 
@@ -48,14 +45,8 @@ class Report(ApplyingAlgorithm):
             self.addParameter(parameter)
         self.add_class(tr("Class, for a model of classes (by default all)"))
         self.add_advanced(field("NAMES", tr("Names of the areas"), optional=True))
-        self.add_advanced(
-            QgsProcessingParameterFile(
-                "VALIDATION",
-                tr("Validation file"),
-                optional=True,
-                fileFilter=VALIDATION_FILTER + OR_ANY_FILE,
-            )
-        )
+        label = tr("Validation file")
+        self.add_advanced(input_file("VALIDATION", label, VALIDATION_FILTER, optional=True))
         # As a plain file, because QGIS 3.44's batch mode raises an error on any HTML output.
         self.add_file_output("OUTPUT", tr("Report"), "HTML (*.html)", createOutput=False)
         self.addOutput(QgsProcessingOutputFile("OUTPUT", tr("Report")))
@@ -70,9 +61,7 @@ class Report(ApplyingAlgorithm):
         # Its scenarios must be read as the panel reads them.
         self.source.answers = self.source.answers.over(self._book.answers)
 
-    def for_class(
-        self, model: mixexp.Model, label: str, feedback: QgsProcessingFeedback
-    ) -> mixexp.Model:
+    def for_class(self, model: mixexp.Model, label: str, run: Run) -> mixexp.Model:
         return model.of_class(label) if label else model
 
     def apply(self, study: Study, run: Run) -> Values:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from qgis.core import (
-    QgsProcessingFeedback,
     QgsProcessingOutputBoolean,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
@@ -34,7 +33,7 @@ class SamplingAlgorithm(WritingAlgorithm):
     def work(self, run: Run, control: Control) -> Values:
         self.resolve_outputs(run)
         result = self.sample(run, control)
-        _log(result, run.feedback)
+        _log(result, run)
         model = self.files[self.MODEL_OUTPUT]
         try:
             with self.writing():
@@ -52,11 +51,11 @@ class SamplingAlgorithm(WritingAlgorithm):
         }
 
 
-def _log(result: Result, feedback: QgsProcessingFeedback) -> None:
-    feedback.pushInfo(result.summary)
+def _log(result: Result, run: Run) -> None:
+    run.feedback.pushInfo(result.summary)
     verdict = result.model.diagnostics.verdict
     if result.model.diagnostics.converged:
-        feedback.pushInfo(verdict)
+        run.feedback.pushInfo(verdict)
     else:
         text = tr("{verdict} To continue, run “Continue a fit” (whatif:continue).")
-        feedback.pushWarning(text.format(verdict=verdict))
+        run.feedback.pushWarning(text.format(verdict=verdict))

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProcessingParameterFile
-
 from ... import mixexp
 from ...mixexp import Control
-from ..layers.files import MODEL_FILTER, OR_ANY_FILE
+from ..layers.files import MODEL_FILTER
 from ..options import Values
 from ..translation import tr
+from .parameters import input_file
 from .run import Run
 from .writing import WritingAlgorithm
 
@@ -24,8 +23,7 @@ class Share(WritingAlgorithm):
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
-        files = MODEL_FILTER + OR_ANY_FILE
-        self.addParameter(QgsProcessingParameterFile("MODEL", tr("Model"), fileFilter=files))
+        self.addParameter(input_file("MODEL", tr("Model"), MODEL_FILTER))
         self.add_file_output("OUTPUT", tr("Model for sharing"), MODEL_FILTER)
 
     def work(self, run: Run, control: Control) -> Values:

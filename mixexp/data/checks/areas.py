@@ -44,12 +44,8 @@ class Areas:
     @cached_property
     def others(self) -> dict[str, Column]:
         """The fields that the model does not use. Reading them takes time."""
-        names = set(self.table.others) - set(self.measures)
-        return {
-            name: read()
-            for name, read in self.table.others.items()
-            if name in names and not BOOKKEEPING.fullmatch(name)
-        }
+        names = (name for name in self.table.others if name not in self.measures)
+        return {n: self.table.others[n]() for n in names if not BOOKKEEPING.fullmatch(n)}
 
     def have_neighbours(self, rows: Array) -> bool:
         """Whether different observations share a place, as flats do."""

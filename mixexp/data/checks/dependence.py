@@ -31,7 +31,7 @@ TRANSFORM = re.compile(r"sq(r|rt|uared?)?|cubed?|log|ln|exp|inv|cos|sin|z|std|sc
 
 def drop_derived(schema: Schema, values: Values, findings: Findings) -> Schema:
     """Without the inputs that are functions of another, such as its square or its bands."""
-    columns = {f.name: c for f, c in zip(schema.inputs, values.inputs.T) if f in schema.used_inputs}
+    columns = {field.name: column for field, column in schema.used(values)}
     amounts, step = schema.numbers(values), 1 + len(values) // SAMPLED_ROWS
     shares = {name for whole in schema.wholes for name in whole.names}
     derived: dict[str, str] = {}
@@ -56,11 +56,9 @@ def require_independent(
     encoding: Encoding, values: Values, settings: Settings, findings: Findings
 ) -> None:
     for whole in encoding.schema.wholes:
-        findings.note(
-            Remark(
-                f"The inputs {listed(whole.names, 12)} add up to {whole.total:g}, so a change in "
-                "one is always offset in the others."
-            )
+        findings.remark(
+            f"The inputs {listed(whole.names, 12)} add up to {whole.total:g}, so a change in "
+            "one is always offset in the others."
         )
     for names in [*_linear(encoding, values), *_products(encoding.schema.numbers(values))]:
         findings.unclear(

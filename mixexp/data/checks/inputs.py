@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ...errors import Choice
 from ...protocol import Array
 from ...spec.settings import Settings
 from ..fields import CategoryField
-from ..findings import Findings, Remark, keeping
+from ..findings import Findings, keeping
 from ..limits import MAX_CLASSES
 from ..names import words_of
 from ..recognition import words
@@ -27,12 +26,10 @@ ID_WORD = re.compile(r"([fgou]|geo|object|row)?id|key|(post|zip)?code|[a-z]*fips
 
 def check_inputs(schema: Schema, values: Values, settings: Settings, findings: Findings) -> None:
     numbers = schema.numbers(values)
-    for field, column in zip(schema.inputs, values.inputs.T):
+    for field, column in schema.used(values):
         name = field.name
-        if name in schema.dropped:
-            continue
-        for remark in _nearly_numbers(field) if isinstance(field, CategoryField) else ():
-            findings.note(remark)
+        if isinstance(field, CategoryField):
+            _note_nearly_numbers(field, findings)
         # Alone, it takes the credit from no other input.
         if len(schema.used_inputs) > 1 and _copies_target(
             schema, values, column, is_amount=name in numbers
@@ -46,7 +43,7 @@ def check_inputs(schema: Schema, values: Values, settings: Settings, findings: F
             )
         elif name in numbers and _is_id(name, column):
             advice = "Remove it unless it measures something."
-            findings.note(Remark(f"The input “{name}” looks like an ID. {advice}"))
+            findings.remark(f"The input “{name}” looks like an ID. {advice}")
 
 
 def removing(name: str, settings: Settings) -> Choice:
@@ -61,11 +58,11 @@ def rank_correlation(first: Array, second: Array) -> float:
     return _correlation(_ranks(first), _ranks(second))
 
 
-def _nearly_numbers(field: CategoryField) -> Iterator[str]:
+def _note_nearly_numbers(field: CategoryField, findings: Findings) -> None:
     others = words(field.levels)
     padded = any(re.match(r"0\d", level) for level in field.levels)
     if 0 < len(others) < len(field.levels) / 2 and not padded:
-        yield Remark(
+        findings.remark(
             f"“{field.name}” is read as categories because it holds {listed(others)}. If it is an "
             "amount, correct that text or declare it missing."
         )

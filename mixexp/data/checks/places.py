@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...protocol import Array
-from ..findings import Findings, Remark, fixing, keeping
+from ..findings import Findings, fixing, keeping
 from ..scaling import Projection, is_constant
 from ..schema import Schema
 from ..table import Table, listed
@@ -70,18 +70,14 @@ def remove_far_places(
 
 def note_system(schema: Schema, coordinates: Array, findings: Findings) -> None:
     if schema.crs is None and not schema.geographic:
-        findings.note(
-            Remark(
-                "The coordinates have no CRS, so they are taken as planar. "
-                "If they are longitude and latitude, set the CRS."
-            )
+        findings.remark(
+            "The coordinates have no CRS, so they are taken as planar. "
+            "If they are longitude and latitude, set the CRS."
         )
     if _is_split(schema, coordinates):
-        findings.note(
-            Remark(
-                "The rows lie at opposite edges of this CRS's map. If they are neighbours across "
-                "the date line, reproject the layer to longitude and latitude."
-            )
+        findings.remark(
+            "The rows lie at opposite edges of this CRS's map. If they are neighbours across "
+            "the date line, reproject the layer to longitude and latitude."
         )
 
 
