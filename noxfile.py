@@ -13,8 +13,16 @@ from typing import Any
 import nox
 
 sys.path.insert(0, str(Path(__file__).parent))
-from scripts import demo, package, postgis, profile, qgis_install, screenshots, translations
-from scripts.machine import BUILD, SetupError, apt_install, conda_install, conda_prefix, succeeds
+from scripts import demo, package, profile, qgis_install, screenshots, translations
+from scripts.machine import (
+    BUILD,
+    SetupError,
+    apt_install,
+    conda_install,
+    conda_prefix,
+    postgis_programs,
+    succeeds,
+)
 
 # The legs of `make test`, in the order of starting: the quickest news, then the longest first.
 nox.options.sessions = ["lint", "qgis", "engine", "qgis-3.22", "python-3.9", "package", "qt6"]
@@ -167,7 +175,7 @@ def oldest_plugin(session: nox.Session) -> None:
 def in_qgis(session: nox.Session, qgis: qgis_install.Qgis, *arguments: str) -> None:
     programs = ("Xvfb", "xdotool")
     provide("the tutorial", lambda: all(map(shutil.which, programs)), "xvfb", "xdotool")
-    provide("results in PostGIS", postgis.programs, *postgis.DEBIAN_PACKAGES)
+    provide("results in PostGIS", postgis_programs, "postgresql", "postgresql-postgis")
     extras = str(BUILD / "venvs" / session.name)  # nothing goes into QGIS's own Python
     options = ("--python", qgis.python, "--target", extras)
     session.run(*UV, "pip", "install", *options, "pytest>=8", *PINNED)

@@ -1,4 +1,4 @@
-"""Running programs, and getting those that are missing."""
+"""Running programs, finding them, and getting those that are missing."""
 
 from __future__ import annotations
 
@@ -75,3 +75,30 @@ def conda_install(prefix: Path, *packages: str) -> bool:
         verb = "install" if (prefix / "conda-meta").is_dir() else "create"
         command = [manager, verb, "--prefix", str(prefix), *options, *packages]
         return subprocess.run(command).returncode == 0
+
+
+@contextmanager
+def screen() -> Iterator[dict[str, str]]:
+    """A virtual one. Yields the environment variables that put a Qt program on it."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1500x900x24"]
+    command += ["-dpi", "96"]  # at which Qt's pixels are the mouse's
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            display = f":{next(iter(server.stdout or ())).strip()}"
+            if shutil.which("openbox"):  # for title bars; it ends when the screen does
+                env = {**os.environ, "DISPLAY": display}
+                subprocess.Popen(
+                    ["openbox"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT
+                )
+            yield {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb"}
+        finally:
+            server.terminate()
+
+
+def postgis_programs() -> Path | None:
+    """Their folder, for the server that the plugin's tests start."""
+    for extension in Path("/usr/share/postgresql").glob("*/extension/postgis.control"):
+        folder = Path("/usr/lib/postgresql", extension.parents[1].name, "bin")
+        if (folder / "initdb").exists():
+            return folder
+    return None

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import package, profile, qgis_install
-from .machine import BUILD, ROOT, SetupError, apt_install, say
-from .screen import screen
+from .machine import BUILD, ROOT, SetupError, apt_install, say, screen
 
 DATA = ROOT.parent / "shared" / "data"
 PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox", "chromium": "chromium"}

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMessageLog, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
-from qgis.PyQt.QtCore import QObject, Qt, QTimer
-from qgis.PyQt.QtWidgets import QAction, QWidget
+from qgis.PyQt.QtCore import QObject, Qt, QThread, QTimer
+from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu, QWidget
 
 from ..mixexp import InputError
 from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
-from .dialogs.disposal import dispose_of
 from .dialogs.fit import FitDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
@@ -24,7 +23,7 @@ from .jobs.saving import UNSAVED, rescue
 from .layers.link import forget_models, is_prediction, link_of, model_of
 from .scenarios.live_map import mapped_layer
 from .scenarios.store import upgrade_book
-from .toolbox.prefill import prefilled
+from .toolbox.parameters import prefilled
 from .translation import tr
 
 ALGORITHMS = {
@@ -228,6 +227,19 @@ class Desktop(QObject):
                 job.stop()
 
 
+def dispose_of(windows: Sequence[QWidget]) -> None:
+    for window in windows:
+        children = window.findChildren((QDialog, QMenu))
+        questions = [c for c in children if c.isVisible() and (isinstance(c, QMenu) or c.isModal())]
+        for question in reversed(questions):
+            question.close()
+        window.hide()
+        if questions:
+            _delete_below(window, QThread.currentThread().loopLevel())
+        else:
+            window.deleteLater()
+
+
 def _bring_up(window: QWidget) -> None:
     if hasattr(window, "showWidget"):  # Processing's, which from QGIS 4.2 sits in a dock or a frame
         window.showWidget()
@@ -235,3 +247,13 @@ def _bring_up(window: QWidget) -> None:
         window.show()
         window.raise_()
         window.activateWindow()
+
+
+def _delete_below(window: QWidget, level: int) -> None:
+    """The code that asked is still waiting in its own event loop, and needs its window."""
+
+    def look() -> None:
+        if QThread.currentThread().loopLevel() < level:
+            window.deleteLater()
+
+    QTimer(window, timeout=look).start(50)

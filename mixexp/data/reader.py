@@ -12,19 +12,20 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array
 from . import cells, screening
+from .alignment import row_order
 from .answers import Answers
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
-from .encoding import Encoding
-from .extent import Extent
-from .extras import read_names
+from .encoding import Encoding, Extent
 from .fields import CategoryField, NumberField
 from .findings import Findings
-from .frames import field_names, one_row, read_columns, with_geometry
+from .frames import field_names, one_row, raw_column, read_columns, with_geometry
 from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
 from .table import Table, listed
+
+BLANK = "(no value)"
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,21 @@ def read_fields(schema: Schema, data: Any, names: Sequence[str]) -> Table:
     return read_columns(data, names, _stand_ins(schema, data))
 
 
+def read_names(data: Any, name: str) -> list[str]:
+    return [cells.name(value) or BLANK for value in read_columns(data, [name]).column(name)]
+
+
+def read_mask(where: Any, data: Any, count: int) -> Array:
+    """A missing value is false. Positions are refused, since [0, 1] could be either."""
+    if where is None:
+        return np.ones(count, bool)
+    entries = raw_column("where", where) if np.ndim(where) == 1 else None
+    if entries is None or len(entries) != count or not all(map(_is_answer, entries)):
+        raise InputError(f"Set where to one true or false for each of the {count:,} rows.")
+    mask = np.array([isinstance(e, cells.BOOLEAN_TYPES) and e for e in entries], bool)
+    return mask[row_order(where, data, count, "The mask given as where")]
+
+
 def _stand_ins(schema: Schema, data: Any) -> dict[str, str]:
     fields = filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords])
     return stand_ins([field.name for field in fields], field_names(data))
@@ -230,3 +246,7 @@ def _unread(schema: Schema, table: Table, values: Values) -> Iterator[str]:
             fault = f"“{field.name}” should hold numbers but holds {listed(new)}"
         if new:
             yield f"{fault}, so those rows have no prediction."
+
+
+def _is_answer(entry: Any) -> bool:
+    return entry is None or isinstance(entry, cells.BOOLEAN_TYPES) or entry != entry

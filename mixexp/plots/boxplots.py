@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import LayoutEngine
 from matplotlib.patches import Patch
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import blended_transform_factory
 
 from ..analysis.prediction import CLEAR
 from ..protocol import Array
 from ..results.areas import Area
-from .margins import Margins, text_width
-from .theme import LIGHT, Theme, wrapped
+from .theme import LIGHT, Theme, families, wrapped
 
 KEY = "Box: quartiles and median. Whiskers: 10% and 90%."
 KEY_HEIGHT = 0.52  # inches
@@ -83,6 +86,31 @@ def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> 
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.tick_params(labeltop=count > LONG)
     _draw_key(axes, _axis_label(area, per_sd), theme)
+
+
+class Margins(LayoutEngine):
+    """Keeps the one axes a fixed number of inches from each edge. Constrained layout is slow."""
+
+    _adjust_compatible = False
+    _colorbar_gridspec = False
+
+    def __init__(self, left: float, bottom: float, right: float, top: float) -> None:
+        super().__init__()
+        self._inches = left, bottom, right, top
+
+    def execute(self, fig: Figure) -> None:
+        left, bottom, right, top = self._inches / fig.get_size_inches()[[0, 1, 0, 1]]
+        width, height = max(1 - left - right, 0.05), max(1 - bottom - top, 0.05)
+        for axes in fig.axes:
+            axes.set_position((left, bottom, width, height))
+
+
+@lru_cache(maxsize=512)
+def text_width(text: str, size: float) -> float:
+    """In inches, with room for the hinting that widens small text on a screen."""
+    font = FontProperties(family=families(), size=size)
+    measure = text_to_path.get_text_width_height_descent
+    return 1.06 * max(measure(line, font, ismath=False)[0] for line in text.split("\n")) / 72
 
 
 def _axis_label(area: Area, per_sd: bool) -> str:

@@ -12,11 +12,16 @@ import numpy as np
 from ..analysis.derivatives import summarise
 from ..analysis.prediction import expected
 from ..analysis.state import State
-from ..data.alignment import same_rows
-from ..data.extras import read_names
+from ..data.alignment import row_order, same_rows
+from ..data.encoding import Encoding
+from ..data.frames import geometry_in
+from ..data.reader import read_names
+from ..data.schema import Values
 from ..data.table import listed
 from ..errors import InputError
 from ..files.writing import write_whole
+from ..plots.maps import Basemap
+from ..protocol import Array
 from ..results.areas import area_of, read_group, regimes_of
 from ..results.query import Query
 from ..results.scenarios.effect import ClassEffects, ScenarioEffect
@@ -25,7 +30,6 @@ from ..results.validation import Validation
 from ..runtime.control import Control
 from ..wording.numbers import counted, far_caveat, with_caveat
 from .associations import associations, regimes_section, tree_section
-from .geometry import basemap
 from .markup import Html, bullets, tag
 from .pattern import pattern_section
 from .scenarios import card, comparisons, scenarios_section
@@ -158,3 +162,35 @@ class Report:
         sections = associations(view.schema.subject, average, self.group.weights, local, self.maps)
         sentence = with_caveat(average.sentence, average.caveat)
         return sentence, Html(sections + regimes_section(regimes, average, self.maps))
+
+
+def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any) -> Basemap:
+    if shapes is None:
+        geometry = geometry_in(data, encoding.schema.crs)
+        shapes = [None] * len(values) if geometry is None else list(map(_polygons, geometry))
+    if len(shapes) != len(values):
+        raise InputError(
+            f"There are {len(shapes):,} shapes for {len(values):,} rows. "
+            "Give one for each row, or None for a row that has none."
+        )
+    order, shapes = row_order(shapes, data, len(values), "The Series of shapes"), list(shapes)
+    projection = encoding.projection
+
+    def planar(ring: Any) -> Array:
+        vertices = np.asarray(ring, float)
+        if vertices.size and vertices.shape[1:] != (2,):
+            raise InputError("Give each shape as a list of polygons, each a list of (x, y) rings.")
+        return projection.places(vertices.reshape(-1, 2)) if projection else vertices
+
+    points = planar(values.coordinates) if projection else np.full((len(values), 2), np.nan)
+    polygons: Iterable[Any] = ([] if shapes[row] is None else shapes[row] for row in order)
+    return Basemap([[list(map(planar, rings)) for rings in shape] for shape in polygons], points)
+
+
+def _polygons(shape: Any) -> list[list[Array]]:
+    """Of a shapely geometry. Points and lines have none."""
+    if hasattr(shape, "geoms"):
+        return [polygon for part in shape.geoms for polygon in _polygons(part)]
+    if not hasattr(shape, "exterior") or shape.is_empty:
+        return []
+    return [[np.asarray(ring.coords)[:, :2] for ring in (shape.exterior, *shape.interiors)]]

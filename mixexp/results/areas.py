@@ -12,10 +12,9 @@ from ..analysis.derivatives import Average, average
 from ..analysis.regimes import Partition, partition
 from ..analysis.response import Curve, Move, curve, seek
 from ..analysis.state import State
-from ..data.extras import read_mask
 from ..data.fields import CategoryField
 from ..data.limits import MIN_ROWS
-from ..data.reader import Reading
+from ..data.reader import Reading, read_mask
 from ..data.schema import Values
 from ..errors import InputError
 from ..protocol import Array

@@ -13,8 +13,7 @@ from ..analysis.tree import Split
 from ..data.anonymity import anonymous, remarks
 from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
-from ..data.encoding import Encoding
-from ..data.extent import Extent, Range
+from ..data.encoding import Encoding, Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
 from ..data.scaling import Projection, Scale

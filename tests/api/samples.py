@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from mixexp.data.answers import Answers
-from mixexp.data.extent import Extent
+from mixexp.data.encoding import Extent
 from mixexp.data.reader import Reader
 from mixexp.data.request import coherent
 from mixexp.data.training import prepare

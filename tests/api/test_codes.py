@@ -9,8 +9,8 @@ import pytest
 
 import mixexp
 from mixexp import Change, Scenario
-from mixexp.data.extras import read_names
 from mixexp.data.fields import CategoryField, ClassField
+from mixexp.data.reader import read_names
 from tests.api.known import bent, known_model
 from tests.api.samples import columns, prepared
 

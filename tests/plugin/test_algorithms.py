@@ -23,9 +23,9 @@ from qgis.core import (
 from qgis.PyQt import sip
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.jobs.explain import explain
-from spatial_whatif.ui.layers.legend import Legend
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.maps import regime_map
+from spatial_whatif.ui.layers.style import Legend
 from tests.plugin.support import RESULTS, census, column, drawn, make_layer, save_layer, wait_until
 
 pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("plugin")]

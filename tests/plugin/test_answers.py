@@ -11,8 +11,7 @@ from spatial_whatif.mixexp.data.findings import Findings, keeping
 from spatial_whatif.mixexp.errors import Choice, Stop
 from spatial_whatif.ui.dialogs.fit_form import SETTING
 from spatial_whatif.ui.layers.link import model_of
-from spatial_whatif.ui.toolbox.answers import stop_text
-from spatial_whatif.ui.toolbox.prefill import prefilled
+from spatial_whatif.ui.toolbox.parameters import prefilled, stop_text
 from tests.plugin.offices import INPUTS, TARGET, run, sample
 from tests.plugin.support import choose, column, fill, finish, press, run_fit, wait_until
 

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLa
 
 from spatial_whatif.mixexp import methods
 from spatial_whatif.ui.layers.link import model_of
-from spatial_whatif.ui.toolbox.prefill import prefilled
+from spatial_whatif.ui.toolbox.parameters import prefilled
 from tests.plugin.support import (
     QUICK,
     answer_file_dialog,

@@ -10,13 +10,12 @@ from qgis.core import QgsExpression, QgsProcessingException, QgsVectorLayer
 from qgis.PyQt.QtTest import QTest
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.jobs.explain import explain_area
-from spatial_whatif.ui.layers.legend import Legend
+from spatial_whatif.ui.jobs.applying import explain_area
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from spatial_whatif.ui.layers.read import Source
-from spatial_whatif.ui.layers.style import WARM, classes
+from spatial_whatif.ui.layers.style import WARM, Legend, classes
 from spatial_whatif.ui.options import keywords, offered
-from spatial_whatif.ui.toolbox.prefill import prefilled
+from spatial_whatif.ui.toolbox.parameters import prefilled
 from tests.plugin.support import (
     RESULTS,
     census,

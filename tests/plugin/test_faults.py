@@ -19,7 +19,7 @@ from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsVectorLa
 
 from spatial_whatif import mixexp
 from spatial_whatif.ui.jobs import fitting
-from spatial_whatif.ui.jobs.explain import explain
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.link import forget_models, layer_file, link_of, model_of
 from tests.plugin.support import (
     QUICK,

@@ -13,8 +13,7 @@ import pytest
 import scipy
 
 from scripts import package, profile, qgis_install, translations
-from scripts.machine import ROOT
-from scripts.screen import screen
+from scripts.machine import ROOT, screen
 from spatial_whatif.ui import missing
 from tests.plugin.support import make_layer, save_layer
 

@@ -17,7 +17,7 @@ from spatial_whatif.mixexp.engines import ENGINES
 from spatial_whatif.ui.dialogs.fit_form import SETTING
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.options import keywords
-from spatial_whatif.ui.toolbox.prefill import prefilled
+from spatial_whatif.ui.toolbox.parameters import prefilled
 from tests.plugin.support import (
     QUICK,
     census,

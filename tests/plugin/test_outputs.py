@@ -35,7 +35,7 @@ from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication, QMessageBox
 
 from spatial_whatif import mixexp
-from spatial_whatif.ui.jobs.explain import explain
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.outputs.formats import FORMATS
 from tests.plugin.holdings import add_table, holdings, join, reopened, rows, save_model, tables

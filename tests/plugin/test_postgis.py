@@ -17,8 +17,8 @@ from qgis.core import (
     QgsVectorLayerExporter,
 )
 
-from scripts.postgis import programs
-from spatial_whatif.ui.jobs.explain import explain
+from scripts.machine import postgis_programs
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from tests.plugin.support import QUICK, column, columns, make_layer
 
@@ -35,7 +35,7 @@ class Server:
 
     def run(self, program, *arguments):
         user = {"user": NOBODY} if os.geteuid() == 0 else {}
-        command = [programs() / program, *arguments]
+        command = [postgis_programs() / program, *arguments]
         return subprocess.check_output(command, cwd=self.folder, text=True, env={}, **user)
 
     def sql(self, text):
@@ -53,7 +53,7 @@ class Server:
 
 @pytest.fixture(scope="module")
 def server():
-    if programs() is None:
+    if postgis_programs() is None:
         pytest.skip("PostgreSQL with PostGIS is not installed")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from spatial_whatif.ui.jobs.explain import explain
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.features import title_of
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from tests.plugin.support import (

@@ -10,9 +10,9 @@ from qgis.core import (
     QgsVectorLayerUtils,
 )
 
-from spatial_whatif.ui.jobs.explain import explain
+from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.values import new_field
-from spatial_whatif.ui.toolbox.prefill import prefilled
+from spatial_whatif.ui.toolbox.parameters import prefilled
 from tests.plugin.support import (
     QUICK,
     click_feature,

@@ -7,16 +7,16 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QMenu, QPushButton, QTabWidget, QWidget
 
 from ... import mixexp
-from ...mixexp import Area, InputError, Stop
+from ...mixexp import Area, Density, InputError, Response, Stop
 from ...mixexp.files.writing import Staging
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
+from ...mixexp.plots.density import draw_density
+from ...mixexp.plots.response import draw_response
 from ..branding import NAME
 from ..translation import tr
-from .area_export import FORMATS, export_area, export_density, export_response
-from .density import DensityPage
-from .export import ask_where_to_save
-from .response import ResponsePage
-from .stop import StopBox
+from .answers import StopBox
+from .export import FORMATS, ask_where_to_save, export_area, export_density, export_response
+from .goal import GoalSeek
 from .widgets import (
     CRITICAL,
     INFO,
@@ -152,3 +152,43 @@ class AreaDialog(QDialog):
             self.message.say(f"{error}\n{area.caveat}".strip(), CRITICAL)
         else:
             self.message.say(area.caveat)
+
+
+class DensityPage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.density: Density | None = None
+        self.sentence, self.chart = Label(), Chart()
+        self.chart.setMinimumHeight(150)
+        vbox(self.sentence, (self.chart, 1), parent=self, margins=True)
+
+    def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
+        try:
+            density = self.density = model.density(row)
+        except mixexp.InputError as error:
+            self.density = None
+            self.sentence.setText(str(error))
+        else:
+            self.sentence.setText(density.sentence)
+            self.chart.show_drawing(draw_density, density)
+        self.chart.setVisible(self.density is not None)
+
+
+class ResponsePage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.response: Response | None = None
+        self.chart, self.goal = Chart(), GoalSeek()
+        self.chart.setMinimumHeight(150)
+        self.goal.input.currentIndexChanged.connect(self._draw)
+        vbox(self.goal, (self.chart, 1), parent=self, margins=True)
+
+    def show_area(self, model: mixexp.Model, row: mixexp.Table) -> None:
+        self.goal.show_area(model, row)
+        self._draw()
+
+    def _draw(self) -> None:
+        if self.goal.area is not None:
+            model, row = self.goal.area
+            self.response = model.response(row, self.goal.input.currentData())
+            self.chart.show_drawing(draw_response, self.response)

@@ -9,7 +9,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ...mixexp import Choice, InputError
 from ...mixexp.readers import NO_ANSWERS, Answers
-from ..jobs.explain import explain_area, explain_group
+from ..jobs.applying import explain_area, explain_group
 from ..layers.features import feature_near, group_of, grouping_fields, title_of
 from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source

@@ -16,7 +16,7 @@ from ... import mixexp
 from ...mixexp import Control
 from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
-from ..jobs.scenario import Answer, run_scenario
+from ..jobs.applying import Answer, run_scenario
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
 from ..scenarios import live_map
@@ -24,11 +24,10 @@ from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, upgrade_book, write_book
 from ..scenarios.watch import LayerWatcher
 from ..translation import tr
-from .answers import answered
+from .answers import StopBox, answered
 from .export import ask_where_to_save
 from .scenario_form import ScenarioForm
 from .scenario_results import ScenarioResults
-from .stop import StopBox
 from .widgets import INFO, Banner, ComboBox, add_button, hbox, scrolling, vbox
 from .worker import LatestJob
 

@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ...mixexp import Line, ScenarioEffect, Total
 from ...mixexp.wording import chance, within
-from ..jobs.scenario import Answer
+from ..jobs.applying import Answer
 from ..translation import tr
 from ..wording import span_text
 from .goal import GoalSeek

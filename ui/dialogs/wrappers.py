@@ -2,23 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qgis.core import QgsVectorLayer
-from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsFieldComboBox, QgsSpinBox
-from qgis.PyQt.QtCore import pyqtBoundSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from qgis.core import QgsFields, QgsVectorLayer
+from qgis.gui import (
+    QgsCheckableComboBox,
+    QgsDoubleSpinBox,
+    QgsFieldComboBox,
+    QgsFilterLineEdit,
+    QgsSpinBox,
+)
+from qgis.PyQt.QtCore import Qt, pyqtBoundSignal, pyqtSignal
+from qgis.PyQt.QtGui import QKeySequence
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QShortcut,
+    QSpinBox,
+    QWidget,
+)
 
 from ...mixexp import Option
 from ..options import join_texts, split_texts
 from ..translation import tr
-from .field_list import FieldList
-from .per import PerBox
-from .widgets import ComboBox
+from .widgets import ComboBox, hbox, vbox
 
 DECIMALS = 6
+RATE = -1
+KINDS = {
+    tr("Not said"): 0,
+    tr("A percentage"): 100,
+    tr("A rate per…"): RATE,
+    tr("A plain amount"): 1,
+}
+TICKED, CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+NAME = Qt.ItemDataRole.UserRole
+
+
+class FieldList(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.search = QgsFilterLineEdit()
+        self.search.setShowSearchIcon(True)
+        self.search.setPlaceholderText(tr("Find a field"))
+        self.search.setAccessibleName(tr("Find a field"))
+        self.search.textChanged.connect(self._filter)
+        self.list = QListWidget()
+        self.list.setMinimumHeight(120)
+        # The whole row is the tick box, so Qt's own handling of the box is off.
+        self.list.itemClicked.connect(_toggle)
+        space = QShortcut(QKeySequence("Space"), self.list)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(lambda: _toggle(self.list.currentItem()))
+        self.count = QLabel()
+        self.list.itemChanged.connect(self._count)
+        vbox(hbox(self.search, self.count), self.list, parent=self)
+
+    def set_layer(self, layer: QgsVectorLayer | None) -> None:
+        ticked = self.ticked()
+        self.list.clear()
+        fields = layer.fields() if layer is not None else QgsFields()
+        for index, field in enumerate(fields):
+            item = QListWidgetItem(fields.iconForField(index), field.displayNameWithAlias())
+            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            item.setData(NAME, field.name())
+            item.setCheckState(TICKED if field.name() in ticked else CLEAR)
+            self.list.addItem(item)
+        self._filter()
+        self._count()
+
+    def ticked(self) -> list[str]:
+        return [item.data(NAME) for item in self._items() if item.checkState() == TICKED]
+
+    def tick(self, names: Collection[str]) -> None:
+        for item in self._items():
+            item.setCheckState(TICKED if item.data(NAME) in names else CLEAR)
+
+    def _items(self) -> list[QListWidgetItem]:
+        return [self.list.item(row) for row in range(self.list.count())]
+
+    def _filter(self) -> None:
+        for item in self._items():
+            item.setHidden(self.search.text().casefold() not in item.text().casefold())
+        # Space acts on the current row, which must be one that can be seen.
+        self.list.setCurrentItem(next((i for i in self._items() if not i.isHidden()), None))
+
+    def _count(self) -> None:
+        self.count.setText(tr("{count} ticked").format(count=len(self.ticked())))
+        self.changed.emit()
+
+
+class PerBox(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind = ComboBox()
+        self.kind.offer(KINDS, 0)
+        self.base = QSpinBox(minimum=1, maximum=10**9, value=1000, accessibleName=tr("Rate per"))
+        self.base.setGroupSeparatorShown(True)
+        hbox((self.kind, 1), self.base, parent=self)
+        self.base.hide()
+        self.setFocusProxy(self.kind)
+        self.kind.currentIndexChanged.connect(self._show_base)
+        self.base.valueChanged.connect(self.changed)
+
+    def value(self) -> float | None:
+        kind = self.kind.currentData()
+        return float(self.base.value() if kind == RATE else kind) or None
+
+    def set_value(self, per: float | None) -> None:
+        kind = round(per or 0)
+        if kind not in KINDS.values():
+            self.base.setValue(kind)
+            kind = RATE
+        self.kind.select(kind)
+
+    def _show_base(self) -> None:
+        self.base.setVisible(self.kind.currentData() == RATE)
+        self.changed.emit()
 
 
 @dataclass(frozen=True)
@@ -134,3 +244,8 @@ BY_KIND = {
     "number": _number,
 }
 BY_NAME = {"inputs": _inputs, "categories": _categories, "per": _per}
+
+
+def _toggle(item: QListWidgetItem | None) -> None:
+    if item is not None and not item.isHidden():
+        item.setCheckState(CLEAR if item.checkState() == TICKED else TICKED)

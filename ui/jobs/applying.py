@@ -1,18 +1,22 @@
-"""Putting a layer to a fitted model: predictions, derivatives and the report."""
+"""Putting a layer to a fitted model: predictions, derivatives, areas, scenarios and the report."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...mixexp import FAR, Control, InputError, Model, ScenarioEffect, Stop, Table
-from ..layers.derivatives import Derivatives
-from ..layers.link import columns_of
-from ..layers.result import Result
+from qgis.core import QgsFeature, QgsVectorLayer
+
+from ... import mixexp
+from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Stop, Table
+from ..layers.link import columns_of, model_of, view_of
+from ..layers.read import Source
+from ..layers.result import Changes, Derivatives, Result
 from ..layers.values import Array
 from ..layers.write import ResultTable
-from ..scenarios.plan import Book
+from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.study import Study
 from ..translation import tr
 
@@ -61,6 +65,57 @@ def write_report(
         **watched(study.control.part(0.1, 1)),
         **options,
     )
+
+
+def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
+    return explain_area(Source(layer), feature, view_of(model_of(layer), None))[0]
+
+
+def explain_area(source: Source, feature: QgsFeature, model: Model) -> tuple[Area, Table]:
+    """With its row, for the response curve and the distribution."""
+    row = source.table_for(model, [feature])
+    return model.explain(row), row
+
+
+def explain_group(
+    source: Source, features: Sequence[QgsFeature], model: Model, control: Control
+) -> Area:
+    return model.explain_group(source.table_for(model, features), cancelled=control.cancelled)
+
+
+@dataclass(frozen=True)
+class Answer:
+    changes: Changes
+    originals: Sequence[QgsFeature]
+    mapped: list[QgsFeature]
+    comparison: str
+    first_input: str
+
+
+def run_scenario(
+    source: Source,
+    model: mixexp.Model,
+    plan: Plan,
+    other: Plan | None,
+    counting: Counting,
+    control: Control,
+) -> Answer:
+    study = Study(source, view_of(model, counting.label), control)
+    effect = study.what_if(plan, counting)
+    comparison = tr("Make a second scenario to compare with this one.")
+    if other is not None:
+        try:
+            rival = study.what_if(other, counting)
+            compared = effect.compare(rival)
+            comparison = compared.sentence
+            if not set(rival.measure.caveats) <= set(compared.caveats):
+                comparison += f" “{other.name}”: {rival.measure.caveat}."
+        except mixexp.InputError as error:
+            why = error.problem if isinstance(error, mixexp.Stop) else error
+            comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
+    changes = study.changes(effect)
+    mapped = list(changes.table.features())
+    return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
 
 
 def _effects(study: Study, book: Book, warn: Warn) -> Iterator[ScenarioEffect]:

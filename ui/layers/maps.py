@@ -12,8 +12,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ...mixexp import CLEAR, FLAGS
 from ..translation import tr
-from .legend import Legend
-from .style import ABSENT, COOL, DISTINCT, DIVERGING, classes, symbol_for
+from .style import ABSENT, COOL, DISTINCT, DIVERGING, Legend, classes, symbol_for
 from .values import Array
 
 SURE_REGIME = 0.6

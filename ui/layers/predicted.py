@@ -16,9 +16,19 @@ from qgis.PyQt.QtGui import QColor
 
 from ... import mixexp
 from ..translation import tr
-from .legend import Legend
 from .maps import peak_map
-from .style import ABSENT, ANY, COOL, DISTINCT, DIVERGING, WARM, Limits, graduated, symbol_for
+from .style import (
+    ABSENT,
+    ANY,
+    COOL,
+    DISTINCT,
+    DIVERGING,
+    WARM,
+    Legend,
+    Limits,
+    graduated,
+    symbol_for,
+)
 from .values import Array
 
 MEAN, UNCERTAINTY, RESIDUALS = tr("Predicted mean"), tr("Uncertainty"), tr("Residuals")

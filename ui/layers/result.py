@@ -10,19 +10,21 @@ import numpy as np
 from qgis.core import QgsExpression, QgsFeature, QgsFeatureRenderer, QgsSymbol, QgsVectorLayer
 
 from ... import mixexp
-from ...mixexp import FAR
+from ...mixexp import FAR, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
-from .legend import Legend
 from .link import columns_of
+from .maps import change_map, derivative_map, regime_map
 from .predicted import PEAKS, PredictionMaps
 from .read import Source
 from .rows import Rows
+from .style import Legend
 from .values import Array
 from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
+PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
 
 
 class Result:
@@ -119,3 +121,74 @@ class Result:
             return QgsExpression.quotedString(tr("Feature") + " ") + " || $id"
         [field] = self.table.copies_in(layer, [self.naming_field])
         return QgsExpression.quotedColumnRef(field)
+
+
+class Changes(Result):
+    """A scenario's change in each area."""
+
+    def __init__(
+        self, source: Source, features: Sequence[QgsFeature], model: Model, effect: ScenarioEffect
+    ) -> None:
+        self.effect = effect
+        measure, count = effect.measure, len(effect.altered)
+        left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
+        for entry in effect.left_out:
+            left_out[entry.row] = True
+            reason = tr("Left out: {reason}").format(reason=entry.reason)
+            caveats[entry.row] = wording.caveats(reason, measure.caveat)
+        flags = {"altered": effect.altered, **effect.flags, "left_out": left_out}
+        values = {**effect.areas, **{name: flag.astype(int) for name, flag in flags.items()}}
+        if measure.averaged:  # so that the parts add up to the figure that is shown
+            values["contribution"] = values["contribution"] * measure.per / (effect.total.rows or 1)
+        # As fields, which unlike a layer's metadata go into every format.
+        notes = np.full(count, " ".join(effect.notes), object)
+        notes[~(effect.altered | left_out)] = ""
+        values.update(unit=np.full(count, measure.label, object), caveat=caveats, notes=notes)
+        super().__init__(source, features, model, values)
+
+    @property
+    def title(self) -> str:
+        return tr("{name}: change in {quantity}").format(
+            name=self.effect.name, quantity=self.model.quantity
+        )
+
+    def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        return {
+            tr("Change"): change_map(layer, self._values, self.table.results_in(layer), self.legend)
+        }
+
+
+class Derivatives(Result):
+    def __init__(
+        self,
+        source: Source,
+        features: Sequence[QgsFeature],
+        model: Model,
+        summary: dict[str, Array],
+        regimes: Regimes,
+    ) -> None:
+        self.regimes, effects = regimes, model.effects
+        self._effects = [e for e, d in zip(effects, summary["median"].T) if np.isfinite(d).any()]
+        values = {
+            f"{prefix}_{effect}": summary[key][:, effects.index(effect)]
+            for effect in self._effects
+            for key, prefix in PREFIXES.items()
+        }
+        values.update(regime=regimes.regime, certainty=regimes.certainty)
+        values[FAR] = np.fmax.reduce(summary[FAR], axis=1)
+        super().__init__(source, features, model, values)
+
+    @property
+    def title(self) -> str:
+        return tr("Derivatives of {quantity}").format(quantity=self.model.quantity)
+
+    def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        fields, values, legend = self.table.results_in(layer), self._values, self.legend
+        maps = {
+            tr("Derivative: {name}").format(name=name): derivative_map(
+                layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], legend
+            )
+            for name in self._effects
+        }
+        regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], legend)
+        return {**maps, tr("Regimes"): regimes}

@@ -1,8 +1,9 @@
-"""The classes, colours and symbols that every map shares, and how a layer keeps its styles."""
+"""The classes, colours, symbols and legends of every map, and how a layer keeps its styles."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from qgis.core import (
@@ -16,9 +17,11 @@ from qgis.core import (
     QgsVectorLayer,
     QgsWkbTypes,
 )
+from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtGui import QColor
 
-from .legend import Legend
+from ..translation import tr
+from ..wording import span_text
 from .values import Array
 
 Limits = tuple[float, float]
@@ -31,6 +34,33 @@ COOL = ("#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8c6bb1", "#88419d", "#6e01
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 # Okabe and Ito's colours, which stay distinct for colour-blind readers, and a brown.
 DISTINCT = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#6b4c2a")
+BASES = (1, 1000, 100_000, *(10**power for power in range(6, 19, 3)))
+LEAST_READABLE = 0.02
+
+
+@dataclass(frozen=True)
+class Legend:
+    flag: str = ""  # marks every entry, where a printed map and a renamed layer still show it
+    rates: bool = False  # whether small numbers may be put as so many per 1,000 or more
+    prefix: str = ""  # says what the ranges are of, where the layer's name does not
+
+    def label(self, text: str) -> str:
+        # A print layout would run a user's "[% … %]" as an expression. The joiner does not show.
+        text = text.replace("[%", "[\N{WORD JOINER}%")
+        return f"{text} ({self.flag})" if self.flag else text
+
+    def ranges(self, edges: Array, decimals: int) -> list[str]:
+        """A label for each pair of neighbouring edges."""
+        base, typical = 1, np.median(np.abs(edges))
+        if self.rates and typical < LEAST_READABLE:
+            base = next((base for base in BASES if typical * base >= 1), BASES[-1])
+        locale, decimals = QLocale(), max(decimals - round(np.log10(base)), 0)
+        ends = [locale.toString(edge * base, "f", decimals) for edge in edges.tolist()]
+        spans = list(map(span_text, ends, ends[1:]))
+        if base > 1:
+            many = locale.toString(float(base), "f", 0)
+            spans = [tr("{span} per {many}").format(span=span, many=many) for span in spans]
+        return [self.label(self.prefix + span) for span in spans]
 
 
 def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) -> None:

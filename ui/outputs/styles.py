@@ -1,24 +1,27 @@
 """Storing a result's styles and link with it, and bringing open layers up to date.
 
-All of it belongs on the main thread.
+A format that cannot hold them gets sidecar files. Whatever takes a layer needs the main thread.
 """
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsVectorLayer
+from qgis.PyQt.QtXml import QDomDocument
 
-from ...mixexp.files.writing import Unwritable
+from ...mixexp.files.writing import Unwritable, write_whole
 from ..branding import NAME
-from ..layers.link import layer_file, link_of
+from ..layers.link import PROPERTY, layer_file, link_file, link_of
 from ..layers.result import Result
 from ..translation import tr
 from .destination import FileTable, Table
-from .formats import same_file
+from .formats import format_of, namesakes, same_file
 from .reads import read_at
-from .sidecars import store_beside
+
+RASTERS = (".tif", ".tiff", ".vrt", ".asc", ".img", ".nc", ".jp2")
 
 
 def store_styles(result: Result, table: Table, model_file: Path) -> str:
@@ -67,6 +70,33 @@ def refresh(layers: Iterable[QgsMapLayer], table: Table) -> list[QgsVectorLayer]
     return showing
 
 
+def own_sidecars(file: Path) -> list[Path]:
+    """Those that were written for this file, and have not been changed since."""
+    style = file.with_suffix(".qml")
+    text = style.read_bytes() if style.is_file() else b""
+    own = text and text == _signed(text.rpartition(b"<!--")[0], file)
+    return [link_file(file), *[style] * bool(own)]
+
+
+def store_beside(layer: QgsVectorLayer, file: Path) -> str:
+    """Returns a remark if the style could not go with the link."""
+    style = file.with_suffix(".qml")
+    # QGIS loads that one style for every layer of the name, whatever its format.
+    others = [each for each in namesakes(file) if each.suffix.lower() == ".qml" or _is_layer(each)]
+    if others:
+        path, content = link_file(file), layer.customProperty(PROPERTY).encode()
+    else:
+        document = QDomDocument("qgis")
+        layer.exportNamedStyle(document)
+        path, content = style, _signed(document.toString(2).encode(), file)
+    write_whole(tr("The style"), {path: lambda stream: stream.write(content)})
+    if not others:
+        return ""
+    return tr("No style is stored with {file}, because {other} has the same name.").format(
+        file=file.name, other=others[0].name
+    )
+
+
 def _store_inside(layer: QgsVectorLayer) -> bool:
     manager = layer.styleManager()
     current, wanted = manager.currentStyle(), manager.styles()
@@ -85,3 +115,12 @@ def _stored(layer: QgsVectorLayer) -> list[tuple[str, str, str]]:
     """The layer's own styles, which QGIS lists before those of the other tables."""
     own, *lists, _ = layer.listStylesInDatabase()
     return list(zip(*lists))[: max(own, 0)]
+
+
+def _is_layer(file: Path) -> bool:
+    return format_of(file) is not None or file.suffix.lower() in RASTERS
+
+
+def _signed(style: bytes, file: Path) -> bytes:
+    digest = hashlib.sha256(style + file.suffix.lower().encode()).hexdigest()[:16]
+    return style + f"<!-- {NAME} {digest} -->\n".encode()

@@ -18,7 +18,7 @@ from . import datasets
 from .destination import FileTable, PlainFile, Table
 from .formats import JOURNALS, parts_of
 from .server import ServerTable
-from .sidecars import own_sidecars
+from .styles import own_sidecars
 
 MEGABYTE = 2**20
 LONGEST_STEM = 100  # of a draft, whose path Windows limits too

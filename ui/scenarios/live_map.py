@@ -10,7 +10,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..layers.changes import Changes
+from ..layers.result import Changes
 from ..translation import tr
 
 PROPERTY = "spatial_whatif/scenario_of"

@@ -9,9 +9,9 @@ import numpy as np
 
 from ... import mixexp
 from ...mixexp import Control, Progress, ScenarioEffect
-from ..layers.changes import Changes
 from ..layers.link import columns_of
 from ..layers.read import Source
+from ..layers.result import Changes
 from ..layers.values import Array
 from ..translation import tr
 from .plan import Counting, Plan

@@ -28,8 +28,7 @@ from ..layers.read import Source
 from ..options import Values, offered
 from ..translation import tr
 from ..wording import progress_text
-from .answers import answer_parameters, given_answers, stop_text
-from .parameters import definition, from_parameter
+from .parameters import answer_parameters, definition, from_parameter, given_answers, stop_text
 from .run import Run
 
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log

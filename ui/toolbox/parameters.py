@@ -1,7 +1,8 @@
-"""A parameter for each kind of option: its definition, and its value in both directions."""
+"""Processing's parameters for a fit's options and answers, and their values in both directions."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,15 +14,20 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
+    QgsVectorLayer,
 )
 
-from ...mixexp import Option
-from ..options import PRIOR, advice, join_texts, split_texts
+from ...mixexp import Option, Stop
+from ...mixexp.readers import FINDINGS, Answers
+from ..layers.link import model_of
+from ..layers.read import Source
+from ..options import PRIOR, Values, advice, flat, join_texts, offered, split_texts
 from ..translation import tr
 from .run import Run
 
 REQUIRED = ("target", "inputs")
 Rename = Callable[[str], str]  # of a field
+EVERYTHING, NOTHING = {"all", "true", "1"}, {"false", "0"}
 
 
 def whole_number(name: str, label: str, default: int, least: int) -> QgsProcessingParameterNumber:
@@ -97,3 +103,62 @@ def to_parameter(option: Option, value: Any, rename: Rename = str) -> Any:
     if option.kind == "fields":
         return list(map(rename, value))
     return join_texts(value) if option.kind == "texts" else value
+
+
+def answer_parameters() -> list[QgsProcessingParameterString]:
+    labels = {
+        "AS_IS": tr("AS_IS: findings to pass over (names from a stop, or all)"),
+        "FIX": tr("FIX: corrections to make (names from a stop)"),
+    }
+    return [QgsProcessingParameterString(*named, optional=True) for named in labels.items()]
+
+
+def given_answers(run: Run) -> Answers:
+    def names(parameter: str) -> list[str]:
+        value = run.parameters.get(parameter)
+        several = isinstance(value, (list, tuple))  # from a script, or given twice to qgis_process
+        text = str(value) if several else run.text(parameter)
+        return [name for name in re.findall(r"[\w-]+", text.lower()) if name not in NOTHING]
+
+    as_is = names("AS_IS")
+    return Answers.checked(bool(EVERYTHING.intersection(as_is)) or as_is, names("FIX"))
+
+
+def answer_values(as_is: tuple[str, ...], fix: tuple[str, ...]) -> dict[str, str]:
+    return {"AS_IS": "all" if as_is == FINDINGS else ",".join(as_is), "FIX": ",".join(fix)}
+
+
+def stop_text(stop: Stop, given: dict[str, Any]) -> str:
+    """`given` holds the run's own lists, so that each choice can be copied as it stands."""
+
+    def spell(keyword: str, value: Any) -> str:
+        if value is None:
+            return tr("leave {name} empty").format(name=keyword.upper())
+        option = offered()[keyword]
+        if option.kind == "choice":
+            value = to_parameter(option, value)
+        elif isinstance(value, (list, tuple)):
+            earlier = given.get(keyword, ()) if isinstance(value, list) else ()
+            joint = "," if option.kind == "findings" else ";"
+            value = joint.join(dict.fromkeys(map(_text, [*earlier, *value])))
+        return f"{keyword.upper()}={_text(value)}"
+
+    return stop.worded(spell)
+
+
+def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
+    """Those with which the toolbar opens an algorithm for a result layer."""
+    if layer is None:
+        return {}
+    parameters = {"INPUT": layer.id()}
+    if algorithm == "validate":  # a report takes only a validation that has the fit's own settings
+        values, field_for = flat(model_of(layer).options), Source(layer).field_for
+        for name, option in offered().items():
+            if option.stage != "effort" or name == "seed":
+                parameters[name.upper()] = to_parameter(option, values[name], field_for)
+        parameters.update(answer_values(values["as_is"], values["fix"]))
+    return parameters
+
+
+def _text(value: Any) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

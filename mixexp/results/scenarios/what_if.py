@@ -8,7 +8,7 @@ import numpy as np
 
 from ...analysis.totals import Question, work_out
 from ...data.alignment import matched
-from ...data.extras import read_mask
+from ...data.reader import read_mask
 from ...data.table import listed
 from ...data.training import LeftOut
 from ...errors import InputError
