@@ -6,7 +6,6 @@ from .data.cells import name as cell_name
 from .data.findings import Findings, keeping
 from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
 from .data.limits import MAX_ROWS, require_size
-from .data.names import describe_stand_ins, stand_ins
-from .data.table import listed, require_fields
+from .data.table import describe_stand_ins, listed, require_fields, stand_ins
 from .data.training import LeftOut
 from .data.world import full_turn, is_cut

@@ -54,10 +54,9 @@ def find() -> Qgis:
 
 def from_conda() -> Qgis | None:
     """conda-forge's 3.44, which takes about 3.5 GB."""
-    qgis = _fetched()
-    if qgis is None and conda_install(conda_prefix("qgis"), *CONDA_PACKAGES):
-        return _fetched()
-    return qgis
+    if qgis := _fetched():
+        return qgis
+    return _fetched() if conda_install(conda_prefix("qgis"), *CONDA_PACKAGES) else None
 
 
 def oldest() -> Qgis | None:

@@ -89,15 +89,12 @@ def walk_through(
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder]
     with screen() as shown:
         env = {**qgis.env, **shown, "PLAN": json.dumps(plan)}
-        env["PYTHONPATH"] = _without_test_packages(env.get("PYTHONPATH", ""))
+        # The ZIP must work with nothing but what QGIS has.
+        path = env.get("PYTHONPATH", "").split(os.pathsep)
+        env["PYTHONPATH"] = os.pathsep.join(part for part in path if str(ROOT) not in part)
         arguments = [*map(str, command), "--code", str(script)]
         subprocess.run(arguments, env=env, cwd=folder, check=True, timeout=900)
     seen: dict[str, Any] = json.loads((folder / "seen.json").read_text(encoding="utf-8"))
     if "failure" in seen:
         raise SetupError(seen["failure"])
     return seen
-
-
-def _without_test_packages(path: str) -> str:
-    """The ZIP must work with nothing but what QGIS has."""
-    return os.pathsep.join(part for part in path.split(os.pathsep) if str(ROOT) not in part)

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..data.schema import Values
 from ..protocol import Array
-from .modes import count_modes
 from .posterior import Posterior
-from .prediction import stratified_levels
+from .prediction import count_modes, stratified_levels
 
 PROBABILITY = 0.9
 POINTS = 300  # evenly spaced, and as many again at quantiles, so that no narrow peak is missed

@@ -20,10 +20,9 @@ from .encoding import Encoding, Extent
 from .fields import CategoryField, NumberField
 from .findings import Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
-from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
-from .table import Table, listed
+from .table import Table, describe_stand_ins, listed, stand_ins
 
 BLANK = "(no value)"
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Optional, Union
+from typing import Optional, TextIO, Union
 
 from ..errors import Cancelled, InputError
-from .progress_bar import ProgressBar
+
+CELLS = 24
+PAUSE_SECONDS = 0.2  # between redraws, so that a notebook is not flooded
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,37 @@ def watching(
     """The Control for one call of the public API."""
     if progress is True:
         with ProgressBar(sys.stderr) as bar:
-            yield Control(
-                lambda p: bar.show(p.stage, p.fraction, p.seconds_left), cancelled, executor
-            )
+            yield Control(bar.show, cancelled, executor)
     elif callable(progress) or not progress:
         yield Control(progress or None, cancelled, executor)
     else:
         raise InputError(f"Set progress to True or to a function, not {progress!r}.")
+
+
+class ProgressBar:
+    """One line of plain ASCII, which every terminal or notebook can show."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._line, self._drawn = stream, "", float("-inf")
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *details: object) -> None:
+        if failure is None:
+            self._draw("Done", 1.0, None)
+        if self._line:
+            self._stream.write("\n")
+
+    def show(self, progress: Progress) -> None:
+        if time.monotonic() - self._drawn >= PAUSE_SECONDS:
+            self._draw(progress.stage, progress.fraction, progress.seconds_left)
+
+    def _draw(self, stage: str, fraction: float, seconds_left: float | None) -> None:
+        line = f"[{'#' * int(CELLS * fraction):.<{CELLS}}] {int(100 * fraction):3}% {stage}"
+        if seconds_left:
+            minutes, seconds = divmod(round(seconds_left), 60)
+            line += f", about {minutes}:{seconds:02} left"
+        self._stream.write("\r" + line.ljust(len(self._line)))
+        self._stream.flush()
+        self._line, self._drawn = line, time.monotonic()

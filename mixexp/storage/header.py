@@ -10,7 +10,6 @@ from typing import Any
 from ..analysis.state import Synopsis
 from ..analysis.support import Support
 from ..analysis.tree import Split
-from ..data.anonymity import anonymous, remarks
 from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding, Extent, Range
@@ -18,6 +17,7 @@ from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Remark
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
+from ..data.summary import anonymous, remarks
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
 from ..files import documents

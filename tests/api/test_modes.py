@@ -8,7 +8,7 @@ from scipy import stats
 from scipy.integrate import trapezoid
 
 import mixexp
-from mixexp.analysis.modes import count_modes
+from mixexp.analysis.prediction import count_modes
 from mixexp.plots.density import density_figure
 from tests import branches
 

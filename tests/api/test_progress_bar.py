@@ -1,12 +1,12 @@
 import pytest
 
 import mixexp
-from mixexp.runtime import progress_bar
+from mixexp.runtime import control
 from tests.api.samples import columns
 
 
 def test_a_fit_draws_one_line_that_ends_full(capsys, monkeypatch):
-    monkeypatch.setattr(progress_bar, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(control, "PAUSE_SECONDS", 0)
     mixexp.fit(columns(), "y", ["a"], chains=1, preview=True, progress=True)
     printed = capsys.readouterr()
     _, first, *between, last = printed.err.split("\r")

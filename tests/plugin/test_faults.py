@@ -226,7 +226,7 @@ def test_a_new_shapefile_does_not_inherit_an_old_index(areas, tmp_path):
 KILLED = """
 import os, signal, sys
 from tests.plugin import conftest
-from spatial_whatif.ui.layers.write import ResultTable
+from spatial_whatif.ui.layers.rows import ResultTable
 from spatial_whatif.ui.toolbox.fit import Fit
 from tests.plugin.support import QUICK, make_layer
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback

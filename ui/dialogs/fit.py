@@ -27,7 +27,6 @@ from ..layers.files import MODEL_FILTER
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..layers.result import Result
-from ..outputs.destination import FileTable
 from ..translation import tr
 from ..wording import progress_text
 from .answers import StopBox, answered
@@ -223,12 +222,10 @@ class FitDialog(QDialog):
         elif worker.value is None:
             self.message.say(tr("Cancelled. Nothing was saved."))
         else:
-            self._add_result(*worker.value)
-
-    def _add_result(self, result: Result, table: FileTable, model_file: Path) -> None:
-        layer, warning = add_to_project(result, table, model_file)
-        self.outcome.show_result(result, layer, table.file, warning)
-        self.fitted.emit(layer)
+            result, table, model_file = worker.value
+            layer, warning = add_to_project(result, table, model_file)
+            self.outcome.show_result(result, layer, table.file, warning)
+            self.fitted.emit(layer)
 
 
 class Outcome(QWidget):

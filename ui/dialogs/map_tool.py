@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
@@ -9,7 +11,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ...mixexp import Choice, InputError
 from ...mixexp.readers import NO_ANSWERS, Answers
-from ..jobs.applying import explain_area, explain_group
+from ..jobs.applying import explain_area
 from ..layers.features import feature_near, group_of, grouping_fields, title_of
 from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source
@@ -125,7 +127,8 @@ class ExplainTool(QgsMapTool):
                 self.dialog.show_area(title, area, (model, row))
             else:
                 self.dialog.show_wait(title)
-                self.job.ask(lambda control: explain_group(source, members, model, control))
+                table = partial(source.table_for, model, members)  # read in the worker
+                self.job.ask(lambda c: model.explain_group(table(), cancelled=c.cancelled))
         except (InputError, OSError) as error:
             self.dialog.show_failure(title, error)
 

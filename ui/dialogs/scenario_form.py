@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsVectorLayer
+from collections.abc import Sequence
+
+from qgis.core import QgsApplication, QgsVectorLayer
 from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsExpressionLineEdit, QgsFieldComboBox
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QToolButton, QWidget
 
 from ... import mixexp
+from ...mixexp import OPERATIONS
 from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Counting, Plan, has_population
 from ..translation import tr, translated
 from ..wording import areas_text
-from .scenario_changes import ChangeList
-from .widgets import ClassComboBox, ComboBox, hbox, label_for
+from .widgets import ClassComboBox, ComboBox, hbox, label_for, vbox
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
 
@@ -171,6 +173,90 @@ class ScenarioForm(QWidget):
         if self._layer is not None and self._layer.selectedFeatureCount():
             self._picks = pick(self._layer, self._layer.selectedFeatureIds())
             self.edited.emit()
+
+
+class ChangeRow(QWidget):
+    edited = pyqtSignal()
+
+    def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
+        super().__init__()
+        self._levels, self._fields = model.levels, fields
+        self.input, self.operation = ComboBox(tr("Input")), ComboBox(tr("Operation"))
+        self.value = ComboBox(tr("Value"), editable=True)
+        self.input.offer({name: name for name in model.inputs}, change[0])
+        self._offer_operations(change[1])
+        self.value.setEditText(change[2])
+        self.remove_button = QToolButton(autoRaise=True, toolTip=tr("Remove this change"))
+        self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
+        parts = (self.input, 5), (self.operation, 3), (self.value, 3), self.remove_button
+        hbox(*parts, parent=self).setSpacing(3)
+        self.input.currentIndexChanged.connect(
+            lambda: self._offer_operations(self.operation.currentData())
+        )
+        self.operation.currentIndexChanged.connect(self._offer_values)
+        self.value.editTextChanged.connect(self.edited)
+
+    def change(self) -> list[str]:
+        return [self.input.currentData(), self.operation.currentData(), self.value.currentText()]
+
+    def _offer_operations(self, wanted: str) -> None:
+        keys = ("set", "copy") if self.input.currentData() in self._levels else OPERATIONS
+        self.operation.offer({OPERATIONS[key]: key for key in keys}, wanted)
+        self._offer_values()
+
+    def _offer_values(self) -> None:
+        name, operation, typed = self.change()
+        values = self._fields if operation == "copy" else self._levels.get(name, ())
+        was_number = not self.value.count()
+        self.value.offer({value: value for value in values}, typed)
+        if not values:
+            self.value.setEditText(typed if was_number else "")
+        self.value.lineEdit().setPlaceholderText("" if values else tr("Number"))
+        self.edited.emit()
+
+
+class ChangeList(QWidget):
+    edited = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[ChangeRow] = []
+        self.add_button = QPushButton(tr("Add a change"), autoDefault=False)
+        self.add_button.setIcon(QgsApplication.getThemeIcon("symbologyAdd.svg"))
+        self.add_button.clicked.connect(lambda: self._add(("", "add", "")))
+        vbox(self.add_button, parent=self).setSpacing(3)
+
+    def show_changes(
+        self, model: mixexp.Model, fields: Sequence[str], changes: Sequence[Sequence[str]]
+    ) -> None:
+        self._model, self._fields = model, fields
+        for row in list(self.rows):
+            self._remove(row)
+        for change in changes or [("", "add", "")]:
+            self._add(change)
+
+    def changes(self) -> list[list[str]]:
+        """A row with no value yet is not a change."""
+        return [row.change() for row in self.rows if row.value.currentText().strip()]
+
+    def _add(self, change: Sequence[str]) -> None:
+        row = ChangeRow(self._model, self._fields, change)
+        row.edited.connect(self.edited)
+        row.remove_button.clicked.connect(lambda: self._remove(row))
+        self.layout().insertWidget(len(self.rows), row)
+        self.rows.append(row)
+        # Qt would put a late widget at the end of the window's tab order.
+        previous = self.add_button
+        for widget in (row.input, row.operation, row.value, row.remove_button, self.add_button):
+            self.setTabOrder(previous, widget)
+            previous = widget
+
+    def _remove(self, row: ChangeRow) -> None:
+        self.rows.remove(row)
+        self.layout().removeWidget(row)
+        row.hide()
+        row.deleteLater()
+        self.edited.emit()
 
 
 def _edits(layer: QgsVectorLayer) -> list[pyqtBoundSignal]:

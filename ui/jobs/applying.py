@@ -14,8 +14,8 @@ from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Sto
 from ..layers.link import columns_of, model_of, view_of
 from ..layers.read import Source
 from ..layers.result import Changes, Derivatives, Result
+from ..layers.rows import ResultTable
 from ..layers.values import Array
-from ..layers.write import ResultTable
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.study import Study
 from ..translation import tr
@@ -75,12 +75,6 @@ def explain_area(source: Source, feature: QgsFeature, model: Model) -> tuple[Are
     """With its row, for the response curve and the distribution."""
     row = source.table_for(model, [feature])
     return model.explain(row), row
-
-
-def explain_group(
-    source: Source, features: Sequence[QgsFeature], model: Model, control: Control
-) -> Area:
-    return model.explain_group(source.table_for(model, features), cancelled=control.cancelled)
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,11 @@ from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
 from .link import columns_of
-from .maps import change_map, derivative_map, regime_map
-from .predicted import PEAKS, PredictionMaps
+from .maps import PEAKS, PredictionMaps, change_map, derivative_map, regime_map
 from .read import Source
-from .rows import Rows
+from .rows import ResultTable, Rows
 from .style import Legend
 from .values import Array
-from .write import ResultTable
 
 SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
 PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}

@@ -12,11 +12,10 @@ from ...spec.settings import Settings
 from ..fields import CategoryField
 from ..findings import Findings, keeping
 from ..limits import MAX_CLASSES
-from ..names import words_of
 from ..recognition import words
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
-from ..table import listed
+from ..table import listed, words_of
 
 COPY = 0.9995  # correlation
 COMPARED_ROWS = 20_000

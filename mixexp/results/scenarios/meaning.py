@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.support import PERCENT, Support
+from ...analysis.support import PERCENT, Support, spaced
 from ...analysis.totals import Meaning, Totals
+from ...data import cells
 from ...data.findings import Findings, keeping
 from ...data.reader import Reading
 from ...data.schema import Schema
+from ...data.table import Table
 from ...data.wholes import fits
 from ...errors import Choice
 from ...protocol import Array
 from ...wording.numbers import rounded
-from .logs import sign_of_logs
 
 KINDS = {
     100: "A percentage",
@@ -31,6 +33,15 @@ RATE = re.compile(r"(?i:(^|[\W_])rates?($|[\W_\d])|incidence|prevalence|mortalit
 LIKE_EXPOSURE = (0.1, 3)  # a part of the population, or a projection of it
 LIKE_FITTED = (1 / 30, 30)  # other areas may well be of another size
 LEAST_ROWS = 10
+LARGEST_LOG = 15  # the logarithm of three million, which no rate reaches
+COMPARED_ROWS = 200
+LEAST_COMPARED = 8
+CLOSE = 0.05  # standard deviations, which allows for rounding
+LOG_UNITS = (1, np.log(10), np.log(2))  # of each usual base
+SHIFTS = (0, 0.5, 1)  # added so that zero has a logarithm
+LOG_NAME = re.compile(
+    r"(?i:^(ln|log(?!g[ie]n|ger|is|ins?\b|o|an|s\b))|[\W_](ln|log|log2|log10|logit)$)|[a-z](Ln|Log)$"
+)
 
 
 @dataclass(frozen=True)
@@ -135,7 +146,7 @@ class Totalling:
 
     def _ask_about_logs(self, values: Array, *, offer_plain: bool) -> None:
         name, reading = self.schema.target.name, self.reading
-        if sign := sign_of_logs(name, values, reading.table, reading.values.target, self.sizes):
+        if sign := _sign_of_logs(name, values, reading.table, reading.values.target, self.sizes):
             self.findings.unclear(
                 "logged_target",
                 f"“{name}” {sign}, and changes in logarithms do not add up to people or amounts. "
@@ -217,3 +228,39 @@ def _kinds(but: float | None = None) -> list[Choice]:
 
 def _typical(sizes: Array) -> float:
     return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else np.nan
+
+
+def _sign_of_logs(name: str, fitted: Array, table: Table, given: Array, weights: Array) -> str:
+    """Why the target seems to be logged, for a sentence. Empty if it does not."""
+    if np.abs(fitted).max() > LARGEST_LOG or (fitted == fitted.round()).all():
+        return ""
+    rows = np.flatnonzero(np.isfinite(given) & (weights > 0))
+    rows = rows[spaced(len(rows), COMPARED_ROWS)]
+    if len(rows) >= LEAST_COMPARED:
+        for other, column in _numbers(table, name, rows):
+            if _is_log(given[rows], column):
+                return f"is the logarithm of “{other}”"
+            if _is_log(given[rows], column / weights[rows]):
+                return f"is the logarithm of a rate made from “{other}”"
+    return "has the name and the values of a logarithm" if LOG_NAME.search(name) else ""
+
+
+def _numbers(table: Table, target: str, rows: Array) -> Iterator[tuple[str, Array]]:
+    for name in {**table.others, **table.columns}:
+        if name != target:
+            column = table.columns[name] if name in table.columns else table.others[name]()
+            yield name, np.array([cells.number(column[row], ".") for row in rows.tolist()])
+
+
+def _is_log(target: Array, other: Array) -> bool:
+    known = np.isfinite(other) & (other >= 0)
+    target, other = target[known], other[known]
+    if known.mean() < 0.8 or not (np.ptp(target) and np.ptp(other)):
+        return False
+    with np.errstate(all="ignore"):
+        # Over a narrow range a logarithm is nearly straight, so a mere copy would pass too.
+        straight = np.sqrt(max(1 - np.corrcoef(target, other)[0, 1] ** 2, 0))
+        curves = [np.log(other + shift) for shift in SHIFTS]
+        curves += [np.log(other / (whole - other)) for whole in (1, 100)]
+        misses = np.array([np.std(target - curve / unit) for curve in curves for unit in LOG_UNITS])
+        return bool((misses / target.std() < min(CLOSE, straight / 2)).any())

@@ -14,7 +14,7 @@ from qgis.PyQt.QtWidgets import QApplication, QLineEdit, QMainWindow
 from spatial_whatif import mixexp
 from spatial_whatif.ui.dialogs.area import AreaDialog
 from spatial_whatif.ui.dialogs.diagnostics import DiagnosticsDialog
-from spatial_whatif.ui.dialogs.scenario_changes import ChangeList
+from spatial_whatif.ui.dialogs.scenario_form import ChangeList
 from spatial_whatif.ui.dialogs.scenario_results import Answer, ScenarioResults
 from spatial_whatif.ui.dialogs.widgets import theme_of
 from spatial_whatif.ui.dialogs.worker import Worker
