@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .analysis.state import State, Synopsis
-from .data.answers import AsIs, Fix
 from .data.fields import CategoryField, ClassField
+from .data.findings import AsIs, Fix
 from .data.summary import DataSummary
 from .data.training import Training
 from .engines import method_of, sample_training

@@ -1,11 +1,10 @@
 """What a program needs to read its own tables as the engine would, and hand them over."""
 
-from .data.answers import FINDINGS, NO_ANSWERS, Answers
 from .data.cells import is_ambiguous, is_blank
 from .data.cells import name as cell_name
-from .data.findings import Findings, keeping
+from .data.findings import FINDINGS, NO_ANSWERS, Answers, Findings, keeping
 from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
 from .data.limits import MAX_ROWS, require_size
+from .data.scaling import full_turn, is_cut
 from .data.table import describe_stand_ins, listed, require_fields, stand_ins
 from .data.training import LeftOut
-from .data.world import full_turn, is_cut

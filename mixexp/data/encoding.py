@@ -10,9 +10,8 @@ import numpy as np
 
 from ..protocol import Array, Rows
 from .fields import CategoryField
-from .scaling import Projection, Scale
+from .scaling import Projection, Scale, is_web_mercator
 from .schema import Schema, Values
-from .world import is_web_mercator
 
 Range = tuple[float, float]
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import cells, headers, world
+from . import cells, headers
+from .scaling import full_turn, is_cut
 from .table import Categories, Column, Table, require_fields
 
 PANDAS_NULLS = ("NAType", "NaTType")
@@ -114,7 +115,7 @@ def with_geometry(table: Table, data: Any, crs: str | None = None) -> Table:
     system = geometry.crs or crs
     if system is not None:
         table = with_crs(table, system)
-    turn = world.full_turn(table.crs, table.geographic)
+    turn = full_turn(table.crs, table.geographic)
     whole = _repaired(np.array(geometry.array), turn)
     table = replace(table, coordinates=_places(whole), polygons=_Polygons(whole))
     return table if geometry.crs is not None else replace(table, crs=None)
@@ -231,7 +232,7 @@ def _repaired(shapes: Array, turn: float | None) -> Array:
     if turn is not None:
         # A shape cut by the date line would otherwise have its centre on the far side of the world.
         for row in np.flatnonzero(present & (east - west > turn / 2)):
-            if world.is_cut(shapely.get_coordinates(shapes[row])[:, 0], turn):
+            if is_cut(shapely.get_coordinates(shapes[row])[:, 0], turn):
                 shapes[row] = shapely.transform(
                     shapes[row], lambda xy: np.column_stack([xy[:, 0] % turn, xy[:, 1]])
                 )

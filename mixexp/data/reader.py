@@ -13,12 +13,11 @@ from ..errors import InputError
 from ..protocol import Array
 from . import cells, screening
 from .alignment import row_order
-from .answers import Answers
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
 from .encoding import Encoding, Extent
 from .fields import CategoryField, NumberField
-from .findings import Findings
+from .findings import Answers, Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values

@@ -8,8 +8,8 @@ from ..errors import InputError
 from ..spec.option import several
 from ..spec.settings import Settings
 from . import cells
-from .answers import Answers
 from .basis import checked_functions
+from .findings import Answers
 from .limits import require_size
 
 

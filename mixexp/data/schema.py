@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..protocol import Array
 from ..spec.families import FAMILIES, Family
 from . import cells
-from .answers import NO_ANSWERS, Answers
 from .fields import ClassField, Field, NumberField
+from .findings import NO_ANSWERS, Answers
 from .table import Column, Table, listed
 from .wholes import Whole
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from .answers import NO_ANSWERS, Answers
+from .findings import NO_ANSWERS, Answers
 from .headers import unnamed
 
 Column = Any  # a list, tuple or one-dimensional array of raw values

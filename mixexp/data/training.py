@@ -14,12 +14,11 @@ from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.settings import OPTIONS, Settings
 from . import cells, recognition, screening, targets
-from .answers import Answers
 from .basis import UserBasis
 from .checks import dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
-from .findings import Findings
+from .findings import Answers, Findings
 from .frames import read_columns, row_count, with_crs, with_geometry
 from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
 from .request import fields_of
@@ -261,9 +260,8 @@ def _settle(schema: Schema, used: Values, findings: Findings) -> Schema:
         dropped=tuple(dropped),
         relative_risk=targets.are_expected_counts(schema, used),
     )
-    return (
-        schema if schema.spatial and not is_constant(used.coordinates) else _without_places(schema)
-    )
+    placed = schema.spatial and not is_constant(used.coordinates)
+    return schema if placed else _without_places(schema)
 
 
 def _require_rows(count: int, least: int, left_out: tuple[LeftOut, ...]) -> None:

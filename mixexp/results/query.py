@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from ..analysis.state import State
-from ..data.answers import Answers, AsIs, Fix
+from ..data.findings import Answers, AsIs, Fix
 from ..data.reader import Reader, Reading
 from ..data.schema import Values
 from ..data.table import Table, listed

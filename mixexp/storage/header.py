@@ -10,11 +10,10 @@ from typing import Any
 from ..analysis.state import Synopsis
 from ..analysis.support import Support
 from ..analysis.tree import Split
-from ..data.answers import Answers
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding, Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
-from ..data.findings import Remark
+from ..data.findings import Answers, Remark
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.summary import anonymous, remarks

@@ -45,10 +45,8 @@ def association(encoding: Encoding, average: Average, areas: int, weights: str |
         where = f"{effect.field} is {rounded(step)} higher"
     else:
         where = f"{effect.field} is {effect.level} rather than {effect.reference}"
-    direction, offset = (
-        "higher" if median > 0 else "lower",
-        giving_way(encoding.schema, effect.field),
-    )
+    direction = "higher" if median > 0 else "lower"
+    offset = giving_way(encoding.schema, effect.field)
     return (
         f"{place}, {target} tends to be about {rounded(abs(median) * step)} "
         f"{direction} where {where}{offset and f', {offset}'} and the other inputs are the same."

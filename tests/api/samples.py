@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from mixexp.data.answers import Answers
 from mixexp.data.encoding import Extent
+from mixexp.data.findings import Answers
 from mixexp.data.reader import Reader
 from mixexp.data.request import coherent
 from mixexp.data.training import prepare

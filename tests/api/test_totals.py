@@ -11,7 +11,7 @@ import pytest
 
 import mixexp
 from mixexp import Change, Scenario, Stop
-from mixexp.data.answers import NO_ANSWERS
+from mixexp.data.findings import NO_ANSWERS
 from tests.api.known import known_model
 
 SAMPLE = Path(mixexp.__file__).parents[1] / "resources" / "sample" / "georgia.gpkg"

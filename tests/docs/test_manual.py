@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import mixexp
-from mixexp.data.answers import FINDINGS, FIXES
+from mixexp.data.findings import FINDINGS, FIXES
 from scripts import manual
 
 ROOT = manual.DOCS.parent

@@ -100,7 +100,7 @@ def test_a_new_row_appears_everywhere_translated(with_rows, areas):
     form.rows["damping"].widget.setValue(0.25)
     form.rows["colour"].widget.setCurrentText("BLUE")
     press(dialog.preview_button)
-    prefill = sys.modules["with_rows.ui.toolbox.prefill"]
+    prefill = sys.modules["with_rows.ui.toolbox.parameters"]
     result, given = finish(dialog), {"PATIENCE": 5, "DAMPING": 0.25, "COLOUR": 1}
     assert wanted.items() <= prefill.model_of(result).options.items()
     assert given.items() <= prefill.prefilled("validate", result).items()

@@ -18,7 +18,7 @@ from ..layers.link import PROPERTY, layer_file, link_file, link_of
 from ..layers.result import Result
 from ..translation import tr
 from .destination import FileTable, Table
-from .formats import format_of, namesakes, same_file
+from .formats import FORMATS, namesakes, same_file
 from .reads import read_at
 
 RASTERS = (".tif", ".tiff", ".vrt", ".asc", ".img", ".nc", ".jp2")
@@ -82,7 +82,9 @@ def store_beside(layer: QgsVectorLayer, file: Path) -> str:
     """Returns a remark if the style could not go with the link."""
     style = file.with_suffix(".qml")
     # QGIS loads that one style for every layer of the name, whatever its format.
-    others = [each for each in namesakes(file) if each.suffix.lower() == ".qml" or _is_layer(each)]
+    others = [
+        each for each in namesakes(file) if each.suffix.lower() in (".qml", *FORMATS, *RASTERS)
+    ]
     if others:
         path, content = link_file(file), layer.customProperty(PROPERTY).encode()
     else:
@@ -115,10 +117,6 @@ def _stored(layer: QgsVectorLayer) -> list[tuple[str, str, str]]:
     """The layer's own styles, which QGIS lists before those of the other tables."""
     own, *lists, _ = layer.listStylesInDatabase()
     return list(zip(*lists))[: max(own, 0)]
-
-
-def _is_layer(file: Path) -> bool:
-    return format_of(file) is not None or file.suffix.lower() in RASTERS
 
 
 def _signed(style: bytes, file: Path) -> bytes:

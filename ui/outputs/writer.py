@@ -93,7 +93,7 @@ class Writer:
             case = str.upper if file.suffix.isupper() else str.lower
             new = {file.with_suffix(case(part.suffix)): part for part in parts_of(draft)}
             new[file] = draft
-        changed = [path for path in new if not _same_bytes(path, new[path])]
+        changed = [p for p in new if not (p.is_file() and filecmp.cmp(p, new[p], shallow=False))]
         stale = [part for part in parts_of(file) if part not in new] + own_sidecars(file)
         if destination.format.database:
             stale += [file.with_name(file.name + end) for end in JOURNALS]
@@ -170,7 +170,3 @@ def _lack_of_room(folder: Path, needed: Sequence[Path]) -> OSError | None:
     finally:
         trial.unlink(missing_ok=True)
     return None
-
-
-def _same_bytes(path: Path, other: Path) -> bool:
-    return path.is_file() and filecmp.cmp(path, other, shallow=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtBoundSignal, pyqtSignal
 
 from ..layers.values import virtual_expressions
@@ -82,11 +82,8 @@ class _Links(QObject):
 
 
 def _layers(project: QgsProject) -> list[QgsVectorLayer]:
-    return list(filter(_is_data, project.mapLayers().values()))
-
-
-def _is_data(layer: QgsMapLayer) -> bool:
-    return isinstance(layer, QgsVectorLayer) and not layer.customProperty(PROPERTY)
+    vectors = (each for each in project.mapLayers().values() if isinstance(each, QgsVectorLayer))
+    return [layer for layer in vectors if not layer.customProperty(PROPERTY)]
 
 
 def _refresh_joins(layer: QgsVectorLayer, done: set[str]) -> None:

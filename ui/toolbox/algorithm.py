@@ -28,8 +28,7 @@ from ..layers.read import Source
 from ..options import Values, offered
 from ..translation import tr
 from ..wording import progress_text
-from .parameters import answer_parameters, definition, from_parameter, given_answers, stop_text
-from .run import Run
+from .parameters import Run, answer_parameters, definition, from_parameter, given_answers, stop_text
 
 LOG_EVERY = 10  # seconds; each progress text becomes a line of the log
 UNLOADED = tr(

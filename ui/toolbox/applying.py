@@ -14,8 +14,7 @@ from ..layers.link import follow, view_of
 from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
-from .parameters import input_file
-from .run import Run
+from .parameters import Run, input_file
 from .writing import WritingAlgorithm
 
 MODEL_HELP = tr("Leave the model empty if the layer is the result of a fit: it knows its own.")

@@ -9,7 +9,7 @@ from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
-from .run import Run
+from .parameters import Run
 
 
 class MapDerivatives(ApplyingAlgorithm):

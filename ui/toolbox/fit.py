@@ -7,7 +7,7 @@ from ..jobs import fitting
 from ..layers.result import Result
 from ..options import Values, advice
 from ..translation import tr
-from .run import Run
+from .parameters import Run
 from .sampling import SamplingAlgorithm
 
 

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
@@ -17,17 +21,60 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...mixexp import Option, Stop
+from ...mixexp import DataSummary, Option, Stop
 from ...mixexp.readers import FINDINGS, Answers
 from ..layers.link import model_of
 from ..layers.read import Source
 from ..options import PRIOR, Values, advice, flat, join_texts, offered, split_texts
 from ..translation import tr
-from .run import Run
+from ..wording import left_out_lines
 
 REQUIRED = ("target", "inputs")
 Rename = Callable[[str], str]  # of a field
 EVERYTHING, NOTHING = {"all", "true", "1"}, {"false", "0"}
+NAMED_IN_SUMMARY = 5  # rows left out
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of an algorithm: the values of its parameters, and where it reports."""
+
+    algorithm: QgsProcessingAlgorithm
+    parameters: Values
+    context: QgsProcessingContext
+    feedback: QgsProcessingFeedback
+
+    def text(self, name: str) -> str:
+        return str(self.algorithm.parameterAsString(self.parameters, name, self.context))
+
+    def file(self, name: str) -> str:
+        return str(self.algorithm.parameterAsFile(self.parameters, name, self.context))
+
+    def flag(self, name: str) -> bool:
+        return bool(self.algorithm.parameterAsBool(self.parameters, name, self.context))
+
+    def enum(self, name: str) -> int:
+        return int(self.algorithm.parameterAsEnum(self.parameters, name, self.context))
+
+    def integer(self, name: str) -> int:
+        return int(self.algorithm.parameterAsInt(self.parameters, name, self.context))
+
+    def number(self, name: str) -> float | None:
+        """None if it is left blank."""
+        value = self.algorithm.parameterAsDouble(self.parameters, name, self.context)
+        return value if self.text(name) else None
+
+    def fields(self, name: str) -> list[str]:
+        own = self.algorithm
+        read = getattr(own, "parameterAsStrings", None) or own.parameterAsFields  # before 3.32
+        return list(filter(None, read(self.parameters, name, self.context)))
+
+    def log_summary(self, summary: DataSummary) -> None:
+        for line in summary.lines:
+            routine = line == summary.headline or line in summary.notes
+            (self.feedback.pushInfo if routine else self.feedback.pushWarning)(line)
+        if len(summary.left_out) > NAMED_IN_SUMMARY:
+            self.feedback.pushInfo("\n".join(left_out_lines(summary.left_out)))
 
 
 def whole_number(name: str, label: str, default: int, least: int) -> QgsProcessingParameterNumber:
@@ -124,10 +171,6 @@ def given_answers(run: Run) -> Answers:
     return Answers.checked(bool(EVERYTHING.intersection(as_is)) or as_is, names("FIX"))
 
 
-def answer_values(as_is: tuple[str, ...], fix: tuple[str, ...]) -> dict[str, str]:
-    return {"AS_IS": "all" if as_is == FINDINGS else ",".join(as_is), "FIX": ",".join(fix)}
-
-
 def stop_text(stop: Stop, given: dict[str, Any]) -> str:
     """`given` holds the run's own lists, so that each choice can be copied as it stands."""
 
@@ -156,7 +199,8 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         for name, option in offered().items():
             if option.stage != "effort" or name == "seed":
                 parameters[name.upper()] = to_parameter(option, values[name], field_for)
-        parameters.update(answer_values(values["as_is"], values["fix"]))
+        parameters["AS_IS"] = "all" if values["as_is"] == FINDINGS else ",".join(values["as_is"])
+        parameters["FIX"] = ",".join(values["fix"])
     return parameters
 
 

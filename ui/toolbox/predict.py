@@ -7,8 +7,7 @@ from ..options import Values
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
-from .parameters import number
-from .run import Run
+from .parameters import Run, number
 
 
 class Predict(ApplyingAlgorithm):

@@ -20,8 +20,7 @@ from ..scenarios.store import read_book, read_validations
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
-from .parameters import field, input_file
-from .run import Run
+from .parameters import Run, field, input_file
 from .validate import VALIDATION_FILTER
 
 

@@ -14,7 +14,7 @@ from ..layers.files import MODEL_FILTER
 from ..layers.result import Result
 from ..options import Values
 from ..translation import tr
-from .run import Run
+from .parameters import Run
 from .writing import WritingAlgorithm
 
 

@@ -19,8 +19,7 @@ from ..scenarios.plan import Counting, Plan
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
-from .parameters import field, number
-from .run import Run
+from .parameters import Run, field, number
 
 HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
 TOTALS = {

@@ -7,8 +7,7 @@ from ...mixexp import Control
 from ..layers.files import MODEL_FILTER
 from ..options import Values
 from ..translation import tr
-from .parameters import input_file
-from .run import Run
+from .parameters import Run, input_file
 from .writing import WritingAlgorithm
 
 

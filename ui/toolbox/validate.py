@@ -16,8 +16,7 @@ from ..jobs import fitting
 from ..options import Values
 from ..scenarios.store import write_validation
 from ..translation import tr
-from .parameters import whole_number
-from .run import Run
+from .parameters import Run, whole_number
 from .writing import WritingAlgorithm
 
 VALIDATION_FILTER = tr("Validations") + " (*.json)"

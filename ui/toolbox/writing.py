@@ -42,7 +42,7 @@ from ..outputs.styles import refresh, store_styles
 from ..outputs.writer import writing
 from ..translation import tr
 from .algorithm import Algorithm
-from .run import Run
+from .parameters import Run
 
 # Optional, because older QGIS ignores the default of a destination.
 OPTIONAL = {"defaultValue": QgsProcessing.TEMPORARY_OUTPUT, "optional": True}

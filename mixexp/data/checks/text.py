@@ -25,6 +25,7 @@ FLAGGED = re.compile(
     r"|\s*(?:\([a-zEPR]\)|\[(?:[a-z ,]{1,6}|note \d+)\]|[*†‡ᵃᵇᶜᵈᵉᵖʳ]+))\s*"
 )
 UNDECODED = re.compile("[\ufffd\udc80-\udcff]")
+MARK_FIXES = {"decimal_point": ".", "decimal_comma": ","}
 UNSEEN = (-np.inf, np.inf)
 SEARCHED_ROWS = 100_000
 
@@ -100,10 +101,7 @@ def settle_number(
         marks = set().union(*(_sure_marks(texts_of(read())) for read in table.others.values()))
     if len(marks) != 1:
         point, comma = (f"{cells.number(unclear[0], mark):.15g}" for mark in ".,")
-        choices = [
-            fixing(f"It is {point}", "decimal_point"),
-            fixing(f"It is {comma}", "decimal_comma"),
-        ]
+        choices = [fixing(f"It is {n}", fix) for n, fix in zip((point, comma), MARK_FIXES)]
         if fitted is None:
             choices = [Choice(c.label, {"decimal": mark}) for c, mark in zip(choices, ".,")]
         fix = findings.unclear(
@@ -112,7 +110,7 @@ def settle_number(
             f"{table.rows(_holding(table.column(field.name), unclear))}.",
             *choices,
         )
-        marks = {{"decimal_point": ".", "decimal_comma": ","}.get(fix or "", field.decimal)}
+        marks = {MARK_FIXES.get(fix or "", field.decimal)}
     return replace(field, decimal=marks.pop(), decimal_known=True)
 
 
