@@ -4,9 +4,9 @@ from .analysis.prediction import CLEAR, FAR
 from .analysis.scores import Score
 from .analysis.totals import FLAGS, Line, Total
 from .api import check, fit, load, options, validate
+from .data.suggestion import suggest_family
 from .data.summary import DataSummary
 from .data.table import Table
-from .data.targets import suggest_family
 from .engines import method_of, methods
 from .engines.base import Method
 from .errors import Cancelled, Choice, InputError, InputWarning, Stop

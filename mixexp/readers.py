@@ -5,6 +5,7 @@ from .data.cells import name as cell_name
 from .data.findings import FINDINGS, NO_ANSWERS, Answers, Findings, keeping
 from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
 from .data.limits import MAX_ROWS, require_size
-from .data.scaling import full_turn, is_cut
-from .data.table import describe_stand_ins, listed, require_fields, stand_ins
+from .data.names import describe_stand_ins, stand_ins
+from .data.table import listed, require_fields
 from .data.training import LeftOut
+from .data.world import full_turn, is_cut

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from ..data.basis import UserBasis
-from ..data.encoding import Encoding, Extent
+from ..data.encoding import Encoding
+from ..data.extent import Extent
 from ..data.fields import ClassField
 from ..data.scaling import Scale
 from ..data.training import Training

@@ -12,7 +12,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..data.encoding import Encoding, Range
+from ..data.encoding import Encoding
+from ..data.extent import Range
 from ..data.schema import Values
 from ..data.training import Training
 from ..data.wholes import ROUNDING, fits

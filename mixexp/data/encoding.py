@@ -1,8 +1,7 @@
-"""Values become the standardised Rows that an engine sees; and how far the fitted ones reach."""
+"""Values in the user's units become the standardised Rows that an engine sees."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from itertools import count
 
@@ -10,10 +9,9 @@ import numpy as np
 
 from ..protocol import Array, Rows
 from .fields import CategoryField
-from .scaling import Projection, Scale, is_web_mercator
+from .scaling import Projection, Scale
 from .schema import Schema, Values
-
-Range = tuple[float, float]
+from .world import is_web_mercator
 
 
 @dataclass(frozen=True)
@@ -109,35 +107,3 @@ class Encoding:
                 indicator = np.array(float(effect.level == level))
                 inputs[:, effect.column] = self.columns[effect.column].standardise(indicator)
         return Rows(inputs, rows.places, rows.sizes)
-
-
-@dataclass(frozen=True)
-class Extent:
-    ranges: dict[str, Range]  # of each field of numbers
-    size: float  # the median weight or exposure
-    reach: float  # of the farthest place from their middle, in the projection's units
-
-    @classmethod
-    def of(cls, encoding: Encoding, values: Values) -> Extent:
-        schema = encoding.schema
-        return cls(
-            {name: (float(c.min()), float(c.max())) for name, c in schema.columns(values)},
-            float(np.median(values.sizes)) if schema.size else 1.0,
-            float(np.linalg.norm(encoding.rows(values).places, axis=1).max()),
-        )
-
-    def without_rows(self) -> Extent:
-        """Each figure is some row's own, so it is rounded."""
-        ranges = {name: _widened(*ends) for name, ends in self.ranges.items()}
-        return Extent(ranges, _power_of_two(self.size), math.ceil(self.reach * 2) / 2)
-
-
-def _widened(low: float, high: float) -> Range:
-    step = _power_of_two((high / 2 - low / 2) or abs(high) or 1.0) / 2
-    floor = step * math.floor(low / step)
-    # That a field was never zero is what gives away a row of zeros.
-    return (_power_of_two(low) if floor <= 0 < low else floor), step * math.ceil(high / step)
-
-
-def _power_of_two(value: float) -> float:
-    return 2.0 ** math.floor(math.log2(value))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..errors import InputError
+from .table import listed
 
 MIN_ROWS = 10
 SPARE_ROWS = 3  # beyond one for each column, so that something is left to show the noise
@@ -30,4 +33,12 @@ def require_columns(columns: int) -> None:
         raise InputError(
             f"The inputs make {columns:,} columns, counting categories, and the limit is "
             f"{MAX_COLUMNS}. Remove some inputs, or group their categories."
+        )
+
+
+def require_few_classes(name: str, levels: Sequence[str]) -> None:
+    if len(levels) > MAX_CLASSES:
+        raise InputError(
+            f"The target “{name}” has {len(levels):,} classes, such as {listed(levels[:3])}, and "
+            f"the limit is {MAX_CLASSES}. Group them, or choose another family if they are amounts."
         )

@@ -15,13 +15,15 @@ from . import cells, screening
 from .alignment import row_order
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
-from .encoding import Encoding, Extent
+from .encoding import Encoding
+from .extent import Extent
 from .fields import CategoryField, NumberField
 from .findings import Answers, Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
+from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
-from .table import Table, describe_stand_ins, listed, stand_ins
+from .table import Table, listed
 
 BLANK = "(no value)"
 

@@ -1,19 +1,15 @@
-"""Between the user's units and an engine's standardised ones, even where a map wraps round."""
+"""Between the user's units and the standardised ones that an engine sees."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..protocol import Array
+from .world import mercator_degrees
 
 ROUNDING = 1e-13  # values that differ by a smaller share of their size differ only by arithmetic
-RADIUS = 6_378_137.0  # of Web Mercator's sphere, in metres
-WEB_MERCATOR = re.compile(
-    r"(?i)^(EPSG:(3857|3785|900913)|ESRI:102100)$|Pseudo.Mercator|Mercator.Auxiliary.Sphere"
-)
 
 
 def is_constant(values: Array) -> bool:
@@ -62,27 +58,6 @@ class Projection:
         if self.pole is not None:
             coordinates = _azimuthal_equidistant(coordinates, self.pole)
         return (coordinates - np.array(self.centre)) / self.spread
-
-
-def is_web_mercator(crs: str | None) -> bool:
-    return bool(WEB_MERCATOR.search(crs or ""))
-
-
-def mercator_degrees(metres: Array) -> Array:
-    x, y = metres.T / RADIUS
-    return np.degrees(np.column_stack([x, 2 * np.arctan(np.tanh(y / 2))]))
-
-
-def full_turn(crs: str | None, geographic: bool) -> float | None:
-    """How far x runs once round the world, if that is known."""
-    if geographic:
-        return 360.0
-    return 2 * np.pi * RADIUS if is_web_mercator(crs) else None
-
-
-def is_cut(x: Array, turn: float) -> bool:
-    """Whether the date line cuts a shape with these vertices. `x % turn` then makes it whole."""
-    return bool(np.ptp(x) > 0.75 * turn and 0 < np.ptp(x % turn) < 0.5 * turn)
 
 
 def _middle(degrees: Array) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..protocol import Array
-from .checks import nesting, places, repeats, target, text
+from .checks import nesting, places, repeats, target, text, times
 from .checks.areas import Areas
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
 from .fields import NumberField
@@ -94,7 +94,7 @@ def sift(areas: Areas, among: Array, chosen: Array) -> tuple[Array, dict[int, st
     if (chosen & ~totals).any():  # alone, a total counts nobody twice
         reasons = dict.fromkeys(np.flatnonzero(totals).tolist(), TOTAL)
         chosen = chosen & ~totals
-    for find, reason in ((repeats.find_earlier, EARLIER), (nesting.find_overlaps, OVERLAP)):
+    for find, reason in ((times.find_earlier, EARLIER), (nesting.find_overlaps, OVERLAP)):
         rows = np.flatnonzero(chosen & ~repeats.copies_among(units, chosen, areas.areas))
         found = chosen & np.isin(units, units[find(areas, rows)])
         reasons.update(dict.fromkeys(np.flatnonzero(found).tolist(), reason))

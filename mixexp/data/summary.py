@@ -1,23 +1,18 @@
-"""What a fit would make of the data, and what of that may be said to someone without its rows."""
+"""What a fit would make of the data, said before any sampling."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from .fields import CategoryField
-from .findings import Remark
-from .schema import NO_PLACE, Schema
-from .screening import REASONS
 from .table import listed
 from .training import LeftOut, Training
 
 REASONS_SHOWN = 6
 FEW_VALUES = 12  # so few whole numbers may be codes
-PHRASES = ("it has no values", "it has no geometry", NO_PLACE, *REASONS)
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,17 +55,6 @@ class DataSummary:
             yield f"Left out for other reasons: {listed(rest, quoted=False)}."
 
 
-def anonymous(training: Training) -> Training:
-    """The same numbers, with no row's label and no cell quoted."""
-    reword = cache(lambda reason: _without_cells(reason, training.encoding.schema))
-    left_out = tuple(LeftOut.at(entry.row, reword(entry.reason)) for entry in training.left_out)
-    return replace(training, left_out=left_out, warnings=remarks(training.warnings))
-
-
-def remarks(notes: Iterable[str]) -> tuple[str, ...]:
-    return tuple(note for note in notes if isinstance(note, Remark))
-
-
 def _notes(training: Training) -> Iterator[str]:
     schema = training.encoding.schema
     if not schema.spatial:
@@ -88,13 +72,3 @@ def _notes(training: Training) -> Iterator[str]:
                 f"“{field.name}” has only {len(distinct)} values, and is read as an amount. "
                 "If they are codes, declare it a category."
             )
-
-
-def _without_cells(reason: str, schema: Schema) -> str:
-    """Made only of our own phrases, so nothing that a cell holds can get through."""
-    phrases = {phrase: phrase for phrase in PHRASES}
-    for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
-        empty, unusable = (f"“{field.name}” has no {what}" for what in ("value", "usable value"))
-        phrases.update({empty: empty, unusable: unusable, f"“{field.name}” is ": unusable})
-    found = sorted(filter(reason.__contains__, phrases), key=reason.index)
-    return "; ".join(dict.fromkeys(map(phrases.__getitem__, found))) or "it has no usable values"

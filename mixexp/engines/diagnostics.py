@@ -33,8 +33,8 @@ class Diagnostics(ABC):
     @property
     def caveat(self) -> str:
         """A label for anything that shows this fit's results; empty if none is needed."""
-        doubt = PREVIEW if self.preview else UNCONVERGED * (not self.converged)
-        return ". ".join(filter(None, [doubt, APPROXIMATE * self.approximate]))
+        warning = PREVIEW if self.preview else UNCONVERGED * (not self.converged)
+        return ". ".join(filter(None, [warning, APPROXIMATE * self.approximate]))
 
     @property
     def verdict(self) -> str:

@@ -19,7 +19,8 @@ from matplotlib.transforms import blended_transform_factory
 from ..analysis.prediction import CLEAR
 from ..protocol import Array
 from ..results.areas import Area
-from .theme import LIGHT, Theme, families, wrapped
+from .fonts import families
+from .theme import LIGHT, Theme, wrapped
 
 KEY = "Box: quartiles and median. Whiskers: 10% and 90%."
 KEY_HEIGHT = 0.52  # inches

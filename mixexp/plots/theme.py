@@ -3,25 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-import unicodedata
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 
-# One from each line is enough. No one font of Windows or macOS has all the scripts.
-FALLBACKS = (
-    ("Noto Sans CJK JP", "Noto Sans CJK SC", "Source Han Sans", "Source Han Sans SC"),
-    ("Microsoft YaHei", "SimHei", "SimSun", "PingFang SC", "Hiragino Sans GB", "Noto Sans SC"),
-    ("Microsoft JhengHei", "PingFang TC", "PingFang HK", "Heiti TC", "Noto Sans TC"),
-    ("Yu Gothic", "Meiryo", "MS Gothic", "Hiragino Sans", "Noto Sans JP", "IPAGothic"),
-    ("Malgun Gothic", "Apple SD Gothic Neo", "Noto Sans KR", "NanumGothic"),
-    ("WenQuanYi Micro Hei", "Droid Sans Fallback", "Arial Unicode MS"),
-)
+from .fonts import east_asian, families
 
 
 @dataclass(frozen=True)
@@ -76,21 +64,3 @@ def wrapped(text: str, width: int) -> str:
     pieces = textwrap.wrap(text.replace("_", "_\t"), width, expand_tabs=False,
                            replace_whitespace=False)  # fmt: skip
     return "\n".join(pieces).replace("_\t", "_")
-
-
-def families() -> list[str]:
-    """The user's own, then those to try for a letter that they lack."""
-    return [*rcParams["font.family"], *_installed()]
-
-
-def east_asian(text: str) -> int:
-    """How many of its letters are."""
-    return sum(unicodedata.east_asian_width(letter) in ("W", "F", "H") for letter in text)
-
-
-@cache
-def _installed() -> list[str]:
-    """matplotlib complains of each font that it cannot find in the weight asked for."""
-    known = {font.name for font in fontManager.ttflist if font.weight in (400, "normal")}
-    found = (next(filter(known.__contains__, names), None) for names in FALLBACKS)
-    return list(filter(None, found))

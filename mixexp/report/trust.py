@@ -6,7 +6,7 @@ import math
 from collections import Counter
 
 from ..analysis.state import State
-from ..data.summary import anonymous, remarks
+from ..data.anonymity import anonymous, remarks
 from ..engines import method_of, methods
 from ..engines.diagnostics import Diagnostics
 from ..plots.diagnostics import diagnostics_figure

@@ -10,13 +10,14 @@ from typing import Any
 from ..analysis.state import Synopsis
 from ..analysis.support import Support
 from ..analysis.tree import Split
+from ..data.anonymity import anonymous, remarks
 from ..data.cells import OTHER_MARK
-from ..data.encoding import Encoding, Extent, Range
+from ..data.encoding import Encoding
+from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Answers, Remark
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
-from ..data.summary import anonymous, remarks
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
 from ..files import documents

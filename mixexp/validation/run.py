@@ -8,9 +8,6 @@ from functools import partial
 from numbers import Integral
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.spatial import KDTree
-from scipy.special import ndtr
 
 from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
@@ -24,11 +21,11 @@ from ..runtime.control import Control, Progress
 from ..runtime.workers import Workers
 from ..spec.settings import Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
+from .moran import morans_i, neighbour_weights
 
 FOLD_SWEEPS = 150
 # With fewer, threads spend longer passing the interpreter's lock than they save.
 THREADED_ROWS = 500
-NEIGHBOURS = 8
 
 
 def cross_validate(
@@ -150,33 +147,3 @@ def paired_mean(differences: Array, blocks: Array) -> tuple[float, float]:
     mean = differences.mean()
     sums = np.bincount(blocks, differences - mean)
     return float(mean), float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(blocks))
-
-
-def neighbour_weights(places: Array) -> csr_matrix:
-    """Sparse, and each row sums to 1."""
-    count = len(places)
-    each = min(NEIGHBOURS, count // 2)
-    nearest = KDTree(places).query(places, k=each + 1)[1]
-    # Among rows at one place, a row need not come first in its own list, or be in it at all.
-    order = np.argsort(nearest == np.arange(count)[:, None], axis=1, kind="stable")
-    others = np.take_along_axis(nearest, order[:, :each], axis=1).ravel()
-    rows = np.repeat(np.arange(count), each)
-    return csr_matrix((np.full(len(rows), 1 / each), (rows, others)), shape=(count, count))
-
-
-def morans_i(values: Array, weights: csr_matrix) -> tuple[float, float]:
-    """With its two-sided p-value, from Cliff and Ord's moments under randomisation."""
-    n, z = len(values), values - values.mean()
-    squares, s0 = z @ z, weights.sum()
-    if squares == 0:
-        return np.nan, np.nan
-    both = weights + weights.T
-    s1, s2 = both.multiply(both).sum() / 2, np.sum(np.asarray(both.sum(axis=1)) ** 2)
-    kurtosis = n * np.sum(z**4) / squares**2
-    statistic, expected = n / s0 * (z @ (weights @ z)) / squares, -1 / (n - 1)
-    second_moment = (
-        n * ((n**2 - 3 * n + 3) * s1 - n * s2 + 3 * s0**2)
-        - kurtosis * ((n**2 - n) * s1 - 2 * n * s2 + 6 * s0**2)
-    ) / ((n - 1) * (n - 2) * (n - 3) * s0**2)
-    score = (statistic - expected) / np.sqrt(second_moment - expected**2)
-    return float(statistic), float(2 * ndtr(-abs(score)))

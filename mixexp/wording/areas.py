@@ -9,7 +9,8 @@ from ..analysis.derivatives import Average
 from ..analysis.regimes import Partition
 from ..analysis.response import Move
 from ..analysis.shares import partners
-from ..data.encoding import Encoding, Range
+from ..data.encoding import Encoding
+from ..data.extent import Range
 from ..data.schema import Schema
 from ..data.table import listed
 from .numbers import chance, rounded, within

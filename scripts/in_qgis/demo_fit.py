@@ -24,7 +24,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF
 
-from spatial_whatif.ui.dialogs.export import export_area
+from spatial_whatif.ui.dialogs.area_export import export_area
 from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.features import title_of
 from spatial_whatif.ui.toolbox.fit import Fit

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from mixexp.data.encoding import Extent
+from mixexp.data.extent import Extent
 from mixexp.data.findings import Answers
 from mixexp.data.reader import Reader
 from mixexp.data.request import coherent

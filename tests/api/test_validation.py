@@ -15,7 +15,8 @@ from mixexp.spec.settings import Settings
 from mixexp.validation import folds
 from mixexp.validation.folds import dealt_at_random, spatial_blocks
 from mixexp.validation.glm import least_squares
-from mixexp.validation.run import morans_i, neighbour_weights, paired_mean
+from mixexp.validation.moran import morans_i, neighbour_weights
+from mixexp.validation.run import paired_mean
 from tests.api.known import bent, known_model
 from tests.api.samples import COUNT, PLACES, columns, prepared
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mixexp import InputError, Table
-from mixexp.data.table import stand_ins
+from mixexp.data.names import stand_ins
 from tests.api.samples import columns, prepared, read_table, reader_of
 
 NAN = float("nan")

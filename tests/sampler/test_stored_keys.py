@@ -49,7 +49,7 @@ def stored(module, **settings):
     target = np.arange(30.0) % (2 if settings.get("family") == "binomial" else 3)
     rows, chosen = (
         Rows(rows.inputs, rows.places, np.ones(30)),
-        Settings(preview=True, **settings),
+        Settings(chains=1, preview=True, **settings),
     )
     keys = module.sample(rows, target, chosen, Control()).to_arrays()
     return {

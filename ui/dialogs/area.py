@@ -15,7 +15,8 @@ from ...mixexp.plots.response import draw_response
 from ..branding import NAME
 from ..translation import tr
 from .answers import StopBox
-from .export import FORMATS, ask_where_to_save, export_area, export_density, export_response
+from .area_export import FORMATS, export_area, export_density, export_response
+from .export import ask_where_to_save
 from .goal import GoalSeek
 from .widgets import (
     CRITICAL,

@@ -1,4 +1,4 @@
-"""Asking where a window's export is to go, and writing an area's as a picture or a table."""
+"""Asking where a window's export is to go."""
 
 from __future__ import annotations
 
@@ -7,22 +7,13 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsSettings
 from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
-from ...mixexp import Area, Density, InputError, Response
-from ...mixexp.files.spreadsheet import write_csv
-from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
-from ...mixexp.plots.density import density_figure
-from ...mixexp.plots.response import response_figure
+from ...mixexp import InputError
 from ..layers.files import safe_name
 from ..outputs.destination import PlainFile
 from ..outputs.reads import reads_of_project
 from ..translation import tr
 
 FOLDER_SETTING = "spatial_whatif/export_folder"
-FORMATS = {"png": tr("PNG image"), "svg": tr("SVG drawing"), "csv": tr("CSV table")}
-HEADER = (
-    "area", "target", "observed", "pred_mean", "pred_lo", "pred_hi", "input", "scale",
-    "q10", "q25", "median", "q75", "q90", "probability_positive", "caveat",
-)  # fmt: skip
 
 
 def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Path | None:
@@ -47,37 +38,3 @@ def ask_where_to_save(parent: QWidget, name: str, suffix: str, kind: str) -> Pat
                 ).format(file=path)
             )
     return path
-
-
-def export_area(area: Area, title: str, path: Path, kind: str, *, per_sd: bool) -> None:
-    if kind != "csv":
-        area_figure(area, title, per_sd=per_sd).savefig(path, format=kind, dpi=200)
-        return
-    common = (title, area.target, area.observed, area.pred_mean, area.pred_lo, area.pred_hi)
-    slope = "per standard deviation" if per_sd else "per unit"
-    rows = []
-    for index, quantiles in enumerate(scaled_quantiles(area, per_sd)):
-        scale = "between levels" if area.is_contrast[index] else slope
-        effect = (area.effects[index], scale, *quantiles, area.probability_positive[index])
-        rows.append((*common, *effect, area.caveat))
-    write_csv(path, HEADER, rows)
-
-
-def export_density(density: Density, title: str, path: Path, kind: str) -> None:
-    if kind != "csv":
-        density_figure(density, title).savefig(path, format=kind, dpi=200)
-        return
-    height = "probability" if density.counted else "density"
-    inside = [any(low <= x <= high for low, high in density.pieces) for x in density.values]
-    points = zip(density.values, density.heights, map(int, inside))
-    rows = [(title, density.target, *point, density.caveat) for point in points]
-    write_csv(path, ("area", "target", "value", height, "in_region", "caveat"), rows)
-
-
-def export_response(curve: Response, title: str, path: Path, kind: str) -> None:
-    if kind != "csv":
-        response_figure(curve, title).savefig(path, format=kind, dpi=200)
-        return
-    header = ("area", "target", "input", "value", "pred_mean", "pred_lo", "pred_hi", "caveat")
-    points = zip(curve.levels or curve.values.tolist(), curve.mean, curve.lo, curve.hi)
-    write_csv(path, header, [(title, curve.target, curve.input, *p, curve.caveat) for p in points])

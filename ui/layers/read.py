@@ -39,8 +39,9 @@ from ...mixexp.readers import (
 from ..translation import tr
 from .expression import Expressions
 from .link import columns_of, layer_file, link_of
+from .quotes import Quotes
 from .shapes import Polygons, crs_text, moved, place, polygons, repaired
-from .sheets import Quotes, Sheet
+from .sheets import Sheet
 from .values import plain
 
 GLANCE = 5000  # features

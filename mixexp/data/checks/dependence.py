@@ -15,9 +15,10 @@ from ...spec.settings import Settings
 from ..encoding import Encoding
 from ..fields import NumberField
 from ..findings import Findings, Remark, keeping
+from ..names import words_of
 from ..scaling import Scale
 from ..schema import Schema, Values
-from ..table import listed, words_of
+from ..table import listed
 from .inputs import removing
 
 # A combination of standardised inputs with less variance than this is constant but for rounding.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...protocol import Array
-from ..encoding import Encoding, Extent, Range
+from ..encoding import Encoding
+from ..extent import Extent, Range
 from ..findings import Findings, keeping
 from ..scaling import Scale
 from ..schema import Schema, Values

@@ -12,10 +12,11 @@ from ...spec.settings import Settings
 from ..fields import CategoryField
 from ..findings import Findings, keeping
 from ..limits import MAX_CLASSES
+from ..names import words_of
 from ..recognition import words
 from ..scaling import Scale, is_constant
 from ..schema import Schema, Values
-from ..table import listed, words_of
+from ..table import listed
 
 COPY = 0.9995  # correlation
 COMPARED_ROWS = 20_000

@@ -6,9 +6,10 @@ import numpy as np
 
 from ...protocol import Array
 from ..findings import Findings, fixing, keeping
-from ..scaling import Projection, is_constant, is_web_mercator
+from ..scaling import Projection, is_constant
 from ..schema import Schema
 from ..table import Table, listed
+from ..world import is_web_mercator
 
 FAR = 20  # times the distance from the middle within which nine places in ten lie
 FAR_FOR_ORIGIN = 2

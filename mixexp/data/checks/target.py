@@ -12,8 +12,9 @@ from ...protocol import Array
 from .. import cells
 from ..fields import ClassField, NumberField
 from ..findings import Findings, fixing, keeping
+from ..names import words_of
 from ..schema import Schema, Values
-from ..table import Table, listed, words_of
+from ..table import Table, listed
 from .areas import as_numbers
 from .inputs import rank_correlation
 from .values import is_long_code

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import Choice
 from .. import cells
-from ..encoding import Range
+from ..extent import Range
 from ..fields import NumberField
 from ..findings import Findings, Remark, fixing, keeping
 from ..recognition import PADDED, proven_marks

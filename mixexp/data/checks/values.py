@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...protocol import Array
-from ..encoding import Range
+from ..extent import Range
 from ..findings import Findings, fixing, keeping
 from ..schema import Schema, Values
 from ..table import Table, listed
