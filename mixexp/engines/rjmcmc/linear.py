@@ -7,6 +7,9 @@ from scipy.linalg import lapack
 
 from ...protocol import Array
 
+# Shares of the diagonal, from double precision's rounding to well past single precision's.
+ROUNDINGS = (0.0, 1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-2)
+
 
 class Gaussian:
     """The posterior of coefficients with independent N(0, scale²) priors.
@@ -17,12 +20,7 @@ class Gaussian:
 
     def __init__(self, gram: Array, moments: Array, scales: Array) -> None:
         self.scales = scales
-        precision = gram * scales
-        precision *= scales[:, None]
-        precision.ravel()[:: len(scales) + 1] += 1
-        self.factor, failure = lapack.dpotrf(precision.T, lower=1, overwrite_a=1)
-        if failure:
-            raise FloatingPointError("The posterior precision is not positive definite.")
+        self.factor = _factor(gram, scales)
         self.whitened = lapack.dtrtrs(self.factor, moments * scales, lower=1)[0]
         # The log evidence over that of the model with every coefficient zero.
         self.log_gain = float(
@@ -40,3 +38,19 @@ class Gaussian:
         mean, covariance = self.whitened @ root, root.T @ root
         grad_scale = ((mean * mean + covariance.diagonal()) / self.scales**2 - 1) / self.scales
         return mean, covariance, grad_scale
+
+
+def _factor(gram: Array, scales: Array) -> Array:
+    """Where rows are so precise that the rounding of `gram` outweighs I, it allows for that.
+
+    The allowance depends on the arguments alone, so a move and its reverse see the same values.
+    """
+    for rounding in ROUNDINGS:
+        precision = gram * scales
+        precision *= scales[:, None]
+        diagonal = precision.ravel()[:: len(scales) + 1]
+        diagonal += 1 + rounding * diagonal if rounding else 1
+        factor, failure = lapack.dpotrf(precision.T, lower=1, overwrite_a=1)
+        if not failure:
+            return factor
+    raise FloatingPointError("The posterior precision is not positive definite.")
