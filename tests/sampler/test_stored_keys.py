@@ -34,8 +34,9 @@ CHAINS = {
     },
 }
 TREES = {
+    **FIELD,
     "run": "size_share sweeps patience",
-    "draws": "experts bound depths gates coefficients log_variances",
+    "draws": "experts bound depths gates coefficients log_variances discrepancy",
     "best": "depths bound probability rows columns gates gate_centres extremes coefficients "
     "shares means noise",
     "convergence": "settled overlap bound_gap trees",

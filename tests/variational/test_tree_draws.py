@@ -8,7 +8,8 @@ from scipy.integrate import cumulative_trapezoid, trapezoid
 from scipy.special import logsumexp
 
 from mixexp.engines import variational
-from mixexp.engines.variational.run import draws_of
+from mixexp.engines.variational.discrepancy import Discrepancy
+from mixexp.engines.variational.run import draws_of, trees_of
 from mixexp.engines.variational.scope import spec_of
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
@@ -18,7 +19,7 @@ from tests.variational.cases import two_regions
 ROWS = replace(two_regions(5)[0], sizes=np.array([0.5, 1, 1, 2, 3]))
 
 
-def invented(basis=None, **changes):
+def invented(basis=None, widened=False, **changes):
     """Two chains of two draws, of three different trees."""
     settings, rng = Settings(**changes), np.random.default_rng(0)
     form = spec_of(settings, basis)
@@ -29,7 +30,12 @@ def invented(basis=None, **changes):
         "coefficients": rng.normal(size=(12, len(form.experts.regressors(ROWS)))),
         "log_variances": rng.normal(-1, 0.5, 12),
     }
-    return draws_of(recorded, 0.5, settings, basis)
+    trees, discrepancy = trees_of(recorded, 0.5, settings, basis), None
+    if widened:
+        rows, target = two_regions(30, binary=True)
+        binary = not settings.kind.measured
+        discrepancy = Discrepancy.fitted(rows, target, trees.moments, binary, rng, lambda: None)
+    return draws_of(trees, discrepancy, settings)
 
 
 def fit(rows, target, most=2, **changes):
@@ -46,6 +52,7 @@ def log_score(draws, rows, target):
     "form",
     [
         {},
+        {"widened": True},
         {"gates_on": "inputs", "experts": "quadratic"},
         {"gates_on": "location", "experts": "radial"},
         {"experts": "constant"},
@@ -102,10 +109,12 @@ def test_logistic_leaves_find_a_slope_that_flips():
 def test_a_straight_line_gets_one_leaf_and_the_intervals_of_least_squares():
     rows, rng = two_regions(300)[0], np.random.default_rng(1)
     run = fit(rows, rows.inputs @ [0.8, -0.4] + rng.normal(0, 0.4, 300), most=3)
-    slopes = run.draws.gradient(rows[:1])
+    slopes = trees_of(run.recorded, 0.0, Settings(), None).gradient(rows[:1])
     assert run.traces["experts"].mean() < 1.05
     np.testing.assert_allclose(slopes.mean(axis=(0, 1, 2)), [0.8, -0.4], atol=0.07)
     np.testing.assert_allclose(slopes.std(axis=(0, 1, 2)), 0.4 / np.sqrt(300), rtol=0.15)
+    # The discrepancy leaves room for one row's slope to differ, and little for their average.
+    assert (run.draws.gradient(rows).mean(axis=2).std(axis=(0, 1)) < 1.5 * 0.4 / np.sqrt(300)).all()
 
 
 @pytest.mark.parametrize("share", [0, 1])

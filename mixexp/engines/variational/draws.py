@@ -10,7 +10,8 @@ from scipy.special import expit, log_expit, logsumexp, ndtri
 
 from ...model.noise import log_size_factor
 from ...model.specification import ModelSpec
-from ...protocol import Array, Rows, row_blocks
+from ...protocol import Array, Draws, Rows, row_blocks
+from .discrepancy import Discrepancy
 from .trees import Tree, from_depths, turns
 
 CACHE_VALUES = 60_000
@@ -140,6 +141,15 @@ class GaussianDraws(_TreeDraws):
                 result[repeat, batch.draws] = (mean + sd * ndtri(within))[:, 0]
         return result.reshape(len(probabilities), *self.shape, len(rows))
 
+    def moments(self, rows: Rows) -> tuple[Array, Array]:
+        """The mean and variance of a new observation, over all draws."""
+        first, second = np.zeros((2, len(rows)))
+        for batch in self._batches(rows):
+            shares = np.exp(batch.log_shares) / self._count
+            first += (shares * batch.linear).sum(axis=(0, 1))
+            second += (shares * (batch.linear**2 + np.exp(self._noise(batch, rows)))).sum((0, 1))
+        return first, second - first**2
+
     def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
         return batch.linear, 1.0
 
@@ -157,6 +167,10 @@ class LogisticDraws(_TreeDraws):
     def observations(self, rows: Rows, probabilities: Array) -> Array:
         return (probabilities[..., None] > 1 - self.mean(rows)).astype(float)
 
+    def moments(self, rows: Rows) -> tuple[Array, Array]:
+        mean = self.mean(rows).mean(axis=(0, 1))
+        return mean, mean * (1 - mean)
+
     def opposite(self) -> LogisticDraws:
         """The draws of 1 less the target."""
         return LogisticDraws({**self._arrays, "coefficients": -self._coefficients}, self._spec)
@@ -169,11 +183,40 @@ class LogisticDraws(_TreeDraws):
         return log_expit((2 * target - 1) * batch.linear)
 
 
-class TwoClassDraws:
-    """Implements `protocol.ClassDraws`, from the draws of class 1."""
+class WidenedDraws:
+    """The trees' draws, with a discrepancy in their means.
 
-    def __init__(self, second: LogisticDraws) -> None:
-        self._second, self._first = second, second.opposite()
+    New observations stay as they are, since the trees took any pattern that they missed for noise.
+    """
+
+    def __init__(self, trees: GaussianDraws | LogisticDraws, discrepancy: Discrepancy) -> None:
+        self._trees, self._discrepancy = trees, discrepancy
+        self.shape, self.shares = trees.shape, trees.shares
+        self.log_density, self.observations = trees.log_density, trees.observations
+        self._binary, self._count = isinstance(trees, LogisticDraws), int(np.prod(trees.shape))
+
+    def mean(self, rows: Rows) -> Array:
+        mean, change = self._trees.mean(rows), self._changes(rows)
+        # To first order this adds to the logit. It is odd in the change, and stays within 0 and 1.
+        return mean + (mean * (1 - mean) * np.tanh(change) if self._binary else change)
+
+    def gradient(self, rows: Rows) -> Array:
+        gradient = self._trees.gradient(rows)
+        own = self._discrepancy.gradient(rows, self._count).reshape(gradient.shape)
+        if not self._binary:
+            return gradient + own
+        mean, pull = self._trees.mean(rows)[..., None], np.tanh(self._changes(rows))[..., None]
+        return gradient * (1 + (1 - 2 * mean) * pull) + mean * (1 - mean) * (1 - pull**2) * own
+
+    def _changes(self, rows: Rows) -> Array:
+        return self._discrepancy.values(rows, self._count).reshape(*self.shape, len(rows))
+
+
+class TwoClassDraws:
+    """Implements `protocol.ClassDraws`."""
+
+    def __init__(self, first: Draws, second: Draws) -> None:
+        self._first, self._second = first, second
         self.shape = second.shape
 
     def mean(self, rows: Rows) -> Array:
@@ -191,7 +234,7 @@ class TwoClassDraws:
     def shares(self, rows: Rows) -> Array:
         return self._second.shares(rows)
 
-    def of_class(self, number: int) -> LogisticDraws:
+    def of_class(self, number: int) -> Draws:
         return (self._first, self._second)[number]
 
 

@@ -112,9 +112,11 @@ class Problem:
 
     def at_most(self, count: int, seed: int) -> Problem:
         """A random sample of the rows."""
-        if len(self) <= count:
-            return self
-        return self[np.sort(np.random.default_rng(seed).permutation(len(self))[:count])]
+        return self if len(self) <= count else self[some_of(len(self), count, seed)]
+
+
+def some_of(rows: int, count: int, seed: int) -> Array:
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:count])
 
 
 def estimate_size_share(

@@ -8,30 +8,44 @@ from typing import Any
 
 import numpy as np
 
+from ...model.terms.field import Field
 from ...protocol import Array, Basis, Draws, Rows
 from ...spec.settings import Settings
 from .agreement import Agreement
 from .best_tree import BestTree
-from .draws import GaussianDraws, LogisticDraws, TwoClassDraws
+from .discrepancy import Discrepancy
+from .draws import GaussianDraws, LogisticDraws, TwoClassDraws, WidenedDraws
 from .scope import spec_of
 from .search import MOVES
 from .trees import MOST_DEPTH, Tree, depths, from_depths, leaves
 
 
-def draws_of(
+def trees_of(
     recorded: Mapping[str, Array], size_share: float, settings: Settings, basis: Basis | None
-) -> Draws:
+) -> GaussianDraws | LogisticDraws:
     spec = spec_of(settings, basis)
     if settings.kind.measured:
         return GaussianDraws(recorded, spec, size_share)
-    draws = LogisticDraws(recorded, spec)
-    return TwoClassDraws(draws) if settings.kind.labelled else draws
+    return LogisticDraws(recorded, spec)
+
+
+def draws_of(
+    trees: GaussianDraws | LogisticDraws, discrepancy: Discrepancy | None, settings: Settings
+) -> Draws:
+    draws: Draws = WidenedDraws(trees, discrepancy) if discrepancy else trees
+    if isinstance(trees, GaussianDraws) or not settings.kind.labelled:
+        return draws
+    first = trees.opposite()
+    return TwoClassDraws(
+        WidenedDraws(first, discrepancy.opposite()) if discrepancy else first, draws
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     recorded: Mapping[str, Array]
     draws: Draws
+    discrepancy: Discrepancy | None  # older files have none
     size_share: float  # of the noise, that shrinks with population
     best_tree: BestTree
     convergence: Agreement
@@ -78,6 +92,9 @@ class Run:
                 "bounds": [self.bounds[shape] for shape in scored],
             },
         }
+        if self.discrepancy:
+            groups["draws"] = {**self.recorded, "discrepancy": self.discrepancy.coefficients}
+            groups[Field.prefix] = self.discrepancy.field.to_stored()
         return {
             f"{group}.{name}": np.asarray(value)
             for group, named in groups.items()
@@ -121,9 +138,13 @@ def _read(arrays: Mapping[str, Array], settings: Settings, basis: Basis | None) 
     scored = np.split(arrays["scored.depths"], np.cumsum(arrays["scored.leaves"])[:-1])
     if arrays["scored.bounds"].shape != (len(scored),):
         raise ValueError("The bounds do not match the trees.")
+    discrepancy = None
+    if "draws.discrepancy" in arrays:
+        discrepancy = Discrepancy(record(Field, Field.prefix), arrays["draws.discrepancy"])
     return Run(
         recorded,
-        draws_of(recorded, size_share, settings, basis),
+        draws_of(trees_of(recorded, size_share, settings, basis), discrepancy, settings),
+        discrepancy,
         size_share,
         record(BestTree, "best"),
         record(Agreement, "convergence"),

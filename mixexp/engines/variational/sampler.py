@@ -15,10 +15,11 @@ from ...runtime.workers import Workers
 from ...spec.settings import Settings
 from .agreement import LEAST_OVERLAP, LEAST_SETTLED, assess
 from .best_tree import BestTree
+from .discrepancy import Discrepancy
 from .forest import Forest
-from .problem import Problem, estimate_size_share
+from .problem import Problem, estimate_size_share, some_of
 from .restarts import Grower
-from .run import Run, draws_of
+from .run import Run, draws_of, trees_of
 from .scope import check, spec_of
 from .search import TreePrior, walk
 from .trees import Tree, depths, leaves
@@ -68,7 +69,8 @@ def _sample(
     size_share = 0.0 if binary else estimate_size_share(rows, target, spec, control.check)
     problem = Problem.of(rows, target, spec, settings.priors, binary, size_share)
     if settings.preview:
-        problem, previous = problem.at_most(PREVIEW_ROWS, seed), None
+        chosen, previous = some_of(len(rows), PREVIEW_ROWS, seed), None
+        problem, rows = problem[chosen], rows[chosen]
     done, patience, bounds = _resume(previous)
     prior = TreePrior(settings.priors.experts, _most_leaves(settings, len(rows)))
     heat = max(1, len(problem) / ROWS_PER_DEGREE)
@@ -93,11 +95,16 @@ def _sample(
             if settings.preview or agreement.overlap >= LEAST_OVERLAP:
                 break
     recorded = _record(problem, walked.visits, fits, seed, control.check)
+    trees, rng = trees_of(recorded, size_share, settings, basis), np.random.default_rng([seed, 4])
+    discrepancy = Discrepancy.fitted(
+        rows, problem.target, trees.moments, binary, rng, control.check
+    )
     ((best, count),) = counts.most_common(1)
     probability = count / (sweeps * settings.chains)
     return Run(
         recorded,
-        draws_of(recorded, size_share, settings, basis),
+        draws_of(trees, discrepancy, settings),
+        discrepancy,
         size_share,
         BestTree.of(problem, fits[best], probability, spec.gates.columns(rows)),
         agreement,
