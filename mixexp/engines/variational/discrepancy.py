@@ -36,6 +36,16 @@ class Discrepancy:
     field: Field
     coefficients: Array  # (kept draw, function)
 
+    def __post_init__(self) -> None:
+        field, functions = self.field, (len(self.field.offsets),)
+        if (
+            self.coefficients.shape[:-1] != (KEPT,)
+            or field.sites.shape != (len(field.loadings), 2)
+            or {field.loadings.shape[1:], field.offsets.shape, field.log_eigenvalues.shape}
+            != {functions}
+        ):
+            raise ValueError("The parts of the discrepancy do not agree.")
+
     @classmethod
     def fitted(
         cls,

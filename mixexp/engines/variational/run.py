@@ -139,7 +139,7 @@ def _read(arrays: Mapping[str, Array], settings: Settings, basis: Basis | None) 
     if arrays["scored.bounds"].shape != (len(scored),):
         raise ValueError("The bounds do not match the trees.")
     discrepancy = None
-    if "draws.discrepancy" in arrays:
+    if "draws.discrepancy" in arrays or "basis.sites" in arrays:
         discrepancy = Discrepancy(record(Field, Field.prefix), arrays["draws.discrepancy"])
     return Run(
         recorded,
