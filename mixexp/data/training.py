@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import locale
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -100,7 +100,7 @@ class Training:
             schema.target.name,
             *sorted(names),
             schema.spatial,
-            {**options, "priors": asdict(settings.priors)},
+            {**options, "priors": settings.priors.fingerprinted()},
             self.basis and [f"{scale.spread:.5g}" for scale in self.basis.scales],
         ]
         return hashlib.sha256(

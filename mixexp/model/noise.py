@@ -1,12 +1,22 @@
-"""Student-t noise, and how population weights scale it."""
+"""Skewed Student-t noise, and how population weights scale it.
+
+The noise is a mixture of t's on the rungs of a ladder. From one rung to the next, both the scale
+and the distance from a common foot grow by a factor that the skew sets, as in a lognormal. Their
+mean is zero, and with no skew all are one t.
+"""
 
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, softmax, stdtrit
 
 from ..protocol import Array, Rows
 from .terms.gates import Gates
+
+RUNGS = np.arange(-3, 4)
+SPACING = 0.9  # of the rungs, as values of a standard normal
+CHANCES = softmax(-0.5 * (SPACING * RUNGS) ** 2)
+HEIGHT = 2.5  # of each t above the foot, in its own scales. More would part the rungs into modes
 
 
 def trend_variables(rows: Rows) -> Array:
@@ -26,3 +36,40 @@ def student_log_density(
     constant = gammaln((degrees + 1) / 2) - gammaln(degrees / 2) - 0.5 * np.log(np.pi * degrees)
     tail = np.log1p(squared_errors * np.exp(-log_variances) / degrees)
     return constant - 0.5 * log_variances - 0.5 * (degrees + 1) * tail
+
+
+def rung_shapes(skew: float | Array, rungs: Array) -> tuple[Array, Array]:
+    """The centre and scale of the t on each of `rungs`, for noise whose own scale is 1."""
+    # Without this, more skew would also mean more noise.
+    middle = 1 / np.hypot(1, HEIGHT * skew)
+    average = np.exp(np.multiply.outer(skew, SPACING * RUNGS)) @ CHANCES
+    ratios = np.exp(skew * SPACING * rungs)
+    return np.sign(skew) * HEIGHT * middle * (ratios - average), middle * ratios
+
+
+def rung_log_densities(standard: Array, degrees: float | Array, skew: float | Array) -> Array:
+    """The joint density of a rung and an error, which is in the noise's scales: (rung, ...)."""
+    shape = -1, *standard.ndim * [1]
+    centres, scales = rung_shapes(skew, RUNGS.reshape(shape))
+    each = student_log_density((standard - centres) ** 2, 2 * np.log(scales), degrees)
+    return each + np.log(CHANCES).reshape(shape)
+
+
+def skewed_log_density(
+    errors: Array, log_variances: Array, degrees: float | Array, skew: float | Array
+) -> Array:
+    if not np.any(skew):
+        return student_log_density(errors * errors, log_variances, degrees)
+    each = rung_log_densities(errors * np.exp(-0.5 * log_variances), degrees, skew)
+    best = each.max(axis=0)
+    return best + np.log(np.exp(each - best).sum(axis=0)) - 0.5 * log_variances
+
+
+def skewed_errors(probabilities: Array, degrees: Array, skew: Array) -> Array:
+    """Errors in the noise's scales. Evenly spread probabilities stay so within each rung."""
+    if not np.any(skew):
+        return stdtrit(degrees, probabilities)
+    starts = np.cumsum(CHANCES) - CHANCES
+    chosen = np.searchsorted(starts, probabilities, side="right") - 1
+    centres, scales = rung_shapes(skew, RUNGS[chosen])
+    return centres + scales * stdtrit(degrees, (probabilities - starts[chosen]) / CHANCES[chosen])

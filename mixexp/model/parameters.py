@@ -99,3 +99,12 @@ class Working(NamedTuple):
     response: Array  # (row,)
     precisions: Array  # (row,): the part of each that does not depend on the structure
     shares: Array | None = None  # (expert, row): a switch's allocations, in place of the gates
+    # (row,): how far the response's mean is from the predictor, in units of the structure's part
+    # of the noise's sd. Only a `noisy` likelihood may have them.
+    offsets: Array | None = None
+
+    def shifts(self, log_variances: Array) -> Array:
+        """The offsets in the response's own units."""
+        if self.offsets is None:
+            return np.zeros_like(self.response)
+        return self.offsets * np.exp(0.5 * log_variances)

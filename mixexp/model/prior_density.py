@@ -19,6 +19,8 @@ class PriorDensity:
         """`columns` is how many of the gates' widths belong to inputs."""
         self.priors = priors
         self.level = priors.level * (SWITCH_LEVELS if switching else 1)
+        # Experts that compete are already a mixture, and make any skew between them.
+        self.skew = 0.0 if switching else priors.skew
         of_inputs = np.arange(widths) < columns
         self.sharpness_scales = np.where(of_inputs, priors.input_sharpness, priors.place_sharpness)
         self._knees = SHARPNESS_DEGREES * self.sharpness_scales**2

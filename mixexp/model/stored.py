@@ -24,3 +24,4 @@ class Component(Stored):
     prefix: ClassVar[str] = ""  # of its fields' keys
     recorded: ClassVar[tuple[str, ...]] = ()  # the unknowns that each draw keeps
     latent: ClassVar[tuple[str, ...]] = ()  # those that only continuing a chain needs
+    added: ClassVar[tuple[str, ...]] = ()  # those of either that older files lack, where they are 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from numbers import Real
 
 from ..errors import InputError
@@ -53,15 +53,17 @@ class Priors:
     level: float = 0.3  # sd of an expert's own log noise variance
     noise_trend: float = 1.0  # sd of the trend's total contribution to a row's log variance
     degrees_rate: float = 0.1  # of the Gamma(2) on the noise's degrees of freedom above 2
+    skew: float = 0.5  # sd of the noise's skew; 0 keeps the noise symmetric
     dispersion: float = 0.5  # mean of the exponential on the root of the overdispersion
     amplitude: float = 0.5  # half-normal scale of the spatial field's sd
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)):
             value = getattr(self, name)
-            if not isinstance(value, Real) or not SMALLEST <= float(value) <= LARGEST:
+            least = 0 if name == "skew" else SMALLEST
+            if not isinstance(value, Real) or not least <= float(value) <= LARGEST:
                 raise InputError(
-                    f"Set the prior's {name} to a number from {SMALLEST:f} to {LARGEST:,.0f}, "
+                    f"Set the prior's {name} to a number from {least:f} to {LARGEST:,.0f}, "
                     f"not {value!r}."
                 )
             object.__setattr__(self, name, float(value))
@@ -71,3 +73,8 @@ class Priors:
                 f"Set max_experts to a whole number from 1 to {MOST_EXPERTS}, not {most:g}."
             )
         object.__setattr__(self, "max_experts", int(most))
+
+    def fingerprinted(self) -> dict[str, float]:
+        """Stored validations know no `skew`, and must match both their models and the defaults."""
+        unnamed = self.skew in (0, Priors.skew)
+        return {n: value for n, value in asdict(self).items() if n != "skew" or not unnamed}

@@ -66,12 +66,14 @@ class Regression:
     ) -> None:
         """Works over rows in the precision of `design`, which the row arrays must share."""
         self.problem, self.structure = problem, structure
-        response, base_precisions, allocations = working
-        self.design, self.response = design, response
+        response, base_precisions, allocations, _ = working
+        self.design = design
         self.layout = layout = _layout(structure.experts, len(design.regressors))
         self.rotation = layout.rotation.astype(response.dtype)
         self.shares = problem.shares(structure, design) if allocations is None else allocations
         log_variances = structure.log_variances(self.shares, design.trend_variables)
+        self.shifts = working.shifts(log_variances)
+        self.response = response = response - self.shifts
         self.precisions = base_precisions * np.exp(-log_variances)
         self.rotated = self.rotation @ self.shares
         self.weighted = self.rotated * self.precisions
@@ -111,8 +113,9 @@ class Regression:
         crossed = self._cross_covariances(covariance)
         leverages = np.einsum("kn,kn->n", crossed, self.rotated)
 
-        # Shares move both the design and each row's noise.
-        grad_log_variance = 0.5 * (self.precisions * (errors * errors + leverages) - 1)
+        # Shares move both the design and each row's noise, and the noise moves the row's shift.
+        misfits = errors * (errors + self.shifts) + leverages
+        grad_log_variance = 0.5 * (self.precisions * misfits - 1)
         grad_rotated = np.multiply(outputs, errors, out=outputs)
         grad_rotated -= crossed
         grad_rotated *= self.precisions
@@ -155,8 +158,8 @@ class Evidence:
     def __init__(self, problem: Problem, state: State, working: Working) -> None:
         self.problem = problem
         response, precisions = working.response - sum_of(problem.terms, state), working.precisions
-        self._double = Working(response, precisions)
-        self._single = Working(response.astype(np.float32), precisions.astype(np.float32))
+        self._double = Working(response, precisions, offsets=working.offsets)
+        self._single = Working._make(a if a is None else a.astype(np.float32) for a in self._double)
         self._information = float(precisions.sum())
 
     def log_value(self, structure: Structure) -> float:

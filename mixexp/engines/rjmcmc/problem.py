@@ -86,7 +86,8 @@ class Problem:
         noise = partial(
             Structure.log_variances, shares=shares, trend_variables=self.trend_variables
         )
-        return Fit(self.target, self.sizes, self.prior, state, predictors, number, noise)
+        rows = self.target, self.sizes, self.regressors
+        return Fit(*rows, self.prior, state, predictors, number, noise)
 
     def gate_gradient(
         self, structure: Structure, grad_logit: Array, design: Design

@@ -92,7 +92,7 @@ class Run:
         terms = [term.from_stored(own) for term in TERMS if (own := _under(term.prefix, values))]
         spec = ModelSpec.chosen(settings, terms, likelihood, basis)
         run = cls(
-            recorded=tuple(_under(f"draws{n}", arrays) for n in range(likelihood.predictors)),
+            recorded=tuple(_recorded(arrays, n, spec) for n in range(likelihood.predictors)),
             spec=spec,
             chains=tuple(_chain(_under(f"chain{n}", values), spec) for n in range(chains)),
             convergence=Convergence(
@@ -110,9 +110,16 @@ class Run:
         return run
 
 
+def _recorded(arrays: Arrays, number: int, spec: ModelSpec) -> Arrays:
+    own, likelihood = _under(f"draws{number}", arrays), spec.likelihood
+    zeros = np.zeros_like(own["log_likelihood"])
+    return {key: zeros for key in likelihood.added if key in likelihood.recorded} | own
+
+
 def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
     parts = [_under(f"blend{n}", values) for n in range(spec.likelihood.predictors)]
     parts = parts if any(parts) else []  # a shared model has no states
+    parts = [dict.fromkeys(spec.likelihood.added, 0) | part for part in parts]
     keys = [key for each in (*spec.terms, spec.likelihood) for key in each.recorded + each.latent]
     keys += [] if spec.likelihood.exact else ["tethers"]
     return Chain(

@@ -24,6 +24,7 @@ class Fit(NamedTuple):
 
     target: Array
     sizes: Array
+    regressors: Array  # (regressor, row)
     prior: PriorDensity
     state: State
     predictors: list[Array]  # each one's value in each row

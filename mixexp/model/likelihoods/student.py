@@ -1,4 +1,4 @@
-"""Student-t noise. It is a scale mixture of normals: given the tail weights, it is normal."""
+"""Skewed Student-t noise. Given each row's rung and tail weight, it is normal."""
 
 from __future__ import annotations
 
@@ -7,41 +7,63 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, stdtrit
+from scipy.special import expit, logit, logsumexp, softmax, stdtrit
 
-from ...protocol import Array, Draws, Rows
+from ...protocol import Array, Draws, Rows, row_blocks
 from ..metropolis import Metropolis
-from ..noise import log_size_factor, student_log_density, trend_variables
+from ..noise import (
+    CHANCES,
+    RUNGS,
+    log_size_factor,
+    rung_log_densities,
+    rung_shapes,
+    skewed_errors,
+    skewed_log_density,
+    student_log_density,
+    trend_variables,
+)
 from ..parameters import State, Unknowns, Working
 from ..predictor import Predictor
+from ..prior_density import normal_log_density
 from .base import Fit, Likelihood
 
 MIN_DEGREES = 2.0  # the noise always has a variance
 TRIES = 2
+SKEW_TRIES = 10
+RIDGE = 1e-8  # lets collinear regressors be solved for
 
 
 @dataclass(frozen=True)
 class StudentT(Likelihood):
     noisy = True
-    recorded = ("degrees", "size_share")  # the share is of the noise that shrinks with population
-    latent = ("tail_weights",)  # each row's precision multiplier
+    # The share is of the noise that shrinks with population.
+    recorded = ("degrees", "size_share", "skew")
+    latent = ("tail_weights", "rungs")  # each row's precision multiplier, and which t made it
+    added = ("skew", "rungs")
 
     def start(self, fit: Fit) -> Unknowns:
-        return {"degrees": 10.0, "size_share": 0.5, **self.carried_over(fit)}
+        shape = {"degrees": 10.0, "size_share": 0.5, "skew": 0.0}
+        return {**shape, **self.carried_over(fit._replace(state=fit.state.updated(shape)))}
 
     def carried_over(self, fit: Fit) -> Unknowns:
-        return {"tail_weights": np.ones(len(fit.target))}
+        likeliest = RUNGS[
+            self._rung_odds(fit, fit.state, fit.target - fit.predictor).argmax(axis=0)
+        ]
+        return {"tail_weights": np.ones(len(fit.target)), "rungs": likeliest}
 
     def working(self, fit: Fit, rng: np.random.Generator) -> Working:
-        offsets = self.log_variance_offsets(fit.sizes, fit.state)
-        return Working(fit.target, fit.state["tail_weights"] * np.exp(-offsets))
+        state, by_size = fit.state, self.log_variance_offsets(fit.sizes, fit.state)
+        centres, scales = rung_shapes(state["skew"], state["rungs"])
+        precisions = state["tail_weights"] * np.exp(-by_size) / scales**2
+        offsets = centres * np.exp(0.5 * by_size) if state["skew"] else None
+        return Working(fit.target, precisions, offsets=offsets)
 
     def conditional(self, fit: Fit) -> Callable[[Array], Array]:
         noise = self._log_variances(fit, fit.state)
         return lambda predictor: self.log_densities(fit.target - predictor, noise, fit.state)
 
     def update(self, fit: Fit, metropolis: Metropolis, age: int | None) -> State:
-        """Moves the noise's shape with the tail weights integrated out, then redraws those."""
+        """Moves the shape with the rungs and tail weights summed out, then redraws those."""
         rng, state, errors = metropolis.rng, fit.state, fit.target - fit.predictor
 
         def score(moved: State) -> float:
@@ -62,7 +84,14 @@ class StudentT(Likelihood):
             if metropolis.accepts(move, moved_density - log_density + log_ratio):
                 state, log_density = moved, moved_density
 
-        standardised = errors**2 * np.exp(-self._log_variances(fit, state))
+        if fit.prior.skew:
+            state, errors = self._move_skew(fit, state, metropolis)
+            passed = softmax(self._rung_odds(fit, state, errors), axis=0)[:-1].cumsum(axis=0)
+            state = state.updated({"rungs": RUNGS[(passed < rng.random(len(errors))).sum(axis=0)]})
+
+        noise = self._log_variances(fit, state)
+        centres, scales = rung_shapes(state["skew"], state["rungs"])
+        standardised = ((errors - centres * np.exp(0.5 * noise)) / scales) ** 2 * np.exp(-noise)
         gammas = rng.standard_gamma((state["degrees"] + 1) / 2, len(errors))
         return state.updated({"tail_weights": 2 * gammas / (state["degrees"] + standardised)})
 
@@ -71,20 +100,81 @@ class StudentT(Likelihood):
 
     def traces(self, recorded: Mapping[str, Array]) -> dict[str, Array]:
         scale = np.exp(0.5 * recorded["log_variance"])
-        return {"noise_scale": scale, "tail_weight": 1 / recorded["degrees"]}
+        shape = {"noise_scale": scale, "tail_weight": 1 / recorded["degrees"]}
+        return {**shape, "skew": recorded["skew"]} if recorded["skew"].any() else shape
 
     def log_variance_offsets(self, sizes: Array, state: State) -> Array | float:
         return log_size_factor(state["size_share"], sizes) if np.any(sizes != 1) else 0.0
 
     def log_densities(self, errors: Array, log_variances: Array, state: State) -> Array:
-        return student_log_density(errors * errors, log_variances, state["degrees"])
+        return skewed_log_density(errors, log_variances, state["degrees"], state["skew"])
 
     def scores(self, weights: Array, errors: Array, log_variances: Array, state: State) -> Array:
+        """For a switch, whose noise has no skew."""
         degrees = state["degrees"]
         return weights * errors * (degrees + 1) / (degrees * np.exp(log_variances) + errors**2)
 
     def _log_variances(self, fit: Fit, state: State) -> Array:
         return fit.log_variances(state.structure) + self.log_variance_offsets(fit.sizes, state)
+
+    def _rung_odds(self, fit: Fit, state: State, errors: Array) -> Array:
+        """Their logs: (rung, row)."""
+        standard = errors * np.exp(-0.5 * self._log_variances(fit, state))
+        return rung_log_densities(standard, state["degrees"], state["skew"])
+
+    def _move_skew(self, fit: Fit, state: State, metropolis: Metropolis) -> tuple[State, Array]:
+        """Moves the skew and the noise's size. Also gives the new errors.
+
+        The data pin down the noise's steep side better than its mean, so the experts' common
+        coefficients slide along with each step, by enough to keep that side where it was.
+        """
+        rng, prior, structure = metropolis.rng, fit.prior, state.structure
+        errors = fit.target - fit.predictor
+        noise = self._log_variances(fit, state) - structure.log_variance
+        # The coefficients whose line comes nearest to each row's scale. No step changes them.
+        weighted = fit.regressors * np.exp(-0.5 * noise)
+        gram = weighted @ weighted.T
+        slide = np.linalg.solve(gram + np.diag(1 + RIDGE * gram.diagonal()), weighted.sum(axis=1))
+        line, average = slide @ fit.regressors, state.coefficients.mean(axis=0)
+        scales = prior.average_scales(structure.spreads, structure.experts)
+
+        def score(skew: float, log_variance: float, slid: float) -> float:
+            moved = errors - slid * line, noise + log_variance
+            return (
+                float(skewed_log_density(*moved, state["degrees"], skew).sum())
+                + normal_log_density(average + slid * slide, scales)
+                + prior.log_noise(log_variance)
+                + _log_skew_prior(skew, prior.skew)
+            )
+
+        point = np.array([state["skew"], structure.log_variance, 0.0])
+        log_density = score(*point)
+        # The skew is vague near zero, where the density changes only with its square.
+        steps = np.array(
+            [min(2 * len(errors) ** -0.25, 2 * prior.skew), 4 / math.sqrt(len(errors))]
+        )
+        for _ in range(SKEW_TRIES):
+            moved = point + np.append(rng.normal(0, steps * np.exp(rng.uniform([-3, -2], 0))), 0)
+            moved[2] += rng.uniform(0.5, 1) * (_steep_side(*point[:2]) - _steep_side(*moved[:2]))
+            moved_density = score(*moved)
+            if metropolis.accepts("skew", moved_density - log_density):
+                point, log_density = moved, moved_density
+
+        skew, log_variance, slid = point.tolist()
+        structure = replace(structure, log_variance=log_variance)
+        state = State(structure, state.coefficients + slid * slide, state.unknowns)
+        return state.updated({"skew": skew}), errors - slid * line
+
+
+def _log_skew_prior(skew: float, sd: float) -> float:
+    return -0.5 * (skew / sd) ** 2
+
+
+def _steep_side(skew: float, log_variance: float) -> float:
+    """The rungs' centres, averaged by their precisions."""
+    centres, scales = rung_shapes(skew, RUNGS)
+    weights = CHANCES / scales**2
+    return math.exp(0.5 * log_variance) * float(weights @ centres / weights.sum())
 
 
 def _step_degrees(state: State, step: float) -> tuple[State, float]:
@@ -105,17 +195,22 @@ class BlendDraws:
         self._predictor, self.shape = predictor, predictor.shape
         self.mean, self.gradient, self.shares = predictor.mean, predictor.gradient, predictor.shares
         self._trend = predictor.recorded["noise_trend"].astype(float)
-        self._log_variance, self._degrees, self._size_share = (
+        self._log_variance, self._degrees, self._size_share, self._skew = (
             predictor.recorded[name].astype(float)[..., None]
-            for name in ("log_variance", "degrees", "size_share")
+            for name in ("log_variance", "degrees", "size_share", "skew")
         )
 
     def log_density(self, rows: Rows, target: Array) -> Array:
-        errors = target - self.mean(rows)
-        return student_log_density(errors**2, self._log_variances(rows), self._degrees)
+        errors, noise = target - self.mean(rows), self._log_variances(rows)
+        blocks = row_blocks(len(rows), len(RUNGS) * self._skew.size, limit=200_000)
+        for block in blocks:
+            errors[..., block] = skewed_log_density(
+                errors[..., block], noise[..., block], self._degrees, self._skew
+            )
+        return errors
 
     def observations(self, rows: Rows, probabilities: Array) -> Array:
-        standard = stdtrit(self._degrees, probabilities[..., None])
+        standard = skewed_errors(probabilities[..., None], self._degrees, self._skew)
         return self.mean(rows) + standard * np.exp(0.5 * self._log_variances(rows))
 
     def _log_variances(self, rows: Rows) -> Array:

@@ -36,9 +36,13 @@ def redraw_coefficients(
     design = (experts.weighted[:, None] * problem.regressors).reshape(-1, len(problem))
     overlap, scaled = design @ functions.T, functions * np.sqrt(experts.precisions)
     gram = np.block([[experts.gram, overlap], [overlap.T, scaled @ scaled.T]])
-    weighted_target = experts.precisions * working.response
+    weighted_target = experts.precisions * experts.response
     moments = np.append(experts.moments, functions @ weighted_target)
-    misfit = float(weighted_target @ working.response)
+    misfit = float(weighted_target @ experts.response)
+    # The shifts of skewed noise grow with its size, and come off the response.
+    shifts, weighted_shifts = experts.shifts, experts.precisions * experts.shifts
+    shift_moments = np.append(design @ shifts, functions @ weighted_shifts)
+    crossed, squared = float(weighted_target @ shifts), float(weighted_shifts @ shifts)
     # A point holds each term's hyperparameters in turn, then the log variance.
     edges = np.cumsum([0, *(len(term.steps) for term in terms)])
     owned = [(term, slice(a, b)) for term, a, b in zip(terms, edges, edges[1:])]
@@ -46,9 +50,12 @@ def redraw_coefficients(
     def given(point: Array) -> tuple[Gaussian, float]:
         gain = math.exp(structure.log_variance - point[-1])
         scales = np.concatenate([experts.posterior.scales, *(t.scales(point[s]) for t, s in owned)])
-        posterior = Gaussian(gain * gram, gain * moments, scales)
+        growth = gain**-0.5 - 1
+        posterior = Gaussian(gain * gram, gain * (moments - growth * shift_moments), scales)
         log_prior = sum(term.log_prior(problem.priors, point[own]) for term, own in owned)
-        noise = gain * misfit + len(problem) * point[-1]
+        noise = (
+            gain * (misfit + growth * (growth * squared - 2 * crossed)) + len(problem) * point[-1]
+        )
         return posterior, posterior.log_gain - 0.5 * noise + log_prior + prior.log_noise(point[-1])
 
     point = np.hstack([*(t.hyperparameters(state.unknowns) for t in terms), structure.log_variance])
@@ -75,8 +82,10 @@ def update_gibbs_term(
 ) -> State:
     term, design = problem.gibbs_terms[number]
     fit = problem.fit(state, shares=working.shares)
+    log_variances = fit.log_variances(state.structure)
     residuals = working.response - fit.predictor + term.value(design, state.unknowns)
-    own = Working(residuals, working.precisions * np.exp(-fit.log_variances(state.structure)))
+    residuals -= working.shifts(log_variances)
+    own = Working(residuals, working.precisions * np.exp(-log_variances))
     return state.updated(term.update(design, state.unknowns, own, problem.priors, metropolis))
 
 
@@ -96,6 +105,7 @@ def redraw_one_expert(
     response = working.response - problem.predictor(state, shares)
     response += (state.coefficients[expert] - prior_mean) @ design
     log_variances = structure.log_variances(shares, problem.trend_variables)
+    response -= working.shifts(log_variances)
     weighted = design * (working.precisions * np.exp(-log_variances))
     coefficients = state.coefficients.copy()
     departure = Gaussian(weighted @ design.T, weighted @ response, prior_sd)
