@@ -16,7 +16,7 @@ from .terms.gates import Gates
 RUNGS = np.arange(-3, 4)
 SPACING = 0.9  # of the rungs, as values of a standard normal
 CHANCES = softmax(-0.5 * (SPACING * RUNGS) ** 2)
-HEIGHT = 2.5  # of each t above the foot, in its own scales. More would part the rungs into modes
+HEIGHT = 2.0  # of each t above the foot, in its own scales. More would slow the chains
 
 
 def trend_variables(rows: Rows) -> Array:

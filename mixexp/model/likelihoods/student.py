@@ -29,7 +29,8 @@ from .base import Fit, Likelihood
 
 MIN_DEGREES = 2.0  # the noise always has a variance
 TRIES = 2
-SKEW_TRIES = 10
+SKEW_TRIES = 6
+FRESH = 0.15  # the share of rungs that are drawn afresh in a sweep, and not mirrored
 RIDGE = 1e-8  # lets collinear regressors be solved for
 
 
@@ -46,10 +47,8 @@ class StudentT(Likelihood):
         return {**shape, **self.carried_over(fit._replace(state=fit.state.updated(shape)))}
 
     def carried_over(self, fit: Fit) -> Unknowns:
-        likeliest = RUNGS[
-            self._rung_odds(fit, fit.state, fit.target - fit.predictor).argmax(axis=0)
-        ]
-        return {"tail_weights": np.ones(len(fit.target)), "rungs": likeliest}
+        chances = self._rung_chances(fit, fit.state, fit.target - fit.predictor)
+        return {"tail_weights": np.ones(len(fit.target)), "rungs": RUNGS[chances.argmax(axis=0)]}
 
     def working(self, fit: Fit, rng: np.random.Generator) -> Working:
         state, by_size = fit.state, self.log_variance_offsets(fit.sizes, fit.state)
@@ -85,9 +84,10 @@ class StudentT(Likelihood):
                 state, log_density = moved, moved_density
 
         if fit.prior.skew:
+            ranks = _mirrored(self._rung_chances(fit, fit.state, errors), state["rungs"], rng)
             state, errors = self._move_skew(fit, state, metropolis)
-            passed = softmax(self._rung_odds(fit, state, errors), axis=0)[:-1].cumsum(axis=0)
-            state = state.updated({"rungs": RUNGS[(passed < rng.random(len(errors))).sum(axis=0)]})
+            passed = self._rung_chances(fit, state, errors)[:-1].cumsum(axis=0)
+            state = state.updated({"rungs": RUNGS[(passed < ranks).sum(axis=0)]})
 
         noise = self._log_variances(fit, state)
         centres, scales = rung_shapes(state["skew"], state["rungs"])
@@ -117,10 +117,10 @@ class StudentT(Likelihood):
     def _log_variances(self, fit: Fit, state: State) -> Array:
         return fit.log_variances(state.structure) + self.log_variance_offsets(fit.sizes, state)
 
-    def _rung_odds(self, fit: Fit, state: State, errors: Array) -> Array:
-        """Their logs: (rung, row)."""
+    def _rung_chances(self, fit: Fit, state: State, errors: Array) -> Array:
+        """(rung, row)"""
         standard = errors * np.exp(-0.5 * self._log_variances(fit, state))
-        return rung_log_densities(standard, state["degrees"], state["skew"])
+        return softmax(rung_log_densities(standard, state["degrees"], state["skew"]), axis=0)
 
     def _move_skew(self, fit: Fit, state: State, metropolis: Metropolis) -> tuple[State, Array]:
         """Moves the skew and the noise's size. Also gives the new errors.
@@ -164,6 +164,17 @@ class StudentT(Likelihood):
         structure = replace(structure, log_variance=log_variance)
         state = State(structure, state.coefficients + slid * slide, state.unknowns)
         return state.updated({"skew": skew}), errors - slid * line
+
+
+def _mirrored(chances: Array, rungs: Array, rng: np.random.Generator) -> Array:
+    """Uniform ranks for the next rungs: mostly those of the present ones, turned upside down.
+
+    A rung pulls the fit towards where it was when the rung was drawn. Opposite pulls cancel.
+    """
+    own = RUNGS[:, None] == rungs
+    within, fresh, toss = rng.random((3, len(rungs)))
+    ranks = (chances * ((RUNGS[:, None] < rungs) + own * within)).sum(axis=0)
+    return np.where(toss < FRESH, fresh, 1 - ranks)
 
 
 def _log_skew_prior(skew: float, sd: float) -> float:
