@@ -38,13 +38,28 @@ def draw_states(
     state = _draw_predictor(rows, spec, priors, rng)
     if not isinstance(link, Counts):
         degrees = 2 + rng.gamma(2, 1 / priors.degrees_rate)
-        weights = rng.gamma(degrees / 2, 2 / degrees, len(rows))
-        return [
-            state.updated({"degrees": degrees, "size_share": rng.random(), "tail_weights": weights})
-        ]
+        skew = 0.0 if spec.switching else rng.normal(0, priors.skew)
+        state = state.updated({"degrees": degrees, "size_share": rng.random(), "skew": skew})
+        return [with_latents(state, len(rows), rng)]
     dispersion = rng.exponential(priors.dispersion) ** 2 * link.overdispersed
     anchor, tethers = np.full(len(rows), link.centres[0]), np.full(2, 0.3)
     return [state.updated({"dispersion": dispersion, "anchor": anchor, "tethers": tethers})]
+
+
+def with_latents(state: State, count: int, rng: np.random.Generator) -> State:
+    """Each row's tail weight and rung, from their prior."""
+    half, chances = state["degrees"] / 2, _ladder(state["skew"])[0]
+    rungs = rng.choice(7, count, p=chances) - 3
+    return state.updated({"tail_weights": rng.gamma(half, 1 / half, count), "rungs": rungs})
+
+
+def _ladder(skew: float) -> tuple[Array, Array, Array]:
+    """The weight, mean and scale of each t in noise of scale 1."""
+    nodes = np.linspace(-2.7, 2.7, 7)
+    weights = stats.norm.pdf(nodes) / stats.norm.pdf(nodes).sum()
+    scales = np.exp(nodes) ** skew / np.sqrt(1 + 4 * skew**2)
+    heights = np.copysign(2 * scales, skew)
+    return weights, heights - np.average(heights, weights=weights), scales
 
 
 def _field(spec: ModelSpec) -> Field:
@@ -140,7 +155,10 @@ def mean_of(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> Array:
 
 
 def components(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array, Array]:
-    """The weight, mean and scale of each t in a row's density: (row, t). A blend has one."""
+    """The weight, mean and scale of each t in a row's density: (row, t).
+
+    A switch has one for each expert, and a blend one for each rung.
+    """
     structure, shares = state.structure, shares_of(rows, spec, state.structure)
     shared = np.exp(structure.log_variance + _seen(rows) @ structure.noise_trend)
     shared *= 1 - state["size_share"] + state["size_share"] / rows.sizes
@@ -148,7 +166,16 @@ def components(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array,
         variances = np.outer(shared, np.exp(structure.levels))
         return shares, _outputs(rows, spec, state), np.sqrt(variances)
     scale = np.sqrt(shared * np.exp(shares @ structure.levels))
-    return np.ones((len(rows), 1)), blend_of(rows, spec, state)[:, None], scale[:, None]
+    weights, means, scales = _ladder(state["skew"])
+    means = blend_of(rows, spec, state)[:, None] + np.outer(scale, means)
+    return np.tile(weights, (len(rows), 1)), means, np.outer(scale, scales)
+
+
+def normal_of(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array]:
+    """Each row's mean and sd in a blend, given its rung and tail weight."""
+    _, means, scales = components(rows, spec, state)
+    own = np.arange(len(rows)), state["rungs"] + 3
+    return means[own], scales[own] / np.sqrt(state["tail_weights"])
 
 
 def _cases(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> tuple[Any, tuple[Any, ...]]:
@@ -168,7 +195,9 @@ def _cases(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> tuple[Any, t
 def draw_target(
     rows: Rows, spec: ModelSpec, states: Sequence[State], rng: np.random.Generator
 ) -> Array:
-    if spec.likelihood.noisy:
+    if spec.likelihood.noisy and not spec.switching:
+        return rng.normal(*normal_of(rows, spec, states[0]))
+    if spec.switching:
         weights, means, scales = components(rows, spec, states[0])
         made = np.arange(len(rows)), rng.multinomial(1, weights).argmax(axis=1)
         return rng.normal(means[made], scales[made] / np.sqrt(states[0]["tail_weights"]))

@@ -29,6 +29,22 @@ def test_a_file_of_format_1_gives_what_it_always_did_and_can_be_continued(kind):
     assert model.resume(max_sweeps=20).diagnostics.sweeps == 40
 
 
+def test_a_file_of_format_1_keeps_its_symmetric_noise_when_continued_and_saved(tmp_path):
+    mixexp.load(FOLDER / "blend.mixexp").resume(max_sweeps=20).save(tmp_path / "model")
+    mixexp.load(tmp_path / "model").resume(max_sweeps=20).save(tmp_path / "model")
+    with np.load(tmp_path / "model") as arrays:
+        assert arrays["run/draws0.skew"].shape[1] == 60
+        assert not arrays["run/draws0.skew"].any()
+
+
+def test_the_prior_on_the_skew_enters_a_fingerprint_only_when_it_is_new():
+    default, symmetric, wide = (
+        mixexp.Priors(**changed).fingerprinted() for changed in ({}, {"skew": 0}, {"skew": 1})
+    )
+    assert "skew" not in default
+    assert default == symmetric != wide
+
+
 @pytest.mark.parametrize(
     ("seed", "target", "option"),
     [

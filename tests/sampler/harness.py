@@ -10,7 +10,7 @@ import os
 import numpy as np
 from scipy.stats import norm
 
-from benchmarks.generative import components, draw_states, draw_target, log_densities
+from benchmarks.generative import draw_states, draw_target, log_densities, normal_of
 from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.walk import StructureWalk
@@ -30,6 +30,7 @@ PRIORS = Priors(
     spread=0.5,
     level=0.7,
     degrees_rate=0.5,
+    skew=0.7,
 )
 FALSE_ALARMS = 0.001  # for each test, over all of its statistics
 SCALE = int(os.environ.get("GEWEKE_SCALE", "1"))  # more replicates show smaller faults
@@ -71,8 +72,17 @@ def statistics(rows, spec, states, target):
         "tail weights": np.log(state["tail_weights"]).mean(),
     }
     if not spec.switching:
-        _, mean, scale = (values[:, 0] for values in components(rows, spec, state))
-        shared["weighted misfit"] = np.mean(((target - mean) / scale) ** 2 * state["tail_weights"])
+        means, sds = normal_of(rows, spec, state)
+        errors, side = (target - means) / sds, np.sign(state["skew"])
+        shared |= {
+            "weighted misfit": np.mean(errors**2),
+            "bounded misfit": np.log1p(errors**2).mean(),
+            "misfit along the skew": side * np.tanh(errors).mean(),
+            "skew": state["skew"],
+            "skew squared": state["skew"] ** 2,
+            "rungs": state["rungs"].mean(),
+            "rungs squared": np.mean(state["rungs"] ** 2),
+        }
     return shared
 
 

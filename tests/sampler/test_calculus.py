@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.integrate import quad
 from scipy.linalg import null_space
 from scipy.stats import multivariate_normal
 
 from benchmarks import generative
+from mixexp.analysis.density import highest_region
 from mixexp.engines.rjmcmc import evidence as evidence_module
 from mixexp.engines.rjmcmc.coordinates import Coordinates
 from mixexp.engines.rjmcmc.evidence import Evidence
@@ -18,6 +20,7 @@ from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.records import pack, record
 from mixexp.engines.rjmcmc.sweeps import log_likelihood
 from mixexp.model.likelihoods.polya_gamma import draw_polya_gamma
+from mixexp.model.noise import skewed_errors, skewed_log_density
 from mixexp.model.parameters import Working
 from mixexp.model.terms.field import Field
 from mixexp.protocol import Rows
@@ -54,10 +57,11 @@ def test_evidence_is_the_dense_normal_density(seed):
         generative.shares_of(rows, spec, structure),
         generative.regressors_of(rows, spec),
     )
-    noise = generative.components(rows, spec, state)[2][:, 0] ** 2 / state["tail_weights"]
+    means, sds = generative.normal_of(rows, spec, state)
+    means += state["field"] @ problem.terms[0][1] - generative.blend_of(rows, spec, state)
     covariance = shares @ shares.T * (regressors * structure.spreads**2 @ regressors.T)
     covariance += PRIORS.coefficient**2 * regressors @ regressors.T
-    dense = multivariate_normal(state["field"] @ problem.terms[0][1], covariance + np.diag(noise))
+    dense = multivariate_normal(means, covariance + np.diag(sds**2))
     constant = 0.5 * np.log(working.precisions / 2 / np.pi).sum()
     value = Evidence(problem, state, working).log_value(structure)
     assert value + constant == pytest.approx(dense.logpdf(problem.target))
@@ -74,7 +78,10 @@ def test_gradient_matches_finite_differences(
     monkeypatch.setattr(evidence_module, "SINGLE_RANGE", single_range)
     _, spec, problem, state = simulate(seed, name, count)
     rng, structure = np.random.default_rng(seed), state.structure
-    likelihood = Evidence(problem, state, Working(rng.normal(size=count), rng.gamma(2, 1, count)))
+    working = Working(rng.normal(size=count), rng.gamma(2, 1, count))
+    if spec.likelihood.noisy:
+        working = working._replace(offsets=rng.normal(size=count))
+    likelihood = Evidence(problem, state, working)
     if spec.switching:
         structure = replace(structure, departures=rng.normal(size=state.coefficients.shape))
         likelihood = Mixture(problem, state, state.coefficients[0])
@@ -127,6 +134,26 @@ def test_polya_gamma_variables_have_the_known_laplace_transform(tilt):
         assert abs(drawn.mean() - exact) < 4 * drawn.std() / np.sqrt(len(drawn))
 
 
+@pytest.mark.parametrize("skew", [-1.2, -0.2, 0.0, 1e-9, 0.5, 0.9])
+@pytest.mark.parametrize("degrees", [2.5, 40.0])
+def test_skewed_noise_has_mass_one_mean_zero_one_region_and_its_own_quantiles(skew, degrees):
+    def density(errors):
+        return np.exp(skewed_log_density(np.asarray(errors), 0.6, degrees, skew))
+
+    def integral(function, end=np.inf):
+        edges = np.minimum([-np.inf, -30, -10, -3, 0, 3, 10, 30, np.inf], end)
+        return sum(quad(function, a, b, limit=200)[0] for a, b in zip(edges, edges[1:]) if a < b)
+
+    assert integral(density) == pytest.approx(1, abs=1e-6)
+    assert integral(lambda error: error * density(error)) == pytest.approx(0, abs=1e-6)
+    grid, step = np.linspace(-40, 40, 8000, retstep=True)
+    assert len(highest_region(density(grid), density(grid) * step)[0]) == 1
+    errors = np.exp(0.3) * skewed_errors((np.arange(4000) + 0.5) / 4000, degrees, skew)
+    for level in (0.05, 0.5, 0.95):
+        # Each of seven rungs can be out by one of the values, and the quantile by one more.
+        assert integral(density, np.quantile(errors, level)) == pytest.approx(level, abs=8 / 4000)
+
+
 def draws_from_prior(name, count):
     rows, spec, problem, _ = simulate(1, name, count)
     rng = np.random.default_rng(5)
@@ -157,8 +184,7 @@ def test_new_observations_are_distributed_as_simulated_targets(name):
     simulated = []
     for states in repeats * truths:
         if spec.likelihood.noisy:
-            half = states[0]["degrees"] / 2
-            states = [states[0].updated({"tail_weights": rng.gamma(half, 1 / half, len(rows))})]
+            states = [generative.with_latents(states[0], len(rows), rng)]
         simulated.append(generative.draw_target(rows, spec, states, rng))
     simulated = np.array(simulated) / (1 if spec.likelihood.noisy else rows.sizes)
     own = draws.observations(rows, (np.arange(12 * repeats) + 0.5).reshape(-1, 2, 6) / 12 / repeats)

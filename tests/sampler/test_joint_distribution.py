@@ -21,10 +21,13 @@ from mixexp.engines.rjmcmc.sweeps import base, corrected, sweep
 from mixexp.engines.rjmcmc.sweeps.base import Context
 from mixexp.engines.rjmcmc.tuning import Tuning
 from mixexp.model.likelihoods import classes, counts, student
+from mixexp.model.parameters import Working
 from mixexp.model.prior_density import PriorDensity
 from mixexp.model.terms.field import Field
-from tests.sampler.harness import faults, repeated, walking
+from tests.sampler.harness import PRIORS, faults, repeated, walking
 from tests.sampler.specs import SPECS
+
+TIGHT = replace(PRIORS, coefficient=0.1, spread=0.05)
 
 
 def tuning(problem):
@@ -151,6 +154,32 @@ def test_a_dropped_log_step_jacobian_is_caught(monkeypatch):
     step = student._step_degrees
     monkeypatch.setattr(student, "_step_degrees", lambda *arguments: (step(*arguments)[0], 0.0))
     assert "degrees" in faults(TRANSITIONS["noise"], 300)
+
+
+def test_a_wrong_prior_on_the_skew_is_caught(monkeypatch):
+    monkeypatch.setattr(student, "_log_skew_prior", lambda skew, sd: -((skew / sd) ** 2))
+    assert "skew squared" in faults(TRANSITIONS["noise"], 600)
+
+
+def test_a_slide_that_forgets_the_coefficients_prior_is_caught(monkeypatch):
+    monkeypatch.setattr(student, "normal_log_density", lambda values, scales: 0.0)
+    assert faults(repeated(noise_shape), 600, priors=TIGHT)
+
+
+def test_a_slide_keeps_the_joint_distribution_where_the_coefficients_prior_matters():
+    assert faults(repeated(noise_shape), 600, priors=TIGHT) == {}
+
+
+def test_rungs_mirrored_without_their_chances_are_caught(monkeypatch):
+    mirrored = student._mirrored
+    monkeypatch.setattr(student, "_mirrored", lambda odds, *a: mirrored(0 * odds + 1 / 7, *a))
+    assert "rungs squared" in faults(TRANSITIONS["noise"], 100)
+
+
+@pytest.mark.parametrize("name", ["one expert", "experts and field", "hamiltonian"])
+def test_offsets_that_ignore_the_noise_level_are_caught(name, monkeypatch):
+    monkeypatch.setattr(Working, "shifts", lambda self, log_variances: self.offsets)
+    assert "bounded misfit" in faults(TRANSITIONS[name], 200)
 
 
 def test_ignoring_the_likelihood_is_caught(monkeypatch):

@@ -18,8 +18,8 @@ LINK = {**FIELD, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {
         **FIELD,
-        "draws0": f"{DRAWN} {NOISE} degrees size_share",
-        "chain0.blend0": f"{STATE} degrees size_share tail_weights",
+        "draws0": f"{DRAWN} {NOISE} degrees size_share skew",
+        "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs",
     },
     "count": {
         **LINK,
@@ -49,7 +49,7 @@ def stored(module, **settings):
     target = np.arange(30.0) % (2 if settings.get("family") == "binomial" else 3)
     rows, chosen = (
         Rows(rows.inputs, rows.places, np.ones(30)),
-        Settings(preview=True, **settings),
+        Settings(chains=1, preview=True, **settings),
     )
     keys = module.sample(rows, target, chosen, Control()).to_arrays()
     return {
