@@ -30,6 +30,7 @@ class Map:
     mean: Mean
     population: Array
     district: NDArray[np.bool_]
+    noise_sds: Array
 
 
 def simulate(number: int) -> Map:
@@ -55,7 +56,9 @@ def simulate(number: int) -> Map:
     district = distance <= np.quantile(distance, 0.15)
     layer = Layer(NAMES, inputs, means + scales * noise, 20_000 * places)
     new_target = means + scales * _noise(rng, places, heavy_tailed)
-    return Map(kind, heavy_tailed, layer, means, slopes, new_target, mean, population, district)
+    return Map(
+        kind, heavy_tailed, layer, means, slopes, new_target, mean, population, district, scales
+    )
 
 
 def _noise(rng: Generator, places: Array, heavy_tailed: bool) -> Array:

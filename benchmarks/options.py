@@ -10,7 +10,7 @@ from pathlib import Path
 from . import layers, methods
 from .layers import ROOT
 
-STUDIES = ("accuracy", "derivatives", "families", "speed", "scenarios", "calibration")
+STUDIES = ("accuracy", "derivatives", "families", "speed", "scenarios", "noise", "calibration")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,11 @@ def parse(arguments: list[str] | None = None) -> Options:
     add("--methods", nargs="+", choices=methods.NAMES, help="run only these")
     add("--layers", nargs="+", choices=layers.NAMES, help="only these, in studies that read layers")
     add("--jobs", type=_positive, help="fits to run at once, except in speed (default: 1)")
-    add("--maps", type=_positive, help=f"simulated maps in scenarios (default: {Options.maps})")
+    add(
+        "--maps",
+        type=_positive,
+        help=f"simulated maps in scenarios and noise (default: {Options.maps})",
+    )
     add("--output", type=Path, help="folder for the results (default: build/bench)")
     given = {name: value for name, value in vars(parser.parse_args(arguments)).items() if value}
     for study in given.get("studies", ()):
