@@ -57,9 +57,9 @@ def _ladder(skew: float) -> tuple[Array, Array, Array]:
     """The weight, mean and scale of each t in noise of scale 1."""
     nodes = np.linspace(-2.7, 2.7, 7)
     weights = stats.norm.pdf(nodes) / stats.norm.pdf(nodes).sum()
-    scales = np.exp(nodes) ** skew / np.sqrt(1 + 4 * skew**2)
-    heights = np.copysign(2 * scales, skew)
-    return weights, heights - np.average(heights, weights=weights), scales
+    heights, divisor = np.copysign(2 * np.exp(nodes) ** skew, skew), np.sqrt(1 + 4 * skew**2)
+    means = heights - np.average(heights, weights=weights)
+    return weights, means / divisor, np.sqrt(0.4 + 0.15 * heights**2) / divisor
 
 
 def _field(spec: ModelSpec) -> Field:

@@ -1,8 +1,8 @@
 """Skewed Student-t noise, and how population weights scale it.
 
-The noise is a mixture of t's on the rungs of a ladder. From one rung to the next, both the scale
-and the distance from a common foot grow by a factor that the skew sets, as in a lognormal. Their
-mean is zero, and with no skew all are one t.
+The noise is a mixture of t's on the rungs of a ladder. From one rung to the next, the distance
+from a common foot grows by a factor that the skew sets, as in a lognormal, and the scale grows with
+it. Their mean is zero, and with no skew all are one t.
 """
 
 from __future__ import annotations
@@ -16,7 +16,10 @@ from .terms.gates import Gates
 RUNGS = np.arange(-3, 4)
 SPACING = 0.9  # of the rungs, as values of a standard normal
 CHANCES = softmax(-0.5 * (SPACING * RUNGS) ** 2)
-HEIGHT = 2.0  # of each t above the foot, in its own scales. More would slow the chains
+HEIGHT = 2.0  # of the middle t above the foot, in its own scales. More would slow the chains
+# The part of a t's variance that is the same on every rung. Without it the noise has a hard edge,
+# which experts fitted to few rows would trace through the lowest of them.
+FLOOR = 0.4
 
 
 def trend_variables(rows: Rows) -> Array:
@@ -44,7 +47,8 @@ def rung_shapes(skew: float | Array, rungs: Array) -> tuple[Array, Array]:
     middle = 1 / np.hypot(1, HEIGHT * skew)
     average = np.exp(np.multiply.outer(skew, SPACING * RUNGS)) @ CHANCES
     ratios = np.exp(skew * SPACING * rungs)
-    return np.sign(skew) * HEIGHT * middle * (ratios - average), middle * ratios
+    scales = middle * np.sqrt(FLOOR + (1 - FLOOR) * ratios**2)
+    return np.sign(skew) * HEIGHT * middle * (ratios - average), scales
 
 
 def rung_log_densities(standard: Array, degrees: float | Array, skew: float | Array) -> Array:
