@@ -18,8 +18,8 @@ LINK = {**FIELD, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {
         **FIELD,
-        "draws0": f"{DRAWN} {NOISE} degrees size_share",
-        "chain0.blend0": f"{STATE} degrees size_share tail_weights",
+        "draws0": f"{DRAWN} {NOISE} degrees size_share skew",
+        "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs",
     },
     "count": {
         **LINK,
