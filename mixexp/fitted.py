@@ -58,6 +58,7 @@ class Model:
     used_inputs = _fact(lambda s: [f.name for f in s.schema.used_inputs], "Those not dropped.")
     weights = _fact(lambda s: s.schema.weights.name if s.schema.weights else None)
     exposure = _fact(lambda s: s.schema.exposure.name if s.schema.exposure else None)
+    fields = _fact(lambda s: s.schema.columns_read, "All that it reads, but for coordinates.")
     family = _fact(lambda s: s.schema.family)
     option = _fact(lambda s: method_of(s.settings).name, "blend, switch or variational.")
     seed = _fact(lambda s: s.settings.seed)

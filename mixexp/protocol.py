@@ -1,14 +1,15 @@
 """What passes between the data, an engine and the analysis.
 
-Inputs, places and a continuous target are standardised. Other targets are not: they are numbers of
-cases, or classes numbered from 0, and their mean is a probability or a rate per unit of exposure.
+Inputs, places and a continuous target are standardised, and a positive one is divided by its mean.
+Other targets are numbers of cases, or classes numbered from 0, and their mean is a probability or a
+rate per unit of exposure.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,21 +20,46 @@ Basis = Callable[[Array], Array]
 STEP = 1e-5  # for their derivatives
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Complete rows, as an engine sees them."""
+ABSENT: Any = None  # the default of an optional array of a ByRow
+Self = TypeVar("Self", bound="ByRow")
 
-    inputs: Array  # (row, column): mean 0 and sd 1 over the training rows
-    places: Array  # (row, 2), centred, with root mean square 1 over both axes; (row, 0) if none
-    # (row,): the trials or exposure of a counted target. For a continuous one, population over
-    # the median training population. 1 where there is no such field.
-    sizes: Array
+
+@dataclass(frozen=True)
+class ByRow:
+    """Arrays whose first axis is the row. An optional one that is absent has no columns."""
+
+    inputs: Array
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if getattr(self, each.name) is None:
+                object.__setattr__(self, each.name, np.empty((len(self), 0)))
 
     def __len__(self) -> int:
         return len(self.inputs)
 
-    def __getitem__(self, index: slice | Array) -> Rows:
-        return Rows(self.inputs[index], self.places[index], self.sizes[index])
+    def __getitem__(self: Self, index: slice | Array) -> Self:
+        return type(self)(*(getattr(self, each.name)[index] for each in fields(self)))
+
+
+@dataclass(frozen=True)
+class Rows(ByRow):
+    """Complete rows, as an engine sees them."""
+
+    inputs: Array  # (row, column): mean 0 and sd 1 over the training rows
+    places: Array  # (row, 2), centred, with root mean square 1 over both axes; (row, 0) if none
+    # (row,): the trials or exposure of a counted target. For a measured one, population or
+    # precision over that of the median training row. 1 where there is no such field.
+    sizes: Array
+    # (row, 2): the least and the most that a censored target can be, on its scale. An open end is
+    # infinite, and both are NaN for an exact target. A censored row's target is only a stand-in.
+    bounds: Array = ABSENT
+    groups: Array = ABSENT  # (row, grouping): the number of its district; NaN for a new one
+    errors: Array = ABSENT  # (row, 1): the target's published standard error, or NaN
+
+    @property
+    def censored(self) -> Array:
+        return np.asarray((~np.isnan(self.bounds)).any(axis=1))
 
 
 class Draws(Protocol):
@@ -50,7 +76,7 @@ class Draws(Protocol):
         """The mean's derivative in each input column: (chain, draw, row, column)."""
 
     def log_density(self, rows: Rows, target: Array) -> Array:
-        """The log density of one target value per row: (chain, draw, row)."""
+        """Of one target value per row, or of its lying within its bounds: (chain, draw, row)."""
 
     def observations(self, rows: Rows, probabilities: Array) -> Array:
         """New observations on the mean's scale: (repeat, chain, draw, row).
@@ -61,6 +87,16 @@ class Draws(Protocol):
 
     def shares(self, rows: Rows) -> Array:
         """Each expert's share: (chain, draw, row, expert). Labels mean nothing across draws."""
+
+
+class OwnDraws(Draws, Protocol):
+    """Of a model that tells what is an area's own from the luck of one observation."""
+
+    def own(self, rows: Rows, target: Array) -> Array:
+        """Each area's underlying mean, given its target or its bounds: (chain, draw, row).
+
+        A row's values are the same at every call, and never depend on the other rows.
+        """
 
 
 class ClassDraws(Draws, Protocol):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -54,11 +54,17 @@ def _expand(schema: Schema, values: Values) -> list[Array]:
     return columns
 
 
+def _target_scale(schema: Schema, target: Array) -> Scale:
+    if schema.kind.ratios:
+        return Scale(0.0, Scale.of(target).centre)
+    return Scale.of(target) if schema.kind.measured else Scale(0.0, 1.0)
+
+
 @dataclass(frozen=True)
 class Encoding:
     schema: Schema
     columns: tuple[Scale, ...]
-    target: Scale  # changes nothing unless the target is continuous
+    target: Scale  # changes nothing unless the target is measured
     typical_weight: float
     projection: Projection | None
 
@@ -71,7 +77,7 @@ class Encoding:
         return cls(
             schema,
             tuple(Scale.of(column) for column in _expand(schema, training)),
-            Scale.of(training.target) if schema.kind.measured else Scale(0.0, 1.0),
+            _target_scale(schema, training.target),
             float(np.median(training.sizes)) if schema.weights else 1.0,
             projection,
         )
@@ -93,10 +99,14 @@ class Encoding:
         """Every row must be predictable. A missing weight is typical; a missing exposure, 0."""
         unknown = 0.0 if self.schema.exposure else 1.0
         pairs = zip(self.columns, _expand(self.schema, values))
+        columns = [scale.standardise(column) for scale, column in pairs]
         return Rows(
-            np.column_stack([scale.standardise(column) for scale, column in pairs]),
+            np.column_stack(columns) if columns else np.empty((len(values), 0)),
             self.projection.places(values.coordinates) if self.projection else values.coordinates,
             np.nan_to_num(values.sizes / self.typical_weight, nan=unknown),
+            self.target.standardise(values.bounds),
+            values.groups,
+            values.errors / self.target.spread,
         )
 
     def at_level(self, rows: Rows, field: str, level: str | None) -> Rows:
@@ -106,4 +116,4 @@ class Encoding:
             if effect.field == field and effect.column is not None:
                 indicator = np.array(float(effect.level == level))
                 inputs[:, effect.column] = self.columns[effect.column].standardise(indicator)
-        return Rows(inputs, rows.places, rows.sizes)
+        return replace(rows, inputs=inputs)

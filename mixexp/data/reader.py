@@ -199,9 +199,12 @@ def read_mask(where: Any, data: Any, count: int) -> Array:
     return mask[row_order(where, data, count, "The mask given as where")]
 
 
+def _names(schema: Schema) -> list[str]:
+    return [*schema.columns_read, *(field.name for field in schema.coords)]
+
+
 def _stand_ins(schema: Schema, data: Any) -> dict[str, str]:
-    fields = filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords])
-    return stand_ins([field.name for field in fields], field_names(data))
+    return stand_ins(_names(schema), field_names(data))
 
 
 def _available(schema: Schema, data: Any) -> list[str]:
@@ -210,8 +213,9 @@ def _available(schema: Schema, data: Any) -> list[str]:
 
 def _wanted(schema: Schema, data: Any) -> list[str]:
     available = _available(schema, data)
-    optional = [field.name for field in (schema.target, schema.size, *schema.coords) if field]
-    return [field.name for field in schema.used_inputs] + [n for n in optional if n in available]
+    optional = [name for name in _names(schema) if name not in schema.dropped]
+    needed = [field.name for field in schema.used_inputs]
+    return list(dict.fromkeys([*needed, *(name for name in optional if name in available)]))
 
 
 def _table(schema: Schema, data: Any) -> Table:

@@ -18,8 +18,6 @@ def coherent(spec: Settings) -> Settings:
     target, inputs = spec.target, spec.inputs
     if not target:
         raise InputError("There is no target. Choose the field to be explained.")
-    if not inputs:
-        raise InputError("There are no inputs. Choose at least one field to explain the target.")
     require_size(0, len(inputs))
     if target in inputs:
         raise InputError(f"The target “{target}” is also an input. Remove it from the inputs.")
@@ -52,7 +50,8 @@ def coherent(spec: Settings) -> Settings:
 
 
 def fields_of(spec: Settings) -> list[str]:
-    return [spec.target, *spec.inputs, *filter(None, [spec.weights, spec.exposure]), *spec.coords]
+    others = filter(None, [spec.weights, spec.exposure, spec.groups])
+    return [spec.target, *spec.inputs, *others, *spec.coords]
 
 
 def _require_suitable_sizes(spec: Settings) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..protocol import Array
+from ..protocol import ABSENT, Array, ByRow
 from ..spec.families import FAMILIES, Family
 from . import cells
 from .fields import ClassField, Field, NumberField
 from .findings import NO_ANSWERS, Answers
+from .groups import Grouping
 from .table import Column, Table, listed
 from .wholes import Whole
 
@@ -23,21 +24,16 @@ WHOLE = 1e-9  # a count worked out from a percentage may miss a whole number by 
 
 
 @dataclass(frozen=True)
-class Values:
+class Values(ByRow):
     """Rows in the user's units. NaN is missing."""
 
     inputs: Array  # (row, input); a category is the position of its level
     coordinates: Array  # (row, 2), or (row, 0) for a model without places
     sizes: Array  # (row,): the weights or the exposure
     target: Array  # (row,): a measurement, a number of cases, or the position of a class
-
-    def __len__(self) -> int:
-        return len(self.target)
-
-    def __getitem__(self, index: slice | Array) -> Values:
-        return Values(
-            self.inputs[index], self.coordinates[index], self.sizes[index], self.target[index]
-        )
+    bounds: Array = ABSENT  # these three are as in Rows
+    groups: Array = ABSENT
+    errors: Array = ABSENT
 
     @property
     def predictable(self) -> Array:
@@ -62,6 +58,8 @@ class Schema:
     derived: tuple[tuple[str, str], ...] = ()  # inputs, each with the one it is a function of
     wholes: tuple[Whole, ...] = ()
     answers: Answers = NO_ANSWERS  # those that the fit needed, which hold for later data too
+    groupings: tuple[Grouping, ...] = ()
+    limits: tuple[float | None, float | None] = (None, None)  # that means and intervals stay within
     chosen: int | None = None  # the class that a view of a model is about; never saved
 
     @property
@@ -79,6 +77,7 @@ class Schema:
             "categories": tuple(f.name for f in self.inputs if not isinstance(f, NumberField)),
             "weights": self.weights and self.weights.name,
             "exposure": self.exposure and self.exposure.name,
+            "groups": next((each.name for each in self.groupings if each.named), None),
             "per": self.per,
             "coords": tuple(field.name for field in self.coords),
             "crs": self.crs if self.coords else None,
@@ -172,6 +171,12 @@ class Schema:
     def fields(self) -> list[Field]:
         return list(filter(None, [self.target, *self.used_inputs, self.size, *self.coords]))
 
+    @property
+    def columns_read(self) -> list[str]:
+        """The names of all fields but the coordinates. Later data needs only the inputs."""
+        others = filter(None, [self.size, *self.groupings])
+        return list(dict.fromkeys(field.name for field in (self.target, *self.inputs, *others)))
+
     def with_numbers(self, change: Callable[[NumberField], NumberField]) -> Schema:
         """With `change` made to each field of numbers in use."""
         new: dict[Any, Any] = {f: change(f) for f in self.fields if isinstance(f, NumberField)}
@@ -206,7 +211,13 @@ class Schema:
         for index, field in enumerate(self.inputs):
             if field.name not in self.dropped:
                 inputs[:, index] = field.read(table.column(field.name), self.missing)
-        return Values(inputs, self.coordinates(table), *self.read_outcome(table))
+        groups = [each.read(table, self.missing) for each in self.groupings]
+        return Values(
+            inputs,
+            self.coordinates(table),
+            *self.read_outcome(table),
+            groups=np.reshape(groups, (len(groups), len(table))).T,
+        )
 
     def read_outcome(self, table: Table) -> tuple[Array, Array]:
         """The sizes and the target. An exposure may be zero, and a weight may not."""

@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.settings import OPTIONS, Settings
-from . import cells, recognition, screening, targets
+from . import blocks, cells, recognition, screening, targets
 from .basis import UserBasis
 from .checks import dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
@@ -115,7 +115,8 @@ def prepare(data: Any, settings: Settings) -> Training:
         text.require_whole_rows(table, findings)
     _require_rows(len(table), MIN_ROWS, ())
 
-    amounts = [name for name in fields_of(settings) if name not in settings.categories]
+    labels_only = {*settings.categories, *({settings.groups} - set(settings.inputs))}
+    amounts = [name for name in fields_of(settings) if name not in labels_only]
     if settings.kind.labelled:
         amounts.remove(settings.target)
     table = text.without_flags(table, amounts, findings, sure=False)
@@ -141,6 +142,7 @@ def prepare(data: Any, settings: Settings) -> Training:
     target.require_family(schema, table, values, used, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
     schema = dependence.drop_derived(schema, values, findings)
+    schema = replace(schema, groupings=blocks.find(schema, table, used, settings, findings))
     values = schema.read(table)[used]
     _require_something_to_fit(schema, values, left_out)
     inputs.check_inputs(schema, values, settings, findings)
@@ -274,7 +276,12 @@ def _require_rows(count: int, least: int, left_out: tuple[LeftOut, ...]) -> None
 
 
 def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[LeftOut, ...]) -> None:
-    if not schema.used_inputs:
+    if not (schema.inputs or schema.spatial or schema.groupings):
+        raise InputError(
+            "There are no inputs, and no places to smooth over. Choose a field to explain the "
+            "target, or give the rows a geometry or coordinates."
+        )
+    if schema.inputs and not schema.used_inputs:
         raise InputError(
             f"Every input is constant ({listed(schema.dropped)}). Choose a field that varies."
         )

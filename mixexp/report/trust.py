@@ -24,6 +24,7 @@ FAMILIES = {  # without overdispersion, and with it
     "binomial": ("Binomial", "Binomial, allowing for overdispersion"),
     "count": ("Poisson counts", "Counts, allowing for overdispersion"),
     "classes": ("Classes", "Classes"),
+    "positive": ("Positive amounts", "Positive amounts"),
 }
 GATES_ON = {"both": "the inputs and location", "inputs": "the inputs", "location": "location"}
 

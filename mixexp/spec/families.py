@@ -12,7 +12,8 @@ from .option import tr
 class Family:
     label: str
     measured: bool = False  # an amount, which takes weights and per
-    counted: bool = False  # a whole number of cases, which takes an exposure
+    ratios: bool = False  # a measured amount that is never negative, whose predictor is its log
+    counted: bool = False  # a number of cases, which takes an exposure
     probability: bool = False  # whether the mean is one
     exposure: tuple[str, str] = ("", "")  # its label and help
 
@@ -46,6 +47,9 @@ FAMILIES = {
         exposure=(tr("Exposure"), tr("A population, for rates; or expected counts, for risks")),
     ),
     "classes": Family(tr("Classes: two or more categories"), probability=True),
+    "positive": Family(
+        tr("Positive: a price, income or concentration"), measured=True, ratios=True
+    ),
 }
 
 

@@ -58,6 +58,11 @@ class Settings:
         tr("For a continuous target: lets areas with few people be noisier"),
         applies=measured, stage="data", shortcut="p",
     )
+    groups: str | None = option(
+        "field", None, tr("Districts"),
+        tr("Rows with the same value share an effect. Blocks that an input shows need no field"),
+        stage="data",
+    )
     overdispersion: bool = option(
         "flag", True, tr("Overdispersion"),
         tr("Lets cases vary more than a binomial or Poisson model allows, as real ones do"),

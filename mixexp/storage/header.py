@@ -16,6 +16,7 @@ from ..data.encoding import Encoding
 from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Answers, Remark
+from ..data.groups import Grouping
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
@@ -33,7 +34,8 @@ FORMAT_1_REMARK = re.compile(
 KEYS: dict[type, str] = {
     Encoding: "schema columns target typical_weight projection",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
-    "relative_risk per derived wholes answers",
+    "relative_risk per derived wholes answers groupings limits",
+    Grouping: "name levels named",
     NumberField: "name decimal decimal_known codes form",
     CategoryField: "name levels",
     ClassField: "name levels kind",
@@ -45,7 +47,14 @@ KEYS: dict[type, str] = {
     Synopsis: "rows_used rows_left_out r_squared target_sd fingerprint",
     Split: "question also yes",
 }
-SINCE_FORMAT_1: dict[str, Any] = {"per": None, "derived": [], "wholes": [], "answers": {}}
+SINCE_FORMAT_1: dict[str, Any] = {
+    "per": None,
+    "derived": [],
+    "wholes": [],
+    "answers": {},
+    "groupings": [],
+    "limits": [None, None],
+}
 
 
 def describe(origin: Training | Synopsis) -> dict[str, Any]:
@@ -123,6 +132,11 @@ def _limits(stored: list[float | None]) -> Range:
     return -math.inf if low is None else float(low), math.inf if high is None else float(high)
 
 
+def _ends(stored: list[float | None]) -> tuple[float | None, float | None]:
+    low, high = (None if end is None else float(end) for end in stored)
+    return low, high
+
+
 def _encoding(stored: dict[str, Any]) -> Encoding:
     return Encoding(
         schema=_schema(stored["schema"]),
@@ -152,6 +166,11 @@ def _schema(stored: dict[str, Any]) -> Schema:
         derived=tuple((str(name), str(base)) for name, base in stored["derived"]),
         wholes=tuple(Whole(_texts(w["names"]), float(w["total"])) for w in stored["wholes"]),
         answers=Answers.checked(**stored["answers"]),
+        groupings=tuple(
+            Grouping(str(g["name"]), tuple(g["levels"]), bool(g["named"]))
+            for g in stored["groupings"]
+        ),
+        limits=_ends(stored["limits"]),
     )
 
 

@@ -132,7 +132,8 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
 
 
 def _rows(values: Values) -> dict[str, Array]:
-    return {name: getattr(values, name) for name in ("inputs", "coordinates", "sizes", "target")}
+    more = [name for name in ("bounds", "groups", "errors") if getattr(values, name).size]
+    return {n: getattr(values, n) for n in ("inputs", "coordinates", "sizes", "target", *more)}
 
 
 def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:
@@ -199,7 +200,8 @@ def _check_parts_agree(origin: Training | Synopsis, settings: Settings, run: Run
         row, count = origin.rows[:1], len(origin.values)
         shapes = [array.shape for array in _rows(origin.values).values()]
         whole = (
-            shapes == [(count, len(schema.inputs)), (count, axes), (count,), (count,)]
+            shapes[:4] == [(count, len(schema.inputs)), (count, axes), (count,), (count,)]
+            and all(shape[0] == count for shape in shapes[4:])
             and len(origin.positions) == count
             and engine_of(settings).resumable(run)
         )

@@ -179,7 +179,7 @@ WIDE = {f"x{n}": np.random.default_rng(n).normal(size=COUNT) for n in range(101)
     [
         ({}, {"inputs": ["a", "People"]}, "no field called “People”. Did you mean “people”"),
         ({}, {"weights": "zzz"}, "no field called “zzz”. The fields are “a”"),
-        ({}, {"inputs": []}, "no inputs"),
+        ({}, {"inputs": [], "coords": None}, "no inputs"),
         ({}, {"inputs": ["a", "y"]}, "“y” is also an input"),
         ({}, {"inputs": ["a", "a"]}, "“a” is listed more than once"),
         ({}, {"weights": np.ones(COUNT)}, "Name each field with text"),

@@ -11,7 +11,7 @@ from qgis.core import QgsFeature, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Stop, Table
-from ..layers.link import columns_of, model_of, view_of
+from ..layers.link import model_of, view_of
 from ..layers.read import Source
 from ..layers.result import Changes, Derivatives, Result
 from ..layers.rows import ResultTable
@@ -55,7 +55,7 @@ def write_report(
 ) -> None:
     """`names` is the field that names the areas, and `options` are those of `Model.report`."""
     model, source = study.model, study.source
-    names = names or ResultTable(source, study.features, {}, columns_of(model)).naming_field()
+    names = names or ResultTable(source, study.features, {}, model.fields).naming_field()
     model.report(
         path,
         study.table([names]),

@@ -10,7 +10,6 @@ from qgis.core import QgsFeature
 from ... import mixexp
 from ...mixexp import Control, DataSummary, Model, Table
 from ...mixexp.readers import MAX_ROWS, require_size
-from ..layers.link import columns_of
 from ..layers.read import Source
 from ..layers.result import Result
 from ..options import Values, fields_in, keywords, offered
@@ -50,7 +49,7 @@ def resume(source: Source, model: Model, max_sweeps: int | None, control: Contro
         raise mixexp.InputError(
             tr("“{name}” has no features. Choose the fitted layer.").format(name=source.name)
         )
-    source.find(columns_of(model))
+    source.find(model.fields)
     table = source.table_for(model, features)
     model.inspect(table)  # a fault should be reported now, and not after the sampling
     model = model.resume(max_sweeps=max_sweeps, **watched(control.part(0, SAMPLING_SHARE)))

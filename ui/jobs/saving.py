@@ -12,7 +12,6 @@ from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 from ...mixexp import InputError
 from ...mixexp.files.writing import require_writable
 from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
-from ..layers.link import columns_of
 from ..layers.result import Result
 from ..outputs.destination import FileTable, PlainFile
 from ..outputs.formats import GEOPACKAGE
@@ -47,7 +46,7 @@ def add_to_project(
     layer, project = QgsVectorLayer(table.uri, result.name, "ogr"), QgsProject.instance()
     result.link_and_style(layer, model_file)
     earlier = result.source.link
-    if earlier is not None and list(earlier.columns) == columns_of(result.model):
+    if earlier is not None and list(earlier.columns) == result.model.fields:
         copy_book(project, result.source.layer_id, layer.id())
     project.addMapLayer(layer, False)
     project.layerTreeRoot().insertLayer(0, layer)

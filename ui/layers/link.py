@@ -96,10 +96,6 @@ def follow(link: Link, file: Path | None, layer_name: str) -> tuple[mixexp.Model
     return _load(path, link.digest), path
 
 
-def columns_of(model: mixexp.Model) -> list[str]:
-    return [model.target, *model.inputs, *filter(None, [model.weights, model.exposure])]
-
-
 @lru_cache(maxsize=8)  # a view keeps what it has worked out about the fitted rows
 def view_of(model: mixexp.Model, label: str | None) -> mixexp.Model:
     """The model with one number for its mean: for classes, that of `label` or else of the last."""

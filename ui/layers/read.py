@@ -38,7 +38,7 @@ from ...mixexp.readers import (
 )
 from ..translation import tr
 from .expression import Expressions
-from .link import columns_of, layer_file, link_of
+from .link import layer_file, link_of
 from .quotes import Quotes
 from .shapes import Polygons, crs_text, moved, place, polygons, repaired
 from .sheets import Sheet
@@ -180,7 +180,7 @@ class Source:
         )
 
     def table_for(self, model: mixexp.Model, features: Sequence[QgsFeature]) -> mixexp.Table:
-        return self.table(features, columns_of(model), model.crs)
+        return self.table(features, model.fields, model.crs)
 
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
         """A value that saving will fill in is "unset", or in older QGIS text in any field."""

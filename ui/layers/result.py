@@ -14,7 +14,6 @@ from ...mixexp import FAR, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
-from .link import columns_of
 from .maps import PEAKS, PredictionMaps, change_map, derivative_map, regime_map
 from .read import Source
 from .rows import ResultTable, Rows
@@ -37,7 +36,7 @@ class Result:
     ) -> None:
         self.source = source
         self.model = model
-        self.table = ResultTable(source, features, values, columns_of(model))
+        self.table = ResultTable(source, features, values, model.fields)
         self._values = values
         self.naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
@@ -94,7 +93,7 @@ class Result:
 
     def link_and_style(self, layer: QgsVectorLayer, model_file: Path) -> None:
         """Link the written layer to its model and style it. Call this on the layer's thread."""
-        columns = columns_of(self.model)
+        columns = self.model.fields
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.

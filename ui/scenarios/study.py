@@ -9,7 +9,6 @@ import numpy as np
 
 from ... import mixexp
 from ...mixexp import Control, Progress, ScenarioEffect
-from ..layers.link import columns_of
 from ..layers.read import Source
 from ..layers.result import Changes
 from ..layers.values import Array
@@ -23,7 +22,7 @@ class Study:
     def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
         self.source, self.model, self.control = source, model, control
         self._own: mixexp.Table | None = None
-        self._renamed = source.find(columns_of(model))
+        self._renamed = source.find(model.fields)
         control.report(tr("Reading the layer"), 0)
         self.features = source.read(control)
         if not self.features:

@@ -122,7 +122,7 @@ def _linear(encoding: Encoding, values: Values) -> Iterator[Sequence[str]]:
     free = ~np.isin(owners, [whole.names[-1] for whole in encoding.schema.wholes])
     inputs, owners = encoding.rows(values).inputs[:, free], owners[free]
     variances, directions = np.linalg.eigh(inputs.T @ inputs / len(inputs))
-    flat = directions[:, variances < DEPENDENT * min(1, len(inputs) / (10 * len(owners))) ** 4]
+    flat = directions[:, variances < DEPENDENT * min(1, len(inputs) / (10 * len(owners) or 1)) ** 4]
     count, groups = connected_components(np.abs(flat @ flat.T) > 0.01, directed=False)
     numbers = {f.name for f in encoding.schema.inputs if isinstance(f, NumberField)}
     for group in range(count):

@@ -24,6 +24,7 @@ class Fit(NamedTuple):
 
     target: Array
     sizes: Array
+    bounds: Array  # as in Rows
     regressors: Array  # (regressor, row)
     prior: PriorDensity
     state: State

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,8 @@ def _read(
         after, description = apply(changed, reader, data, before, chosen)
     else:
         after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
-        after = keep_wholes(reader, before, after, chosen)
+        # An area stays in its district, whatever becomes of the district's figure.
+        after = keep_wholes(reader, before, replace(after, groups=before.groups), chosen)
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
     if not isinstance(changed, Scenario):
