@@ -9,13 +9,15 @@ from typing import Any, ClassVar
 class Stored:
     # One for each field, in order. They are the file's format, so they outlast any renaming.
     stored_as: ClassVar[tuple[str, ...]] = ()
+    # What older files lack. There an unknown is 0, and a field, among the last, has its default.
+    added: ClassVar[tuple[str, ...]] = ()
 
     def to_stored(self) -> dict[str, Any]:
         return dict(zip(self.stored_as, vars(self).values()))
 
     @classmethod
     def from_stored(cls, named: Mapping[str, Any]) -> Any:
-        return cls(*(named[key] for key in cls.stored_as))
+        return cls(*(named[key] for key in cls.stored_as if key in named or key not in cls.added))
 
 
 class Component(Stored):
@@ -24,4 +26,3 @@ class Component(Stored):
     prefix: ClassVar[str] = ""  # of its fields' keys
     recorded: ClassVar[tuple[str, ...]] = ()  # the unknowns that each draw keeps
     latent: ClassVar[tuple[str, ...]] = ()  # those that only continuing a chain needs
-    added: ClassVar[tuple[str, ...]] = ()  # those of either that older files lack, where they are 0

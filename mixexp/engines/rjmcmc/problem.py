@@ -33,7 +33,8 @@ class Problem:
     """
 
     def __init__(self, rows: Rows, target: Array, spec: ModelSpec, priors: Priors) -> None:
-        self.target, self.sizes, self.bounds = target, rows.sizes, rows.bounds
+        self.target, self.sizes = target, rows.sizes
+        self.bounds, self.errors = rows.bounds, rows.errors
         self.likelihood, self.switching = spec.likelihood, spec.switching
         self.radial = spec.gates.radial
         self.regressors = spec.experts.regressors(rows)  # (regressor, row)
@@ -86,7 +87,7 @@ class Problem:
         noise = partial(
             Structure.log_variances, shares=shares, trend_variables=self.trend_variables
         )
-        rows = self.target, self.sizes, self.bounds, self.regressors
+        rows = self.target, self.sizes, self.bounds, self.errors, self.regressors
         return Fit(*rows, self.prior, state, predictors, number, noise)
 
     def gate_gradient(

@@ -25,6 +25,7 @@ class Fit(NamedTuple):
     target: Array
     sizes: Array
     bounds: Array  # as in Rows
+    errors: Array  # as in Rows
     regressors: Array  # (regressor, row)
     prior: PriorDensity
     state: State
