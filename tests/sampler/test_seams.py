@@ -126,6 +126,9 @@ def test_a_new_term_fits_saves_loads_and_continues(districts, tmp_path):
     model = fitted(data, "y", spatial_field=False, gates_on="inputs")
     assert np.std(model.predict(data)["pred_mean"] - truth) < 0.2
     assert_it_saves_loads_and_continues(model, data, tmp_path / "model")
+    run, rows = model._state.run, model._state.training.rows
+    effects = run.draws.mean(rows) - run.draws_without_terms.mean(rows)
+    np.testing.assert_allclose(effects, run.recorded[0]["district"][..., stripes], atol=1e-9)
 
 
 @pytest.mark.parametrize("target", ["visits", "flooded"])

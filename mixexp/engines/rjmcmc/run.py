@@ -39,6 +39,11 @@ class Run:
     def draws(self) -> Draws:
         return self.spec.draws(self.recorded)
 
+    @cached_property
+    def draws_without_terms(self) -> Draws:
+        """Of the experts alone: what the inputs lead one to expect, with no field or district."""
+        return replace(self.spec, terms=()).draws(self.recorded)
+
     @property
     def preview(self) -> bool:
         return self.sweeps == 0
