@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -14,9 +13,10 @@ from scipy.spatial import KDTree
 
 from ..data.encoding import Encoding
 from ..data.extent import Range
+from ..data.ranges import possible_range
 from ..data.schema import Values
 from ..data.training import Training
-from ..data.wholes import ROUNDING, fits
+from ..data.wholes import ROUNDING
 from ..protocol import Array, row_blocks
 
 USUAL = 0.95  # the share of training rows whose nearest neighbour counts as near
@@ -25,8 +25,6 @@ LEAST_VARIANCE = 0.01  # so that rounding in an exact sum is not magnified into 
 CALIBRATION_ROWS = 1000
 ARITHMETIC = 1e-9  # of a field's range
 COARSEST = 0.25  # standard deviations: the most that a shared range is rounded by
-PERCENT = re.compile(r"(?i)pct|percent|%")
-SHARE = re.compile(r"(?i)share|proportion|fraction")
 
 
 def spaced(count: int, most: int) -> Array:
@@ -112,19 +110,6 @@ class Support:
             return whitening, tree, self.near
         gaps = tree.query(points[spaced(len(points), CALIBRATION_ROWS)], k=2)[0][:, 1]
         return whitening, tree, max(ALWAYS_NEAR, float(np.quantile(gaps, USUAL)))
-
-
-def possible_range(name: str, values: Array, whole: float | None = None) -> Range:
-    """What a field seems able to hold. `whole` is the sum of its group, if it is in one."""
-    if whole is not None:
-        return 0, whole
-    for ceiling, named in (
-        (1, SHARE.search(name)),
-        (100, SHARE.search(name) or PERCENT.search(name)),
-    ):
-        if (named and fits(values, ceiling)) or (values.max() == ceiling and values.min() >= 0):
-            return 0, ceiling
-    return (0 if values.min() >= 0 else -np.inf), np.inf
 
 
 def _rounded_inwards(ends: Range, sd: float) -> Range:

@@ -60,7 +60,7 @@ def _require_suitable_sizes(spec: Settings) -> None:
         instead = kind.counted and not exposure
         remedy = f"Give “{weights}” as the exposure instead" if instead else "Leave them unset"
         raise InputError(
-            f"The {family} family has no use for weights, which set a continuous target's noise. "
+            f"The {family} family has no use for weights, which set a measured target's noise. "
             f"{remedy}."
         )
     if exposure is not None and not kind.counted:

@@ -54,7 +54,8 @@ def screen(
         is_target = column is values.target
         # A count is as large as its area.
         if not (is_target and schema.exposure) and not (merged and name == size):
-            remove_wild(name, column, rows & ~np.isnan(column), table, findings, target=is_target)
+            absorbed = is_target and not schema.kind.ratios
+            remove_wild(name, column, rows & ~np.isnan(column), table, findings, target=absorbed)
     if schema.spatial:
         places.remove_far_places(schema, values.coordinates, rows, table, findings)
     return schema, values, reasons

@@ -9,19 +9,24 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..protocol import Array
 from . import cells
-from .checks.target import RATE_WORD
-from .checks.values import find_codes
+from .checks.target import CASE_WORD, COUNT_WORD, RATE_WORD
+from .checks.text import texts_of
+from .checks.values import MANY, find_codes
 from .fields import CategoryField, NumberField
 from .frames import raw_column
 from .names import words_of
+from .ranges import limits_of
 from .recognition import recognise
+from .scaling import Scale
 
 FEW_CODES = 5
-COUNT_WORD = re.compile(
-    r"n|num|number|cnt|counts?|cases|obs|observed|deaths|births|events|incidents|admissions"
-    r"|visits|crimes|accidents|crashes"
+SKEWED = 1.0  # as a lognormal whose logarithm has an sd of 0.3
+AMOUNT_WORD = re.compile(
+    r"prices?|costs?|rents?|incomes?|earnings|wages?|salary|conc(entration)?|ppm|ppb"
 )
+UNLIKE_AMOUNT = re.compile(r"log\d*|ln|change|growth|rank|score|index|decile|rate")
 
 
 def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
@@ -42,15 +47,24 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     numbers = field.read(column, ())
     numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, np.concatenate(find_codes(numbers)))]
     distinct = np.unique(numbers).tolist()
-    if len(distinct) < 2 or distinct[0] < 0 or (numbers % 1).any():
+    if len(distinct) < 2 or distinct[0] < 0:
         return "continuous"
     if distinct == [0, 1]:
         return "binomial"
-    words = words_of(str(name or getattr(values, "name", "")))
+    name = str(name or getattr(values, "name", ""))
+    words = words_of(name)
+    share = limits_of(name, numbers, None)[1] or any("%" in text for text in texts_of(column))
+    amount = any(map(AMOUNT_WORD.fullmatch, words)) and len(distinct) > MANY
+    amount = amount and not any(map(UNLIKE_AMOUNT.fullmatch, words))
+    measured = "positive" if not share and (amount or _is_skewed(numbers)) else "continuous"
     if any(map(RATE_WORD.fullmatch, words)):
-        return "continuous"
+        return measured
+    if (numbers % 1).any():
+        return "count" if any(map(CASE_WORD.fullmatch, words)) and not share else measured
     if any(map(COUNT_WORD.fullmatch, words)):
         return "count"
+    if amount:
+        return measured
     numbered = distinct == list(range(1, min(len(distinct), FEW_CODES) + 1))
     if len(numbers) >= 5 * len(distinct) and (numbered or len(distinct) == 2):
         return "classes"
@@ -58,4 +72,14 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     few = distinct[0] == 0 and np.median(numbers) <= 10
     spanning = distinct[0] <= 20 and distinct[-1] > max(100, 10 * distinct[0])
     tailing = numbers.mean() > 1.05 * np.median(numbers) and np.mean(numbers % 5 == 0) < 0.8
-    return "count" if few or (spanning and tailing) else "continuous"
+    return "count" if few or (spanning and tailing) else measured
+
+
+def _is_skewed(numbers: Array) -> bool:
+    """Without the largest value, since one stray does not make a tail."""
+    rest = np.sort(numbers)[:-1]
+    if len(np.unique(rest)) <= MANY:
+        return False
+    scale = Scale.of(rest)
+    # Far from zero, ratios and differences are much the same.
+    return scale.spread > 0.25 * scale.centre and np.mean(scale.standardise(rest) ** 3) > SKEWED

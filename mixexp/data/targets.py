@@ -43,13 +43,13 @@ def are_expected_counts(schema: Schema, used: Values) -> bool:
 
 
 def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> None:
-    """Refuse what cannot be a number of cases. Rows with no target or no exposure pass."""
-    if not schema.kind.counted:
+    """Refuse what the family cannot hold. Rows with no target or no exposure pass."""
+    if not (schema.kind.counted or schema.kind.ratios):
         return
     name, cases, sizes = schema.target.name, values.target, values.sizes
 
     def refuse(wrong: Array, field: str, column: Array, why: str) -> None:
-        rows = np.flatnonzero(wrong & np.isfinite(schema.observed(values))).tolist()
+        rows = np.flatnonzero(wrong & np.isfinite(schema.outcomes(values))).tolist()
         if rows:
             others = listed([labels[row] for row in rows[1:]], 3, quoted=False)
             raise InputError(
@@ -58,16 +58,18 @@ def require_countable(schema: Schema, values: Values, labels: Sequence[str]) -> 
             )
 
     mend = "Correct it, or declare it missing if it means “no data”."
+    if schema.kind.ratios:
+        why = "but the positive family takes no negative values. Choose the continuous family, "
+        refuse(cases < 0, name, cases, f"{why}or declare it missing if it means “no data”.")
+        return
     refuse(cases < 0, name, cases, f"but a number of cases cannot be negative. {mend}")
     refuse(cases > cells.EXACT, name, cases, f"which is too large to be a count. {mend}")
-    why = "but a number of cases must be a whole number. Choose the field that counts the cases, "
-    why += "or the continuous family for a rate or a percentage."
-    refuse(cases != cases.round(), name, cases, why)
     if schema.kind.rate:
         return
     if schema.exposure is None:
         why = "but without an exposure a binomial target must be 0 or 1."
-        refuse(cases > 1, name, cases, f"{why} Set the exposure to the number of trials.")
+        why += " Set the exposure to the number of trials, or fit a share as continuous."
+        refuse((cases != 0) & (cases != 1), name, cases, why)
         return
     trials = schema.exposure.name
     why = "but a number of trials must be a whole number. Round it, or choose the count family."

@@ -21,6 +21,7 @@ from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberFiel
 from .findings import Answers, Findings
 from .frames import read_columns, row_count, with_crs, with_geometry
 from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
+from .ranges import limits_of
 from .request import fields_of
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
@@ -262,6 +263,8 @@ def _settle(schema: Schema, used: Values, findings: Findings) -> Schema:
         dropped=tuple(dropped),
         relative_risk=targets.are_expected_counts(schema, used),
     )
+    if schema.kind.measured:
+        schema = replace(schema, limits=limits_of(outcome.name, used.target, schema.per))
     placed = schema.spatial and not is_constant(used.coordinates)
     return schema if placed else _without_places(schema)
 

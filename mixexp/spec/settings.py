@@ -55,7 +55,7 @@ class Settings:
     )
     weights: str | None = option(
         "field", None, tr("Population"),
-        tr("For a continuous target: lets areas with few people be noisier"),
+        tr("For a continuous or positive target: lets areas with few people be noisier"),
         applies=measured, stage="data", shortcut="p",
     )
     groups: str | None = option(

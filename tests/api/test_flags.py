@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mixexp import Change, Scenario
-from mixexp.analysis.support import possible_range
+from mixexp.data.ranges import possible_range
 from mixexp.data.wholes import find_wholes
 from tests.api.known import known_model
 from tests.api.samples import COUNT, columns

@@ -9,6 +9,8 @@ import pytest
 import mixexp
 from tests.api.samples import FAMILIES, outcomes, prepared
 
+TAILED = np.random.default_rng(0).lognormal(1, 0.7, 200)
+
 
 def altered(name, value, row=3):
     data = outcomes()
@@ -20,7 +22,7 @@ def altered(name, value, row=3):
     ("target", "change", "message"),
     [
         ("visits", ("visits", -2), "“visits” is -2 in row 3, but .* negative"),
-        ("visits", ("visits", 2.5), "“visits” is 2.5 in row 3, but .* whole"),
+        ("flooded", ("flooded", 0.5), "“flooded” is 0.5 in row 3, .* 0 or 1"),
         ("visits", ("visits", 1e30), "row 3, which is too large"),
         ("ill", ("ill", 500), "“ill” is 500 in row 3, .* denominator “people”"),
         ("ill", ("people", 300.5), "“people” is 300.5 in row 3"),
@@ -131,6 +133,12 @@ def test_awkward_targets_fit(name):
         (pd.Series([23, 54, 76, 96, 213], name="county_lead"), "continuous"),
         (pd.Series([0, 0, 1, 4, 2, 0, 17], name="deaths_per_1000"), "continuous"),
         (pd.Series([2.5, 54, 76], name="observed"), "continuous"),
+        (pd.Series([2.5, 54, 76], name="cases"), "count"),
+        (TAILED, "positive"),
+        (pd.Series(TAILED, name="pct_flooded"), "continuous"),
+        (TAILED - 1, "continuous"),
+        (pd.Series(np.arange(21_000, 39_000, 731), name="median_income"), "positive"),
+        (pd.Series(np.log(np.arange(21_000, 39_000, 731)), name="log_income"), "continuous"),
     ],
 )
 def test_a_family_is_suggested(values, family):

@@ -13,6 +13,7 @@ from .. import cells
 from ..fields import ClassField, NumberField
 from ..findings import Findings, fixing, keeping
 from ..names import words_of
+from ..scaling import Scale
 from ..schema import Schema, Values
 from ..table import Table, listed
 from .areas import as_numbers
@@ -23,6 +24,10 @@ RARE = 5  # a class with fewer rows may be a slip of the pen
 LARGEST_LOG = 25
 LOG_WORD = re.compile(r"log|ln|lg|offset|(log|ln)(pop\w*|exp\w*|e)")
 RATE_WORD = re.compile(r"pct|percent(age)?|per|rate|ratio|share|mean|avg|average|median")
+CASE_WORD = re.compile(
+    r"counts?|cases|deaths|births|events|incidents|admissions|visits|crimes|accidents|crashes"
+)
+COUNT_WORD = re.compile(rf"n|num|number|cnt|obs|observed|{CASE_WORD.pattern}")
 EXPOSURE_WORD = re.compile(r"(tot)?pop(ulation|n)?|expected|exp|exposure|residents|persons?|pyears")
 
 
@@ -108,15 +113,19 @@ def require_cases(schema: Schema, table: Table, used: Values, findings: Findings
     words = words_of(name)
     named = any(RATE_WORD.fullmatch(w) and w not in ("mean", "avg", "average") for w in words)
     varied = exposure and np.log(used.sizes).std() >= 0.2
-    slope, error = _growth(used.sizes, used.target) if varied else (0.0, np.inf)
+    fractional = bool((used.target % 1).any())
+    growth = _mean_growth if fractional else _growth
+    slope, error = growth(used.sizes, used.target) if varied else (0.0, np.inf)
     # Cases per year are still cases, and show it by growing with the exposure.
-    if slope - 2 * error >= 0.3:
+    if slope - 2 * error >= (0.5 if fractional else 0.3):
         return
     cause = "Its name is that of a rate" if named else ""
     if not cause and slope + 2 * error < 0.15:
         cause = f"It does not grow with “{exposure}”"
     if not cause and exposure and (source := _numerator(schema, table)):
         cause = f"It follows “{source}” divided by “{exposure}”"
+    if not cause and fractional and not _are_shared_cases(words, used.target):
+        cause = "It has fractions, and nothing shows that they are averaged or shared-out cases"
     if cause:
         findings.unclear(
             "rate_as_count",
@@ -192,6 +201,26 @@ def _growth(sizes: Array, cases: Array) -> tuple[float, float]:
     logs = np.log(np.maximum(cases, 0) + middle / 10)  # so that a few zeros do not decide it
     (slope, _), covariance = np.polyfit(np.log(sizes), logs, 1, cov=True)
     return float(slope), float(np.sqrt(abs(covariance[0, 0])))
+
+
+def _mean_growth(sizes: Array, cases: Array) -> tuple[float, float]:
+    """The same from the means of the larger and the smaller areas, which suits small counts too."""
+    larger = sizes > np.median(sizes)
+    halves = [(sizes[half], np.maximum(cases[half], 0)) for half in (larger, ~larger)]
+    if not all(len(part) >= 5 and part.any() for _, part in halves):
+        return 0.0, np.inf
+    step, rise = np.subtract(*(np.log([Scale.of(c).centre for c in half]) for half in halves))
+    shares = [(part / part.sum(), size / size.sum()) for size, part in halves]
+    # Scatter about a rate common to the half, or about a common count, whichever is less.
+    variance = sum(min(np.sum((c - s) ** 2), len(c) * c.var()) for c, s in shares)
+    return float(rise / step), float(np.sqrt(variance) / step)
+
+
+def _are_shared_cases(words: list[str], cases: Array) -> bool:
+    """By name, or by coming in halves, thirds or quarters, as a mean of a few years does."""
+    twelfths = 12 * cases[cases % 1 > 0]
+    in_parts = len(twelfths) >= 5 and np.abs(twelfths - twelfths.round()).max() < 0.05
+    return bool(in_parts and twelfths.max() > 12) or any(map(COUNT_WORD.fullmatch, words))
 
 
 def _numerator(schema: Schema, table: Table) -> str | None:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.support import PERCENT, Support, spaced
+from ...analysis.support import Support, spaced
 from ...analysis.totals import Meaning, Totals
 from ...data import cells
 from ...data.findings import Findings, keeping
+from ...data.ranges import PERCENT
 from ...data.reader import Reading
 from ...data.schema import Schema
 from ...data.table import Table
