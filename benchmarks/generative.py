@@ -50,7 +50,8 @@ def with_latents(state: State, count: int, rng: np.random.Generator) -> State:
     """Each row's tail weight and rung, from their prior."""
     half, chances = state["degrees"] / 2, _ladder(state["skew"])[0]
     rungs = rng.choice(7, count, p=chances) - 3
-    return state.updated({"tail_weights": rng.gamma(half, 1 / half, count), "rungs": rungs})
+    tail_weights = rng.gamma(half, 1 / half, count)
+    return state.updated({"tail_weights": tail_weights, "rungs": rungs, "shifts": 0.0})
 
 
 def _ladder(skew: float) -> tuple[Array, Array, Array]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..data.schema import Values
-from ..protocol import Array
+from ..protocol import ABSENT, Array
 from .posterior import Posterior
 from .prediction import count_modes, stratified_levels
 
@@ -39,20 +39,21 @@ def distribution(posterior: Posterior, row: Values, competing: bool) -> Distribu
     values = _grid(encoding.target.restore(observations[0]) * size)
     if counted:
         values = np.unique(np.clip(values, 0, schema.ceiling * size).round())
-    repeated = row[np.zeros(len(values), int)]
+    repeated = replace(row[np.zeros(len(values), int)], bounds=ABSENT)
     repeated.target[:] = values
     heights = np.exp(posterior.log_density(repeated))
     masses = heights * (np.gradient(values) if len(values) > 1 else 1)
     firsts, ends = highest_region(heights, masses)
+    possible = posterior.limited(values) == values
     return Distribution(
-        values=values,
-        heights=heights,
+        values=values[possible],
+        heights=heights[possible],
         counted=counted,
-        pieces=np.column_stack([values[firsts], values[ends - 1]]),
+        pieces=posterior.limited(np.column_stack([values[firsts], values[ends - 1]])),
         piece_probabilities=np.array([masses[a:b].sum() for a, b in zip(firsts, ends)]),
         n_modes=int(count_modes(observations)[0]) if competing else 1,
         mean=float(posterior.mean(rows).mean() * size),
-        observed=float(row.target[0]),
+        observed=np.nan if rows.censored[0] else float(row.target[0]),
     )
 
 

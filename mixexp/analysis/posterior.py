@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from scipy.special import logsumexp
@@ -11,7 +12,7 @@ from scipy.special import logsumexp
 from ..data.encoding import Encoding
 from ..data.fields import ClassField
 from ..data.schema import Values
-from ..protocol import Array, Draws, Rows, row_blocks
+from ..protocol import Array, Draws, OwnDraws, Rows, row_blocks
 from ..runtime.control import Control
 from .shares import NOTHING, partners, proportions
 
@@ -55,7 +56,20 @@ class Posterior:
             yield positions[block], rows[block]
 
     def mean(self, rows: Rows) -> Array:
-        return self.encoding.target.restore(self.draws.mean(rows))
+        return self.restored(self.draws.mean(rows))
+
+    def own(self, rows: Rows, target: Array) -> Array:
+        """Each area's underlying value, given `Schema.outcomes`, which may be NaN."""
+        standard = self.encoding.target.standardise(target)
+        return self.restored(cast(OwnDraws, self.draws).own(rows, standard))
+
+    def restored(self, values: Array) -> Array:
+        """In the user's units, and within the target's limits."""
+        return self.limited(self.encoding.target.restore(values))
+
+    def limited(self, values: Array) -> Array:
+        limits = self.encoding.schema.limits
+        return values if limits == (None, None) else np.clip(values, *limits)
 
     def mean_draws(self, values: Values) -> Array:
         """(chain, draw, row)."""
@@ -76,10 +90,13 @@ class Posterior:
         """Each effect in turn: (chain, draw, row)."""
         encoding = self.encoding
         gradient = np.asarray(self.draws.gradient(rows), float)
+        if encoding.schema.limits != (None, None):  # a mean that is held at a limit has no slope
+            free = encoding.target.restore(self.draws.mean(rows))
+            gradient = gradient * (free == self.limited(free))[..., None]
         references: dict[str, Array] = {}
 
         def mean_at(field: str, level: str | None) -> Array:
-            return np.asarray(self.draws.mean(encoding.at_level(rows, field, level)), float)
+            return self.mean(encoding.at_level(rows, field, level))
 
         for effect in encoding.effects:
             if effect.column is None:
@@ -90,8 +107,7 @@ class Posterior:
                 # No area lies between two categories, so a slope there would mean nothing.
                 if effect.field not in references:
                     references[effect.field] = mean_at(effect.field, effect.reference)
-                change = mean_at(effect.field, effect.level) - references[effect.field]
-                yield change * encoding.target.spread
+                yield mean_at(effect.field, effect.level) - references[effect.field]
 
     def _slope(self, rows: Rows, gradient: Array, name: str) -> Array:
         """Along the input's whole, if it has one: the data says nothing of a slope across it."""
@@ -113,12 +129,13 @@ class Posterior:
         return slope
 
     def log_density(self, values: Values) -> Array:
-        """Of each row's target, averaged over the draws: (row,)."""
+        """Of each row's target, or of its lying within its bounds, over all draws: (row,)."""
         scale, outcomes = self.encoding.target, self.encoding.schema.outcomes(values)
         observed = np.flatnonzero(np.isfinite(outcomes))
         target = scale.standardise(outcomes[observed])
         result = np.full(len(values), np.nan)
         for positions, rows in self.blocks(values[observed]):
             densities = np.asarray(self.draws.log_density(rows, target[positions]), float)
-            result[observed[positions]] = logsumexp(densities, axis=(0, 1))
-        return np.asarray(result - np.log(np.prod(self.draws.shape)) - np.log(scale.spread))
+            units = np.where(rows.censored, 0, np.log(scale.spread))  # a probability has none
+            result[observed[positions]] = logsumexp(densities, axis=(0, 1)) - units
+        return np.asarray(result - np.log(np.prod(self.draws.shape)))

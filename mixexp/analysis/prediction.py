@@ -34,24 +34,23 @@ def predict(
     # An interval for cases should end at numbers that can occur.
     method: Any = "hazen" if schema.kind.measured else "inverted_cdf"
     for positions, rows in posterior.blocks(values, len(levels), control, "Predicting"):
-        means = posterior.by_row(draws.mean(rows))
-        result[0, positions] = means.mean(axis=-1, dtype=float)
-        result[1, positions] = means.std(axis=-1, dtype=float)
+        means = posterior.by_row(posterior.mean(rows))
+        result[0, positions] = means.mean(axis=-1)
+        # Divided out, so that no units overflow when squared.
+        result[1, positions] = (means / scale.spread).std(axis=-1) * scale.spread
         result[2:4, positions] = np.quantile(means, INTERVAL, axis=-1)
         observations = posterior.by_row(draws.observations(rows, levels))
-        result[4:, positions] = np.quantile(observations, INTERVAL, axis=-1, method=method)
+        ends = np.quantile(observations, INTERVAL, axis=-1, method=method)
+        result[4:, positions] = posterior.restored(ends)
         if modes:
             peaks[positions] = count_modes(observations)
         if threshold is not None:
-            level = scale.standardise(np.array(threshold))
-            above[:, positions] = [np.mean(each > level, axis=-1) for each in (means, observations)]
+            both = means, posterior.restored(observations)
+            above[:, positions] = [np.mean(each > threshold, axis=-1) for each in both]
     if schema.exposure:
         unexposed = ~(values.sizes > 0)
         result[4:, unexposed] = above[1, unexposed] = np.nan
-    columns = {
-        name: column * scale.spread if name == "pred_sd" else scale.restore(column)
-        for name, column in zip(FIELDS, result)
-    }
+    columns = dict(zip(FIELDS, result))
     if schema.exposure:
         columns["pred_cases"] = columns["pred_mean"] * values.sizes
     if threshold is not None:
@@ -69,12 +68,13 @@ def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED)
     """pred_mean alone, which is much quicker."""
     result = np.full((len(values), *posterior.class_axis), np.nan)
     for positions, rows in posterior.blocks(values, 1, control, "Predicting"):
-        result[positions] = posterior.by_row(posterior.draws.mean(rows)).mean(axis=-1, dtype=float)
-    return posterior.encoding.target.restore(result)
+        result[positions] = posterior.by_row(posterior.mean(rows)).mean(axis=-1)
+    return result
 
 
 def r_squared(posterior: Posterior, values: Values) -> float:
-    """On the mean's scale, and summed over any classes. Every row must be complete."""
+    """On the mean's scale, and summed over any classes. Censored rows have no say."""
+    values = values[~posterior.encoding.rows(values).censored]
     observed = posterior.encoding.schema.observed(values)
     errors, gaps = observed - expected(posterior, values), observed - observed.mean(axis=0)
     size = np.abs(gaps).max()  # divided out, so that no units overflow when squared

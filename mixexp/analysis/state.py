@@ -108,7 +108,9 @@ class State:
         """Over the rows used, on the mean's scale."""
         if self.synopsis:
             return self.synopsis.target_sd[self._view]
-        return Scale.of(self.schema.observed(self.training.values)).spread
+        return Scale.of(
+            self.schema.observed(self.training.values[~self.training.rows.censored])
+        ).spread
 
     @property
     def data_fingerprint(self) -> str:

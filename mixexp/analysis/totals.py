@@ -155,12 +155,15 @@ def work_out(
     sums = np.zeros((len(names), np.prod(posterior.draws.shape)))
     for block, rows in posterior.blocks(before[moving], 2, control, "Working out the scenario"):
         positions = moving[block]
-        old = by_row(posterior.mean(rows))
-        changes = by_row(posterior.mean(posterior.encoding.rows(after[positions]))) - old
+        both = rows, posterior.encoding.rows(after[positions])
+        old, new = (
+            by_row(posterior.encoding.target.restore(posterior.draws.mean(r))) for r in both
+        )
+        changes = posterior.limited(new) - posterior.limited(old)
         summary[0, positions] = changes.mean(axis=1)
         summary[1:3, positions] = np.quantile(changes, INTERVAL, axis=1)
         summary[3, positions] = np.mean(changes < 0, axis=1)
-        means[:, block] = old.mean(axis=1) + np.outer([0, 1], summary[0, positions])
+        means[:, block] = old.mean(axis=1), new.mean(axis=1)  # beyond a limit, they raise a flag
         entries = np.nan_to_num(factors[positions]), (codes[positions], np.arange(len(block)))
         sums += csr_matrix(entries, shape=(len(names), len(block))) @ changes
 
@@ -191,4 +194,4 @@ def work_out(
         np.where(counts, factors, np.nan),
         codes,
     )
-    return totals, means[0, counts[moving]]
+    return totals, posterior.limited(means[0, counts[moving]])

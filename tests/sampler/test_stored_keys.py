@@ -19,7 +19,7 @@ CHAINS = {
     "continuous": {
         **FIELD,
         "draws0": f"{DRAWN} {NOISE} degrees size_share skew",
-        "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs",
+        "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs shifts",
     },
     "count": {
         **LINK,

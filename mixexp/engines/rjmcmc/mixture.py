@@ -14,6 +14,8 @@ from .problem import Problem, sum_of
 class Noise(Protocol):
     """What switching asks of a likelihood, whose errors must be a scale family."""
 
+    def completed(self, target: Array, state: State) -> Array: ...
+
     def log_variance_offsets(self, sizes: Array, state: State) -> Array | float: ...
 
     def log_densities(self, errors: Array, log_variances: Array, state: State) -> Array: ...
@@ -28,7 +30,7 @@ class Mixture:
     def __init__(self, problem: Problem, state: State, common: Array) -> None:
         self.problem, self._state, self._common = problem, state, common
         self._noise = cast(Noise, problem.likelihood)
-        self._response = problem.target - sum_of(problem.terms, state)
+        self._response = self._noise.completed(problem.target, state) - sum_of(problem.terms, state)
         self._offsets = self._noise.log_variance_offsets(problem.sizes, state)
 
     def coefficients(self, structure: Structure) -> Array:

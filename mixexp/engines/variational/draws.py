@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, logsumexp, ndtri
 
+from ...model.measurement import Parts, own_values
 from ...model.noise import log_size_factor
 from ...model.specification import ModelSpec
 from ...protocol import Array, Draws, Rows, row_blocks
@@ -15,6 +16,7 @@ from .discrepancy import Discrepancy
 from .trees import Tree, from_depths, turns
 
 CACHE_VALUES = 60_000
+NORMAL = np.array(1e7)  # a t with so many degrees of freedom is normal to six digits
 EDGE = 1e-9  # keeps a probability off 0 and 1, whose quantiles are infinite
 
 
@@ -82,8 +84,7 @@ class _TreeDraws:
     def log_density(self, rows: Rows, target: Array) -> Array:
         density = np.empty((self._count, len(rows)))
         for batch in self._batches(rows):
-            joint = batch.log_shares + self._log_densities(batch, rows, target)
-            density[batch.draws] = logsumexp(joint, axis=1)
+            density[batch.draws] = self._log_density(batch, rows, target)
         return self._by_chain(density)
 
     def shares(self, rows: Rows) -> Array:
@@ -96,7 +97,7 @@ class _TreeDraws:
         """Each leaf's mean, and its derivative in the linear predictor."""
         raise NotImplementedError
 
-    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+    def _log_density(self, batch: _Batch, rows: Rows, target: Array) -> Array:
         raise NotImplementedError
 
     def _batches(self, rows: Rows) -> Iterator[_Batch]:
@@ -141,6 +142,16 @@ class GaussianDraws(_TreeDraws):
                 result[repeat, batch.draws] = (mean + sd * ndtri(within))[:, 0]
         return result.reshape(len(probabilities), *self.shape, len(rows))
 
+    def own(self, rows: Rows, target: Array, changes: Array | None = None) -> Array:
+        """`changes` (draw, row) are added to the leaves' means."""
+        result, share = np.empty((self._count, len(rows))), np.array(self._size_share or np.nan)
+        for batch in self._batches(rows):
+            leaf, exact = self._leaves(batch, rows).given(rows, target, batch.draws)
+            if changes is not None:
+                leaf = leaf._replace(centres=leaf.centres + changes[batch.draws, None])
+            result[batch.draws] = own_values(leaf, exact, rows, share, batch.draws)
+        return self._by_chain(result)
+
     def moments(self, rows: Rows) -> tuple[Array, Array]:
         """The mean and variance of a new observation, over all draws."""
         first, second = np.zeros((2, len(rows)))
@@ -153,9 +164,11 @@ class GaussianDraws(_TreeDraws):
     def _response(self, batch: _Batch) -> tuple[Array, Array | float]:
         return batch.linear, 1.0
 
-    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
-        noise = self._noise(batch, rows)
-        return -0.5 * (np.log(2 * np.pi) + noise + (target - batch.linear) ** 2 * np.exp(-noise))
+    def _log_density(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+        return self._leaves(batch, rows).log_density(rows, target)
+
+    def _leaves(self, batch: _Batch, rows: Rows) -> Parts:
+        return Parts(batch.log_shares, batch.linear, self._noise(batch, rows), NORMAL)
 
     def _noise(self, batch: _Batch, rows: Rows) -> Array:
         """Log variances: (draw, leaf, row)."""
@@ -166,6 +179,10 @@ class GaussianDraws(_TreeDraws):
 class LogisticDraws(_TreeDraws):
     def observations(self, rows: Rows, probabilities: Array) -> Array:
         return (probabilities[..., None] > 1 - self.mean(rows)).astype(float)
+
+    def own(self, rows: Rows, target: Array) -> Array:
+        """One yes or no cannot show that an area differs from those like it."""
+        return self.mean(rows)
 
     def moments(self, rows: Rows) -> tuple[Array, Array]:
         mean = self.mean(rows).mean(axis=(0, 1))
@@ -179,8 +196,8 @@ class LogisticDraws(_TreeDraws):
         chances = expit(batch.linear)
         return chances, chances * (1 - chances)
 
-    def _log_densities(self, batch: _Batch, rows: Rows, target: Array) -> Array:
-        return log_expit((2 * target - 1) * batch.linear)
+    def _log_density(self, batch: _Batch, rows: Rows, target: Array) -> Array:
+        return logsumexp(batch.log_shares + log_expit((2 * target - 1) * batch.linear), axis=1)
 
 
 class WidenedDraws:
@@ -207,6 +224,11 @@ class WidenedDraws:
             return gradient + own
         mean, pull = self._trees.mean(rows)[..., None], np.tanh(self._changes(rows))[..., None]
         return gradient * (1 + (1 - 2 * mean) * pull) + mean * (1 - mean) * (1 - pull**2) * own
+
+    def own(self, rows: Rows, target: Array) -> Array:
+        if isinstance(self._trees, LogisticDraws):
+            return self.mean(rows)
+        return self._trees.own(rows, target, self._discrepancy.values(rows, self._count))
 
     def _changes(self, rows: Rows) -> Array:
         return self._discrepancy.values(rows, self._count).reshape(*self.shape, len(rows))

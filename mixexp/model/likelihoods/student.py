@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp, softmax, stdtrit
+from scipy.special import expit, logit, softmax
 
-from ...protocol import Array, Draws, Rows, row_blocks
+from ...protocol import Array, Draws
+from ..measurement import truncated_t
 from ..metropolis import Metropolis
 from ..noise import (
     CHANCES,
@@ -17,15 +18,13 @@ from ..noise import (
     log_size_factor,
     rung_log_densities,
     rung_shapes,
-    skewed_errors,
     skewed_log_density,
-    student_log_density,
-    trend_variables,
 )
 from ..parameters import State, Unknowns, Working
 from ..predictor import Predictor
 from ..prior_density import normal_log_density
 from .base import Fit, Likelihood
+from .student_draws import BlendDraws, SwitchDraws
 
 MIN_DEGREES = 2.0  # the noise always has a variance
 TRIES = 2
@@ -39,8 +38,9 @@ class StudentT(Likelihood):
     noisy = True
     # The share is of the noise that shrinks with population.
     recorded = ("degrees", "size_share", "skew")
-    latent = ("tail_weights", "rungs")  # each row's precision multiplier, and which t made it
-    added = ("skew", "rungs")
+    # Each row's precision multiplier, which t made it, and how far it lies from its stand-in.
+    latent = ("tail_weights", "rungs", "shifts")
+    added = ("skew", "rungs", "shifts")
 
     def start(self, fit: Fit) -> Unknowns:
         shape = {"degrees": 10.0, "size_share": 0.5, "skew": 0.0}
@@ -48,22 +48,24 @@ class StudentT(Likelihood):
 
     def carried_over(self, fit: Fit) -> Unknowns:
         chances = self._rung_chances(fit, fit.state, fit.target - fit.predictor)
-        return {"tail_weights": np.ones(len(fit.target)), "rungs": RUNGS[chances.argmax(axis=0)]}
+        rungs = RUNGS[chances.argmax(axis=0)]
+        return {"tail_weights": np.ones(len(rungs)), "rungs": rungs, "shifts": 0.0}
 
     def working(self, fit: Fit, rng: np.random.Generator) -> Working:
         state, by_size = fit.state, self.log_variance_offsets(fit.sizes, fit.state)
         centres, scales = rung_shapes(state["skew"], state["rungs"])
         precisions = state["tail_weights"] * np.exp(-by_size) / scales**2
         offsets = centres * np.exp(0.5 * by_size) if state["skew"] else None
-        return Working(fit.target, precisions, offsets=offsets)
+        return Working(self.completed(fit.target, state), precisions, offsets=offsets)
 
     def conditional(self, fit: Fit) -> Callable[[Array], Array]:
-        noise = self._log_variances(fit, fit.state)
-        return lambda predictor: self.log_densities(fit.target - predictor, noise, fit.state)
+        target, noise = self.completed(fit.target, fit.state), self._log_variances(fit, fit.state)
+        return lambda predictor: self.log_densities(target - predictor, noise, fit.state)
 
     def update(self, fit: Fit, metropolis: Metropolis, age: int | None) -> State:
         """Moves the shape with the rungs and tail weights summed out, then redraws those."""
-        rng, state, errors = metropolis.rng, fit.state, fit.target - fit.predictor
+        rng, state = metropolis.rng, fit.state
+        errors = self.completed(fit.target, state) - fit.predictor
 
         def score(moved: State) -> float:
             excess = moved["degrees"] - MIN_DEGREES
@@ -85,13 +87,21 @@ class StudentT(Likelihood):
 
         if fit.prior.skew:
             ranks = _mirrored(self._rung_chances(fit, fit.state, errors), state["rungs"], rng)
-            state, errors = self._move_skew(fit, state, metropolis)
+            state, errors = self._move_skew(fit, state, errors, metropolis)
             passed = self._rung_chances(fit, state, errors)[:-1].cumsum(axis=0)
             state = state.updated({"rungs": RUNGS[(passed < ranks).sum(axis=0)]})
 
         noise = self._log_variances(fit, state)
         centres, scales = rung_shapes(state["skew"], state["rungs"])
-        standardised = ((errors - centres * np.exp(0.5 * noise)) / scales) ** 2 * np.exp(-noise)
+        errors = errors - centres * np.exp(0.5 * noise)
+        if len(hidden := np.flatnonzero((~np.isnan(fit.bounds)).any(axis=1))):
+            peaks = (self.completed(fit.target, state) - errors)[hidden]
+            widths, levels = (scales * np.exp(0.5 * noise))[hidden], rng.random(len(hidden))
+            values = truncated_t(fit.bounds[hidden], peaks, widths, state["degrees"], levels)
+            shifts = np.zeros(len(errors))
+            errors[hidden], shifts[hidden] = values - peaks, values - fit.target[hidden]
+            state = state.updated({"shifts": shifts})
+        standardised = (errors / scales) ** 2 * np.exp(-noise)
         gammas = rng.standard_gamma((state["degrees"] + 1) / 2, len(errors))
         return state.updated({"tail_weights": 2 * gammas / (state["degrees"] + standardised)})
 
@@ -102,6 +112,10 @@ class StudentT(Likelihood):
         scale = np.exp(0.5 * recorded["log_variance"])
         shape = {"noise_scale": scale, "tail_weight": 1 / recorded["degrees"]}
         return {**shape, "skew": recorded["skew"]} if recorded["skew"].any() else shape
+
+    def completed(self, target: Array, state: State) -> Array:
+        """With the chain's present value of each censored row."""
+        return target + state["shifts"]
 
     def log_variance_offsets(self, sizes: Array, state: State) -> Array | float:
         return log_size_factor(state["size_share"], sizes) if np.any(sizes != 1) else 0.0
@@ -122,14 +136,15 @@ class StudentT(Likelihood):
         standard = errors * np.exp(-0.5 * self._log_variances(fit, state))
         return softmax(rung_log_densities(standard, state["degrees"], state["skew"]), axis=0)
 
-    def _move_skew(self, fit: Fit, state: State, metropolis: Metropolis) -> tuple[State, Array]:
+    def _move_skew(
+        self, fit: Fit, state: State, errors: Array, metropolis: Metropolis
+    ) -> tuple[State, Array]:
         """Moves the skew and the noise's size. Also gives the new errors.
 
         The data pin down the noise's steep side better than its mean, so the experts' common
         coefficients slide along with each step, by enough to keep that side where it was.
         """
         rng, prior, structure = metropolis.rng, fit.prior, state.structure
-        errors = fit.target - fit.predictor
         noise = self._log_variances(fit, state) - structure.log_variance
         # The coefficients whose line comes nearest to each row's scale. No step changes them.
         weighted = fit.regressors * np.exp(-0.5 * noise)
@@ -199,67 +214,3 @@ def _step_degrees(state: State, step: float) -> tuple[State, float]:
 def _step_size_share(state: State, step: float) -> tuple[State, float]:
     old, new = state["size_share"], float(expit(logit(state["size_share"]) + 2 * step))
     return state.updated({"size_share": new}), float(np.log(new * (1 - new) / (old * (1 - old))))
-
-
-class BlendDraws:
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor, self.shape = predictor, predictor.shape
-        self.mean, self.gradient, self.shares = predictor.mean, predictor.gradient, predictor.shares
-        self._trend = predictor.recorded["noise_trend"].astype(float)
-        self._log_variance, self._degrees, self._size_share, self._skew = (
-            predictor.recorded[name].astype(float)[..., None]
-            for name in ("log_variance", "degrees", "size_share", "skew")
-        )
-
-    def log_density(self, rows: Rows, target: Array) -> Array:
-        errors, noise = target - self.mean(rows), self._log_variances(rows)
-        blocks = row_blocks(len(rows), len(RUNGS) * self._skew.size, limit=200_000)
-        for block in blocks:
-            errors[..., block] = skewed_log_density(
-                errors[..., block], noise[..., block], self._degrees, self._skew
-            )
-        return errors
-
-    def observations(self, rows: Rows, probabilities: Array) -> Array:
-        standard = skewed_errors(probabilities[..., None], self._degrees, self._skew)
-        return self.mean(rows) + standard * np.exp(0.5 * self._log_variances(rows))
-
-    def _log_variances(self, rows: Rows) -> Array:
-        return self._shared_log_variances(rows) + self._predictor.levels(rows)
-
-    def _shared_log_variances(self, rows: Rows) -> Array:
-        common = log_size_factor(self._size_share, rows.sizes) + self._log_variance
-        return common + self._trend @ trend_variables(rows)
-
-
-class SwitchDraws(BlendDraws):
-    """One expert alone makes each observation. The mean is still the blend's."""
-
-    def log_density(self, rows: Rows, target: Array) -> Array:
-        shared = self._shared_log_variances(rows).reshape(-1, 1, len(rows))
-        degrees, result = self._degrees.reshape(-1, 1, 1), np.empty((len(shared), len(rows)))
-        for draws, shares, means, own in self._predictor.by_expert(rows):
-            each = student_log_density((target - means) ** 2, shared[draws] + own, degrees[draws])
-            result[draws] = logsumexp(each + np.log(shares), axis=1)
-        return result.reshape(*self.shape, len(rows))
-
-    def observations(self, rows: Rows, probabilities: Array) -> Array:
-        shared = self._shared_log_variances(rows).reshape(-1, 1, len(rows))
-        standard = (
-            stdtrit(self._degrees[..., 0], probabilities)
-            .reshape(len(probabilities), -1)
-            .T[..., None]
-        )
-        # With the probabilities, these form an even lattice over experts and quantiles.
-        picks = (
-            (probabilities * probabilities.size * np.sqrt(2) % 1).reshape(len(probabilities), -1).T
-        )
-        result = np.empty((len(shared), len(probabilities), len(rows)))
-        for draws, shares, means, own in self._predictor.by_expert(rows):
-            passed = shares[:, None, :-1].cumsum(axis=2) < picks[draws, :, None, None]
-            centres, scales = (
-                np.take_along_axis(values, passed.sum(axis=2), axis=1)
-                for values in (means, np.exp(0.5 * (shared[draws] + own)))
-            )
-            result[draws] = centres + scales * standard[draws]
-        return np.moveaxis(result.reshape(*self.shape, *result.shape[1:]), 2, 0)
