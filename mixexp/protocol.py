@@ -61,6 +61,11 @@ class Rows(ByRow):
     def censored(self) -> Array:
         return np.asarray((~np.isnan(self.bounds)).any(axis=1))
 
+    def ends(self, target: Array) -> Array:
+        """The least and the most that each target can be: (2, row)."""
+        exact = np.array([target, target], float)
+        return np.where(self.censored, self.bounds.T, exact) if self.bounds.size else exact
+
 
 class Draws(Protocol):
     """Posterior draws of a regression. Results grow with the rows, so pass those in blocks."""

@@ -14,6 +14,7 @@ from ..data.fields import ClassField
 from ..data.schema import Values
 from ..protocol import Array, Draws, OwnDraws, Rows, row_blocks
 from ..runtime.control import Control
+from ..spec.families import Family
 from .shares import NOTHING, partners, proportions
 
 UNWATCHED = Control()
@@ -130,12 +131,18 @@ class Posterior:
 
     def log_density(self, values: Values) -> Array:
         """Of each row's target, or of its lying within its bounds, over all draws: (row,)."""
-        scale, outcomes = self.encoding.target, self.encoding.schema.outcomes(values)
+        scale, schema = self.encoding.target, self.encoding.schema
+        outcomes = schema.outcomes(values)
         observed = np.flatnonzero(np.isfinite(outcomes))
         target = scale.standardise(outcomes[observed])
         result = np.full(len(values), np.nan)
         for positions, rows in self.blocks(values[observed]):
             densities = np.asarray(self.draws.log_density(rows, target[positions]), float)
-            units = np.where(rows.censored, 0, np.log(scale.spread))  # a probability has none
+            units = np.log(scale.spread) * has_density(schema.kind, rows, target[positions])
             result[observed[positions]] = logsumexp(densities, axis=(0, 1)) - units
         return np.asarray(result - np.log(np.prod(self.draws.shape)))
+
+
+def has_density(kind: Family, rows: Rows, target: Array) -> Array:
+    """Whether a measured target is scored by a density, which has units, or by a probability."""
+    return np.asarray(~rows.censored & ((target != 0) | (not kind.ratios)))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp
 
+from ..analysis.posterior import has_density
 from ..analysis.prediction import by_row, stratified_levels
 from ..analysis.scores import ROW_SCORES, class_scores, row_scores
 from ..data.scaling import Scale
@@ -50,46 +51,56 @@ class Fold:
     settings: tuple[Settings, ...]  # of each mixture to be scored
     classes: int = 0
     basis: Basis | None = None
+    limits: tuple[float, float] = (-np.inf, np.inf)  # on the target's scale
 
 
 def predict_fold(fold: Fold, control: Control) -> Array:
     """(method, score, held-out row). The plain regression comes after the mixtures."""
-    kept, held = fold.rows[~fold.held_out], fold.rows[fold.held_out]
     kind, scale, scores = fold.settings[0].kind, Scale(0.0, 1.0), []
     if kind.measured:
         # The held-out targets must not even set the scale.
         scale = Scale.of(fold.target[~fold.held_out])
-        scale = Scale(scale.centre, scale.spread or 1.0)
+        centre, spread = (0.0, scale.centre) if kind.ratios else (scale.centre, scale.spread)
+        scale = Scale(centre, spread or 1.0)
+    rows, limits = fold.rows, scale.standardise(np.array(fold.limits))
+    rows = replace(rows, bounds=scale.standardise(rows.bounds), errors=rows.errors / scale.spread)
+    kept, held = rows[~fold.held_out], rows[fold.held_out]
     known, truth = (scale.standardise(fold.target[m]) for m in (~fold.held_out, fold.held_out))
     edges = np.linspace(0, 1, len(fold.settings) + 1)
     with single_threaded_blas():
         for settings, start, end in zip(fold.settings, edges, edges[1:]):
             sample, part = ENGINES[settings.engine].sample, control.part(start, end)
             run = sample(kept, known, settings, part, classes=fold.classes, basis=fold.basis)
-            scores.append(_mixture_scores(run.draws, kind, known, held, truth, part))
+            scores.append(_mixture_scores(run.draws, kind, known, held, truth, limits, part))
         result = np.stack([*scores, baseline_scores(kind, fold.classes, kept, known, held, truth)])
     result[:, :2] *= scale.spread
-    result[:, 2] -= np.log(scale.spread)
+    result[:, 2] -= np.log(scale.spread) * has_density(kind, held, truth)
     return result
 
 
 def _mixture_scores(
-    draws: Draws, kind: Family, known: Array, held: Rows, truth: Array, control: Control
+    draws: Draws,
+    kind: Family,
+    known: Array,
+    held: Rows,
+    truth: Array,
+    limits: Array,
+    control: Control,
 ) -> Array:
     levels = stratified_levels(*draws.shape)
-    observed = truth if kind.measured else truth / held.sizes
+    ends = held.ends(truth) / (1 if kind.measured else held.sizes)
     result = np.empty((len(ROW_SCORES), len(held)))
     for block in row_blocks(len(held), levels.size):
         control.check()
-        rows, values = held[block], observed[block]
-        mean = draws.mean(rows).mean(axis=(0, 1))
+        rows, (low, high) = held[block], ends[:, block]
+        mean = np.clip(draws.mean(rows), *limits).mean(axis=(0, 1))
         if kind.labelled:
             log_chances = np.log(np.maximum(mean, np.finfo(float).tiny))
-            result[:, block] = class_scores(log_chances, values, known)
+            result[:, block] = class_scores(log_chances, truth[block], known)
             continue
         densities = by_row(draws.log_density(rows, truth[block]))
         density = logsumexp(densities, axis=1) - np.log(densities.shape[1])
-        gaps = by_row(draws.observations(rows, levels) - values)
-        below, up_to = (gaps < 0).mean(axis=1), (gaps <= 0).mean(axis=1)
-        result[:, block] = row_scores(values - mean, density, below, up_to)
+        new = np.clip(draws.observations(rows, levels), *limits)
+        below, up_to = by_row(new < low).mean(axis=1), by_row(new <= high).mean(axis=1)
+        result[:, block] = row_scores(np.clip(mean, low, high) - mean, density, below, up_to)
     return result

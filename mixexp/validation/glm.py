@@ -23,9 +23,13 @@ Likelihood = Callable[[Array], tuple[float, Array, Array]]
 def baseline_scores(
     kind: Family, classes: int, kept: Rows, known: Array, held: Rows, truth: Array
 ) -> Array:
+    """They are fitted to the stand-ins of censored rows, as their users would do."""
+    low, high = ends = held.ends(truth)
     design, new = (np.column_stack([np.ones(len(x)), x.inputs]) for x in (kept, held))
     if kind.measured:
-        return least_squares(design, known, new, truth)
+        if kind.ratios:  # a zero has a probability, so it must be set against one
+            ends[0, low == 0] = -np.inf
+        return least_squares(design, known, new, ends)
     if kind.labelled:
         logits = new @ logistic(design, np.eye(classes)[known.astype(int)])
         return class_scores(_log_chances(logits), truth, known)
@@ -42,22 +46,29 @@ def baseline_scores(
         inside = betainc(sizes - cases, cases + 1, 1 - mean)
         return np.select([cases < 0, cases >= sizes], [0, 1], inside)
 
-    log_mass = likelihood.log_mass(truth, sizes, linear, 0.0)
-    return row_scores(truth / sizes - mean, log_mass, at_most(truth - 1), at_most(truth))
+    below, up_to = at_most(low - 1), at_most(np.minimum(high, 1e15))
+    log_mass = np.where(
+        low < high, _log(up_to - below), likelihood.log_mass(truth, sizes, linear, 0.0)
+    )
+    return row_scores(np.clip(mean, *ends / sizes) - mean, log_mass, below, up_to)
 
 
-def least_squares(design: Array, target: Array, new: Array, truth: Array) -> Array:
-    """Scores under the exact Student-t predictive distribution."""
+def least_squares(design: Array, target: Array, new: Array, ends: Array) -> Array:
+    """Scores of targets that lie within `ends`, under the exact predictive t."""
     inverse = np.linalg.pinv(design, rcond=1e-10)
     coefficients = inverse @ target
     degrees = max(1, len(target) - round(np.einsum("cn,nc->", inverse, design)))
     variance = max(np.sum((target - design @ coefficients) ** 2) / degrees, np.finfo(float).eps)
     leverage = np.sum(new @ (inverse @ inverse.T) * new, axis=1)
-    errors, variances = truth - new @ coefficients, variance * (1 + leverage)
-    level = stdtr(degrees, errors / np.sqrt(variances))
-    return row_scores(
-        errors, student_log_density(errors**2, np.log(variances), degrees), level, level
-    )
+    gaps, variances = ends - new @ coefficients, variance * (1 + leverage)
+    errors, (below, up_to) = np.clip(0, *gaps), stdtr(degrees, gaps / np.sqrt(variances))
+    densities = student_log_density(errors**2, np.log(variances), degrees)
+    scores = np.where(ends[0] < ends[1], _log(up_to - below), densities)
+    return row_scores(errors, scores, below, up_to)
+
+
+def _log(chances: Array) -> Array:
+    return np.log(np.maximum(chances, np.finfo(float).eps))
 
 
 def poisson(design: Array, cases: Array, sizes: Array) -> Array:

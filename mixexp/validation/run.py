@@ -9,6 +9,7 @@ from numbers import Integral
 
 import numpy as np
 
+from ..analysis.posterior import has_density
 from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.training import Training
@@ -46,8 +47,11 @@ def cross_validate(
         blocks = spatial_blocks(rows.places, min(count, folds * BLOCKS_PER_FOLD))
         schemes["spatial"] = random.permutation(blocks.max() + 1)[blocks] % folds
     masks = [dealt == fold for dealt in schemes.values() for fold in range(folds)]
+    scale, (low, high) = training.encoding.target, training.encoding.schema.limits
+    ends = np.array([-np.inf if low is None else low, np.inf if high is None else high])
+    limits = tuple(scale.standardise(ends))
     jobs = [
-        Fold(rows, training.target, mask, lineup, training.classes, training.basis)
+        Fold(rows, training.target, mask, lineup, training.classes, training.basis, limits)
         for mask in masks
     ]
     results = _run_all(jobs, control)
@@ -129,7 +133,8 @@ def _judge(
 ) -> tuple[list[Score], list[Gain]]:
     spread, places = training.encoding.target.spread, training.rows.places
     residuals, errors, densities, covers = held_out.swapaxes(0, 1)
-    errors, densities = errors * spread, densities - np.log(spread)
+    with_units = has_density(training.encoding.schema.kind, training.rows, training.target)
+    errors, densities = errors * spread, densities - np.log(spread) * with_units
     neighbours = neighbour_weights(places) if places.size else None
     scores, gains = [], []
     for name, residual, error, density, covered in zip(names, residuals, errors, densities, covers):

@@ -119,7 +119,9 @@ def test_least_squares_tends_to_the_true_density():
     inputs = random.normal(size=(20_000, 1)).repeat(2, axis=1)
     target = inputs[:, 0] + random.normal(size=20_000)
     design = np.column_stack([np.ones(20_000), inputs])
-    *_, density, covered = least_squares(design, target, np.ones((2, 3)), np.array([2.5, 2.8]))
+    *_, density, covered = least_squares(
+        design, target, np.ones((2, 3)), np.tile([2.5, 2.8], (2, 1))
+    )
     assert density == pytest.approx(norm.logpdf([1.5, 1.8]), abs=0.05)
     assert covered.tolist() == [1, 0]
 

@@ -33,7 +33,7 @@ SWITCH = Method(
 
 
 def _check(settings: Settings, rows: Rows | None, classes: int) -> None:
-    if settings.mixing == SWITCH.mixing and not settings.kind.measured:
+    if settings.mixing == SWITCH.mixing and (settings.kind.ratios or not settings.kind.measured):
         raise Unsupported(
             f"Switching experts cannot fit the {settings.family} family: they take a continuous "
             "target.",

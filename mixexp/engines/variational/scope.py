@@ -27,10 +27,23 @@ def check(settings: Settings, rows: Rows | None, classes: int) -> None:
         )
     if settings.kind.rate:
         raise _beyond("counts")
+    if settings.kind.ratios:
+        raise _beyond("the positive family")
     if classes > 2:
         raise _beyond(f"{classes} classes")
     if settings.kind.trials and rows is not None and np.any(rows.sizes != 1):
         raise _beyond("cases out of more than one trial")
+    if rows is not None and rows.censored.any():
+        raise Unsupported(
+            "The variational engine cannot fit a target whose values are only bounds.",
+            'Use engine="rjmcmc".',
+        )
+    if settings.groups or (rows is not None and rows.groups.size):
+        found = ' To fit without that, set as_is=["district_input"].' * (not settings.groups)
+        raise Unsupported(
+            "The variational engine cannot give districts an effect of their own.",
+            f'Use engine="rjmcmc".{found}',
+        )
 
 
 def _beyond(target: str) -> Unsupported:
