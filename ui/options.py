@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -65,6 +66,22 @@ def split_texts(text: str) -> list[str]:
 
 def join_texts(values: Iterable[object]) -> str:
     return "; ".join(filter(None, map(cell_name, values)))
+
+
+def end_of(text: str) -> float | str | None:
+    """Of a range. Text that is no plain number is passed on, for the engine to refuse."""
+    text = text.strip()
+    if text.casefold() in ("", "none", "null"):
+        return None
+    try:
+        # A comma before three digits may mark thousands or a fraction.
+        return float(re.sub(r",(?!\d{3}$)", ".", text))
+    except ValueError:
+        return text
+
+
+def end_text(end: float | str | None) -> str:
+    return "" if end is None else str(end).removesuffix(".0")
 
 
 def _for_display(name: str, option: Option) -> Option:

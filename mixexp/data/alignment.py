@@ -54,7 +54,7 @@ def matched(schema: Schema, data: Any, before: Values, changed: Any, after: Valu
 
 def same_rows(first: Values, second: Values) -> bool:
     """Either may lack the target or the sizes, which prediction does not need."""
-    optional = [(first.target, second.target), (first.sizes, second.sizes)]
+    optional = [(first.exact, second.exact), (first.sizes, second.sizes)]
     return (
         _equal(first.inputs, second.inputs)
         and _same_places(first, second)

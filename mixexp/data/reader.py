@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import cells, screening
+from . import bounds, cells, censoring, screening
 from .alignment import row_order
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
@@ -64,6 +64,7 @@ class Reader:
             self._clean(name, column, table)
         if not changed:
             remove_zero_rows(schema, values, table, findings, extent.ranges)
+        values = censoring.with_bounds(schema, table, values, findings)
         if schema.size:
             far.require_like_sizes(schema.size.name, values.sizes, extent, findings)
         strays = far.far_inputs(encoding, extent, values, findings, changed=changed)
@@ -93,7 +94,8 @@ class Reader:
         for field, column in ((schema.size, sizes), (schema.target, target)):
             if isinstance(field, NumberField):
                 self._clean(field.name, column, table)
-        return schema.observed(Values(nothing, nothing, sizes, target))
+        exact = Values(nothing, nothing, sizes, target)
+        return schema.observed(censoring.with_target_bounds(schema, table, exact))
 
     def numbers(self, data: Any, name: str, role: str) -> Array:
         """A numeric field, read as the fit read it if it did."""
@@ -145,7 +147,7 @@ class Reader:
             seen = sizes <= (self._extent.ranges.get(weights) or (0, -1))[1]
             if not seen[sizes >= 0].all():
                 remove_wild(weights, sizes, (sizes >= 0) & ~copies, table, self.findings)
-        name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.target)
+        name, seen = self.schema.target.name, chosen & (sizes >= 0) & ~np.isnan(values.exact)
         fitted = self._extent.ranges.get(name) if self.schema.kind.measured else None
         if fitted and (far.ranges_outside(values.target[seen], fitted) > 1).any():
             # It would be in the observed average.
@@ -174,7 +176,8 @@ class Reader:
 
     def _clean(self, name: str, column: Array, table: Table) -> None:
         fitted = self._extent.ranges.get(name)
-        remove_codes(name, column, table, self.findings, fitted)
+        caps = self.schema.caps if name == self.schema.target.name else []
+        remove_codes(name, column, table, self.findings, fitted, caps)
         if fitted and "wild_value" in self.findings.answers.fix:
             column[far.ranges_outside(column, fitted) > 1] = np.nan
 
@@ -246,7 +249,7 @@ def _unread(schema: Schema, table: Table, values: Values) -> Iterator[str]:
         if isinstance(field, CategoryField):
             fault = f"The fit did not see {listed(new)} in “{field.name}”"
         else:
-            new = [word for word in words(new) if not cells.is_withheld(word)]
+            new = [w for w in words(new) if not (cells.is_withheld(w) or bounds.parse(w))]
             fault = f"“{field.name}” should hold numbers but holds {listed(new)}"
         if new:
             yield f"{fault}, so those rows have no prediction."

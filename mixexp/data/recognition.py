@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from ..errors import InputError
-from . import cells
+from . import bounds, cells
 from .fields import BOOLEAN_LEVELS, CategoryField, Field, NumberField
 from .limits import MAX_LEVELS
 from .table import Categories, Column, listed
@@ -42,6 +42,8 @@ def recognise_numbers(
         return default
     numbers = [float(v) if isinstance(v, cells.BOOLEAN_TYPES) else v for v in column]
     counts = count_names(default.name, numbers, missing)
+    if role == "target":
+        counts = Counter({name: n for name, n in counts.items() if not bounds.parse(name)})
     if not _are_numbers(counts):
         other = ", or the classes family" * (role == "target")
         raise InputError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..errors import InputError
+from ..spec.families import ordered
 from ..spec.option import several
 from ..spec.settings import Settings
 from . import cells
@@ -33,6 +34,8 @@ def coherent(spec: Settings) -> Settings:
     if isinstance(spec.missing, dict):
         raise InputError("Set missing to a value or a list of values. They apply to all fields.")
     _require_suitable_sizes(spec)
+    if spec.censored and not ordered(spec):
+        raise InputError("Classes, and a target of yes or no, have no caps. Leave censored unset.")
     if spec.basis and spec.experts not in ("linear", "basis"):
         raise InputError(
             f"Only basis experts use basis functions, not {spec.experts} ones. Drop one."

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..protocol import ABSENT, Array, ByRow
 from ..spec.families import FAMILIES, Family
 from . import cells
+from .bounds import Ends
 from .fields import ClassField, Field, NumberField
 from .findings import NO_ANSWERS, Answers
 from .groups import Grouping
@@ -39,6 +40,15 @@ class Values(ByRow):
     def predictable(self) -> Array:
         return np.asarray(np.isfinite(np.hstack([self.inputs, self.coordinates])).all(axis=1))
 
+    @property
+    def censored(self) -> Array:
+        return np.asarray((~np.isnan(self.bounds)).any(axis=1))
+
+    @property
+    def exact(self) -> Array:
+        """The target, with NaN in place of the stand-ins for bounds."""
+        return np.where(self.censored, np.nan, self.target)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -59,7 +69,9 @@ class Schema:
     wholes: tuple[Whole, ...] = ()
     answers: Answers = NO_ANSWERS  # those that the fit needed, which hold for later data too
     groupings: tuple[Grouping, ...] = ()
-    limits: tuple[float | None, float | None] = (None, None)  # that means and intervals stay within
+    limits: Ends = (None, None)  # that means and intervals stay within
+    censored: Ends = (None, None)  # a target at or beyond either is only a bound
+    zeros_shown: bool = False  # whether the target's zeros are given, so that "<5" is above zero
     chosen: int | None = None  # the class that a view of a model is about; never saved
 
     @property
@@ -79,6 +91,7 @@ class Schema:
             "exposure": self.exposure and self.exposure.name,
             "groups": next((each.name for each in self.groupings if each.named), None),
             "per": self.per,
+            "censored": self.censored if self.caps else None,
             "coords": tuple(field.name for field in self.coords),
             "crs": self.crs if self.coords else None,
             "missing": self.missing,
@@ -105,6 +118,10 @@ class Schema:
     def ceiling(self) -> float:
         """The most that the family allows a mean to be."""
         return 1 if self.kind.probability else np.inf
+
+    @property
+    def caps(self) -> list[float]:
+        return [end for end in self.censored if end is not None]
 
     @property
     def size(self) -> NumberField | None:
@@ -143,11 +160,12 @@ class Schema:
         return np.where(values.sizes > 0, target, np.nan) if self.exposure else target
 
     def observed(self, values: Values) -> Array:
-        """The target on the scale of the mean: (row,), or (row, class) of 0 and 1."""
+        """The target on the mean's scale: (row,), or (row, class) of 0 and 1. NaN for a bound."""
         if self.classes:
             views = map(self.of_class, range(len(self.classes)))
             return np.column_stack([view.outcomes(values) for view in views])
-        return self.outcomes(values) / (values.sizes if self.exposure else 1)
+        outcomes = np.where(values.censored, np.nan, self.outcomes(values))
+        return outcomes / (values.sizes if self.exposure else 1)
 
     @property
     def used_inputs(self) -> list[Field]:
@@ -206,7 +224,7 @@ class Schema:
         return names.index(name)
 
     def read(self, table: Table) -> Values:
-        """The target and the sizes are NaN if the table lacks them."""
+        """The exact values alone. The target and the sizes are NaN if the table lacks them."""
         inputs = np.zeros((len(table), len(self.inputs)))
         for index, field in enumerate(self.inputs):
             if field.name not in self.dropped:

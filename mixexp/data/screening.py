@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..protocol import Array
+from . import censoring
 from .checks import nesting, places, repeats, target, text, times
 from .checks.areas import Areas
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
@@ -33,13 +34,16 @@ def screen(
     values = schema.read(table)
     axes = zip((field.name for field in schema.coords), values.coordinates.T)
     columns = [*schema.columns(values), *axes]
-    codes = {name: remove_codes(name, column, table, findings) for name, column in columns}
+    caps = {schema.target.name: schema.caps}
+    codes = {n: remove_codes(n, c, table, findings, real=caps.get(n, ())) for n, c in columns}
     schema = schema.with_numbers(lambda field: replace(field, codes=tuple(codes[field.name])))
     remove_zero_rows(schema, values, table, findings)
     if schema.spatial:
         schema.require_degrees(values.coordinates, table.label)
         places.remove_stray_origin(schema, values.coordinates, table, findings)
     schema = target.settle_blanks(schema, table, values, findings)
+    schema = censoring.settle_zeros(schema, table, values)
+    values = censoring.with_bounds(schema, table, values, findings)
 
     rows, size = usable(schema, values), schema.size.name if schema.size else None
     areas = areas_of(schema, table, values, findings, size, values.sizes)
@@ -55,7 +59,8 @@ def screen(
         # A count is as large as its area.
         if not (is_target and schema.exposure) and not (merged and name == size):
             absorbed = is_target and not schema.kind.ratios
-            remove_wild(name, column, rows & ~np.isnan(column), table, findings, target=absorbed)
+            known = rows & ~np.isnan(values.exact if is_target else column)
+            remove_wild(name, column, known, table, findings, target=absorbed)
     if schema.spatial:
         places.remove_far_places(schema, values.coordinates, rows, table, findings)
     return schema, values, reasons

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import cells
+from . import bounds, cells
 from .checks.target import CASE_WORD, COUNT_WORD, RATE_WORD
 from .checks.text import texts_of
 from .checks.values import MANY, find_codes
@@ -46,6 +46,9 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
         return "classes" if None in map(cells.truth, field.levels) else "binomial"
     numbers = field.read(column, ())
     numbers = numbers[np.isfinite(numbers) & ~np.isin(numbers, np.concatenate(find_codes(numbers)))]
+    ends = bounds.read(field, column, ())
+    # The hidden end of the values says as much about them as the rest.
+    numbers = np.r_[numbers, bounds.middles(ends[ends[:, 1] <= 0]), ends[ends[:, 1] > 0, 0].clip(0)]
     distinct = np.unique(numbers).tolist()
     if len(distinct) < 2 or distinct[0] < 0:
         return "continuous"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import censoring
 from .fields import CategoryField
 from .table import listed
 from .training import LeftOut, Training
@@ -57,6 +58,8 @@ class DataSummary:
 
 def _notes(training: Training) -> Iterator[str]:
     schema = training.encoding.schema
+    if training.values.censored.any():
+        yield censoring.describe(schema, training.values)
     if not schema.spatial:
         yield "The model does not use location."
     for field, column in schema.used(training.values):

@@ -83,7 +83,7 @@ def require_variety(schema: Schema, used: Values, labels: Sequence[str]) -> None
     if isinstance(target, ClassField):
         only = f"“{target.levels[0]}”" if len(target.levels) == 1 else ""
     else:
-        observed = schema.observed(used)
+        observed = schema.observed(used)[~used.censored]
         only = f"{observed[0]:g}" if is_constant(observed) else ""
     if only:
         fault = "has only one class" if schema.yes_or_no or schema.classes else "is constant"

@@ -13,9 +13,9 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.settings import OPTIONS, Settings
-from . import blocks, cells, recognition, screening, targets
+from . import blocks, bounds, cells, censoring, recognition, screening, targets
 from .basis import UserBasis
-from .checks import dependence, inputs, places, target, text
+from .checks import caps, dependence, inputs, places, target, text
 from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
 from .findings import Answers, Findings
@@ -84,6 +84,7 @@ class Training:
         schema, values = self.encoding.schema, self.values
         names = [field.name for field in schema.inputs]
         table = np.column_stack([values.target, values.sizes, values.inputs[:, np.argsort(names)]])
+        table = np.hstack([table, values.bounds, values.errors])
         # Single precision, so that a file format's rounding is no change, but in any units.
         table = np.hstack(np.frexp(np.nan_to_num(table))).astype("<f4") + 0
         settings = replace(settings, spatial_field=schema.spatial and settings.spatial_field)
@@ -134,17 +135,19 @@ def prepare(data: Any, settings: Settings) -> Training:
     _require_rows(len(used), MIN_ROWS, left_out)
 
     labels = [table.label(row) for row in used.tolist()]
+    censoring.require_exact_values(schema, values[used])
     target.require_cases(schema, table, values[used], findings)
     targets.require_countable(schema, values[used], labels)
     target.require_exposure(schema, table, values, findings)
     schema = _settle(schema, values[used], findings)
-    values = schema.read(table)[used]
+    values = _read(schema, table, used)
     targets.require_variety(schema, values, labels)
     target.require_family(schema, table, values, used, findings)
+    caps.require_no_cap(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
     schema = dependence.drop_derived(schema, values, findings)
     schema = replace(schema, groupings=blocks.find(schema, table, used, settings, findings))
-    values = schema.read(table)[used]
+    values = _read(schema, table, used)
     _require_something_to_fit(schema, values, left_out)
     inputs.check_inputs(schema, values, settings, findings)
     encoding = Encoding.of(schema, values)
@@ -159,6 +162,10 @@ def prepare(data: Any, settings: Settings) -> Training:
     if settings.basis:
         basis = UserBasis.of(settings.basis, encoding, encoding.rows(values).inputs)
     return Training(encoding, values, left_out, tuple(findings.notes), basis)
+
+
+def _read(schema: Schema, table: Table, used: Array) -> Values:
+    return censoring.for_fit(censoring.with_bounds(schema, table, schema.read(table))[used])
 
 
 def _recognise(table: Table, settings: Settings, findings: Findings) -> Schema:
@@ -208,13 +215,17 @@ def _recognise(table: Table, settings: Settings, findings: Findings) -> Schema:
         family=settings.family,
         exposure=numbers(settings.exposure, "exposure") if settings.exposure else None,
         per=settings.per,
+        censored=settings.censored or (None, None),
     )
 
 
 def _without_blanks(table: Table, schema: Schema) -> Schema:
     """Refuse an empty field, which would leave out every row. Do without an empty geometry."""
     for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
-        if np.isnan(schema.read_optional(table, field)).all():
+        if np.isnan(schema.read_optional(table, field)).all() and not (
+            field == schema.target
+            and any(map(bounds.parse, text.texts_of(table.column(field.name))))
+        ):
             raise InputError(f"The field “{field.name}” has no values. Fill it or choose another.")
     return schema if np.isfinite(schema.coordinates(table)).any() else _without_places(schema)
 
@@ -264,7 +275,8 @@ def _settle(schema: Schema, used: Values, findings: Findings) -> Schema:
         relative_risk=targets.are_expected_counts(schema, used),
     )
     if schema.kind.measured:
-        schema = replace(schema, limits=limits_of(outcome.name, used.target, schema.per))
+        limits = limits_of(outcome.name, used.target[~used.censored], schema.per, used.bounds)
+        schema = replace(schema, limits=limits)
     placed = schema.spatial and not is_constant(used.coordinates)
     return schema if placed else _without_places(schema)
 

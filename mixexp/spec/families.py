@@ -59,3 +59,9 @@ def measured(settings: Any) -> bool:
 
 def counted(settings: Any) -> bool:
     return FAMILIES[settings.family].counted
+
+
+def ordered(settings: Any) -> bool:
+    """Whether a target can be known only by its bounds."""
+    kind = FAMILIES[settings.family]
+    return kind.measured or kind.rate or (kind.trials and bool(settings.exposure))

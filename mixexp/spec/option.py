@@ -18,7 +18,7 @@ def tr(text: str) -> str:
 
 @dataclass(frozen=True)
 class Option:
-    # field, fields, choice, flag, integer, number, texts, priors, findings; python for any other.
+    # field, fields, choice, flag, integer, number, range, texts, priors, findings or python
     kind: str
     default: Any
     label: str
@@ -47,6 +47,8 @@ class Option:
             return bool(value)
         if self.kind == "number":
             return finite(value, self.name, positive=True)
+        if self.kind == "range":
+            return self._range(value)
         if self.kind == "integer":
             if not isinstance(value, Integral) or int(value) < self.least:
                 raise self._refusal(f"a whole number of {self.least} or more", value)
@@ -55,6 +57,16 @@ class Option:
         if self.kind == "choice" and self.choices and not known:
             raise self._refusal(f"one of {', '.join(map(repr, filter(None, self.choices)))}", value)
         return value
+
+    def _range(self, value: Any) -> tuple[float | None, float | None] | None:
+        ends = several(value)
+        if len(ends) != 2 or not all(e is None or (isinstance(e, Real) and e == e) for e in ends):
+            raise self._refusal("a low and a high number, either of which may be left out", value)
+        low, high = (sign * math.inf if e is None else float(e) for e, sign in zip(ends, (-1, 1)))
+        if low >= high:
+            raise self._refusal("a low number and then a higher one", value)
+        pair = None if math.isinf(low) else low, None if math.isinf(high) else high
+        return None if pair == (None, None) else pair
 
     def _refusal(self, wanted: str, value: Any) -> InputError:
         return InputError(f"Set {self.name} to {wanted}, not {value!r}.")

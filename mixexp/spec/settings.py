@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
-from .families import FAMILIES, Family, counted, measured
+from .families import FAMILIES, Family, counted, measured, ordered
 from .option import option, options_of, tr
 from .priors import Priors
 
@@ -57,6 +57,11 @@ class Settings:
         "field", None, tr("Population"),
         tr("For a continuous or positive target: lets areas with few people be noisier"),
         applies=measured, stage="data", shortcut="p",
+    )
+    censored: tuple[float | None, float | None] | None = option(
+        "range", None, tr("Censored at"),
+        tr("A low and a high cap. A target at or beyond one means “at most” or “at least” that"),
+        applies=ordered, stage="data",
     )
     groups: str | None = option(
         "field", None, tr("Districts"),

@@ -34,7 +34,7 @@ FORMAT_1_REMARK = re.compile(
 KEYS: dict[type, str] = {
     Encoding: "schema columns target typical_weight projection",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
-    "relative_risk per derived wholes answers groupings limits",
+    "relative_risk per derived wholes answers groupings limits censored zeros_shown",
     Grouping: "name levels named",
     NumberField: "name decimal decimal_known codes form",
     CategoryField: "name levels",
@@ -54,6 +54,8 @@ SINCE_FORMAT_1: dict[str, Any] = {
     "answers": {},
     "groupings": [],
     "limits": [None, None],
+    "censored": [None, None],
+    "zeros_shown": False,
 }
 
 
@@ -171,6 +173,8 @@ def _schema(stored: dict[str, Any]) -> Schema:
             for g in stored["groupings"]
         ),
         limits=_ends(stored["limits"]),
+        censored=_ends(stored["censored"]),
+        zeros_shown=bool(stored["zeros_shown"]),
     )
 
 

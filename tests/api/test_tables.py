@@ -84,13 +84,13 @@ def test_a_reading_is_kept_for_rows_that_do_not_show_it():
 
 @pytest.mark.parametrize("name", ["a", "y", "people", "north"])
 def test_missing_values_are_listed_and_no_row_shifts(name):
-    gaps = {3: None, 5: NAN, 8: -np.inf, 13: "*", 21: "N/A", 34: "<5", 35: " ", 55: -9999}
+    gaps = {3: None, 5: NAN, 8: -np.inf, 13: "*", 21: "N/A", 34: "[c]", 35: " ", 55: -9999}
     training = prepared(changed(name, gaps), weights="people", missing=-9999)
     assert [(entry.row, entry.label) for entry in training.left_out] == [
         (row, f"row {row}") for row in gaps
     ]
     assert all(f"“{name}”" in entry.reason for entry in training.left_out)
-    assert "“<5”" in training.left_out[5].reason and "declared" in training.left_out[7].reason
+    assert "“[c]”" in training.left_out[5].reason and "declared" in training.left_out[7].reason
     complete = {key: np.delete(value, list(gaps)) for key, value in columns().items()}
     assert same_rows(training, prepared(complete, weights="people"))
 

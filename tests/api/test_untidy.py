@@ -58,3 +58,18 @@ def test_a_csv_read_as_text_needs_only_coords(georgia):
     training = georgia("table.csv", coords=("X", "Y"), crs=26916)
     np.testing.assert_equal(training.rows.inputs, georgia("clean.gpkg").rows.inputs)
     assert training.rows.places.shape == (159, 2)
+
+
+def test_a_top_code_is_at_least_its_number(georgia):
+    values, clean = (
+        georgia(n, weights="TotPop90").values for n in ("top_coded.gpkg", "clean.gpkg")
+    )
+    assert np.array_equal(values.censored, clean.target >= 18) and values.censored.sum() == 14
+    assert (values.bounds[values.censored] == (18, np.inf)).all()
+
+
+def test_hidden_counts_are_0_to_4(shared_data):
+    data = geopandas.read_file(shared_data / "untidy" / "small_counts_hidden.gpkg")
+    options = {"family": "count", "exposure": "expected", "coords": None, "crs": None}
+    values = prepared(data, "cases", ["aff10"], **options).values
+    assert len(values) == 56 and values.bounds[values.censored].tolist() == [[0, 4]] * 14

@@ -56,13 +56,16 @@ def test_numbers_as_publishers_write_them(text, expected):
 )
 def test_small_counts_stay_numeric_however_many_are_suppressed(mark):
     training = with_input([mark, mark, "5", mark, "6", "7"] * 10)
-    assert labels(training) == ["a", "c"] and len(training.left_out) == 30
-    assert f"“c” is “{mark}”" in training.left_out[0].reason
+    assert labels(training) == ["a", "c"]
+    if mark[-1].isdigit():
+        assert not training.left_out and f"“{mark}”" in training.warnings[0]
+    else:
+        assert len(training.left_out) == 30 and f"“c” is “{mark}”" in training.left_out[0].reason
 
 
 def test_many_detection_limits_do_not_make_categories():
     column = [f"<0.{row}" if row % 2 else f"{row}.5" for row in range(COUNT)]
-    assert len(with_input(column).left_out) == 30
+    assert labels(with_input(column)) == ["a", "c"]
 
 
 @pytest.mark.parametrize(

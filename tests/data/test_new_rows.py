@@ -36,7 +36,7 @@ def test_levels_survive_a_change_of_type_and_new_ones_are_named(fitted, new, exp
 
 def test_doubtful_numbers_are_named_but_suppressed_ones_are_not():
     a = columns()["a"]
-    assert reread(a, ["*", "<5", None, 12])[1] == []
+    assert reread(a, ["*", "[c]", None, 12])[1] == []
     assert "holds “high”, so those rows have no" in reread(a, ["high", 12])[1][0]
     assert "“c” is -9999 in row 1" in reread(a, [12, -9999, 14])[1][0]
     assert reread(list(map(str, a)), ["24,8", "13,615"])[0].tolist() == [24.8, 13.615]

@@ -138,7 +138,10 @@ def test_any_table_gives_sound_rows_or_a_short_message(random):
         except InputError as error:
             assert "“" in str(error) and len(str(error)) < 2000
             continue
-        assert all(np.isfinite(a).all() for a in [training.target, *vars(training.rows).values()])
+        rows, target = training.rows, training.target
+        assert all(np.isfinite(a).all() for a in [target, rows.inputs, rows.places, rows.sizes])
+        for (low, high), stand_in in zip(rows.bounds[rows.censored], target[rows.censored]):
+            assert low <= stand_in <= high
         np.testing.assert_allclose(training.rows.inputs.std(axis=0), 1)
         assert DataSummary.of(training).rows == len(data["y"])
         assert all(entry.reason for entry in training.left_out)

@@ -30,6 +30,7 @@ from .widgets import ComboBox, Label, add_row, vbox
 from .wrappers import Wrapper, set_items, wrapper_for
 
 SETTING = "spatial_whatif/fit"
+UNSAID = {"per": None, "censored": None}  # true of one layer's target, so never carried over
 
 
 class FitForm(QWidget):
@@ -115,7 +116,7 @@ class FitForm(QWidget):
 
     def remember(self) -> None:
         lasting, values = self.answers.lasting(), {n: row.value() for n, row in self.rows.items()}
-        values.update({name: lasting[name] for name in PASSING}, per=None)
+        values.update({name: lasting[name] for name in PASSING}, **UNSAID)
         # A default is not remembered, so that a later version's takes its place.
         chosen = {n: v for n, v in values.items() if v not in (self._options[n].default, [])}
         self._last = flat(chosen)
@@ -178,7 +179,8 @@ class FitForm(QWidget):
 
     def _settings(self) -> mixexp.Settings:
         # Without the numbers, which may be half typed.
-        names = [n for n in self.rows if self._options[n].kind not in ("integer", "number")]
+        typed = ("integer", "number", "range")
+        names = [name for name in self.rows if self._options[name].kind not in typed]
         return mixexp.Settings(**{name: self.rows[name].value() for name in names})
 
     def _show_what_applies(self) -> None:
@@ -217,7 +219,7 @@ class FitForm(QWidget):
             values = first_values(self.target.layer(), target) if target else []
             # Another target's denominator would give a wrong fit without any error.
             family, exposure = mixexp.suggest_family(values, target), None
-        for name, value in {"family": family, "exposure": exposure, "per": None}.items():
+        for name, value in {"family": family, "exposure": exposure, **UNSAID}.items():
             self.rows[name].set_value(value)
 
     def _restore(self) -> None:

@@ -29,7 +29,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mixexp import Option
-from ..options import join_texts, split_texts
+from ..options import end_of, end_text, join_texts, split_texts
 from ..translation import tr
 from .widgets import ComboBox, hbox, vbox
 
@@ -129,6 +129,28 @@ class PerBox(QWidget):
     def _show_base(self) -> None:
         self.base.setVisible(self.kind.currentData() == RATE)
         self.changed.emit()
+
+
+class RangeBox(QWidget):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        names = tr("No low cap"), tr("No high cap")
+        self.ends = [QLineEdit(placeholderText=name) for name in names]
+        for box, name in zip(self.ends, (tr("Low cap"), tr("High cap"))):
+            box.setAccessibleName(name)
+            box.textChanged.connect(self.changed)
+        hbox(*self.ends, parent=self)
+        self.setFocusProxy(self.ends[0])
+
+    def value(self) -> tuple[Any, ...] | None:
+        ends = tuple(end_of(box.text()) for box in self.ends)
+        return None if ends == (None, None) else ends
+
+    def set_value(self, ends: Iterable[Any] | None) -> None:
+        for box, end in zip(self.ends, ends or (None, None)):
+            box.setText(end_text(end))
 
 
 @dataclass(frozen=True)
@@ -234,6 +256,11 @@ def _per(option: Option) -> Wrapper:
     return Wrapper(box, box.changed, box.value, box.set_value)
 
 
+def _range(option: Option) -> Wrapper:
+    box = RangeBox()
+    return Wrapper(box, box.changed, box.value, box.set_value)
+
+
 BY_KIND = {
     "field": _field,
     "fields": _fields,
@@ -242,6 +269,7 @@ BY_KIND = {
     "texts": _texts,
     "integer": _number,
     "number": _number,
+    "range": _range,
 }
 BY_NAME = {"inputs": _inputs, "categories": _categories, "per": _per}
 

@@ -25,7 +25,17 @@ from ...mixexp import DataSummary, Option, Stop
 from ...mixexp.readers import FINDINGS, Answers
 from ..layers.link import model_of
 from ..layers.read import Source
-from ..options import PRIOR, Values, advice, flat, join_texts, offered, split_texts
+from ..options import (
+    PRIOR,
+    Values,
+    advice,
+    end_of,
+    end_text,
+    flat,
+    join_texts,
+    offered,
+    split_texts,
+)
 from ..translation import tr
 from ..wording import left_out_lines
 
@@ -113,6 +123,9 @@ def definition(option: Option) -> QgsProcessingParameterDefinition:
         made = QgsProcessingParameterString(
             name, explained, join_texts(default) or None, optional=True
         )
+    elif kind == "range":
+        how = tr("{label}, as “5;100”, “5;” or “;100”").format(label=label)
+        made = QgsProcessingParameterString(name, f"{how} ({option.help})", optional=True)
     elif kind == "choice":
         labels = list(option.choices.values())
         made = QgsProcessingParameterEnum(name, label, labels, False, to_parameter(option, default))
@@ -134,6 +147,7 @@ def from_parameter(option: Option, run: Run, rename: Rename) -> Any:
         "field": lambda: rename(run.text(name)) or None,
         "fields": lambda: list(map(rename, run.fields(name))),
         "texts": lambda: split_texts(run.text(name)),
+        "range": lambda: _range(run, name),
         "choice": lambda: list(option.choices)[run.enum(name)],
         "flag": lambda: run.flag(name),
         "number": lambda: run.number(name),
@@ -149,6 +163,8 @@ def to_parameter(option: Option, value: Any, rename: Rename = str) -> Any:
         return value and rename(value)
     if option.kind == "fields":
         return list(map(rename, value))
+    if option.kind == "range":
+        return value and ";".join(map(end_text, value))
     return join_texts(value) if option.kind == "texts" else value
 
 
@@ -178,7 +194,7 @@ def stop_text(stop: Stop, given: dict[str, Any]) -> str:
         if value is None:
             return tr("leave {name} empty").format(name=keyword.upper())
         option = offered()[keyword]
-        if option.kind == "choice":
+        if option.kind in ("choice", "range"):
             value = to_parameter(option, value)
         elif isinstance(value, (list, tuple)):
             earlier = given.get(keyword, ()) if isinstance(value, list) else ()
@@ -202,6 +218,14 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
         parameters["AS_IS"] = "all" if values["as_is"] == FINDINGS else ",".join(values["as_is"])
         parameters["FIX"] = ",".join(values["fix"])
     return parameters
+
+
+def _range(run: Run, name: str) -> tuple[Any, ...] | None:
+    given = run.parameters.get(name)
+    if not isinstance(given, (list, tuple)):  # as it may be from a script
+        text = run.text(name).strip("()[] ")
+        given = text.split(";" if ";" in text else ",") if text else ()
+    return tuple(end_of(end) if isinstance(end, str) else end for end in given) or None
 
 
 def _text(value: Any) -> str:

@@ -70,8 +70,9 @@ def _note_nearly_numbers(field: CategoryField, findings: Findings) -> None:
 
 def _copies_target(schema: Schema, values: Values, column: Array, *, is_amount: bool) -> bool:
     """In other units, transformed, or with other labels."""
-    step = 1 + len(column) // COMPARED_ROWS
-    values, column = values[::step], column[::step]
+    rows = np.flatnonzero(~values.censored)
+    rows = rows[:: 1 + len(rows) // COMPARED_ROWS]
+    values, column = values[rows], column[rows]
     _, groups, sizes = np.unique(column, return_inverse=True, return_counts=True)
     grouped = not is_amount or len(sizes) <= min(MAX_CLASSES, len(column) / ROWS_PER_LEVEL)
     observed = schema.observed(values)

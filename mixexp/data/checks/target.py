@@ -120,7 +120,8 @@ def require_cases(schema: Schema, table: Table, used: Values, findings: Findings
     if slope - 2 * error >= (0.5 if fractional else 0.3):
         return
     cause = "Its name is that of a rate" if named else ""
-    if not cause and slope + 2 * error < 0.15:
+    # Bounds hide some of the growth, so their stand-ins can show it but not its absence.
+    if not cause and slope + 2 * error < 0.15 and used.censored.mean() < 0.25:
         cause = f"It does not grow with “{exposure}”"
     if not cause and exposure and (source := _numerator(schema, table)):
         cause = f"It follows “{source}” divided by “{exposure}”"
@@ -176,7 +177,8 @@ def require_family(
                 f"“{target.name}” is “{level}” only in {table.rows(rows[used.target == number])}, "
                 "so little can be learnt about that class."
             )
-    if schema.kind.measured and len(distinct) == 2 and not any(map(is_long_code, distinct)):
+    two = len(distinct) == 2 and not used.censored.any()
+    if schema.kind.measured and two and not any(map(is_long_code, distinct)):
         family = "binomial" if distinct == [0, 1] else "classes"
         findings.unclear(
             "two_values",

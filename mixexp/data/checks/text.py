@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import Choice
-from .. import cells
+from .. import bounds, cells
 from ..extent import Range
 from ..fields import NumberField
 from ..findings import Findings, Remark, fixing, keeping
@@ -88,7 +88,7 @@ def settle_number(
     _mixed_units(field, table, texts, findings)
     unclear = list(filter(cells.is_ambiguous, texts))
     if not unclear:
-        return field
+        return _with_mark_of_bounds(field, table.column(field.name), texts, fitted)
     own = proven_marks(texts)
     marks = own or ({field.decimal} if field.decimal_known else set(witnesses))
     if fitted and fitted != UNSEEN and not own:  # the two readings are a thousand times apart
@@ -181,6 +181,26 @@ def settle_levels(name: str, counts: Counter[str], findings: Findings) -> Counte
         merge = bool(findings.unclear("category_twins", problem, merging, apart))
     merged = {same[0]: sum(counts[level] for level in same) for same in spellings.values()}
     return Counter(merged) if merge else counts
+
+
+def _with_mark_of_bounds(
+    field: NumberField, column: Column, texts: Sequence[str], fitted: Range | None
+) -> NumberField:
+    """Beside plain numbers, "250,000+" is read in the way that puts it near their end."""
+    found = filter(None, map(bounds.parse, texts))
+    unclear = [(t, end) for b in found for end, t in enumerate(b[:2]) if cells.is_ambiguous(t)]
+    if not unclear or field.decimal_known:
+        return field
+    sizes = np.abs(np.r_[field.read(column, ()), fitted or ()])
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    if not len(sizes):
+        return field
+    near = np.quantile(sizes, [0.95, 0.05])[[end for _, end in unclear]]
+
+    def distance(mark: str) -> float:
+        return float(np.abs(np.log([abs(cells.number(t, mark)) for t, _ in unclear] / near)).sum())
+
+    return replace(field, decimal=min(cells.OTHER_MARK, key=distance), decimal_known=True)
 
 
 def _holding(column: Column, texts: Sequence[str]) -> np.ndarray:

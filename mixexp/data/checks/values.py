@@ -26,10 +26,15 @@ LONE_TARGET = 30  # ranges. The heavy-tailed noise absorbs one target that is no
 
 
 def remove_codes(
-    name: str, column: Array, table: Table, findings: Findings, fitted: Range | None = None
+    name: str,
+    column: Array,
+    table: Table,
+    findings: Findings,
+    fitted: Range | None = None,
+    real: Sequence[float] = (),
 ) -> list[float]:
     """Blank the column's codes for "no data". Returns those that only the user could tell."""
-    certain, possible = find_codes(column, fitted)
+    certain, possible = find_codes(column[~np.isin(column, real)], fitted)
 
     def said(codes: Sequence[float]) -> str:
         values = listed([f"{code:.10g}" for code in codes], quoted=False)
