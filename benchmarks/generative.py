@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -42,8 +43,10 @@ def draw_states(
         state = state.updated({"degrees": degrees, "size_share": rng.random(), "skew": skew})
         return [with_latents(state, len(rows), rng)]
     dispersion = rng.exponential(priors.dispersion) ** 2 * link.overdispersed
+    zeros = rng.random() if link.zeros_prior and rng.random() < link.zeros_prior else 0.0
     anchor, tethers = np.full(len(rows), link.centres[0]), np.full(2, 0.3)
-    return [state.updated({"dispersion": dispersion, "anchor": anchor, "tethers": tethers})]
+    state = state.updated({"anchor": anchor, "tethers": tethers})
+    return [state.updated({"dispersion": dispersion, "extra_zeros": zeros})]
 
 
 def with_latents(state: State, count: int, rng: np.random.Generator) -> State:
@@ -152,7 +155,12 @@ def mean_of(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> Array:
     if type(link) is Classes:
         return softmax(np.insert(linear, link.reference, 0, axis=1), axis=1)
     with np.errstate(over="ignore"):  # the Cauchy prior can ask for any rate
-        return np.exp(linear[:, 0]) if type(link) is Counts else expit(linear[:, 0])
+        means = np.exp(linear[:, 0]) if type(link) is Counts else expit(linear[:, 0])
+    return means * (1 - _extra_zeros(states))
+
+
+def _extra_zeros(states: Sequence[State]) -> float:
+    return float(states[0].unknowns.get("extra_zeros", 0))
 
 
 def components(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array, Array]:
@@ -180,10 +188,10 @@ def normal_of(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array]:
 
 
 def _cases(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> tuple[Any, tuple[Any, ...]]:
-    """A SciPy distribution, and its arguments."""
+    """A SciPy distribution, and its arguments, for the rows that are not extra zeros."""
     mean, dispersion = mean_of(rows, spec, states), states[0].unknowns.get("dispersion", 0)
     if type(spec.likelihood) is Counts:
-        expected = np.minimum(rows.sizes * mean, 1e12)
+        expected = np.minimum(rows.sizes * mean / (1 - _extra_zeros(states)), 1e12)
         if dispersion:
             return stats.nbinom, (1 / dispersion, 1 / (1 + dispersion * expected))
         return stats.poisson, (expected,)
@@ -205,7 +213,17 @@ def draw_target(
     if type(spec.likelihood) is Classes:
         return rng.multinomial(1, mean_of(rows, spec, states)).argmax(axis=1).astype(float)
     distribution, arguments = _cases(rows, spec, states)
-    return np.asarray(distribution.rvs(*arguments, random_state=rng), float)
+    target, zeros = distribution.rvs(*arguments, random_state=rng), _extra_zeros(states)
+    return np.asarray(target * (rng.random(len(rows)) >= zeros) if zeros else target, float)
+
+
+def censor(rows: Rows, target: Array, ranges: Sequence[tuple[float, float]]) -> tuple[Rows, Array]:
+    """Hides each value that lies in one of `ranges`, and gives that range's end as its stand-in."""
+    bounds, shown = np.full((len(rows), 2), np.nan), target.copy()
+    for low, high in ranges:
+        hidden = (low <= target) & (target <= high)
+        bounds[hidden], shown[hidden] = (low, high), high if np.isfinite(high) else low
+    return replace(rows, bounds=bounds), shown
 
 
 def log_densities(rows: Rows, spec: ModelSpec, states: Sequence[State], target: Array) -> Array:
@@ -216,4 +234,22 @@ def log_densities(rows: Rows, spec: ModelSpec, states: Sequence[State], target: 
     if type(spec.likelihood) is Classes:
         return np.log(mean_of(rows, spec, states)[np.arange(len(rows)), target.astype(int)])
     distribution, arguments = _cases(rows, spec, states)
-    return distribution.logpmf(target, *arguments)
+    zeros, masses, low = _extra_zeros(states), distribution.logpmf(target, *arguments), target
+    if (hidden := rows.censored).any():
+        low, high = np.where(hidden, rows.bounds.T, target)
+        if distribution is stats.betabinom:  # whose tails SciPy finds by subtraction
+            counts = np.arange(rows.sizes.max() + 1)[:, None]
+            within = (low <= counts) & (counts <= high)
+            between = (distribution.pmf(counts, *arguments) * within).sum(axis=0)
+        else:
+            between = _between(distribution, arguments, low - 1, high)
+        masses = np.where(hidden, np.log(np.maximum(between, 1e-300)), masses)
+    if not zeros:
+        return masses
+    return np.logaddexp(masses + np.log(1 - zeros), np.where(low <= 0, np.log(zeros), -np.inf))
+
+
+def _between(distribution: Any, arguments: tuple[Any, ...], low: Array, high: Array) -> Array:
+    """The chance of more than `low` and at most `high`, from whichever tail is nearer."""
+    below, above = (f([low, high], *arguments) for f in (distribution.cdf, distribution.sf))
+    return np.where(below[0] < 0.5, below[1] - below[0], above[0] - above[1])

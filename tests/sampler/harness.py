@@ -10,7 +10,7 @@ import os
 import numpy as np
 from scipy.stats import norm
 
-from benchmarks.generative import draw_states, draw_target, log_densities, normal_of
+from benchmarks.generative import censor, draw_states, draw_target, log_densities, normal_of
 from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.walk import StructureWalk
@@ -60,7 +60,12 @@ def statistics(rows, spec, states, target):
         "misfit": -np.arcsinh(densities).mean(),
     }
     if not spec.likelihood.noisy:
-        return {**shared, "dispersion": np.log(state.unknowns.get("dispersion", 0) + 1e-3)}
+        zeros = state.unknowns.get("extra_zeros", 0)
+        return shared | {
+            "dispersion": np.log(state.unknowns.get("dispersion", 0) + 1e-3),
+            "extra zeros": zeros,
+            "any extra zeros": zeros > 0,
+        }
     shared |= {
         "levels": np.mean(structure.levels**2),
         "mean level": structure.levels.mean(),
@@ -86,8 +91,11 @@ def statistics(rows, spec, states, target):
     return shared
 
 
-def faults(transition, replicates, name="default", priors=PRIORS):
-    """The statistics that `transition(problem, states, metropolis)` shifts, with their z-scores."""
+def faults(transition, replicates, name="default", priors=PRIORS, hidden=()):
+    """The statistics that `transition(problem, states, metropolis)` shifts, with their z-scores.
+
+    A target in one of the `hidden` ranges is known only to lie there.
+    """
     rows, spec = example(name, 8, 2, np.random.default_rng(0))
     rng = np.random.default_rng(1)
     metropolis, changes, replicates = Metropolis(rng), [], replicates * SCALE
@@ -98,9 +106,10 @@ def faults(transition, replicates, name="default", priors=PRIORS):
         # alone leaves the states an exact posterior draw.
         if not spec.likelihood.noisy and target.max() > 1e6:
             continue
-        before = statistics(rows, spec, states, target)
-        states = transition(Problem(rows, target, spec, priors), states, metropolis)
-        after = statistics(rows, spec, states, target)
+        seen, target = censor(rows, target, hidden) if hidden else (rows, target)
+        before = statistics(seen, spec, states, target)
+        states = transition(Problem(seen, target, spec, priors), states, metropolis)
+        after = statistics(seen, spec, states, target)
         changes.append([float(after[name]) - float(before[name]) for name in before])
     # A move that is never accepted would pass whatever its ratio.
     for move, proposed in metropolis.proposed.items():

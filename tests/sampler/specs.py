@@ -14,8 +14,8 @@ from mixexp.model.terms.field import Field
 from mixexp.model.terms.gates import Gates
 
 
-def linked(kind, centres, single=False, overdispersed=False, reference=0):
-    return kind(np.array(centres), 0.7, reference, single, overdispersed)
+def linked(kind, centres, single=False, overdispersed=False, reference=0, **more):
+    return kind(np.array(centres), 0.7, reference, single, overdispersed, **more)
 
 
 def waves(inputs):
@@ -31,6 +31,7 @@ SPECS = {
     "own basis": ModelSpec(experts=Experts("basis", waves), gates=Gates("logistic", "location")),
     "poisson": ModelSpec(likelihood=linked(Counts, [1.0])),
     "negative binomial": ModelSpec(likelihood=linked(Counts, [1.5], overdispersed=True)),
+    "extra zeros": ModelSpec(likelihood=linked(Counts, [1.0], overdispersed=True, zeros_prior=0.7)),
     "binomial": ModelSpec(likelihood=linked(Binomial, [-0.5]), gates=Gates("logistic", "inputs")),
     "beta-binomial": ModelSpec(likelihood=linked(Binomial, [-0.5], overdispersed=True)),
     "0/1": ModelSpec(likelihood=linked(Bernoulli, [0.4], single=True)),
@@ -38,6 +39,11 @@ SPECS = {
         experts=Experts("radial"), likelihood=linked(Classes, [-0.5, 0.3], single=True, reference=1)
     ),
 }
+LINKED = [name for name, spec in SPECS.items() if not spec.likelihood.noisy]
+# The ranges that hide a value, in the censored form of each model.
+HIDDEN = dict.fromkeys(
+    ["poisson", "extra zeros", "binomial", "beta-binomial"], ((-np.inf, 1), (3, 4), (6, np.inf))
+)
 
 
 def example(name, count, columns, rng):
@@ -47,3 +53,17 @@ def example(name, count, columns, rng):
         sizes = np.ones(count) if spec.likelihood.single_trials else np.ceil(8 * rows.sizes)
         rows = rows if type(spec.likelihood) is Counts else replace(rows, sizes=sizes)
     return rows, replace(spec, terms=(Field.covering(rows.places),))
+
+
+def constant_draws(name, linear, link=None, **unknowns):
+    """Of a model with a link, for rows with one input and no places. All 4,000 are the same."""
+    link, shape = link or SPECS[name].likelihood, (2, 2000)
+    intercept = (linear - link.centres[0]) / link.spread
+    arrays = {
+        "experts": np.ones(shape, int),
+        "centres": np.zeros((4000, 1)),
+        "coefficients": np.tile([intercept, 0], (4000, 1)),
+        "sharpness": np.zeros((*shape, 1)),
+        **{key: np.full(shape, float(value)) for key, value in unknowns.items()},
+    }
+    return ModelSpec(likelihood=link).draws([arrays])

@@ -26,7 +26,7 @@ from mixexp.model.terms.field import Field
 from mixexp.protocol import Rows
 from mixexp.spec.priors import Priors
 from tests.sampler.harness import working_of
-from tests.sampler.specs import SPECS, example
+from tests.sampler.specs import HIDDEN, LINKED, SPECS, example
 
 PRIORS = Priors(max_experts=7, coefficient=0.7, centre=1.3, spread=0.1, noise_shape=4, noise_rate=1)
 pytestmark = pytest.mark.quick
@@ -177,7 +177,20 @@ def test_draws_give_the_model_and_its_derivatives(name):
     assert draws.gradient(rows) == pytest.approx(np.moveaxis(shifted, 0, 3), rel=1e-5, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["default", "switch", *list(SPECS)[-6:]])
+@pytest.mark.parametrize("name", HIDDEN)
+def test_a_censored_row_has_the_mass_between_its_bounds(name):
+    rows, spec, problem, truths, draws = draws_from_prior(name, 40)
+    rows, target = generative.censor(rows, problem.target, HIDDEN[name])
+    assert rows.censored.any()
+    masses = np.array([generative.log_densities(rows, spec, states, target) for states in truths])
+    near = {"rel": 1e-4, "abs": 1e-3}  # an open range is integrated
+    assert draws.log_density(rows, target).reshape(12, -1) == pytest.approx(masses, **near)
+    fits = [Problem(rows, target, spec, PRIORS).fit(states[0]) for states in truths]
+    fitted = [spec.likelihood.conditional(fit)(fit.predictor) for fit in fits]
+    assert np.array(fitted) == pytest.approx(masses, **near)
+
+
+@pytest.mark.parametrize("name", ["default", "switch", *LINKED])
 def test_new_observations_are_distributed_as_simulated_targets(name):
     rows, spec, _, truths, draws = draws_from_prior(name, 6)
     rng, repeats = np.random.default_rng(0), 300

@@ -25,9 +25,10 @@ from mixexp.model.parameters import Working
 from mixexp.model.prior_density import PriorDensity
 from mixexp.model.terms.field import Field
 from tests.sampler.harness import PRIORS, faults, repeated, walking
-from tests.sampler.specs import SPECS
+from tests.sampler.specs import HIDDEN, SPECS
 
 TIGHT = replace(PRIORS, coefficient=0.1, spread=0.05)
+CENSORED = ["extra zeros", "beta-binomial"]  # the plainer models differ only in their masses
 
 
 def tuning(problem):
@@ -44,7 +45,7 @@ def noise_shape(problem, state, working, metropolis):
     return problem.likelihood.update(problem.fit(state), metropolis, None)
 
 
-def dispersion(problem, states, metropolis):
+def own_unknowns(problem, states, metropolis):
     return [problem.likelihood.update(problem.fit(states[0]), metropolis, None)]
 
 
@@ -188,7 +189,7 @@ def test_ignoring_the_likelihood_is_caught(monkeypatch):
 
 
 def test_the_dispersion_keeps_the_joint_distribution():
-    assert faults(dispersion, 600, "negative binomial") == {}
+    assert faults(own_unknowns, 600, "negative binomial") == {}
 
 
 def test_a_dispersion_step_without_its_jacobian_is_caught(monkeypatch):
@@ -196,7 +197,36 @@ def test_a_dispersion_step_without_its_jacobian_is_caught(monkeypatch):
     monkeypatch.setattr(
         counts, "_log_prior", lambda root, mean: log_prior(root, mean) - np.log(root)
     )
-    assert "dispersion" in faults(dispersion, 200, "negative binomial")
+    assert "dispersion" in faults(own_unknowns, 200, "negative binomial")
+
+
+def test_extra_zeros_keep_the_joint_distribution():
+    assert faults(own_unknowns, 600, "extra zeros", TIGHT) == {}
+
+
+def test_a_jump_to_extra_zeros_without_its_proposal_density_is_caught(monkeypatch):
+    step = counts._step_zeros
+    monkeypatch.setattr(counts, "_step_zeros", lambda *arguments: (step(*arguments)[0], 0.0))
+    assert "any extra zeros" in faults(own_unknowns, 600, "extra zeros", TIGHT)
+
+
+def test_a_slide_with_the_zeros_that_forgets_the_intercepts_prior_is_caught(monkeypatch):
+    monkeypatch.setattr(counts, "normal_log_density", lambda values, scales: 0.0)
+    assert "coefficients" in faults(own_unknowns, 100, "extra zeros", TIGHT)
+
+
+@pytest.mark.parametrize("name", CENSORED)
+def test_sweeps_on_censored_rows_keep_the_joint_distribution(name):
+    assert faults(sweeps, 80, name, hidden=HIDDEN[name]) == {}
+
+
+@pytest.mark.parametrize("name", CENSORED)
+def test_a_stand_in_taken_for_the_target_is_caught(name):
+    def credulous(problem, states, metropolis):
+        problem.bounds = problem.bounds[:, :0]
+        return sweeps(problem, states, metropolis)
+
+    assert "misfit" in faults(credulous, 40, name, hidden=HIDDEN[name])
 
 
 @pytest.mark.parametrize(("name", "factors"), [("amplitude squared", [2, 1]), ("decay", [1, 0])])

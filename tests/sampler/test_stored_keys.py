@@ -22,9 +22,10 @@ CHAINS = {
         "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs shifts",
     },
     "count": {
-        **LINK,
-        "draws0": f"{DRAWN} dispersion",
-        "chain0.blend0": f"{STATE} dispersion anchor tethers",
+        **FIELD,
+        "link": f"{LINK['link']} zeros_prior",
+        "draws0": f"{DRAWN} dispersion extra_zeros",
+        "chain0.blend0": f"{STATE} dispersion extra_zeros anchor tethers",
     },
     "binomial": {**LINK, "draws0": DRAWN, "chain0.blend0": STATE},
     "classes": {

@@ -21,9 +21,9 @@ class Binomial(Counts):
 
     @classmethod
     def chosen(cls, rows: Rows, target: Array, settings: Settings, classes: int) -> Likelihood:
-        if np.all(rows.sizes == 1):
+        if np.all(rows.sizes == 1) and np.all(target % 1 == 0) and not rows.censored.any():
             return Bernoulli.against(0, target, classes)
-        return super().chosen(rows, target, settings, classes)
+        return cls.about(rows, target, settings.overdispersion)
 
     @classmethod
     def from_stored(cls, named: Mapping[str, Any]) -> Any:

@@ -1,24 +1,86 @@
 """The distributions of numbers of cases.
 
 `linear` is the log of a rate or the logit of a probability. `dispersion` is about the variance of
-an area's own departure from it, and is 0 for a plain Poisson or binomial.
+an area's own departure from it, and is 0 for a plain Poisson or binomial. Cases may be
+fractional: factorials are then gamma functions, and the likeliest mean is still the average.
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Union
 
 import numpy as np
 from scipy.special import betaln, expit, gammaln
 
 from ...protocol import Array
+from .ranges import summing_points
 
 Dispersion = Union[float, Array]
 
 FARTHEST = 100.0  # bounds `linear` where a far extrapolation would overflow
 
 
-class Rates:
+class Distribution(ABC):
+    @abstractmethod
+    def mean(self, linear: Array) -> Array: ...
+
+    @abstractmethod
+    def slope(self, linear: Array) -> Array: ...
+
+    @abstractmethod
+    def most(self, sizes: Array) -> Array:
+        """The most cases that there can be."""
+
+    @abstractmethod
+    def rough_linear(self, cases: Array, sizes: Array) -> Array: ...
+
+    @abstractmethod
+    def log_mass(
+        self, cases: Array, sizes: Array, linear: Array, dispersion: Dispersion
+    ) -> Array: ...
+
+    @abstractmethod
+    def own(
+        self, cases: Array, size: float, linear: Array, dispersion: Array, rng: np.random.Generator
+    ) -> Array:
+        """Draws of an overdispersed area's own mean. With a size of 0, those of any like it."""
+
+    @abstractmethod
+    def simulate(
+        self, size: float, linear: Array, dispersion: Dispersion, rng: np.random.Generator
+    ) -> Array:
+        """Cases, over the size."""
+
+    def rarer(self, cases: Array, sizes: Array) -> Array:
+        """The count of the rarer outcome, which sets how much a row can tell."""
+        return np.minimum(cases, self.most(sizes) - cases)
+
+    def log_mass_between(
+        self, low: Array, high: Array, sizes: Array, linear: Array, dispersion: Dispersion
+    ) -> Array:
+        """Of the whole numbers from `low` to `high`, both included. Either may be infinite."""
+        terms = self.terms_between(low, high, sizes, linear, dispersion)[1]
+        best = terms.max(axis=0)
+        return np.minimum(0, best + np.log(np.exp(terms - best).sum(axis=0)))
+
+    def terms_between(
+        self, low: Array, high: Array, sizes: Array, linear: Array, dispersion: Dispersion
+    ) -> tuple[Array, Array]:
+        """Counts that stand for the range, and the log mass of each, along a new first axis."""
+        most, expected = self.most(sizes), sizes * self.mean(linear)
+        low, high = np.clip(low, 0, most), np.clip(high, 0, most)
+        # Bounds that hold no whole number stand for their middle.
+        whole = np.ceil(low) <= np.floor(high)
+        middle = (low + high) / 2
+        low, high = np.where(whole, np.ceil(low), middle), np.where(whole, np.floor(high), middle)
+        high = np.minimum(high, np.ceil((np.maximum(low, expected) + 100) * (2 + 50 * dispersion)))
+        cases, weights = summing_points(*np.broadcast_arrays(low, high, most, expected, dispersion))
+        with np.errstate(divide="ignore"):
+            return cases, self.log_mass(cases, sizes, linear, dispersion) + np.log(weights)
+
+
+class Rates(Distribution):
     """Poisson counts, or negative binomial ones."""
 
     def mean(self, linear: Array) -> Array:
@@ -27,8 +89,8 @@ class Rates:
     def slope(self, linear: Array) -> Array:
         return self.mean(linear) * (linear < FARTHEST)
 
-    def rarer(self, cases: Array, sizes: Array) -> Array:
-        return cases
+    def most(self, sizes: Array) -> Array:
+        return np.full(np.shape(sizes), np.inf)
 
     def rough_linear(self, cases: Array, sizes: Array) -> Array:
         """What each row alone suggests, with about half a case added so that zero has a log."""
@@ -48,10 +110,16 @@ class Rates:
         expected = size * self.mean(linear)
         if np.any(dispersion):
             expected = expected * rng.gamma(1 / dispersion, dispersion, linear.shape)
-        return rng.poisson(np.minimum(expected, 1e18))
+        return rng.poisson(np.minimum(expected, 1e18)) / size
+
+    def own(
+        self, cases: Array, size: float, linear: Array, dispersion: Array, rng: np.random.Generator
+    ) -> Array:
+        mean = self.mean(linear)
+        return mean * rng.standard_gamma(1 / dispersion + cases) / (1 / dispersion + size * mean)
 
 
-class Proportions:
+class Proportions(Distribution):
     """Binomial cases, or beta-binomial ones."""
 
     def mean(self, linear: Array) -> Array:
@@ -60,9 +128,8 @@ class Proportions:
     def slope(self, linear: Array) -> Array:
         return expit(linear) * expit(-linear)
 
-    def rarer(self, cases: Array, sizes: Array) -> Array:
-        """The count of the rarer outcome, which sets how much a row can tell."""
-        return np.minimum(cases, sizes - cases)
+    def most(self, sizes: Array) -> Array:
+        return sizes
 
     def rough_linear(self, cases: Array, sizes: Array) -> Array:
         """What each row alone suggests, with one trial added so that none and all have a logit."""
@@ -81,14 +148,18 @@ class Proportions:
     def simulate(
         self, size: float, linear: Array, dispersion: Dispersion, rng: np.random.Generator
     ) -> Array:
+        trials = max(1, round(size))
         if not np.any(dispersion):
-            return rng.binomial(round(size), expit(linear))
-        return rng.binomial(round(size), rng.beta(*self._beta_shapes(linear, dispersion)))
+            return rng.binomial(trials, expit(linear)) / trials
+        return rng.binomial(trials, rng.beta(*self._beta_shapes(linear, dispersion))) / trials
+
+    def own(
+        self, cases: Array, size: float, linear: Array, dispersion: Array, rng: np.random.Generator
+    ) -> Array:
+        first, second = self._beta_shapes(linear, dispersion)
+        return rng.beta(first + cases, second + np.maximum(0, size - cases))
 
     def _beta_shapes(self, linear: Array, dispersion: Dispersion) -> tuple[Array, Array]:
         """These keep the logit's variance the same for rare outcomes as for common ones."""
         odds = np.exp(np.clip(linear, -FARTHEST, FARTHEST))
         return (1 + odds) / dispersion, (1 + 1 / odds) / dispersion
-
-
-Distribution = Union[Rates, Proportions]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ...protocol import Array
 from .base import Likelihood
@@ -20,7 +21,9 @@ class Linked(Likelihood):
     overdispersed: bool
 
     prefix = "link"
-    stored_as = ("centres", "spread", "reference", "single_trials", "overdispersed")
+    stored_as: ClassVar[tuple[str, ...]] = (
+        *("centres", "spread", "reference", "single_trials", "overdispersed"),
+    )
     rescaled = True
 
     @property
