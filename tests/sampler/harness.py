@@ -65,6 +65,7 @@ def statistics(rows, spec, states, target):
             "dispersion": np.log(state.unknowns.get("dispersion", 0) + 1e-3),
             "extra zeros": zeros,
             "any extra zeros": zeros > 0,
+            "few extra zeros": 0 < zeros < 0.05,
         }
     shared |= {
         "levels": np.mean(structure.levels**2),

@@ -49,6 +49,13 @@ def own_unknowns(problem, states, metropolis):
     return [problem.likelihood.update(problem.fit(states[0]), metropolis, None)]
 
 
+def extra_zeros(problem, states, metropolis):
+    (state,) = states
+    for _ in range(5):
+        state = problem.likelihood._move_zeros(problem.fit(state), state, metropolis)
+    return [state]
+
+
 def sweeps(problem, states, metropolis):
     states = list(states)
     for n in (0, len(states) - 1):
@@ -201,18 +208,18 @@ def test_a_dispersion_step_without_its_jacobian_is_caught(monkeypatch):
 
 
 def test_extra_zeros_keep_the_joint_distribution():
-    assert faults(own_unknowns, 600, "extra zeros", TIGHT) == {}
+    assert faults(extra_zeros, 300, "extra zeros", TIGHT) == {}
 
 
-def test_a_jump_to_extra_zeros_without_its_proposal_density_is_caught(monkeypatch):
+def test_steps_in_the_zeros_taken_for_symmetric_are_caught(monkeypatch):
     step = counts._step_zeros
     monkeypatch.setattr(counts, "_step_zeros", lambda *arguments: (step(*arguments)[0], 0.0))
-    assert "any extra zeros" in faults(own_unknowns, 600, "extra zeros", TIGHT)
+    assert "few extra zeros" in faults(extra_zeros, 300, "extra zeros", TIGHT)
 
 
 def test_a_slide_with_the_zeros_that_forgets_the_intercepts_prior_is_caught(monkeypatch):
     monkeypatch.setattr(counts, "normal_log_density", lambda values, scales: 0.0)
-    assert "coefficients" in faults(own_unknowns, 100, "extra zeros", TIGHT)
+    assert "coefficients" in faults(extra_zeros, 200, "extra zeros", TIGHT)
 
 
 @pytest.mark.parametrize("name", CENSORED)
