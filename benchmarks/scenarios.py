@@ -65,7 +65,7 @@ def measure(number: int, method: str) -> Record:
         "noise": "heavy-tailed noise" if simulated.heavy_tailed else "normal noise",
         "areas": len(layer.target),
         "converged": found.converged,
-        "totals": {name: _total(model, simulated, by) for name, by in changes(simulated).items()},
+        "totals": {name: total(model, simulated, by) for name, by in changes(simulated).items()},
         "mean_coverage": _held(means["pred_lo"], simulated.true_means, means["pred_hi"]),
         "observation_coverage": _held(means["obs_lo"], simulated.new_target, means["obs_hi"]),
         "derivative_rmse": found.rmse(truth),
@@ -78,7 +78,7 @@ def _held(low: Array, truth: Array, high: Array) -> float:
     return float(np.mean((low <= truth) & (truth <= high)))
 
 
-def _total(model: Any, simulated: maps.Map, change: Array) -> Record:
+def total(model: Any, simulated: maps.Map, change: Array) -> Record:
     before, population = simulated.layer, simulated.population
     after = replace(before, inputs=before.inputs + change)
     data, changed = ({**state.columns(), "population": population} for state in (before, after))
@@ -104,7 +104,7 @@ def _paragraphs(method: str, records: list[Record]) -> list[str]:
                 name,
                 f"{sum(record['converged'] for record in group)} of {len(group)}",
                 _coverage(group),
-                *(_with_error([record[f"{k}_coverage"] for record in group]) for k in COVERED),
+                *(with_error([record[f"{k}_coverage"] for record in group]) for k in COVERED),
                 f"{fmean(record['derivative_rmse'] for record in group):.3f}",
                 f"{fmean(record['ols_derivative_rmse'] for record in group):.3f}",
             ]
@@ -117,7 +117,7 @@ def _paragraphs(method: str, records: list[Record]) -> list[str]:
             [
                 name,
                 *(
-                    _with_error([record["totals"][name]["held"] for record in group])
+                    with_error([record["totals"][name]["held"] for record in group])
                     for group in (*kinds.values(), records)
                 ),
             ]
@@ -145,10 +145,10 @@ def _share_held(record: Record) -> float:
 
 
 def _coverage(records: list[Record]) -> str:
-    return _with_error([_share_held(record) for record in records])
+    return with_error([_share_held(record) for record in records])
 
 
-def _with_error(shares: list[float]) -> str:
+def with_error(shares: list[float]) -> str:
     """Takes one share for each map, since the totals of one map err together."""
     if len(shares) < 2:
         return f"{fmean(shares):.1%}"

@@ -16,9 +16,9 @@ from .data.request import coherent
 from .data.summary import DataSummary
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
-from .engines import ENGINES, engine_of, in_force, sample_training
+from .engines import ENGINES, engine_of, in_force
 from .errors import InputWarning
-from .fitted import Model
+from .fitted import Model, sample_and_check
 from .model.likelihoods.student import StudentT
 from .model.specification import ModelSpec
 from .results.validation import Validation
@@ -86,8 +86,8 @@ def fit(
     _tell(data, training)
     settings = in_force(asked)
     with watching(progress, cancelled, executor) as control:
-        model = Model(training, settings, sample_training(training, settings, control))
-    if not isinstance(data, Table) and not settings.preview and not model.diagnostics.converged:
+        model = Model(training, settings, *sample_and_check(training, settings, control))
+    if not isinstance(data, Table) and not settings.preview and not model.diagnostics.sound:
         warnings.warn(model.diagnostics.verdict, UserWarning, stacklevel=2)
     return model
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from .analysis.misfit import find_misfits
+from .analysis.posterior import Posterior
 from .analysis.state import State, Synopsis
 from .data.fields import CategoryField, ClassField
 from .data.findings import AsIs, Fix
@@ -24,9 +26,10 @@ from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
 from .results.scenarios.scenario import Scenario
 from .results.scenarios.what_if import applied, what_if
 from .results.validation import Validation
-from .runtime.control import Stopper, Watcher, watching
+from .runtime.control import Control, Stopper, Watcher, watching
 from .spec.settings import Settings
 from .storage.model_file import write_model
+from .wording.misfit import sentences
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,6 +44,18 @@ def _fact(read: Callable[[State], Fact], doc: str = "") -> Fact:
         return read(self._state)
 
     return cast(Fact, property(get, doc=doc))
+
+
+def sample_and_check(
+    training: Training, settings: Settings, control: Control, previous: Run | None = None
+) -> tuple[Run, dict[str, str]]:
+    """With what the verdict says of misfit. A preview is too rough to judge."""
+    sampling = replace(control.part(0, 0.98), executor=control.executor)
+    run, encoding = sample_training(training, settings, sampling, previous), training.encoding
+    posterior, checking = Posterior(run.draws, encoding), control.part(0.98, 1)
+    found = [] if settings.preview else find_misfits(posterior, training.values, checking)
+    control.report("Done", 1.0, 0.0)
+    return run, sentences(found, encoding.schema)
 
 
 class Model:
@@ -85,9 +100,14 @@ class Model:
     best_tree = _fact(tree.best_tree, "The tree that a variational fit visited most, or else None.")
 
     def __init__(
-        self, origin: Training | Synopsis, settings: Settings, run: Run, chosen: int | None = None
+        self,
+        origin: Training | Synopsis,
+        settings: Settings,
+        run: Run,
+        misfits: Mapping[str, str] | None = None,
+        chosen: int | None = None,
     ) -> None:
-        self._state = State(origin, settings, run, chosen)
+        self._state = State(origin, settings, run, misfits or {}, chosen)
 
     def __repr__(self) -> str:
         return (
@@ -117,7 +137,9 @@ class Model:
         state, target = self._state, self._state.schema.target
         if not isinstance(target, ClassField):
             raise InputError(f"This model is of the {self.family} family, so it has no classes.")
-        return Model(state.origin, state.settings, state.run, class_number(target, label))
+        return Model(
+            state.origin, state.settings, state.run, state.misfits, class_number(target, label)
+        )
 
     def inspect(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Inspection:
         """Read the data as `predict` would, and predict nothing."""
@@ -258,8 +280,8 @@ class Model:
         state, training = self._state, self._state.training
         settings = replace(state.settings, max_sweeps=max_sweeps, preview=False)
         with watching(progress, cancelled, executor) as control:
-            run = sample_training(training, settings, control, state.run)
-        return Model(training, settings, run, state.schema.chosen)
+            run, misfits = sample_and_check(training, settings, control, state.run)
+        return Model(training, settings, run, misfits, state.schema.chosen)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its training rows. If that fails, an earlier file stays whole."""

@@ -86,14 +86,14 @@ def by_row(draws: Array) -> Array:
     return np.ascontiguousarray(draws.reshape(-1, draws.shape[-1]).T)
 
 
-def stratified_levels(chains: int, length: int) -> Array:
+def stratified_levels(chains: int, length: int, least: int = OBSERVATIONS) -> Array:
     """(repeat, chain, draw): evenly spaced overall, and for each draw.
 
     Steps of the golden ratio deal them out, so that neighbouring draws, which are alike, get
     levels that are far apart.
     """
     count = chains * length
-    repeats = -(-OBSERVATIONS // count)
+    repeats = -(-least // count)
     dealt = np.argsort(np.argsort(np.arange(count) * (np.sqrt(5) - 1) / 2 % 1))
     levels = (np.arange(repeats)[:, None] + (dealt + 0.5) / count) / repeats
     return np.asarray(levels.reshape(repeats, chains, length))

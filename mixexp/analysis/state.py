@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -44,10 +45,15 @@ class Synopsis:
 
 class State:
     def __init__(
-        self, origin: Training | Synopsis, settings: Settings, run: Run, chosen: int | None = None
+        self,
+        origin: Training | Synopsis,
+        settings: Settings,
+        run: Run,
+        misfits: Mapping[str, str],
+        chosen: int | None = None,
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
-        self.origin, self.settings, self.run = origin, settings, run
+        self.origin, self.settings, self.run, self.misfits = origin, settings, run, misfits
         self.synopsis = origin if isinstance(origin, Synopsis) else None
         encoding = origin.encoding
         draws: Any = run.draws
@@ -63,7 +69,9 @@ class State:
 
     def of_each_class(self) -> list[State]:
         numbers = range(len(self.schema.classes))
-        return [State(self.origin, self.settings, self.run, number) for number in numbers]
+        return [
+            State(self.origin, self.settings, self.run, self.misfits, number) for number in numbers
+        ]
 
     @property
     def training(self) -> Training:
@@ -76,7 +84,7 @@ class State:
 
     @property
     def diagnostics(self) -> Diagnostics:
-        return engine_of(self.settings).diagnose(self.run)
+        return engine_of(self.settings).diagnose(self.run).with_misfits(self.misfits)
 
     @property
     def competing(self) -> bool:
@@ -127,7 +135,7 @@ class State:
     def without_rows(self, splits: list[Split] | None) -> State:
         if self.synopsis:
             return self
-        training, whole = self.training, State(self.origin, self.settings, self.run)
+        training, whole = self.training, State(self.origin, self.settings, self.run, self.misfits)
         run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
         synopsis = Synopsis(
             encoding=training.encoding,
@@ -142,4 +150,4 @@ class State:
             splits=splits,
             basis=training.basis,
         )
-        return State(synopsis, self.settings, run)
+        return State(synopsis, self.settings, run, self.misfits)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from math import floor
 from typing import ClassVar
@@ -13,6 +15,7 @@ from .convergence import MAX_RHAT, MIN_ESS, SHARE, ChainStatistics, Convergence
 
 PREVIEW = "Preview: rough results"
 UNCONVERGED = "Not converged: provisional results"
+MISFIT = "Poor fit: totals may be off"
 APPROXIMATE = "Variational fit: approximate intervals"
 
 
@@ -22,19 +25,31 @@ class Diagnostics(ABC):
     sweeps: int  # per chain, after warm-up
     traces: dict[str, Array] = field(repr=False)  # each (chain, draw), in standardised units
     acceptance: dict[str, float] = field(repr=False)  # by move
+    # Where the model does not match its own data: a sentence for each check that failed.
+    misfits: Mapping[str, str] = field(default_factory=dict, init=False)
 
     approximate: ClassVar[bool]  # whether the intervals stay approximate however long it runs
     rule: ClassVar[str]
+
+    def with_misfits(self, misfits: Mapping[str, str]) -> Diagnostics:
+        result = copy(self)
+        object.__setattr__(result, "misfits", dict(misfits))
+        return result
 
     @property
     def converged(self) -> bool:
         return not self.preview and self._meets_rule
 
     @property
+    def sound(self) -> bool:
+        return self.converged and not self.misfits
+
+    @property
     def caveat(self) -> str:
         """A label for anything that shows this fit's results; empty if none is needed."""
         warning = PREVIEW if self.preview else UNCONVERGED * (not self.converged)
-        return ". ".join(filter(None, [warning, APPROXIMATE * self.approximate]))
+        labels = warning, MISFIT * ("sum" in self.misfits), APPROXIMATE * self.approximate
+        return ". ".join(filter(None, labels))
 
     @property
     def verdict(self) -> str:
@@ -48,7 +63,9 @@ class Diagnostics(ABC):
                 f"The fit has not converged after {self.sweeps:,} sweeps: {self._reason}. "
                 f"{advice} its results."
             )
-        return verdict + " Its intervals are approximate, and can be too narrow." * self.approximate
+        verdict += " Its intervals are approximate, and can be too narrow." * self.approximate
+        verdict += " The model does not match its own data in full." * bool(self.misfits)
+        return " ".join([verdict, *self.misfits.values()])
 
     @property
     @abstractmethod

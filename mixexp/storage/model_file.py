@@ -51,7 +51,7 @@ DAMAGE = (
     ValueError,
 )
 
-Parts = tuple[Union[Training, Synopsis], Settings, Run]
+Parts = tuple[Union[Training, Synopsis], Settings, Run, dict[str, str]]
 
 
 class _Unusable(Exception):
@@ -66,6 +66,7 @@ def write_model(path: Path, state: State) -> None:
         "engine": settings.engine,
         "family": settings.family,
         "settings": {**settings.at("model", "effort"), "priors": asdict(settings.priors)},
+        "misfits": state.misfits,
         **describe(origin),
     }
     rows = _rows(origin.values) if isinstance(origin, Training) else {}
@@ -128,7 +129,8 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
     run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)
-    return origin, settings, run
+    misfits = {str(check): str(text) for check, text in header.get("misfits", {}).items()}
+    return origin, settings, run, misfits
 
 
 def _rows(values: Values) -> dict[str, Array]:

@@ -1,0 +1,89 @@
+"""A fit is checked against its own data."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mixexp
+from mixexp.analysis.misfit import find_misfits
+from mixexp.analysis.posterior import Posterior
+from mixexp.api import _prepare
+from mixexp.runtime.control import Control
+
+COUNT = 1000
+X = np.random.default_rng(0).normal(size=COUNT)
+
+
+class Line:
+    """Draws that are sure of y = 10 + x, with standard normal noise."""
+
+    shape = 1, 100
+
+    def __init__(self, encoding):
+        self.inputs, self.target = encoding.columns[0], encoding.target
+
+    def mean(self, rows):
+        means = self.target.standardise(10 + self.inputs.restore(rows.inputs[:, 0]))
+        return np.tile(means, (*self.shape, 1))
+
+    def observations(self, rows, probabilities):
+        return self.mean(rows) + stats.norm.ppf(probabilities)[..., None] / self.target.spread
+
+
+def checks(noise, cap=np.inf):
+    y = 10 + X + noise
+    training, _ = _prepare({"x": X, "y": y}, "y", ["x"], {"as_is": True})
+    bounds = np.where((y >= cap)[:, None], [cap, np.inf], np.nan)
+    values = replace(training.values, target=np.minimum(y, cap), bounds=bounds)
+    posterior = Posterior(Line(training.encoding), training.encoding)
+    return {each.check: each for each in find_misfits(posterior, values, Control())}
+
+
+def normal(seed=1):
+    return np.random.default_rng(seed).normal(size=COUNT)
+
+
+@pytest.mark.quick
+def test_data_that_the_model_made_raises_no_alarm():
+    assert [checks(normal(seed)) for seed in range(1, 21)] == 20 * [{}]
+
+
+@pytest.mark.quick
+def test_censored_rows_are_not_taken_for_their_bounds():
+    assert checks(normal(), cap=9.5) == {}
+
+
+@pytest.mark.quick
+def test_each_kind_of_misfit_is_found():
+    assert checks(normal() + 0.8)["sum"][1:] == pytest.approx((10.8, 10), abs=0.15)
+    assert checks(0.6 * normal()).keys() == {"spread"}
+    assert checks(0.6 * normal())["spread"].observed < 0.5 < checks(2 * normal())["spread"].observed
+    wild = 4 * (np.arange(COUNT) % 25 == 0)
+    assert checks(normal() + wild).keys() == {"high"}
+    assert checks(normal() - wild).keys() == {"low"}
+
+
+@pytest.fixture(scope="module")
+def poisson_with_zeros():
+    rng = np.random.default_rng(2)
+    cases = rng.poisson(np.exp(2.5 + 0.3 * X[:200])) * (rng.random(200) < 0.6)
+    options = {"family": "count", "overdispersion": False, "chains": 1, "max_sweeps": 30}
+    with pytest.warns(UserWarning, match="does not match its own data"):
+        return mixexp.fit({"x": X[:200], "cases": cases}, "cases", ["x"], as_is=True, **options)
+
+
+def test_the_verdict_says_so_and_files_keep_it(poisson_with_zeros, tmp_path):
+    model = poisson_with_zeros
+    assert not model.diagnostics.sound
+    assert "but 40% have one" in model.diagnostics.verdict
+    for write in (model.save, model.share):
+        write(tmp_path / "m.mixexp")
+        assert mixexp.load(tmp_path / "m.mixexp").diagnostics.verdict == model.diagnostics.verdict
+
+
+def test_a_wrong_sum_travels_with_every_total(poisson_with_zeros):
+    diagnostics = poisson_with_zeros.diagnostics
+    assert "totals may be off" in diagnostics.with_misfits({"sum": "Too low."}).caveat
+    assert "totals may be off" not in diagnostics.with_misfits({"zeros": "Too few."}).caveat
