@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional, TextIO, Union
 
 from ..errors import Cancelled, InputError
@@ -38,8 +38,9 @@ class Control:
         """For a step that takes the progress from `start` to `end`."""
 
         def relay(step: Progress) -> None:
-            if step.fraction < 1:  # a step's last word is "Done", but the job is not
-                self.report(step.stage, start + (end - start) * step.fraction, step.seconds_left)
+            # A step's last word is "Done", but the job is not.
+            if self.progress is not None and step.fraction < 1:
+                self.progress(replace(step, fraction=start + (end - start) * step.fraction))
 
         return Control(relay, self.cancelled)
 

@@ -66,7 +66,7 @@ def write_model(path: Path, state: State) -> None:
         "engine": settings.engine,
         "family": settings.family,
         "settings": {**settings.at("model", "effort"), "priors": asdict(settings.priors)},
-        "misfits": state.misfits,
+        "misfits": list(state.misfits.items()),
         **describe(origin),
     }
     rows = _rows(origin.values) if isinstance(origin, Training) else {}
@@ -129,7 +129,7 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
     run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)
-    misfits = {str(check): str(text) for check, text in header.get("misfits", {}).items()}
+    misfits = {str(check): str(text) for check, text in header.get("misfits", [])}
     return origin, settings, run, misfits
 
 

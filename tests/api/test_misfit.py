@@ -13,7 +13,9 @@ from mixexp.api import _prepare
 from mixexp.runtime.control import Control
 
 COUNT = 1000
-X = np.random.default_rng(0).normal(size=COUNT)
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=COUNT)
+CASES = RNG.poisson(np.exp(2.5 + 0.3 * X[:200])) * (RNG.random(200) < 0.6)
 
 
 class Line:
@@ -67,17 +69,15 @@ def test_each_kind_of_misfit_is_found():
 
 @pytest.fixture(scope="module")
 def poisson_with_zeros():
-    rng = np.random.default_rng(2)
-    cases = rng.poisson(np.exp(2.5 + 0.3 * X[:200])) * (rng.random(200) < 0.6)
     options = {"family": "count", "overdispersion": False, "chains": 1, "max_sweeps": 30}
     with pytest.warns(UserWarning, match="does not match its own data"):
-        return mixexp.fit({"x": X[:200], "cases": cases}, "cases", ["x"], as_is=True, **options)
+        return mixexp.fit({"x": X[:200], "cases": CASES}, "cases", ["x"], as_is=True, **options)
 
 
 def test_the_verdict_says_so_and_files_keep_it(poisson_with_zeros, tmp_path):
     model = poisson_with_zeros
     assert not model.diagnostics.sound
-    assert "but 40% have one" in model.diagnostics.verdict
+    assert f"in 0% of the rows, but {np.mean(CASES == 0):.0%} have one" in model.diagnostics.verdict
     for write in (model.save, model.share):
         write(tmp_path / "m.mixexp")
         assert mixexp.load(tmp_path / "m.mixexp").diagnostics.verdict == model.diagnostics.verdict

@@ -25,7 +25,7 @@ ENCODING = {
     "encoding.target": SCALE,
     "encoding.projection": "pole centre spread mercator",
 }
-TOP = "format version engine family settings encoding warnings basis"
+TOP = "format version engine family settings misfits encoding warnings basis"
 
 
 def keys(stored, path="", found=None):
