@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import bounds, cells, censoring, screening
+from . import bounds, cells, censoring, margins, screening
 from .alignment import row_order
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
@@ -163,6 +163,8 @@ class Reader:
             if isinstance(field, CategoryField):
                 text.require_decoded(field.name, table, self.findings)
         numbers = [field for field in held if isinstance(field, NumberField)]
+        if self.schema.margin:
+            table = margins.unsigned(table, self.schema.margin.name)
         table = text.without_flags(table, (f.name for f in numbers), self.findings, sure=True)
         marks = text.marks_shown(table, numbers)
 

@@ -53,7 +53,7 @@ def coherent(spec: Settings) -> Settings:
 
 
 def fields_of(spec: Settings) -> list[str]:
-    others = filter(None, [spec.weights, spec.exposure, spec.groups])
+    others = filter(None, [spec.weights, spec.exposure, spec.margin, spec.groups])
     return [spec.target, *spec.inputs, *others, *spec.coords]
 
 
@@ -71,6 +71,16 @@ def _require_suitable_sizes(spec: Settings) -> None:
         raise InputError(
             f"The {family} family has no use for an exposure. Choose the binomial or the count "
             f"family if the target is a number of cases, or {remedy}."
+        )
+    if spec.margin is not None and not kind.measured:
+        raise InputError(
+            f"The {family} family has no use for a margin of error. Leave margin unset, or fit a "
+            "survey's estimate as continuous or positive."
+        )
+    if spec.margin is not None and spec.margin in (spec.target, weights):
+        role = "target" if spec.margin == spec.target else "weights"
+        raise InputError(
+            f"“{spec.margin}” is both the margin of error and the {role}. Give it as one only."
         )
     if exposure == spec.target:
         raise InputError(f"The target “{exposure}” is also the exposure. Choose another field.")

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import ABSENT, Array, ByRow
 from ..spec.families import FAMILIES, Family
-from . import cells
+from . import cells, margins
 from .bounds import Ends
 from .fields import ClassField, Field, NumberField
 from .findings import NO_ANSWERS, Answers
@@ -72,6 +72,7 @@ class Schema:
     limits: Ends = (None, None)  # that means and intervals stay within
     censored: Ends = (None, None)  # a target at or beyond either is only a bound
     zeros_shown: bool = False  # whether the target's zeros are given, so that "<5" is above zero
+    margin: NumberField | None = None  # the target's published margin of error
     chosen: int | None = None  # the class that a view of a model is about; never saved
 
     @property
@@ -89,6 +90,7 @@ class Schema:
             "categories": tuple(f.name for f in self.inputs if not isinstance(f, NumberField)),
             "weights": self.weights and self.weights.name,
             "exposure": self.exposure and self.exposure.name,
+            "margin": self.margin and self.margin.name,
             "groups": next((each.name for each in self.groupings if each.named), None),
             "per": self.per,
             "censored": self.censored if self.caps else None,
@@ -187,12 +189,13 @@ class Schema:
 
     @property
     def fields(self) -> list[Field]:
-        return list(filter(None, [self.target, *self.used_inputs, self.size, *self.coords]))
+        others = self.size, self.margin, *self.coords
+        return list(filter(None, [self.target, *self.used_inputs, *others]))
 
     @property
     def columns_read(self) -> list[str]:
         """The names of all fields but the coordinates. Later data needs only the inputs."""
-        others = filter(None, [self.size, *self.groupings])
+        others = filter(None, [self.size, self.margin, *self.groupings])
         return list(dict.fromkeys(field.name for field in (self.target, *self.inputs, *others)))
 
     def with_numbers(self, change: Callable[[NumberField], NumberField]) -> Schema:
@@ -204,6 +207,7 @@ class Schema:
             inputs=tuple(new.get(field, field) for field in self.inputs),
             weights=new.get(self.weights),
             exposure=new.get(self.exposure),
+            margin=new.get(self.margin),
             coords=tuple(new[field] for field in self.coords),
         )
 
@@ -235,7 +239,13 @@ class Schema:
             self.coordinates(table),
             *self.read_outcome(table),
             groups=np.reshape(groups, (len(groups), len(table))).T,
+            errors=self._errors(table),
         )
+
+    def _errors(self, table: Table) -> Array:
+        if self.margin is None:
+            return np.empty((len(table), 0))
+        return margins.standard_errors(self.margin.name, self.read_optional(table, self.margin))
 
     def read_outcome(self, table: Table) -> tuple[Array, Array]:
         """The sizes and the target. An exposure may be zero, and a weight may not."""

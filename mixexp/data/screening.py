@@ -36,7 +36,9 @@ def screen(
     columns = [*schema.columns(values), *axes]
     caps = {schema.target.name: schema.caps}
     codes = {n: remove_codes(n, c, table, findings, real=caps.get(n, ())) for n, c in columns}
-    schema = schema.with_numbers(lambda field: replace(field, codes=tuple(codes[field.name])))
+    schema = schema.with_numbers(
+        lambda field: replace(field, codes=tuple(codes.get(field.name, ())))
+    )
     remove_zero_rows(schema, values, table, findings)
     if schema.spatial:
         schema.require_degrees(values.coordinates, table.label)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import censoring
+from . import censoring, margins
 from .fields import CategoryField
 from .table import listed
 from .training import LeftOut, Training
@@ -60,6 +60,14 @@ def _notes(training: Training) -> Iterator[str]:
     schema = training.encoding.schema
     if training.values.censored.any():
         yield censoring.describe(schema, training.values)
+    if schema.margin:
+        lacking = int(np.isnan(training.values.errors).sum())
+        yield (
+            f"“{schema.margin.name}” is read as {margins.level_of(schema.margin.name)[0]}."
+            + f" It is not known in {lacking:,} of the rows used." * bool(lacking)
+        )
+    if not schema.inputs:
+        yield "There are no inputs, so the model only smooths the target."
     if not schema.spatial:
         yield "The model does not use location."
     for field, column in schema.used(training.values):

@@ -13,9 +13,9 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.settings import OPTIONS, Settings
-from . import blocks, bounds, cells, censoring, recognition, screening, targets
+from . import blocks, bounds, cells, censoring, margins, recognition, screening, targets
 from .basis import UserBasis
-from .checks import caps, dependence, inputs, places, target, text
+from .checks import caps, dependence, inputs, places, precision, target, text
 from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
 from .findings import Answers, Findings
@@ -121,6 +121,7 @@ def prepare(data: Any, settings: Settings) -> Training:
     amounts = [name for name in fields_of(settings) if name not in labels_only]
     if settings.kind.labelled:
         amounts.remove(settings.target)
+    table = margins.unsigned(table, settings.margin)
     table = text.without_flags(table, amounts, findings, sure=False)
     asked = _recognise(table, settings, findings)
     require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
@@ -144,6 +145,8 @@ def prepare(data: Any, settings: Settings) -> Training:
     targets.require_variety(schema, values, labels)
     target.require_family(schema, table, values, used, findings)
     caps.require_no_cap(schema, values, findings)
+    precision.require_sizes(schema, values, findings)
+    precision.require_margins(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
     schema = dependence.drop_derived(schema, values, findings)
     schema = replace(schema, groupings=blocks.find(schema, table, used, settings, findings))
@@ -214,6 +217,7 @@ def _recognise(table: Table, settings: Settings, findings: Findings) -> Schema:
         missing=tuple(missing),
         family=settings.family,
         exposure=numbers(settings.exposure, "exposure") if settings.exposure else None,
+        margin=numbers(settings.margin, "margin of error") if settings.margin else None,
         per=settings.per,
         censored=settings.censored or (None, None),
     )

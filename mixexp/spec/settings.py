@@ -36,7 +36,8 @@ class Settings:
         applies=measured, stage="data", advanced=False,
     )
     inputs: Sequence[str] = option(
-        "fields", (), tr("Inputs"), tr("The numbers or categories to predict it from"),
+        "fields", (), tr("Inputs"),
+        tr("The numbers or categories to predict it from. With none, it is smoothed by place"),
         stage="data", advanced=False, shortcut="i",
     )
     categories: Sequence[str] = option(
@@ -57,6 +58,11 @@ class Settings:
         "field", None, tr("Population"),
         tr("For a continuous or positive target: lets areas with few people be noisier"),
         applies=measured, stage="data", shortcut="p",
+    )
+    margin: str | None = option(
+        "field", None, tr("Margin of error"),
+        tr("The target's, at 90%. If named like “moe95”, at 95%; like “se”, a standard error"),
+        applies=measured, stage="data",
     )
     censored: tuple[float | None, float | None] | None = option(
         "range", None, tr("Censored at"),

@@ -34,7 +34,7 @@ FORMAT_1_REMARK = re.compile(
 KEYS: dict[type, str] = {
     Encoding: "schema columns target typical_weight projection",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
-    "relative_risk per derived wholes answers groupings limits censored zeros_shown",
+    "relative_risk per derived wholes answers groupings limits censored zeros_shown margin",
     Grouping: "name levels named",
     NumberField: "name decimal decimal_known codes form",
     CategoryField: "name levels",
@@ -56,6 +56,7 @@ SINCE_FORMAT_1: dict[str, Any] = {
     "limits": [None, None],
     "censored": [None, None],
     "zeros_shown": False,
+    "margin": None,
 }
 
 
@@ -175,6 +176,7 @@ def _schema(stored: dict[str, Any]) -> Schema:
         limits=_ends(stored["limits"]),
         censored=_ends(stored["censored"]),
         zeros_shown=bool(stored["zeros_shown"]),
+        margin=_number_field(stored["margin"]) if stored["margin"] else None,
     )
 
 

@@ -14,7 +14,8 @@ SCALE = "centre spread"
 ENCODING = {
     "encoding": "schema columns target typical_weight projection",
     "encoding.schema": "target inputs dropped weights coords spatial crs geographic missing family "
-    "exposure relative_risk per derived wholes answers groupings limits censored zeros_shown",
+    "exposure relative_risk per derived wholes answers groupings limits censored "
+    "zeros_shown margin",
     "encoding.schema.target": NUMBER,
     "encoding.schema.inputs": f"{NUMBER} levels",
     "encoding.schema.weights": NUMBER,

@@ -122,7 +122,6 @@ def test_no_layer_is_explained(desktop):
     ("rows", "target", "inputs", "words"),
     [
         (49, "", ["poverty"], "Choose a target"),
-        (49, "illness", [], "at least one field"),
         (49, "name", ["poverty"], "“name”"),
         (49, "illness", ["illness", "poverty"], "“illness”"),
         (3, "illness", ["poverty"], "too few rows"),

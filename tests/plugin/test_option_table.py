@@ -159,5 +159,5 @@ def test_choices_that_the_release_remembered_come_back(desktop, project):
     )
     priors = mixexp.Priors(**RELEASED["priors"])
     expected = {**RELEASED, "max_sweeps": None, "per": None, "priors": priors}
-    later = dict.fromkeys(["censored", "groups"])
+    later = dict.fromkeys(["margin", "censored", "groups"])
     assert keywords(desktop.open_fit().form.choices(True)) == {**expected, **later}

@@ -106,8 +106,6 @@ class FitForm(QWidget):
         """The values for a fit. Raises InputError if the form is unfinished."""
         if not self.target.currentField():
             raise InputError(tr("Choose a target: the field that you want to predict."))
-        if not self.inputs.ticked():
-            raise InputError(tr("Tick at least one field under Inputs."))
         return {**self.values(), "preview": preview}
 
     def results_folder(self) -> Path:
@@ -214,12 +212,12 @@ class FitForm(QWidget):
     def _suggest_family(self) -> None:
         """The family that this target was last fitted with, or else one that suits its values."""
         target, last = self.target.currentField(), self._last
-        family, exposure = last["family"], last["exposure"]
+        chosen = {name: last[name] for name in ("family", "exposure", "margin")}
         if target != last["target"]:
             values = first_values(self.target.layer(), target) if target else []
-            # Another target's denominator would give a wrong fit without any error.
-            family, exposure = mixexp.suggest_family(values, target), None
-        for name, value in {"family": family, "exposure": exposure, **UNSAID}.items():
+            # Another target's denominator or margin would give a wrong fit without any error.
+            chosen = {**dict.fromkeys(chosen), "family": mixexp.suggest_family(values, target)}
+        for name, value in {**chosen, **UNSAID}.items():
             self.rows[name].set_value(value)
 
     def _restore(self) -> None:

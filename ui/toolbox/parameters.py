@@ -39,7 +39,6 @@ from ..options import (
 from ..translation import tr
 from ..wording import left_out_lines
 
-REQUIRED = ("target", "inputs")
 Rename = Callable[[str], str]  # of a field
 EVERYTHING, NOTHING = {"all", "true", "1"}, {"false", "0"}
 NAMED_IN_SUMMARY = 5  # rows left out
@@ -115,7 +114,7 @@ def definition(option: Option) -> QgsProcessingParameterDefinition:
     # Nothing can be hidden here while it does not apply, so a blank box says what it is for.
     explained = f"{label} ({option.help})"
     if kind in ("field", "fields"):
-        optional, several = option.name not in REQUIRED, kind == "fields"
+        optional, several = option.name != "target", kind == "fields"
         made = field(
             name, explained if optional else label, optional=optional, allowMultiple=several
         )

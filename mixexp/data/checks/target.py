@@ -143,7 +143,7 @@ def require_exposure(schema: Schema, table: Table, values: Values, findings: Fin
     likely, cases = [], values.target
     for name, amounts in schema.numbers(values).items():
         known = np.isfinite(cases * amounts)
-        if _names_size(name) and rank_correlation(amounts[known], cases[known]) > 0.5:
+        if names_size(name) and rank_correlation(amounts[known], cases[known]) > 0.5:
             return  # the size is an input
     for name, read in table.others.items():
         column = as_numbers(read())
@@ -154,7 +154,7 @@ def require_exposure(schema: Schema, table: Table, values: Values, findings: Fin
             continue
         agreement = rank_correlation(column[known], cases[known])
         expected = abs(column[known].sum() / cases[known].sum() - 1) < 0.1 and (column % 1).any()
-        if agreement > (0.1 if _names_size(name) else 1 - expected / 2):
+        if agreement > (0.1 if names_size(name) else 1 - expected / 2):
             likely.append((not expected, -agreement, name))
     names = [name for *_, name in sorted(likely)[:3]]
     if names:
@@ -180,16 +180,18 @@ def require_family(
     two = len(distinct) == 2 and not used.censored.any()
     if schema.kind.measured and two and not any(map(is_long_code, distinct)):
         family = "binomial" if distinct == [0, 1] else "classes"
+        unset = ["weights", "per", *["margin"] * bool(schema.margin)]
+        unset += ["censored"] * bool(schema.caps)
         findings.unclear(
             "two_values",
             f"The target “{target.name}” is only ever {distinct[0]:g} or {distinct[1]:g}, so a "
             "continuous model of it would give wrong intervals.",
-            Choice(f"Fit it as {family}", {"family": family, "weights": None, "per": None}),
+            Choice(f"Fit it as {family}", {"family": family, **dict.fromkeys(unset)}),
             keeping("Fit it as continuous", "two_values"),
         )
 
 
-def _names_size(name: str) -> bool:
+def names_size(name: str) -> bool:
     words = words_of(name)
     rate = any(RATE_WORD.fullmatch(word) or word.startswith("dens") for word in words)
     return not rate and any(map(EXPOSURE_WORD.fullmatch, words))

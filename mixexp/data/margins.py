@@ -1,0 +1,50 @@
+"""A target's published margins of error, as standard errors."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..protocol import Array
+from . import cells
+from .names import words_of
+from .table import Table
+
+ERROR_WORD = re.compile(r"se|sem|stderr(or)?")
+PLUS_MINUS = re.compile(r"^\s*'?(±|\+\s?/?\s?[-−])")
+CONTROLLED = ("*****", "-555555555")  # the US census's marks for a figure with no sampling error
+NO_DATA = 1e20
+
+
+def level_of(name: str) -> tuple[str, float]:
+    """What a field of this name holds, and how many standard errors that is."""
+    words = words_of(name)
+    if re.search(r"(?<!\d)95(?!\d)", name):
+        return "a 95% margin of error", 1.96
+    spelt = re.search(r"\b(standard|std?) err(or)?\b", " ".join(words))
+    if spelt or any(map(ERROR_WORD.fullmatch, words)):
+        return "a standard error", 1.0
+    return "a 90% margin of error", 1.645
+
+
+def unsigned(table: Table, name: str | None) -> Table:
+    """With plain numbers in place of such as "±12"."""
+    if name is None or name not in table.columns:
+        return table
+
+    def plain(value: Any) -> Any:
+        text = value.strip() if isinstance(value, str) else cells.name(value)
+        if text in CONTROLLED:
+            return 0.0
+        return PLUS_MINUS.sub("", value) if isinstance(value, str) else value
+
+    return replace(table, columns={**table.columns, name: list(map(plain, table.column(name)))})
+
+
+def standard_errors(name: str, margins: Array) -> Array:
+    """(row, 1). A negative margin is a code for one that could not be worked out."""
+    known = (margins >= 0) & (margins < NO_DATA)
+    return np.where(known, margins / level_of(name)[1], np.nan)[:, None]

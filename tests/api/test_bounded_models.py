@@ -1,0 +1,39 @@
+"""What a model keeps of bounds and margins of error."""
+
+import zipfile
+
+import numpy as np
+import pytest
+
+import mixexp
+from tests.api.samples import PLACES, columns
+
+
+@pytest.fixture(scope="module")
+def data():
+    data = columns()
+    hidden = ["<27.125" if value < 27.125 else value for value in data["y"]]
+    return {**data, "y": hidden, "moe": 60 / np.sqrt(data["people"])}
+
+
+@pytest.fixture(scope="module")
+def model(data):
+    options = {"censored": (None, 60), "margin": "moe", "preview": True, "chains": 2}
+    return mixexp.fit(data, "y", ["a", "b"], **options, **PLACES)
+
+
+def test_a_saved_model_continues_as_the_fitted_one_does(model, data, tmp_path):
+    model.save(tmp_path / "m.mixexp")
+    opened = mixexp.load(tmp_path / "m.mixexp")
+    assert opened.options == model.options and opened.options["censored"] == (None, 60)
+    ours, theirs = (each.resume(max_sweeps=20).log_density(data) for each in (model, opened))
+    assert np.isfinite(ours).all() and np.array_equal(ours, theirs)
+
+
+def test_a_shared_model_reads_bounds_but_holds_none(model, data, tmp_path):
+    model.share(tmp_path / "m.mixexp")
+    with zipfile.ZipFile(tmp_path / "m.mixexp") as archive:
+        assert not [name for name in archive.namelist() if name.startswith("training")]
+        assert b"27.125" not in archive.read("model.json")
+    exact = (columns()["y"] >= 27.125) & (columns()["y"] < 60)
+    assert np.array_equal(np.isfinite(mixexp.load(tmp_path / "m.mixexp").observed(data)), exact)
