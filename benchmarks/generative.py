@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import stats
-from scipy.special import expit, softmax
+from scipy.special import betaln, expit, polygamma, softmax
 
 from mixexp.model.likelihoods.classes import Classes
 from mixexp.model.likelihoods.counts import Counts
 from mixexp.model.likelihoods.link import Linked
+from mixexp.model.likelihoods.positive import Positive
 from mixexp.model.parameters import State, Structure
 from mixexp.model.specification import ModelSpec
 from mixexp.model.terms.field import Field
@@ -37,16 +38,31 @@ def draw_states(
     if isinstance(link, Classes):
         return [_draw_predictor(rows, spec, priors, rng) for _ in link.centres]
     state = _draw_predictor(rows, spec, priors, rng)
-    if not isinstance(link, Counts):
+    if not isinstance(link, Linked):
         degrees = 2 + rng.gamma(2, 1 / priors.degrees_rate)
         skew = 0.0 if spec.switching else rng.normal(0, priors.skew)
         state = state.updated({"degrees": degrees, "size_share": rng.random(), "skew": skew})
         return [with_latents(state, len(rows), rng)]
-    dispersion = rng.exponential(priors.dispersion) ** 2 * link.overdispersed
-    zeros = rng.random() if link.zeros_prior and rng.random() < link.zeros_prior else 0.0
     anchor, tethers = np.full(len(rows), link.centres[0]), np.full(2, 0.3)
     state = state.updated({"anchor": anchor, "tethers": tethers})
+    if not isinstance(link, Counts):
+        return [state.updated(_draw_amounts_shape(priors, rng))]
+    dispersion = rng.exponential(priors.dispersion) ** 2 * link.overdispersed
+    zeros = rng.random() if link.zeros_prior and rng.random() < link.zeros_prior else 0.0
     return [state.updated({"dispersion": dispersion, "extra_zeros": zeros})]
+
+
+def _draw_amounts_shape(priors: Priors, rng: np.random.Generator) -> dict[str, float]:
+    return {
+        "noise_level": -float(np.log(rng.gamma(priors.noise_shape, 1 / priors.noise_rate))),
+        "lower_shape": rng.normal(2, 2),
+        "upper_shape": rng.normal(2.5, 2),
+        "noise_slope": rng.normal(),
+        "luck": rng.normal(0, 1.7),
+        "zero_level": rng.normal(0.5, 2),
+        "zero_slope": rng.normal(0, 2),
+        "zero_size": rng.normal(0.5, 0.5),
+    }
 
 
 def with_latents(state: State, count: int, rng: np.random.Generator) -> State:
@@ -155,7 +171,7 @@ def mean_of(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> Array:
     if type(link) is Classes:
         return softmax(np.insert(linear, link.reference, 0, axis=1), axis=1)
     with np.errstate(over="ignore"):  # the Cauchy prior can ask for any rate
-        means = np.exp(linear[:, 0]) if type(link) is Counts else expit(linear[:, 0])
+        means = np.exp(linear[:, 0]) if type(link) in (Counts, Positive) else expit(linear[:, 0])
     return means * (1 - _extra_zeros(states))
 
 
@@ -201,6 +217,41 @@ def _cases(rows: Rows, spec: ModelSpec, states: Sequence[State]) -> tuple[Any, t
     return stats.binom, (trials, mean)
 
 
+def _amounts(rows: Rows, spec: ModelSpec, state: State) -> tuple[Array, Array, float, Array, Array]:
+    """The log chance of a zero, then c, s, p and q: any other log is c + s log BetaPrime(p, q)."""
+    link, blend = cast(Positive, spec.likelihood), blend_of(rows, spec, state)
+    linear = np.clip(link.centres[0] + link.spread * blend, -100, 100)
+    blend = (linear - link.centres[0]) / link.spread
+    level, share = link.spread**2 * np.exp(state["noise_level"]), expit(state["luck"])
+    errors = np.nan_to_num(rows.errors[:, 0] / np.exp(linear), nan=link.typical_error)
+    variances = level * np.exp(3 * state["noise_slope"] * np.tanh(blend / 3))
+    variances = variances * (1 - share + share / rows.sizes) + np.log(1 + errors**2)
+    typical = level + np.log(1 + link.typical_error**2)
+    shapes = np.exp([state["lower_shape"], state["upper_shape"]])
+    power = float(np.sqrt(typical / polygamma(1, shapes).sum()))
+    p, q = shapes[:, None] / np.clip(variances / typical, np.exp(-10), np.exp(10))
+    q = q + 2 * power
+    rate = np.exp(state["zero_level"] + expit(state["zero_slope"]) * link.spread * blend)
+    rate = np.clip(rate * rows.sizes ** state["zero_size"], np.exp(-100), np.exp(6))
+    moment = betaln(p + power, q - power) - betaln(p, q)
+    return -rate, linear - np.log(-np.expm1(-rate)) - moment, power, p, q
+
+
+def _amounts_log_densities(rows: Rows, spec: ModelSpec, state: State, target: Array) -> Array:
+    log_zero, centre, power, p, q = _amounts(rows, spec, state)
+    low, high = rows.ends(target)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        start, end = (np.log(np.maximum([low, high], 0)) - centre) / power
+        shares = p * np.logaddexp(0, -end) + q * np.logaddexp(0, end)
+        some = np.where(high > 0, -shares - betaln(p, q) - np.log(power * target), -np.inf)
+        if rows.censored.any():
+            below = stats.beta.cdf(expit([start, end]), p, q)
+            above = stats.beta.cdf(expit([-start, -end]), q, p)
+            between = np.where(below[0] < 0.5, below[1] - below[0], above[0] - above[1])
+            some = np.where(low < high, np.log(np.maximum(between, 1e-300)), some)
+    return np.logaddexp(some + np.log(-np.expm1(log_zero)), np.where(low > 0, -np.inf, log_zero))
+
+
 def draw_target(
     rows: Rows, spec: ModelSpec, states: Sequence[State], rng: np.random.Generator
 ) -> Array:
@@ -212,6 +263,10 @@ def draw_target(
         return rng.normal(means[made], scales[made] / np.sqrt(states[0]["tail_weights"]))
     if type(spec.likelihood) is Classes:
         return rng.multinomial(1, mean_of(rows, spec, states)).argmax(axis=1).astype(float)
+    if type(spec.likelihood) is Positive:
+        log_zero, centre, power, p, q = _amounts(rows, spec, states[0])
+        above, below = (stats.loggamma.rvs(shape, random_state=rng) for shape in (p, q))
+        return np.exp(centre + power * (above - below)) * (rng.random(len(rows)) > np.exp(log_zero))
     distribution, arguments = _cases(rows, spec, states)
     target, zeros = distribution.rvs(*arguments, random_state=rng), _extra_zeros(states)
     return np.asarray(target * (rng.random(len(rows)) >= zeros) if zeros else target, float)
@@ -233,6 +288,8 @@ def log_densities(rows: Rows, spec: ModelSpec, states: Sequence[State], target: 
         return np.log((weights * each).sum(axis=1))
     if type(spec.likelihood) is Classes:
         return np.log(mean_of(rows, spec, states)[np.arange(len(rows)), target.astype(int)])
+    if type(spec.likelihood) is Positive:
+        return _amounts_log_densities(rows, spec, states[0], target)
     distribution, arguments = _cases(rows, spec, states)
     zeros, masses, low = _extra_zeros(states), distribution.logpmf(target, *arguments), target
     if (hidden := rows.censored).any():

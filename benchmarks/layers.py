@@ -95,20 +95,20 @@ def available(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
 def read(name: str) -> Layer:
     frame = geopandas.read_file(_path(name))
     if name == "baltimore":
-        return _from_frame(frame, "PRICE", HOUSE_INPUTS.split())
+        return from_frame(frame, "PRICE", HOUSE_INPUTS.split())
     if name in SIMULATED:
-        layer = _from_frame(frame, "y", ["x1", "x2", "x3"])
+        layer = from_frame(frame, "y", ["x1", "x2", "x3"])
         truth = frame[[f"true_d_{field}" for field in layer.names]].to_numpy(float)
         return replace(layer, true_derivatives=truth)
     described = json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))[_path(name).stem]
     if name == "stockport_cases":
-        layer = _from_frame(frame, described["count"], described["inputs"])
+        layer = from_frame(frame, described["count"], described["inputs"])
         return replace(layer, family="binomial", exposure=frame.population.to_numpy(float))
     target, family = described["target"], FAMILIES.get(described["kind"], "continuous")
     if family == "classes":
         frame[target] = frame[target].factorize(sort=True)[0]
     exposure = frame[described["exposure"]].to_numpy(float) if family == "count" else None
-    layer = _from_frame(frame, target, described["inputs"])
+    layer = from_frame(frame, target, described["inputs"])
     return replace(layer, family=family, exposure=exposure)
 
 
@@ -120,7 +120,7 @@ def _path(name: str) -> Path:
     return DATA / f"{name.removesuffix('_cases')}.gpkg"
 
 
-def _from_frame(frame: Any, target: str, inputs: Sequence[str]) -> Layer:
+def from_frame(frame: Any, target: str, inputs: Sequence[str]) -> Layer:
     if frame.crs is not None and frame.crs.is_geographic:
         frame = frame.to_crs(EQUAL_AREA)
     places = frame.centroid.get_coordinates().to_numpy()

@@ -10,7 +10,16 @@ from pathlib import Path
 from . import layers, methods
 from .layers import ROOT
 
-STUDIES = ("accuracy", "derivatives", "families", "speed", "scenarios", "noise", "calibration")
+STUDIES = (
+    "accuracy",
+    "derivatives",
+    "families",
+    "speed",
+    "scenarios",
+    "noise",
+    "positive",
+    "calibration",
+)
 
 
 @dataclass(frozen=True)

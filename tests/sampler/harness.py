@@ -14,6 +14,7 @@ from benchmarks.generative import censor, draw_states, draw_target, log_densitie
 from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.walk import StructureWalk
+from mixexp.model.likelihoods.positive import NORMAL, Positive
 from mixexp.model.metropolis import Metropolis
 from mixexp.spec.priors import Priors
 from tests.sampler.specs import example
@@ -59,6 +60,10 @@ def statistics(rows, spec, states, target):
         "decay": (state["decay"] - 0.5) ** 2,
         "misfit": -np.arcsinh(densities).mean(),
     }
+    if isinstance(spec.likelihood, Positive):
+        own = {name: state[name] for name in Positive.recorded}
+        squares = {f"{name} squared": (own[name] - at) ** 2 for name, (at, _) in NORMAL.items()}
+        return shared | own | squares
     if not spec.likelihood.noisy:
         zeros = state.unknowns.get("extra_zeros", 0)
         return shared | {

@@ -8,6 +8,7 @@ from benchmarks.generative import draw_rows
 from mixexp.model.likelihoods.binomial import Bernoulli, Binomial
 from mixexp.model.likelihoods.classes import Classes
 from mixexp.model.likelihoods.counts import Counts
+from mixexp.model.likelihoods.positive import Positive
 from mixexp.model.specification import ModelSpec
 from mixexp.model.terms.experts import Experts
 from mixexp.model.terms.field import Field
@@ -34,6 +35,7 @@ SPECS = {
     "extra zeros": ModelSpec(likelihood=linked(Counts, [1.0], overdispersed=True, zeros_prior=0.7)),
     "binomial": ModelSpec(likelihood=linked(Binomial, [-0.5]), gates=Gates("logistic", "inputs")),
     "beta-binomial": ModelSpec(likelihood=linked(Binomial, [-0.5], overdispersed=True)),
+    "positive": ModelSpec(likelihood=linked(Positive, [0.3], zeros=True, typical_error=0.2)),
     "0/1": ModelSpec(likelihood=linked(Bernoulli, [0.4], single=True)),
     "classes": ModelSpec(
         experts=Experts("radial"), likelihood=linked(Classes, [-0.5, 0.3], single=True, reference=1)
@@ -43,13 +45,15 @@ LINKED = [name for name, spec in SPECS.items() if not spec.likelihood.noisy]
 # The ranges that hide a value, in the censored form of each model.
 HIDDEN = dict.fromkeys(
     ["poisson", "extra zeros", "binomial", "beta-binomial"], ((-np.inf, 1), (3, 4), (6, np.inf))
-)
+) | {"positive": ((-np.inf, 0.5), (1, 1.5), (3, np.inf))}
 
 
 def example(name, count, columns, rng):
     """Rows that suit the model, and the model with a field over them."""
     spec, rows = SPECS[name], draw_rows(count, columns, rng)
-    if not spec.likelihood.noisy:
+    if type(spec.likelihood) is Positive:
+        rows = replace(rows, errors=np.resize([0.1, np.nan, 0.6], (count, 1)))
+    elif not spec.likelihood.noisy:
         sizes = np.ones(count) if spec.likelihood.single_trials else np.ceil(8 * rows.sizes)
         rows = rows if type(spec.likelihood) is Counts else replace(rows, sizes=sizes)
     return rows, replace(spec, terms=(Field.covering(rows.places),))

@@ -199,7 +199,9 @@ def test_new_observations_are_distributed_as_simulated_targets(name):
         if spec.likelihood.noisy:
             states = [generative.with_latents(states[0], len(rows), rng)]
         simulated.append(generative.draw_target(rows, spec, states, rng))
-    simulated = np.array(simulated) / (1 if spec.likelihood.noisy else rows.sizes)
+    simulated = np.array(simulated) / (
+        1 if spec.likelihood.noisy or name == "positive" else rows.sizes
+    )
     own = draws.observations(rows, (np.arange(12 * repeats) + 0.5).reshape(-1, 2, 6) / 12 / repeats)
     own = (own.argmax(axis=-1) if name == "classes" else own).reshape(simulated.shape)
     for cut in np.quantile(simulated, [0.05, 0.3, 0.5, 0.7, 0.95], axis=0):

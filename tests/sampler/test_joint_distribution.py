@@ -20,7 +20,7 @@ from mixexp.engines.rjmcmc.moves.rescale import rescale
 from mixexp.engines.rjmcmc.sweeps import base, corrected, sweep
 from mixexp.engines.rjmcmc.sweeps.base import Context
 from mixexp.engines.rjmcmc.tuning import Tuning
-from mixexp.model.likelihoods import classes, counts, student
+from mixexp.model.likelihoods import classes, counts, positive, student
 from mixexp.model.parameters import Working
 from mixexp.model.prior_density import PriorDensity
 from mixexp.model.terms.field import Field
@@ -28,7 +28,7 @@ from tests.sampler.harness import PRIORS, faults, repeated, walking
 from tests.sampler.specs import HIDDEN, SPECS
 
 TIGHT = replace(PRIORS, coefficient=0.1, spread=0.05)
-CENSORED = ["extra zeros", "beta-binomial"]  # the plainer models differ only in their masses
+CENSORED = ["extra zeros", "beta-binomial", "positive"]  # the rest differ only in their masses
 
 
 def tuning(problem):
@@ -220,6 +220,16 @@ def test_steps_in_the_zeros_taken_for_symmetric_are_caught(monkeypatch):
 def test_a_slide_with_the_zeros_that_forgets_the_intercepts_prior_is_caught(monkeypatch):
     monkeypatch.setattr(counts, "normal_log_density", lambda values, scales: 0.0)
     assert "coefficients" in faults(extra_zeros, 200, "extra zeros", TIGHT)
+
+
+def test_the_shape_of_positive_noise_keeps_the_joint_distribution():
+    assert faults(own_unknowns, 400, "positive") == {}
+
+
+def test_a_wrong_prior_on_the_shape_of_positive_noise_is_caught(monkeypatch):
+    log_prior = positive._log_prior
+    monkeypatch.setattr(positive, "_log_prior", lambda state: 2 * log_prior(state))
+    assert any(name.endswith("squared") for name in faults(own_unknowns, 400, "positive"))
 
 
 @pytest.mark.parametrize("name", CENSORED)

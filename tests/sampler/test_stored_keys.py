@@ -11,6 +11,7 @@ from mixexp.spec.settings import Settings
 
 SHARED = "centres sharpness spreads coefficients field amplitude decay"
 NOISE = "levels noise_trend log_variance"
+AMOUNTS = "noise_level lower_shape upper_shape noise_slope luck zero_level zero_slope zero_size"
 DRAWN = f"{SHARED} experts log_likelihood"
 STATE = f"{SHARED} {NOISE} departures leaps step_size masses"
 FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
@@ -26,6 +27,12 @@ CHAINS = {
         "link": f"{LINK['link']} zeros_prior",
         "draws0": f"{DRAWN} dispersion extra_zeros",
         "chain0.blend0": f"{STATE} dispersion extra_zeros anchor tethers",
+    },
+    "positive": {
+        **FIELD,
+        "link": f"{LINK['link']} zeros typical_error",
+        "draws0": f"{DRAWN} {AMOUNTS}",
+        "chain0.blend0": f"{STATE} {AMOUNTS} anchor tethers",
     },
     "binomial": {**LINK, "draws0": DRAWN, "chain0.blend0": STATE},
     "classes": {

@@ -6,6 +6,7 @@ from .base import Likelihood
 from .binomial import Binomial
 from .classes import Classes
 from .counts import Counts
+from .positive import Positive
 from .student import StudentT
 
 LIKELIHOODS: dict[str, type[Likelihood]] = {  # by family
@@ -13,4 +14,5 @@ LIKELIHOODS: dict[str, type[Likelihood]] = {  # by family
     "binomial": Binomial,
     "count": Counts,
     "classes": Classes,
+    "positive": Positive,
 }
