@@ -40,6 +40,10 @@ def coherent(spec: Settings) -> Settings:
         raise InputError(
             f"Only basis experts use basis functions, not {spec.experts} ones. Drop one."
         )
+    if not inputs and (spec.basis or spec.experts in ("basis", "radial")):
+        raise InputError("Basis experts are made from inputs. Choose some, or linear experts.")
+    if not inputs and spec.gates_on == "inputs":
+        raise InputError("There are no inputs for the gates. Choose some, or gates on location.")
     answers, functions = Answers.checked(spec.as_is, spec.fix), checked_functions(spec.basis)
     return replace(
         spec,

@@ -295,7 +295,7 @@ def _require_rows(count: int, least: int, left_out: tuple[LeftOut, ...]) -> None
 
 
 def _require_something_to_fit(schema: Schema, used: Values, left_out: tuple[LeftOut, ...]) -> None:
-    if not (schema.inputs or schema.spatial or schema.groupings):
+    if not (schema.inputs or schema.spatial):
         raise InputError(
             "There are no inputs, and no places to smooth over. Choose a field to explain the "
             "target, or give the rows a geometry or coordinates."

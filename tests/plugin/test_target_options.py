@@ -7,7 +7,17 @@ from qgis.core import QgsProcessingException, QgsSettings
 from spatial_whatif.ui.dialogs.fit_form import SETTING
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.toolbox.parameters import prefilled
-from tests.plugin.support import QUICK, census, column, fill, finish, make_layer, press, wait_until
+from tests.plugin.support import (
+    QUICK,
+    census,
+    choose,
+    column,
+    fill,
+    finish,
+    make_layer,
+    press,
+    wait_until,
+)
 
 CAP = 11.5
 
@@ -57,6 +67,20 @@ def test_a_cap_and_a_margin_end_with_their_target(desktop, project):
     assert form.values()["censored"] == (6.5, None)
     form.target.setField("capped")
     assert (form.values()["censored"], form.values()["margin"]) == (None, None)
+
+
+def test_advanced_opens_with_the_rows_that_suit_the_family(desktop, project):
+    form = fill(desktop, project.addMapLayer(survey())).form
+    for family, shown in [
+        ("count", [False, True]),
+        ("classes", [False] * 2),
+        ("positive", [True] * 2),
+    ]:
+        form.advanced.setCollapsed(True)
+        choose(form.rows["family"].widget, family)
+        form.advanced.setCollapsed(False)
+        assert [form.rows[name].widget.isVisible() for name in ("margin", "censored")] == shown
+        assert not form.rows["prior_spread"].widget.isVisible()
 
 
 def test_a_button_turns_weights_into_a_margin(desktop, project):

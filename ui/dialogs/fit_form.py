@@ -72,6 +72,8 @@ class FitForm(QWidget):
         self.selected.toggled.connect(self.edited)
         self.answers.changed.connect(self.edited)
         self.edited.connect(self._show_what_applies)
+        for group in (self.advanced, self.priors):  # each hides and shows its rows by itself
+            group.collapsedStateChanged.connect(self._show_what_applies)
         self.edited.connect(self.answers.follow_fields)
 
     def chosen_layer(self) -> QgsVectorLayer:
@@ -185,7 +187,9 @@ class FitForm(QWidget):
         settings = self._settings()
         for name, row in self.rows.items():
             for widget in filter(None, (self._labels[name], row.widget)):
-                widget.setVisible(self._options[name].applies(settings))
+                group = widget.parentWidget()
+                shut = group in (self.advanced, self.priors) and group.isCollapsed()
+                widget.setVisible(self._options[name].applies(settings) and not shut)
         if settings.kind.counted:
             label, tip = map(translated, settings.kind.exposure)
             self._labels["exposure"].setText(label)
