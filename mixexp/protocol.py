@@ -18,6 +18,7 @@ Array = NDArray[Any]
 # A user's basis functions: from `Rows.inputs` to (row, function), both standardised.
 Basis = Callable[[Array], Array]
 STEP = 1e-5  # for their derivatives
+LEAST_IN_SHARED = 5  # rows, in any group of which a shared model says something
 
 
 ABSENT: Any = None  # the default of an optional array of a ByRow
@@ -54,7 +55,9 @@ class Rows(ByRow):
     # (row, 2): the least and the most that a censored target can be, on its scale. An open end is
     # infinite, and both are NaN for an exact target. A censored row's target is only a stand-in.
     bounds: Array = ABSENT
-    groups: Array = ABSENT  # (row, grouping): the number of its district; NaN for a new one
+    # (row, grouping): the number of its district. New districts are NaN, which counts as one, or
+    # are told apart by negative numbers.
+    groups: Array = ABSENT
     errors: Array = ABSENT  # (row, 1): the target's published standard error, or NaN
 
     @property

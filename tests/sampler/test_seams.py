@@ -16,28 +16,28 @@ from tests.api.samples import FAMILIES, PLACES, columns, outcomes
 
 
 @dataclass(frozen=True)
-class Districts:
+class Stripes:
     """An effect for each of four stripes of the map."""
 
     edges: np.ndarray
 
-    name = prefix = "districts"
+    name = prefix = "stripes"
     stored_as = ("edges",)
 
     @classmethod
     def chosen(cls, rows, settings):
-        return cls(np.quantile(rows.places[:, 0], [0.25, 0.5, 0.75]))
+        return [cls(np.quantile(rows.places[:, 0], [0.25, 0.5, 0.75]))]
 
     def design(self, rows):
         assert not rows.inputs.size  # no scenario moves it
         return np.eye(4)[np.digitize(rows.places[:, 0], self.edges)].T
 
 
-class JointDistricts(Districts, LinearTerm):
-    recorded, steps = ("district", "district_sd"), (0.5,)
+class JointStripes(Stripes, LinearTerm):
+    recorded, steps = ("stripe", "stripe_sd"), (0.5,)
 
     def start(self, priors):
-        return {"district": np.zeros(4), "district_sd": 0.5}
+        return {"stripe": np.zeros(4), "stripe_sd": 0.5}
 
     def scales(self, hyperparameters):
         return np.full(4, hyperparameters[0])
@@ -46,19 +46,19 @@ class JointDistricts(Districts, LinearTerm):
         return -0.5 * hyperparameters[0] ** 2
 
 
-class GibbsDistricts(Districts, GibbsTerm):
-    recorded = ("district",)
+class GibbsStripes(Stripes, GibbsTerm):
+    recorded = ("stripe",)
 
     def start(self, priors):
-        return {"district": np.zeros(4)}
+        return {"stripe": np.zeros(4)}
 
     def value(self, design, unknowns):
-        return unknowns["district"] @ design
+        return unknowns["stripe"] @ design
 
     def update(self, design, unknowns, working, priors, metropolis):
         precisions = 1 + design @ working.precisions
         means = design @ (working.precisions * working.response) / precisions
-        return {"district": metropolis.rng.normal(means, precisions**-0.5)}
+        return {"stripe": metropolis.rng.normal(means, precisions**-0.5)}
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class NormalDraws:
         return norm.ppf(probabilities[..., None], self.mean(rows), self.sds)
 
 
-@pytest.fixture(params=[JointDistricts, GibbsDistricts])
-def districts(request):
+@pytest.fixture(params=[JointStripes, GibbsStripes])
+def stripes(request):
     TERMS.append(request.param)
     yield
     TERMS.remove(request.param)
@@ -117,28 +117,26 @@ def assert_it_saves_loads_and_continues(model, data, path):
     np.testing.assert_equal(first, second)
 
 
-def test_a_new_term_fits_saves_loads_and_continues(districts, tmp_path):
+def test_a_new_term_fits_saves_loads_and_continues(stripes, tmp_path):
     data = columns()
     east = np.asarray(data[PLACES["coords"][0]])
-    stripes = np.digitize(east, np.quantile(east, [0.25, 0.5, 0.75]))
-    truth = np.array([1.0, -1.0, 1.0, -1.0])[stripes]
+    members = np.digitize(east, np.quantile(east, [0.25, 0.5, 0.75]))
+    truth = np.array([1.0, -1.0, 1.0, -1.0])[members]
     data["y"] = truth + np.random.default_rng(0).normal(0, 0.2, len(truth))
     model = fitted(data, "y", spatial_field=False, gates_on="inputs")
     assert np.std(model.predict(data)["pred_mean"] - truth) < 0.2
     assert_it_saves_loads_and_continues(model, data, tmp_path / "model")
     run, rows = model._state.run, model._state.training.rows
     effects = run.draws.mean(rows) - run.draws_without_terms.mean(rows)
-    np.testing.assert_allclose(effects, run.recorded[0]["district"][..., stripes], atol=1e-9)
+    np.testing.assert_allclose(effects, run.recorded[0]["stripe"][..., members], atol=1e-9)
 
 
 @pytest.mark.parametrize("target", ["visits", "flooded"])
-def test_a_new_term_serves_other_likelihoods_beside_the_field(districts, target, tmp_path):
+def test_a_new_term_serves_other_likelihoods_beside_the_field(stripes, target, tmp_path):
     data = outcomes(70)
     fitted(data, target, **FAMILIES[target]).save(tmp_path / "model")
     with np.load(tmp_path / "model") as arrays:
-        assert all(
-            np.ptp(arrays[f"run/draws0.{key}"], axis=1).all() for key in ("district", "field")
-        )
+        assert all(np.ptp(arrays[f"run/draws0.{key}"], axis=1).all() for key in ("stripe", "field"))
 
 
 def test_a_new_likelihood_fits_saves_loads_and_continues(monkeypatch, tmp_path):

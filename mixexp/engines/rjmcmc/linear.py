@@ -18,9 +18,12 @@ class Gaussian:
     well conditioned when a scale goes to zero or columns are collinear.
     """
 
-    def __init__(self, gram: Array, moments: Array, scales: Array) -> None:
+    def __init__(
+        self, gram: Array, moments: Array, scales: Array, whole: Array | None = None
+    ) -> None:
+        """If `gram` is a difference, `whole` is the diagonal before it, which sets its rounding."""
         self.scales = scales
-        self.factor = _factor(gram, scales)
+        self.factor = _factor(gram, scales, whole)
         self.whitened = lapack.dtrtrs(self.factor, moments * scales, lower=1)[0]
         # The log evidence over that of the model with every coefficient zero.
         self.log_gain = float(
@@ -40,7 +43,36 @@ class Gaussian:
         return mean, covariance, grad_scale
 
 
-def _factor(gram: Array, scales: Array) -> Array:
+class Bordered:
+    """As `Gaussian`, where the Gram matrix is [[gram, border], [borderᵀ, diag(diagonal)]].
+
+    A Schur complement integrates out the last coefficients, at a cost linear in their number.
+    """
+
+    def __init__(
+        self, gram: Array, border: Array, diagonal: Array, moments: Array, scales: Array
+    ) -> None:
+        first = len(gram)
+        self._border, self._moments = border, moments[first:]
+        information = scales[first:] ** 2 * diagonal
+        self._variances = scales[first:] ** 2 / (1 + information)  # given the first coefficients
+        scaled, means = border * np.sqrt(self._variances), self._variances * self._moments
+        self._first = Gaussian(
+            gram - scaled @ scaled.T,
+            moments[:first] - border @ means,
+            scales[:first],
+            gram.diagonal(),
+        )
+        own_gain = 0.5 * float(means @ self._moments - np.log1p(information).sum())
+        self.log_gain = self._first.log_gain + own_gain
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        first = self._first.draw(rng)
+        means = self._variances * (self._moments - first @ self._border)
+        return np.append(first, rng.normal(means, np.sqrt(self._variances)))
+
+
+def _factor(gram: Array, scales: Array, whole: Array | None) -> Array:
     """Where rows are so precise that the rounding of `gram` outweighs I, it allows for that.
 
     The allowance depends on the arguments alone, so a move and its reverse see the same values.
@@ -49,7 +81,8 @@ def _factor(gram: Array, scales: Array) -> Array:
         precision = gram * scales
         precision *= scales[:, None]
         diagonal = precision.ravel()[:: len(scales) + 1]
-        diagonal += 1 + rounding * diagonal if rounding else 1
+        sizes = diagonal if whole is None else whole * scales**2
+        diagonal += 1 + rounding * sizes if rounding else 1
         factor, failure = lapack.dpotrf(precision.T, lower=1, overwrite_a=1)
         if not failure:
             return factor

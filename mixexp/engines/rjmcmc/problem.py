@@ -50,7 +50,7 @@ class Problem:
         self.terms = [(term, term.at(rows)) for term in spec.terms]
         self.linear_terms = [(t, design) for t, design in self.terms if isinstance(t, LinearTerm)]
         self.gibbs_terms = [(t, design) for t, design in self.terms if isinstance(t, GibbsTerm)]
-        self.linear_name = " and ".join(term.name for term, _ in self.linear_terms)
+        self.linear_name = " and ".join(dict.fromkeys(term.name for term, _ in self.linear_terms))
         self.priors = priors
         self.prior = PriorDensity(priors, self.widths, spec.gates.columns(rows), spec.switching)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ...model.likelihoods.base import Likelihood
 from ...model.parameters import State
 from ...model.predictor import PER_EXPERT
 from ...protocol import Array
@@ -18,9 +19,13 @@ OF_EXPERTS = ("centres", "sharpness", "spreads", "coefficients")
 OF_NOISE = ("levels", "noise_trend", "log_variance")
 
 
+def keys_of(likelihood: Likelihood) -> list[str]:
+    """What is recorded, besides the terms' unknowns."""
+    return ["log_likelihood", *OF_EXPERTS, *OF_NOISE * likelihood.noisy, *likelihood.recorded]
+
+
 def record(problem: Problem, states: Sequence[State], log_likelihood: float) -> Record:
-    keys = ["log_likelihood", *OF_EXPERTS, *OF_NOISE * problem.likelihood.noisy]
-    keys += [*problem.likelihood.recorded, *(k for term, _ in problem.terms for k in term.recorded)]
+    keys = keys_of(problem.likelihood) + [k for term, _ in problem.terms for k in term.recorded]
     named = [{**state.to_stored(), "log_likelihood": log_likelihood} for state in states]
     # Single precision halves the model file, and errs far less than Monte Carlo does.
     return tuple({key: np.asarray(each[key], np.float32) for key in keys} for each in named)

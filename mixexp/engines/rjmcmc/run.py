@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from ...protocol import Array, Basis, Draws, Rows
 from ...spec.settings import Settings
 from ..convergence import ChainStatistics, Convergence
 from .chain import Chain
-from .records import Arrays
+from .records import Arrays, keys_of
 from .tuning import Tuning
 
 EXACT = {"coefficients", "slide"}  # draws that older files count as if they could be rejected
@@ -70,7 +71,10 @@ class Run:
                 "surface holds the places of the fitted rows. Fit it again, and share that."
             )
         chains = tuple(replace(chain, states=(), tunings=()) for chain in self.chains)
-        return replace(self, chains=chains)
+        recorded = [dict(arrays) for arrays in self.recorded]
+        for arrays, term in product(recorded, self.spec.terms):
+            arrays.update(term.withheld(rows, arrays))
+        return replace(self, recorded=tuple(recorded), chains=chains)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {
@@ -94,7 +98,7 @@ class Run:
         values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
         kind = LIKELIHOODS[settings.family]
         likelihood = kind.from_stored(_under(kind.prefix, values))
-        terms = [term.from_stored(own) for term in TERMS if (own := _under(term.prefix, values))]
+        terms = [term for each in TERMS for term in each.restored(partial(_under, named=values))]
         spec = ModelSpec.chosen(settings, terms, likelihood, basis)
         run = cls(
             recorded=tuple(_recorded(arrays, n, spec) for n in range(likelihood.predictors)),
@@ -107,7 +111,7 @@ class Run:
             sweeps=sweeps,
             stride=stride,
         )
-        drawn = {key for term in TERMS for key in term.recorded} & set(run.recorded[0])
+        drawn = set(run.recorded[0]) - {"experts", *keys_of(likelihood)}
         if drawn != {key for term in terms for key in term.recorded}:
             raise ValueError("The draws do not match the terms.")
         if run.draws.shape[0] != chains:

@@ -55,7 +55,7 @@ def sample(
 def _spec(
     rows: Rows, target: Array, settings: Settings, classes: int, basis: Basis | None
 ) -> ModelSpec:
-    terms = [term for kind in TERMS if (term := kind.chosen(rows, settings)) is not None]
+    terms = [term for kind in TERMS for term in kind.chosen(rows, settings)]
     likelihood = LIKELIHOODS[settings.family].chosen(rows, target, settings, classes)
     spec = ModelSpec.chosen(settings, terms, likelihood, basis)
     spec.check(rows)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .base import Term
+from .districts import Districts
 from .field import Field
 
-TERMS: list[type[Term]] = [Field]
+TERMS: list[type[Term]] = [Field, Districts]

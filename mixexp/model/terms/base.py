@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Union
 
@@ -24,8 +25,14 @@ class Term(Component, ABC):
 
     @classmethod
     @abstractmethod
-    def chosen(cls, rows: Rows, settings: Settings) -> Term | None:
-        """For these training rows, or None if the fit has no such term."""
+    def chosen(cls, rows: Rows, settings: Settings) -> Sequence[Term]:
+        """The terms of this kind that a fit to these rows has."""
+
+    @classmethod
+    def restored(cls, under: Callable[[str], Mapping[str, Any]]) -> Sequence[Term]:
+        """Those in a model file. `under` gives what it holds under a prefix."""
+        own = under(cls.prefix)
+        return [cls.from_stored(own)] if own else []
 
     @abstractmethod
     def start(self, priors: Priors) -> Unknowns: ...
@@ -45,6 +52,10 @@ class Term(Component, ABC):
     def reveals(self, rows: Rows) -> bool:
         """Whether sharing it would give these rows away."""
         return False
+
+    def withheld(self, rows: Rows, recorded: Mapping[str, Array]) -> dict[str, Array]:
+        """What a shared model holds in place of any draws that would tell of these rows."""
+        return {}
 
     def at(self, rows: Rows) -> Any:
         """The design. A scenario changes only inputs, so it cannot move a term that sees none."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ...protocol import Array, Rows, row_blocks
+from ...protocol import LEAST_IN_SHARED, Array, Rows, row_blocks
 from ...spec.priors import Priors
 from ...spec.settings import Settings
 from ..parameters import Unknowns
@@ -16,7 +16,6 @@ from .base import Hyperparameters, LinearTerm
 
 MAX_SITES = 600
 MAX_FUNCTIONS = 150
-LEAST_IN_CELL = 5  # places
 DECAY_MEAN, DECAY_SD = 0.5, 0.3
 
 
@@ -33,8 +32,8 @@ class Field(LinearTerm):
     steps = (0.2, 0.4)
 
     @classmethod
-    def chosen(cls, rows: Rows, settings: Settings) -> Field:
-        return cls.covering(rows.places) if settings.spatial_field else cls.empty()
+    def chosen(cls, rows: Rows, settings: Settings) -> list[Field]:
+        return [cls.covering(rows.places) if settings.spatial_field else cls.empty()]
 
     @classmethod
     def empty(cls) -> Field:
@@ -101,7 +100,7 @@ def _spread_sites(places: Array, count: int) -> Array:
         return places.mean(axis=0, keepdims=True)
     half = count // 2
     cut = len(places) * half // count
-    if cut < LEAST_IN_CELL:
+    if cut < LEAST_IN_SHARED:
         angles = 1 + 2 * np.pi * np.arange(count) / count
         ring = np.sqrt(2) * np.column_stack([np.cos(angles), np.sin(angles)])
         return places.mean(axis=0) + ring * places.std(axis=0)

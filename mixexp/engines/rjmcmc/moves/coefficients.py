@@ -11,10 +11,12 @@ from ....model.metropolis import Metropolis
 from ....model.parameters import State, Working
 from ....protocol import Array
 from ..evidence import Regression
-from ..linear import Gaussian
+from ..joint import Joint, take_turns
+from ..linear import Bordered, Gaussian
 from ..problem import Problem, sum_of
 
 HYPERPARAMETER_TRIES = 8
+MORE_TRIES = 4  # for each term after the first
 
 
 def redraw_coefficients(
@@ -26,32 +28,29 @@ def redraw_coefficients(
     small layer a rough field and noise look alike, and neither could move while the other was held.
     """
     rng, prior, structure = metropolis.rng, problem.prior, state.structure
-    working = working._replace(response=working.response - sum_of(problem.gibbs_terms, state))
+    drawn, held = take_turns(problem.linear_terms, rng)
+    fixed = sum_of([*problem.gibbs_terms, *held], state)
+    working = working._replace(response=working.response - fixed)
     experts = Regression(problem, structure, problem.double, working)
-    terms, designs = [t for t, _ in problem.linear_terms], [d for _, d in problem.linear_terms]
-    if not any(map(len, designs)):
+    if not any(len(design) for _, design in drawn):
         return replace(state, coefficients=experts.coefficients(experts.posterior.draw(rng)))
 
-    functions = np.vstack(designs) if len(designs) > 1 else designs[0]
-    design = (experts.weighted[:, None] * problem.regressors).reshape(-1, len(problem))
-    overlap, scaled = design @ functions.T, functions * np.sqrt(experts.precisions)
-    gram = np.block([[experts.gram, overlap], [overlap.T, scaled @ scaled.T]])
+    terms, joint = [term for term, _ in drawn], Joint(experts, drawn)
     weighted_target = experts.precisions * experts.response
-    moments = np.append(experts.moments, functions @ weighted_target)
+    moments = joint.moments(experts.response, experts.moments)
     misfit = float(weighted_target @ experts.response)
     # The shifts of skewed noise grow with its size, and come off the response.
-    shifts, weighted_shifts = experts.shifts, experts.precisions * experts.shifts
-    shift_moments = np.append(design @ shifts, functions @ weighted_shifts)
-    crossed, squared = float(weighted_target @ shifts), float(weighted_shifts @ shifts)
+    shifts, shift_moments = experts.shifts, joint.moments(experts.shifts)
+    crossed, squared = float(weighted_target @ shifts), float(experts.precisions * shifts @ shifts)
     # A point holds each term's hyperparameters in turn, then the log variance.
     edges = np.cumsum([0, *(len(term.steps) for term in terms)])
     owned = [(term, slice(a, b)) for term, a, b in zip(terms, edges, edges[1:])]
 
-    def given(point: Array) -> tuple[Gaussian, float]:
+    def given(point: Array) -> tuple[Gaussian | Bordered, float]:
         gain = math.exp(structure.log_variance - point[-1])
         scales = np.concatenate([experts.posterior.scales, *(t.scales(point[s]) for t, s in owned)])
         growth = gain**-0.5 - 1
-        posterior = Gaussian(gain * gram, gain * (moments - growth * shift_moments), scales)
+        posterior = joint.posterior(gain, moments - growth * shift_moments, scales)
         log_prior = sum(term.log_prior(problem.priors, point[own]) for term, own in owned)
         noise = (
             gain * (misfit + growth * (growth * squared - 2 * crossed)) + len(problem) * point[-1]
@@ -62,16 +61,15 @@ def redraw_coefficients(
     posterior, log_density = given(point)
     noise_step = 4 * problem.likelihood.noisy / math.sqrt(len(problem))
     steps = np.hstack([*(term.steps for term in terms), noise_step])
-    for _ in range(HYPERPARAMETER_TRIES):
+    for _ in range(HYPERPARAMETER_TRIES + MORE_TRIES * (len(terms) - 1)):
         moved = point + rng.normal(0, steps * np.exp(rng.uniform(-2.5, 0, len(steps))))
         moved[edges[:-1]] = abs(moved[edges[:-1]])  # the amplitudes
         moved_posterior, moved_density = given(moved)
         if metropolis.accepts(problem.linear_name, moved_density - log_density):
             point, posterior, log_density = moved, moved_posterior, moved_density
 
-    ends = np.cumsum([len(experts.gram), *map(len, designs)])
-    rotated, *drawn = np.split(posterior.draw(rng), ends[:-1])
-    for (term, own), coefficients in zip(owned, drawn):
+    rotated, *parts = np.split(posterior.draw(rng), np.cumsum(joint.sizes[:-1]))
+    for (term, own), coefficients in zip(owned, parts):
         state = state.updated(dict(zip(term.recorded, [coefficients, *point[own].tolist()])))
     structure = replace(structure, log_variance=float(point[-1]))
     return replace(state, structure=structure, coefficients=experts.coefficients(rotated))

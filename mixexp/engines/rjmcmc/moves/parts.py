@@ -36,5 +36,8 @@ def parts_from_prior(problem: Problem, state: State, rng: np.random.Generator) -
 def values_of(problem: Problem, parts: list[Array], shares: Array) -> Array:
     """(part, row)"""
     mixed = np.einsum("kn,kn->n", shares, parts[1] @ problem.regressors)
-    linear = [part @ design for part, (_, design) in zip(parts[2:], problem.linear_terms)]
+    linear = [
+        term.value(design, {term.recorded[0]: part})
+        for part, (term, design) in zip(parts[2:], problem.linear_terms)
+    ]
     return np.array([parts[0] @ problem.regressors, mixed, *linear])
