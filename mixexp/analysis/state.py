@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..data import groups
 from ..data.basis import UserBasis
 from ..data.encoding import Encoding
 from ..data.extent import Extent
@@ -137,8 +138,10 @@ class State:
             return self
         training, whole = self.training, State(self.origin, self.settings, self.run, self.misfits)
         run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
+        schema = training.encoding.schema
+        kept = groups.without_rows(schema.groupings, training.values.groups)
         synopsis = Synopsis(
-            encoding=training.encoding,
+            encoding=replace(training.encoding, schema=replace(schema, groupings=kept)),
             warnings=training.warnings,
             rows_used=self.rows_used,
             rows_left_out=len(training.left_out),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,11 @@ from .extent import Extent
 from .fields import CategoryField, NumberField
 from .findings import Answers, Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
+from .groups import BLANK, by_place, describe_new
 from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
 from .table import Table, listed
-
-BLANK = "(no value)"
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,11 @@ class Counting:
 class Reader:
     """For one question. What it finds on the way gathers in `findings`."""
 
-    def __init__(self, encoding: Encoding, extent: Extent, answers: Answers) -> None:
+    def __init__(
+        self, encoding: Encoding, extent: Extent, answers: Answers, fitted: Values | None = None
+    ) -> None:
+        """A shared model has no `fitted` rows."""
+        self._fitted = fitted
         self.schema, self._encoding, self._extent = encoding.schema, encoding, extent
         self.findings = Findings(answers.over(self.schema.answers))
 
@@ -71,6 +74,7 @@ class Reader:
         strays |= far.far_places(encoding, extent, values, table, findings)
         if not changed:
             strays |= far.broken_wholes(schema, values, table, findings)
+            values = self._in_districts(values)
         return Reading(table, values, strays & values.predictable)
 
     def row(self, data: Any, row: int) -> Reading:
@@ -156,6 +160,14 @@ class Reader:
             fault = "is negative" if sizes[row] < 0 else "has no value"
             reasons.setdefault(row, f"“{weights}” {fault}")
         return Counting(np.where(sizes >= 0, sizes * ~copies, np.nan), copies, reasons)
+
+    def _in_districts(self, values: Values) -> Values:
+        groups = values.groups
+        if self._fitted is not None:
+            fitted = self._fitted.groups, self._fitted.coordinates
+            groups = by_place(self.schema.groupings, groups, values.coordinates, fitted)
+        self.findings.note(describe_new(groups[values.predictable]))
+        return replace(values, groups=groups)
 
     def _settled(self, table: Table) -> tuple[Schema, Table]:
         held = [f for f in self.schema.fields if f.name in table.columns]

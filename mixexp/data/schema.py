@@ -233,10 +233,14 @@ class Schema:
         for index, field in enumerate(self.inputs):
             if field.name not in self.dropped:
                 inputs[:, index] = field.read(table.column(field.name), self.missing)
-        groups = [each.read(table, self.missing) for each in self.groupings]
+        places, numbers = (
+            self.coordinates(table),
+            {f.name: c for f, c in zip(self.inputs, inputs.T)},
+        )
+        groups = [each.read(table, self.missing, numbers, places) for each in self.groupings]
         return Values(
             inputs,
-            self.coordinates(table),
+            places,
             *self.read_outcome(table),
             groups=np.reshape(groups, (len(groups), len(table))).T,
             errors=self._errors(table),

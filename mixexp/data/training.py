@@ -96,6 +96,7 @@ class Training:
             schema.spatial,
             {**options, "priors": settings.priors.fingerprinted()},
             self.basis and [f"{scale.spread:.5g}" for scale in self.basis.scales],
+            *([grouping.named, grouping.name] for grouping in schema.groupings),
         ]
         return hashlib.sha256(
             ascii(kind).encode() + table[np.lexsort(table.T)].tobytes()

@@ -52,7 +52,8 @@ class Query:
         answers = Answers.checked(as_is, fix)
         if isinstance(data, Table):
             answers = answers.over(data.answers)
-        self.reader = Reader(state.posterior.encoding, state.extent, answers)
+        fitted = None if state.synopsis else state.training.values
+        self.reader = Reader(state.posterior.encoding, state.extent, answers, fitted)
 
     def watching(self) -> AbstractContextManager[Control]:
         return watching(*self._watchers)

@@ -10,13 +10,13 @@ from typing import Any
 from ..analysis.state import Synopsis
 from ..analysis.support import Support
 from ..analysis.tree import Split
+from ..data import groups
 from ..data.anonymity import anonymous, remarks
 from ..data.cells import OTHER_MARK
 from ..data.encoding import Encoding
 from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Answers, Remark
-from ..data.groups import Grouping
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
@@ -35,7 +35,8 @@ KEYS: dict[type, str] = {
     Encoding: "schema columns target typical_weight projection",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
     "relative_risk per derived wholes answers groupings limits censored zeros_shown margin",
-    Grouping: "name levels named",
+    groups.Named: "name levels",
+    groups.Found: "inputs figures circles",
     NumberField: "name decimal decimal_known codes form",
     CategoryField: "name levels",
     ClassField: "name levels kind",
@@ -169,10 +170,7 @@ def _schema(stored: dict[str, Any]) -> Schema:
         derived=tuple((str(name), str(base)) for name, base in stored["derived"]),
         wholes=tuple(Whole(_texts(w["names"]), float(w["total"])) for w in stored["wholes"]),
         answers=Answers.checked(**stored["answers"]),
-        groupings=tuple(
-            Grouping(str(g["name"]), tuple(g["levels"]), bool(g["named"]))
-            for g in stored["groupings"]
-        ),
+        groupings=tuple(map(groups.from_stored, stored["groupings"])),
         limits=_ends(stored["limits"]),
         censored=_ends(stored["censored"]),
         zeros_shown=bool(stored["zeros_shown"]),
