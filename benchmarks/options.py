@@ -18,6 +18,7 @@ STUDIES = (
     "scenarios",
     "noise",
     "positive",
+    "districts",
     "calibration",
 )
 
@@ -46,7 +47,7 @@ def parse(arguments: list[str] | None = None) -> Options:
     add(
         "--maps",
         type=_positive,
-        help=f"simulated maps in scenarios and noise (default: {Options.maps})",
+        help=f"simulated maps in scenarios, noise and districts (default: {Options.maps})",
     )
     add("--output", type=Path, help="folder for the results (default: build/bench)")
     given = {name: value for name, value in vars(parser.parse_args(arguments)).items() if value}

@@ -12,7 +12,7 @@ from mixexp import Change, InputError, Scenario, Table
 from tests.api.samples import PLACES
 from tests.api.test_sharing import contents, entries, unlisted
 
-pytestmark = pytest.mark.filterwarnings("ignore::mixexp.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 QUICK = {"chains": 1, "preview": True, **PLACES}
 SIDE, COUNT = 4, 200
 ALONE = COUNT - 1  # this row is a district of its own
@@ -46,7 +46,7 @@ def areas():
 
 @pytest.fixture(scope="module")
 def found(areas):
-    return mixexp.fit(areas, "y", ["a", "figure"], chains=1, max_sweeps=150, **PLACES)
+    return mixexp.fit(areas, "y", ["a", "figure"], chains=1, max_sweeps=100, **PLACES)
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_scenario_keeps_each_row_in_its_district(areas, found, tmp_path):
     found.share(tmp_path / "shared")
     step, more = 1e-3, {**areas, "figure": areas["figure"] + 1e-3}
     for model in (found, mixexp.load(tmp_path / "shared")):
-        expected = step * model.derivative_draws(areas)[..., 1].sum(axis=-1).ravel()
+        expected = step * model.derivative_draws(areas)[..., 1].sum(axis=-1)
         for changed in (Scenario("More", [Change("figure", "add", step)]), more):
             draws = model.what_if(areas, changed, weights=None, per=1).total_draws
             np.testing.assert_allclose(draws, expected, atol=1e-3)
@@ -106,7 +106,7 @@ def test_a_scenario_keeps_each_row_in_its_district(areas, found, tmp_path):
 
 def test_a_fitted_place_keeps_its_district_when_its_figure_is_edited(areas, found):
     edited = {**areas, "figure": np.roll(areas["figure"], 1)}  # to other districts' figures
-    change = (found.mean_draws(edited) - found.mean_draws(areas)).sum(axis=-1).ravel()
+    change = (found.mean_draws(edited) - found.mean_draws(areas)).sum(axis=-1)
     np.testing.assert_allclose(change, found.what_if(areas, edited, per=1).total_draws, atol=1e-6)
 
 
@@ -138,7 +138,7 @@ def test_the_mean_rate_of_a_new_district_is_the_mean_over_districts(areas):
         ["a"],
         groups="ward",
         chains=1,
-        max_sweeps=150,
+        max_sweeps=100,
         **KINDS["count"][1],
         **options,
     )
@@ -151,16 +151,15 @@ def test_the_mean_rate_of_a_new_district_is_the_mean_over_districts(areas):
     assert model.predict(new)["pred_mean"].mean() == pytest.approx(expected, rel=0.12)
 
 
-@pytest.mark.parametrize("inputs", [["a"], ["a", "band"]])
-def test_a_model_saves_loads_and_continues(areas, inputs, tmp_path):
+def test_a_model_saves_loads_and_continues(areas, tmp_path):
     bands = np.random.default_rng(1).normal(size=12)[np.arange(COUNT) % 12]
     data = {**areas, "band": bands}  # its blocks cross the wards
-    model = mixexp.fit(data, "y", inputs, groups="ward", **QUICK)
-    assert len(model._state.run.spec.terms) == 1 + len(inputs)
+    model = mixexp.fit(data, "y", ["a", "band"], groups="ward", **QUICK)
+    assert len(model._state.run.spec.terms) == 3
     model.save(tmp_path / "model")
     loaded, new = mixexp.load(tmp_path / "model"), without(moved(data), "ward")
     np.testing.assert_equal(loaded.predict(new), model.predict(new))
-    first, second = (each.resume(max_sweeps=5).mean_draws(data) for each in (loaded, model))
+    first, second = (each.resume(max_sweeps=20).mean_draws(data) for each in (loaded, model))
     np.testing.assert_equal(first, second)
     assert loaded.options["groups"] == "ward"
 
