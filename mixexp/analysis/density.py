@@ -9,7 +9,7 @@ import numpy as np
 from ..data.schema import Values
 from ..protocol import ABSENT, Array
 from .posterior import Posterior
-from .prediction import count_modes, stratified_levels
+from .prediction import by_row, count_modes, stratified_levels
 
 PROBABILITY = 0.9
 POINTS = 300  # evenly spaced, and as many again at quantiles, so that no narrow peak is missed
@@ -39,12 +39,18 @@ def distribution(posterior: Posterior, row: Values, competing: bool) -> Distribu
     values = _grid(encoding.target.restore(observations[0]) * size)
     if counted:
         values = np.unique(np.clip(values, 0, schema.ceiling * size).round())
-    repeated = replace(row[np.zeros(len(values), int)], bounds=ABSENT)
-    repeated.target[:] = values
-    heights = np.exp(posterior.log_density(repeated))
+    elif schema.kind.ratios:
+        values = values[values > 0]
+    repeated = replace(rows[np.zeros(len(values), int)], bounds=ABSENT)
+    densities = by_row(draws.log_density(repeated, encoding.target.standardise(values)))
+    heights = np.exp(densities.astype(float)).mean(axis=1) / encoding.target.spread
     masses = heights * (np.gradient(values) if len(values) > 1 else 1)
-    firsts, ends = highest_region(heights, masses)
     possible = posterior.limited(values) == values
+    if schema.kind.ratios and (zeros := np.mean(observations == 0)):
+        # A zero has a chance and no density. It belongs to the region, and is left off the curve.
+        possible, masses = np.append(False, possible), np.append(zeros, masses)
+        values, heights = np.append(0, values), np.append(np.inf, heights)
+    firsts, ends = highest_region(heights, masses)
     return Distribution(
         values=values[possible],
         heights=heights[possible],

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..protocol import Array, Rows
 from .fields import CategoryField
+from .margins import Smoothing
 from .scaling import Projection, Scale
 from .schema import Schema, Values
 from .world import is_web_mercator
@@ -67,6 +68,7 @@ class Encoding:
     target: Scale  # changes nothing unless the target is measured
     typical_weight: float
     projection: Projection | None
+    smoothing: Smoothing | None = None  # of the target's published errors
 
     @classmethod
     def of(cls, schema: Schema, training: Values) -> Encoding:
@@ -74,13 +76,17 @@ class Encoding:
         if schema.spatial:
             mercator = is_web_mercator(schema.crs)
             projection = Projection.of(training.coordinates, schema.geographic, mercator)
-        return cls(
+        plain = cls(
             schema,
             tuple(Scale.of(column) for column in _expand(schema, training)),
             _target_scale(schema, training.target),
             float(np.median(training.sizes)) if schema.weights else 1.0,
             projection,
         )
+        if not schema.margin:
+            return plain
+        target = plain.target.standardise(training.target)
+        return replace(plain, smoothing=Smoothing.of(plain.rows(training), target))
 
     @property
     def effects(self) -> list[Effect]:
@@ -100,14 +106,21 @@ class Encoding:
         unknown = 0.0 if self.schema.exposure else 1.0
         pairs = zip(self.columns, _expand(self.schema, values))
         columns = [scale.standardise(column) for scale, column in pairs]
-        return Rows(
+        # The usual formula gives an estimate of zero no error, however few were asked.
+        errors = np.where(
+            values.errors + np.abs(values.target)[:, None] == 0, np.nan, values.errors
+        )
+        rows = Rows(
             np.column_stack(columns) if columns else np.empty((len(values), 0)),
             self.projection.places(values.coordinates) if self.projection else values.coordinates,
             np.nan_to_num(values.sizes / self.typical_weight, nan=unknown),
             self.target.standardise(values.bounds),
             values.groups,
-            values.errors / self.target.spread,
+            errors / self.target.spread,
         )
+        if self.smoothing is None:
+            return rows
+        return self.smoothing.applied(rows, self.target.standardise(values.target))
 
     def at_level(self, rows: Rows, field: str, level: str | None) -> Rows:
         """The same rows with one category set to `level` throughout."""

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..protocol import Array
+from ..protocol import Array, Rows
 from . import cells
 from .names import words_of
 from .table import Table
@@ -48,3 +48,36 @@ def standard_errors(name: str, margins: Array) -> Array:
     """(row, 1). A negative margin is a code for one that could not be worked out."""
     known = (margins >= 0) & (margins < NO_DATA)
     return np.where(known, margins / level_of(name)[1], np.nan)[:, None]
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Takes out of each error the part that follows its row's residual.
+
+    A survey's margin is worked out from its estimate, so a row that is low by chance also looks
+    precise. Weights that kept that part would pull the mean down.
+    """
+
+    line: tuple[float, ...]  # of the target on the inputs, by least squares, intercept first
+    spread: float  # of its residuals
+    slope: float  # of the log error in those
+
+    @classmethod
+    def of(cls, rows: Rows, target: Array) -> Smoothing | None:
+        known = (rows.errors > 0).any(axis=1) & ~rows.censored
+        if known.sum() < 3:
+            return None
+        design = np.column_stack([np.ones(len(rows)), rows.inputs])
+        line = np.linalg.lstsq(design, target, rcond=None)[0]
+        flat = cls(tuple(line.tolist()), float(np.std(target - design @ line)) or 1.0, 0.0)
+        both = np.column_stack([flat._residuals(rows, target), design])[known]
+        slope = np.linalg.lstsq(both, np.log(rows.errors[known, 0]), rcond=None)[0][0]
+        return replace(flat, slope=float(slope))
+
+    def applied(self, rows: Rows, target: Array) -> Rows:
+        factors = np.exp(-self.slope * self._residuals(rows, target))
+        return replace(rows, errors=rows.errors * factors[:, None])
+
+    def _residuals(self, rows: Rows, target: Array) -> Array:
+        gaps = (target - self.line[0] - rows.inputs @ np.array(self.line[1:])) / self.spread
+        return np.where(np.isnan(gaps) | rows.censored, 0, np.tanh(gaps / 2))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtri, softmax, stdtr, stdtrit
 
 from ..protocol import Array, Rows
-from .noise import student_log_density
+from .noise import effective_sizes, student_log_density
 
 TINY = 1e-300
 # Multiples of these, less their whole parts, fill a cube evenly.
@@ -61,7 +61,14 @@ def truncated_t(
     return np.clip(centres + side * scales * np.where(most > TINY, standard, 0), *bounds.T)
 
 
-def own_values(part: Parts, exact: Array, rows: Rows, size_share: Array, draws: Array) -> Array:
+def own_values(
+    part: Parts,
+    exact: Array,
+    rows: Rows,
+    size_share: Array,
+    draws: Array,
+    typical_error: float = 0.0,
+) -> Array:
     """The target less the luck of one observation, as in Fay and Herriot's model: (draw, row).
 
     Luck is the published error, or else the part of the noise that shrinks with population.
@@ -70,10 +77,15 @@ def own_values(part: Parts, exact: Array, rows: Rows, size_share: Array, draws: 
     errors, degrees = exact - part.centres, part.degrees
     variances = np.exp(part.log_variances)
     share = np.where(np.isnan(size_share), _levels(draws, SHARE), size_share)
-    luck = share / (share + (1 - share) * rows.sizes)
-    if rows.errors.size:
-        published = rows.errors[:, 0] ** 2 * (degrees - 2) / (degrees * variances)
-        luck = np.where(np.isnan(published), luck, np.minimum(published, 1))
+    sizes = effective_sizes(rows, typical_error)
+    own, chance = 1 - share, share / sizes  # in a typical row's variances
+    if typical_error:
+        usual = variances * degrees / (degrees - 2) / (own + chance)
+        published = typical_error**2 / usual
+        # Errors that differ show the share. Errors that are alike show only what they leave over.
+        own, chance = np.maximum(own, 1 - published), published / sizes
+        variances = usual * (own + chance) * (degrees - 2) / degrees
+    luck = chance / (own + chance)
     # A large error suggests that the row's noise is large in both of its parts.
     variances = (degrees * variances + errors**2) / (degrees - 1)
     doubt = np.sqrt(luck * (1 - luck) * variances) * ndtri(_levels(draws, LUCK))

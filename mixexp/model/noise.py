@@ -1,4 +1,4 @@
-"""Skewed Student-t noise, and how population weights scale it.
+"""Skewed Student-t noise, and how population weights or published errors scale it.
 
 The noise is a mixture of t's on the rungs of a ladder. From one rung to the next, the distance
 from a common foot grows by a factor that the skew sets, as in a lognormal, and the scale grows with
@@ -6,6 +6,8 @@ it. Their mean is zero, and with no skew all are one t.
 """
 
 from __future__ import annotations
+
+from typing import Protocol
 
 import numpy as np
 from scipy.special import gammaln, softmax, stdtrit
@@ -20,11 +22,33 @@ HEIGHT = 2.0  # of the middle t above the foot, in its own scales. More would sl
 # The part of a t's variance that is the same on every rung. Without it the noise has a hard edge,
 # which experts fitted to few rows would trace through the lowest of them.
 FLOOR = 0.4
+MOST_PRECISE = 1e3  # a published error counts for at most so many typical ones
+
+
+class Sized(Protocol):
+    @property
+    def sizes(self) -> Array: ...
+
+    @property
+    def errors(self) -> Array: ...
 
 
 def trend_variables(rows: Rows) -> Array:
     """What the noise's trend sees, whatever the gates do: (variable, row)."""
     return Gates().variables(rows)
+
+
+def typical_error(errors: Array) -> float:
+    """0 without any. Rounded, since a median can be one row's own, which must not be shared."""
+    return float(f"{np.median(errors[errors > 0]):.2g}") if np.any(errors > 0) else 0.0
+
+
+def effective_sizes(rows: Sized, typical: float) -> Array:
+    """Each row's precision over a typical row's: by its published error, or else by its size."""
+    if not (typical and rows.errors.size):
+        return rows.sizes
+    ratios = np.clip((rows.errors[:, 0] / typical) ** 2, 1 / MOST_PRECISE, MOST_PRECISE)
+    return np.where(np.isnan(ratios), rows.sizes, 1 / ratios)
 
 
 def log_size_factor(size_share: float | Array, sizes: Array) -> Array:

@@ -17,6 +17,7 @@ from ..data.encoding import Encoding
 from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Answers, Remark
+from ..data.margins import Smoothing
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
 from ..data.training import LeftOut, Training
@@ -32,7 +33,8 @@ FORMAT_1_REMARK = re.compile(
     r"|“.*” is read as categories because .*"
 )
 KEYS: dict[type, str] = {
-    Encoding: "schema columns target typical_weight projection",
+    Encoding: "schema columns target typical_weight projection smoothing",
+    Smoothing: "line spread slope",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
     "relative_risk per derived wholes answers groupings limits censored zeros_shown margin",
     groups.Named: "name levels",
@@ -148,7 +150,13 @@ def _encoding(stored: dict[str, Any]) -> Encoding:
         target=_scale(stored["target"]),
         typical_weight=float(stored["typical_weight"]),
         projection=_projection(stored["projection"]) if stored["schema"]["spatial"] else None,
+        smoothing=_smoothing(stored["smoothing"]) if stored.get("smoothing") else None,
     )
+
+
+def _smoothing(stored: dict[str, Any]) -> Smoothing:
+    line = tuple(map(float, stored["line"]))
+    return Smoothing(line, float(stored["spread"]), float(stored["slope"]))
 
 
 def _schema(stored: dict[str, Any]) -> Schema:

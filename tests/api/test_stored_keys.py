@@ -12,7 +12,7 @@ from tests.api.samples import PLACES, columns
 NUMBER = "name decimal decimal_known codes form"
 SCALE = "centre spread"
 ENCODING = {
-    "encoding": "schema columns target typical_weight projection",
+    "encoding": "schema columns target typical_weight projection smoothing",
     "encoding.schema": "target inputs dropped weights coords spatial crs geographic missing family "
     "exposure relative_risk per derived wholes answers groupings limits censored "
     "zeros_shown margin",

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import simpson
 
+import mixexp
 from benchmarks.generative import draw_rows
 from mixexp.engines import rjmcmc, variational
 from mixexp.model.likelihoods import student
@@ -114,9 +115,10 @@ def test_own_values_of_normal_noise_are_those_of_fay_and_herriot(published):
     between, within = 0.6, np.array([0.4, 0.1, 2.0])
     target, draws = np.array([3.0, -1.0, 0.5]), np.arange(4000)
     rows = Rows(np.empty((3, 0)), np.empty((3, 0)), 0.4 / within)
-    rows = replace(rows, errors=np.sqrt(within)[:, None]) if published else rows
+    if published:
+        rows = replace(rows, sizes=np.ones(3), errors=np.sqrt(within)[:, None])
     part = Parts(np.zeros(1), np.ones((1, 1, 3)), np.log(between + within), np.array(1e7))
-    values = own_values(part, target, rows, np.array(0.9 if published else 0.4), draws)
+    values = own_values(part, target, rows, np.array(0.4), draws, 0.4**0.5 * published)
     variances = 1 / (1 / between + 1 / within)
     assert values.mean(axis=0) == pytest.approx(
         variances * (1 / between + target / within), abs=0.01
@@ -135,3 +137,26 @@ def test_a_censored_row_is_completed_from_the_parts_that_reach_it():
         return stats.t.sf(np.subtract.outer(x, centres), 5) @ [0.5, 0.3, 0.2]
 
     assert stats.kstest(values, lambda x: 1 - above(x) / above(1.0)).statistic < 0.01
+
+
+def survey(seed, count=400):
+    """Percentages from samples of very unequal size, with errors worked out from the estimates."""
+    rng = np.random.default_rng(seed)
+    x, asked = rng.normal(size=count), np.ceil(rng.lognormal(4.5, 1.2, count)) + 10
+    means = 8 + 2 * np.tanh(x)
+    own = means + rng.normal(0, 0.7, count)
+    found = rng.binomial(asked.astype(int), own / 100) / asked
+    errors = 100 * np.sqrt((found * (1 - found) + 0.5 / asked) / asked)
+    return {"x": x, "pct": 100 * found, "se": errors}, means, own
+
+
+@pytest.mark.parametrize("family", ["continuous", "positive"])
+def test_margins_tell_luck_from_an_area_without_pulling_the_mean_down(family):
+    data, means, own = survey(0)
+    assert np.average(data["pct"] - means, weights=data["se"] ** -2.0) < -0.6
+    with pytest.warns(UserWarning, match="not converged"):
+        model = mixexp.fit(data, "pct", ["x"], margin="se", family=family, chains=1, max_sweeps=60)
+    found = model.estimate(data)
+    assert abs(np.mean(model.predict(data)["pred_mean"] - means)) < 0.25
+    assert np.std(found["est_mean"] - own) < 0.35 * np.std(data["pct"] - own)
+    assert 0.85 < np.mean((found["est_lo"] < own) & (own < found["est_hi"])) < 0.98

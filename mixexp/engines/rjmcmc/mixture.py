@@ -6,6 +6,7 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from ...model.noise import Sized
 from ...model.parameters import State, Structure
 from ...protocol import Array
 from .problem import Problem, sum_of
@@ -16,7 +17,7 @@ class Noise(Protocol):
 
     def completed(self, target: Array, state: State) -> Array: ...
 
-    def log_variance_offsets(self, sizes: Array, state: State) -> Array | float: ...
+    def log_variance_offsets(self, rows: Sized, state: State) -> Array | float: ...
 
     def log_densities(self, errors: Array, log_variances: Array, state: State) -> Array: ...
 
@@ -31,7 +32,7 @@ class Mixture:
         self.problem, self._state, self._common = problem, state, common
         self._noise = cast(Noise, problem.likelihood)
         self._response = self._noise.completed(problem.target, state) - sum_of(problem.terms, state)
-        self._offsets = self._noise.log_variance_offsets(problem.sizes, state)
+        self._offsets = self._noise.log_variance_offsets(problem, state)
 
     def coefficients(self, structure: Structure) -> Array:
         return self._common + structure.spreads * structure.departures

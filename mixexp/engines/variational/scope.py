@@ -38,6 +38,11 @@ def check(settings: Settings, rows: Rows | None, classes: int) -> None:
             "The variational engine cannot fit a target whose values are only bounds.",
             'Use engine="rjmcmc".',
         )
+    if settings.margin:
+        raise Unsupported(
+            "The variational engine cannot use a margin of error.",
+            'Use engine="rjmcmc", or leave margin unset.',
+        )
     if settings.groups or (rows is not None and rows.groups.size):
         found = ' To fit without that, set as_is=["district_input"].' * (not settings.groups)
         raise Unsupported(

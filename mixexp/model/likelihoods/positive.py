@@ -13,6 +13,7 @@ from scipy.special import expit, zeta
 from ...protocol import Array, Draws, Rows, row_blocks
 from ...spec.settings import Settings
 from ..metropolis import Metropolis
+from ..noise import typical_error
 from ..parameters import State, Unknowns
 from ..predictor import Predictor
 from .amounts import Amounts
@@ -50,9 +51,7 @@ class Positive(Anchored):
         some = target > 0
         logs, share = np.log(target[some]), some.mean()
         spread = float(np.clip(np.sqrt(logs.var() + 1 - share), LEAST_SPREAD, MOST_SPREAD))
-        errors = (rows.errors[some] / target[some, None]).ravel()
-        # A median can be one row's own value, which a shared model must not hold.
-        typical = float(f"{np.median(errors[errors > 0]):.2g}") if np.any(errors > 0) else 0.0
+        typical = typical_error(rows.errors[some] / target[some, None])
         zeros = bool(np.any(rows.ends(target)[1] <= 0))
         return cls(np.log([share]) + logs.mean(), spread, 0, False, True, zeros, typical)
 

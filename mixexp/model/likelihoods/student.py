@@ -9,16 +9,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from ...protocol import Array, Draws
+from ...protocol import Array, Draws, Rows
+from ...spec.settings import Settings
 from ..measurement import truncated_t
 from ..metropolis import Metropolis
 from ..noise import (
     CHANCES,
     RUNGS,
+    Sized,
+    effective_sizes,
     log_size_factor,
     rung_log_densities,
     rung_shapes,
     skewed_log_density,
+    typical_error,
 )
 from ..parameters import State, Unknowns, Working
 from ..predictor import Predictor
@@ -35,12 +39,19 @@ RIDGE = 1e-8  # lets collinear regressors be solved for
 
 @dataclass(frozen=True)
 class StudentT(Likelihood):
+    typical_error: float = 0.0  # of those published
+
+    prefix, stored_as = "margins", ("typical_error",)
     noisy = True
     # The share is of the noise that shrinks with population.
     recorded = ("degrees", "size_share", "skew")
     # Each row's precision multiplier, which t made it, and how far it lies from its stand-in.
     latent = ("tail_weights", "rungs", "shifts")
-    added = ("skew", "rungs", "shifts")
+    added = ("skew", "rungs", "shifts", "typical_error")
+
+    @classmethod
+    def chosen(cls, rows: Rows, target: Array, settings: Settings, classes: int) -> Likelihood:
+        return cls(typical_error(rows.errors))
 
     def start(self, fit: Fit) -> Unknowns:
         shape = {"degrees": 10.0, "size_share": 0.5, "skew": 0.0}
@@ -52,7 +63,7 @@ class StudentT(Likelihood):
         return {"tail_weights": np.ones(len(rungs)), "rungs": rungs, "shifts": 0.0}
 
     def working(self, fit: Fit, rng: np.random.Generator) -> Working:
-        state, by_size = fit.state, self.log_variance_offsets(fit.sizes, fit.state)
+        state, by_size = fit.state, self.log_variance_offsets(fit, fit.state)
         centres, scales = rung_shapes(state["skew"], state["rungs"])
         precisions = state["tail_weights"] * np.exp(-by_size) / scales**2
         offsets = centres * np.exp(0.5 * by_size) if state["skew"] else None
@@ -76,7 +87,7 @@ class StudentT(Likelihood):
             )
 
         steps = {"tails": _step_degrees}
-        if np.any(fit.sizes != 1):
+        if np.any(fit.sizes != 1) or self.typical_error:
             steps["weights"] = _step_size_share
         log_density = score(state)
         for move, step in TRIES * list(steps.items()):
@@ -106,7 +117,9 @@ class StudentT(Likelihood):
         return state.updated({"tail_weights": 2 * gammas / (state["degrees"] + standardised)})
 
     def draws(self, predictors: Sequence[Predictor]) -> Draws:
-        return (SwitchDraws if predictors[0].spec.switching else BlendDraws)(predictors[0])
+        return (SwitchDraws if predictors[0].spec.switching else BlendDraws)(
+            predictors[0], self.typical_error
+        )
 
     def traces(self, recorded: Mapping[str, Array]) -> dict[str, Array]:
         scale = np.exp(0.5 * recorded["log_variance"])
@@ -117,7 +130,8 @@ class StudentT(Likelihood):
         """With the chain's present value of each censored row."""
         return target + state["shifts"]
 
-    def log_variance_offsets(self, sizes: Array, state: State) -> Array | float:
+    def log_variance_offsets(self, rows: Sized, state: State) -> Array | float:
+        sizes = effective_sizes(rows, self.typical_error)
         return log_size_factor(state["size_share"], sizes) if np.any(sizes != 1) else 0.0
 
     def log_densities(self, errors: Array, log_variances: Array, state: State) -> Array:
@@ -129,7 +143,7 @@ class StudentT(Likelihood):
         return weights * errors * (degrees + 1) / (degrees * np.exp(log_variances) + errors**2)
 
     def _log_variances(self, fit: Fit, state: State) -> Array:
-        return fit.log_variances(state.structure) + self.log_variance_offsets(fit.sizes, state)
+        return fit.log_variances(state.structure) + self.log_variance_offsets(fit, state)
 
     def _rung_chances(self, fit: Fit, state: State, errors: Array) -> Array:
         """(rung, row)"""

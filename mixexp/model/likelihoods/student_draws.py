@@ -12,6 +12,7 @@ from ..measurement import Parts, inexact, own_values
 from ..noise import (
     CHANCES,
     RUNGS,
+    effective_sizes,
     log_size_factor,
     rung_shapes,
     skewed_errors,
@@ -22,7 +23,8 @@ from ..predictor import Predictor
 
 
 class BlendDraws:
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Predictor, typical_error: float) -> None:
+        self._typical_error = typical_error
         self._predictor, self.shape = predictor, predictor.shape
         self.mean, self.gradient, self.shares = predictor.mean, predictor.gradient, predictor.shares
         self._trend = predictor.recorded["noise_trend"].astype(float)
@@ -52,7 +54,9 @@ class BlendDraws:
         exact = np.tile(target.astype(float), (len(self._numbers), 1, 1))
         for block, rungs in self._rungs(rows, inexact(rows, target)):
             exact[..., block] = rungs.given(rows[block], target[block], self._numbers)[1]
-        values = own_values(self._whole(rows), exact, rows, self._known_share, self._numbers)
+        values = own_values(
+            self._whole(rows), exact, rows, self._known_share, self._numbers, self._typical_error
+        )
         return values.reshape(*self.shape, len(rows))
 
     def observations(self, rows: Rows, probabilities: Array) -> Array:
@@ -77,7 +81,8 @@ class BlendDraws:
         return self._shared_log_variances(rows) + self._predictor.levels(rows)
 
     def _shared_log_variances(self, rows: Rows) -> Array:
-        common = log_size_factor(self._size_share, rows.sizes) + self._log_variance
+        sizes = effective_sizes(rows, self._typical_error)
+        common = log_size_factor(self._size_share, sizes) + self._log_variance
         return common + self._trend @ trend_variables(rows)
 
 
@@ -94,7 +99,9 @@ class SwitchDraws(BlendDraws):
         result = np.empty((len(self._numbers), len(rows)))
         for draws, experts in self._experts(rows):
             expert, exact = experts.given(rows, target, draws)
-            result[draws] = own_values(expert, exact, rows, self._known_share[draws], draws)
+            result[draws] = own_values(
+                expert, exact, rows, self._known_share[draws], draws, self._typical_error
+            )
         return result.reshape(*self.shape, len(rows))
 
     def observations(self, rows: Rows, probabilities: Array) -> Array:
