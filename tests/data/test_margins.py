@@ -1,5 +1,7 @@
 """Published margins of error, and what is mistaken for them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,8 +14,8 @@ ERRORS = 150 / np.sqrt(georgia().TotPop90.to_numpy())
 
 
 def in_units(training, values=None):
-    encoding = training.encoding
-    rows = training.rows if values is None else encoding.rows(values)
+    encoding = replace(training.encoding, smoothing=None)
+    rows = encoding.rows(training.values if values is None else values)
     return rows.errors[:, 0] * encoding.target.spread
 
 
