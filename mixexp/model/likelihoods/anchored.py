@@ -14,6 +14,7 @@ from .base import ROUGH_SWEEPS, Fit
 from .link import Linked
 
 ROUGH_REACH = 2.0  # in rough sweeps the anchor stays this near to what each row alone suggests
+MOST_CURVATURE = 1e20  # an anchor that has strayed could overflow single precision
 
 
 class Anchored(Linked):
@@ -52,7 +53,7 @@ class Anchored(Linked):
         # within a bound or at an extra zero, the row must not hold the fit to the anchor.
         least = np.clip(abs(slope) / step, information / 1000, information / 10)
         curvature = np.maximum((2 * at - below - above) / step**2, least)
-        peak = anchor + slope / curvature
+        peak, curvature = anchor + slope / curvature, np.minimum(curvature, MOST_CURVATURE)
         return Working((peak - self.centres[0]) / self.spread, curvature * self.spread**2)
 
     def conditional(self, fit: Fit) -> Callable[[Array], Array]:
