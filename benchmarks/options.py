@@ -20,6 +20,7 @@ STUDIES = (
     "positive",
     "districts",
     "calibration",
+    "estimates",
 )
 
 

@@ -1,5 +1,6 @@
 """Bayesian mixtures of experts for spatial data: predictions and local derivatives."""
 
+from .analysis.derivatives import Ratios
 from .analysis.prediction import CLEAR, FAR
 from .analysis.scores import Score
 from .analysis.totals import FLAGS, Line, Total

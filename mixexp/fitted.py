@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from .analysis.links import link_of
 from .analysis.misfit import find_misfits
 from .analysis.posterior import Posterior
 from .analysis.state import State, Synopsis
@@ -84,6 +85,7 @@ class Model:
 
     quantity = _fact(lambda s: s.schema.quantity, "What the mean is, in a few words.")
     relative_risk = _fact(lambda s: s.schema.relative_risk, "If the exposure is expected counts.")
+    ratio = _fact(lambda s: link_of(s.schema).ratio, "Such as “odds ratio”. Empty if continuous.")
     has_density = _fact(lambda s: s.has_density, "False for a yes or no, or a class.")
     class_names = _fact(lambda s: s.schema.classes, "`classes` as text, even if they are codes.")
     effects = _fact(lambda s: s.posterior.labels, "Labels for the last axis of `derivative_draws`.")
@@ -111,7 +113,7 @@ class Model:
 
     def __repr__(self) -> str:
         return (
-            f"<Model of {self._state.schema.subject} on {', '.join(self.inputs)}, from "
+            f"<Model of {self._state.schema.subject} on {', '.join(self.inputs) or 'place'}, from "
             f"{self.rows_used:,} rows. {self.diagnostics.verdict}>"
         )
 
@@ -163,6 +165,15 @@ class Model:
         """Flat columns for a layer: `predict`'s, or for classes pred_class, pred_prob, p_LABEL."""
         return columns.output_fields(Query(self._state, data, **how), threshold)
 
+    def estimate(self, data: Any, **how: Unpack[Watched]) -> dict[str, Array]:
+        """Each area's own value, given its target. `predict` gives that of areas like it.
+
+        est_mean, with its 90% interval est_lo, est_hi. excess, excess_lo and excess_hi compare it
+        with what its inputs lead one to expect anywhere on the map: a ratio for counts and positive
+        targets, otherwise a difference. p_excess is the probability that it is the higher.
+        """
+        return columns.estimates(Query(self._state, data, **how))
+
     def mean_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
         return self._state.posterior.mean_draws(Query(self._state, data, as_is, fix).read().values)
@@ -173,7 +184,11 @@ class Model:
         return self._state.posterior.derivative_draws(values)
 
     def derivatives(self, data: Any, **how: Unpack[Watched]) -> dict[str, Array]:
-        """median, lo, hi (90%), p_positive and far_from_fit, each (row, effect)."""
+        """median, lo, hi (90%), p_positive and far_from_fit, each (row, effect).
+
+        Unless the target is continuous, also the rate or odds ratio for a `step` in the input:
+        ratio, ratio_lo, ratio_hi. A positive target has percent, percent_lo, percent_hi instead.
+        """
         return columns.derivatives(Query(self._state, data, **how))
 
     def log_density(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:

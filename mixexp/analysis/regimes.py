@@ -40,6 +40,9 @@ def partition(
     posterior: Posterior, fitted: Values, target_sd: float, values: Values, control: Control
 ) -> Partition:
     """The regimes come from the fitted rows alone, so they are the same for any `values`."""
+    if not posterior.labels:  # nothing that could differ
+        ones = np.where(values.predictable, 1.0, np.nan)
+        return Partition(1, ones, ones.copy(), np.empty((1, 0)), np.empty(0))
     quiet = Control(cancelled=control.cancelled)
     # Sorted, so that the choice does not depend on the order of the rows.
     order = np.lexsort(np.hstack([fitted.inputs, fitted.coordinates]).T)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..data import groups
 from ..data.basis import UserBasis
 from ..data.encoding import Encoding
@@ -19,7 +21,10 @@ from ..engines import engine_of, method_of
 from ..engines.base import Run
 from ..engines.diagnostics import Diagnostics
 from ..errors import InputError
+from ..model.terms.field import Field
+from ..protocol import Array
 from ..spec.settings import Settings
+from .estimate import Anywhere
 from .posterior import Posterior
 from .prediction import r_squared
 from .support import Support
@@ -40,6 +45,7 @@ class Synopsis:
     fingerprint: str  # for a validation to match
     support: Support
     extent: Extent
+    sites: Array
     splits: list[Split] | None  # of a variational fit's best tree
     basis: UserBasis | None = None
 
@@ -107,6 +113,20 @@ class State:
         return Extent.of(self.training.encoding, self.training.values)
 
     @cached_property
+    def sites(self) -> Array:
+        """Places that stand for the fitted ones and give none away: the field's, or the middle."""
+        if self.synopsis:
+            return self.synopsis.sites
+        places = self.training.rows.places
+        sites = Field.covering(places).sites
+        return sites if len(sites) else np.zeros((1, places.shape[1]))
+
+    @cached_property
+    def anywhere(self) -> Anywhere:
+        experts = getattr(self.run, "draws_without_terms", self.run.draws)  # trees have no terms
+        return Anywhere(replace(self.posterior, draws=experts), self.sites)
+
+    @cached_property
     def r_squared(self) -> float:
         if self.synopsis:
             return self.synopsis.r_squared[self._view]
@@ -150,6 +170,7 @@ class State:
             fingerprint=self.data_fingerprint,
             support=self.support.without_rows(),
             extent=self.extent.without_rows(),
+            sites=self.sites,
             splits=splits,
             basis=training.basis,
         )

@@ -57,7 +57,8 @@ class Support:
         """The ends of a range are rows' values, so they are rounded."""
         sds = dict(zip((e.field for e in self.encoding.effects), self.encoding.effect_steps))
         seen = {name: _rounded_inwards(ends, sds[name]) for name, ends in self.seen.items()}
-        return replace(self, seen=seen, known=None, near=self._neighbours[2])
+        near = self._neighbours[2] if sds else ALWAYS_NEAR
+        return replace(self, seen=seen, known=None, near=near)
 
     def among(self, values: Values) -> Support:
         """With the rows asked about in place of the fitted ones, if those are not held."""

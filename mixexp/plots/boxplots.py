@@ -35,7 +35,7 @@ def area_figure(
     paragraphs = [
         (wrapped(title, 64), theme.heading(title, 13)),
         (wrapped(area.caveat, 84), {**theme.heading(area.caveat, 10), "color": theme.warning}),
-        (wrapped(values_sentence(area), 96), theme.plain(10)),
+        *((wrapped(line, 96), theme.plain(10)) for line in values_sentence(area).split("\n")),
         (wrapped(area.sentence, 96), theme.plain(10)),
     ]
     paragraphs = [(text, style) for text, style in paragraphs if text]
@@ -43,25 +43,38 @@ def area_figure(
         0.1 + (text.count("\n") + 1) * style["fontsize"] * 1.25 / 72 for text, style in paragraphs
     ]
     tops = 0.15 + np.cumsum([0, *heights])
-    height = tops[-1] + max(2.6, 1.15 * least_height(area))
-    figure = Figure(figsize=(8, height))
-    draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
-    figure.set_layout_engine(_margins(area, per_sd, header=tops[-1]))
+    height = tops[-1] + (max(2.6, 1.15 * least_height(area)) if area.effects else 0.1)
+    figure = Figure(figsize=(8, height), facecolor=theme.background)
+    if area.effects:
+        draw_boxplots(figure, area, per_sd=per_sd, theme=theme)
+        figure.set_layout_engine(_margins(area, per_sd, header=tops[-1]))
     for (text, style), top in zip(paragraphs, tops):
         figure.text(0.025, 1 - top / height, text, va="top", **style)
     return figure
 
 
 def values_sentence(area: Area) -> str:
+    """With a line each for the area itself and for areas like it, if it has its own estimate."""
     width = area.pred_hi - area.pred_lo
     # Two figures of the interval's width are all that the model can tell apart.
     decimals = int(np.clip(1 - np.floor(np.log10(width)), 0, 15)) if width > 0 else 2
-    observed = f"{area.observed:,.{decimals}f}" if np.isfinite(area.observed) else "missing"
-    if area.yes_or_no and np.isfinite(area.observed):
-        observed = "yes" if area.observed else "no"
+
+    def span(mean: float, low: float, high: float, of: str = "") -> str:
+        return (
+            f"{mean:,.{decimals}f} (90% interval{of} {low:,.{decimals}f} to {high:,.{decimals}f})"
+        )
+
+    observed = area.bounds or "missing"
+    if np.isfinite(area.observed):
+        yes = "yes" if area.observed else "no"
+        observed = yes if area.yes_or_no else f"{area.observed:,.{decimals}f}"
+    predicted = span(area.pred_mean, area.pred_lo, area.pred_hi, " of the mean")
+    if (own := area.own) is None:
+        return f"For {area.target}: observed {observed}, predicted {predicted}"
     return (
-        f"For {area.target}: observed {observed}, predicted {area.pred_mean:,.{decimals}f} "
-        f"(90% interval of the mean {area.pred_lo:,.{decimals}f} to {area.pred_hi:,.{decimals}f})"
+        f"For {area.target}:\n"
+        f"This area: observed {observed}, estimated {span(own.est_mean, own.est_lo, own.est_hi)}\n"
+        f"Areas like it: predicted {predicted}\n{area.about_excess}"
     )
 
 

@@ -33,9 +33,9 @@ def _draw_curve(axes: Axes, response: Response, theme: Theme) -> None:
     axes.fill_between(values, response.lo, response.hi, label="90% interval", **band)  # type: ignore[arg-type]
     axes.plot(values, response.mean, color=theme.negative, linewidth=2, gid="curve")
     here = np.interp(current, values, response.mean)
-    axes.plot(current, here, "o", color=theme.text, label="This area, predicted")
+    axes.plot(current, here, "o", color=theme.text, label="Areas like this one")
     if np.isfinite(response.observed):
-        axes.plot(current, response.observed, "D", color=theme.positive, label="Observed")
+        axes.plot(current, response.observed, "D", color=theme.positive, label="Observed here")
     if len(response.seen):
         axes.plot(
             response.seen,
@@ -57,9 +57,9 @@ def _draw_levels(axes: Axes, response: Response, theme: Theme) -> None:
     axes.grid(axis="x", color=theme.faint)
     axes.hlines(values, response.lo, response.hi, theme.negative, lw=2, label="90% interval")
     axes.plot(response.mean, values, "o", color=theme.negative, gid="curve")
-    axes.plot(response.mean[current], current, "o", color=theme.text, label="This area, predicted")
+    axes.plot(response.mean[current], current, "o", color=theme.text, label="Areas like this one")
     if np.isfinite(response.observed):
-        axes.plot(response.observed, current, "D", color=theme.positive, label="Observed")
+        axes.plot(response.observed, current, "D", color=theme.positive, label="Observed here")
     axes.set_yticks(values, [wrapped(level, 30) for level in response.levels], **theme.plain())
     axes.set_ylim(len(values) - 0.5, -0.5)
     axes.set_xlabel(wrapped(f"Predicted {response.target}", 70), **theme.plain())

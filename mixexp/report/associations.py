@@ -10,6 +10,7 @@ from ..plots.tree import tree_figure
 from ..protocol import Array
 from ..results.areas import Area, Regimes
 from ..results.tree import Outline
+from ..wording.areas import ratio_figures, ratio_labels
 from ..wording.numbers import rounded, within
 from .markup import Html, interval_bar, picture, swatch, table, tag
 
@@ -69,9 +70,24 @@ def associations(
         ),
         tag("p", average.about_wholes) if average.about_wholes else "",
         table(header, rows),
+        _ratios(average, order),
         tag("h3", "Where the strongest associations hold") if maps else "",
         tag("div.maps", *maps),
     )
+
+
+def _ratios(average: Area, order: Array) -> Html:
+    if (ratios := average.ratios) is None:
+        return Html()
+    labels, name = ratio_labels(average, ratios), ratios.name.capitalize()
+    figures = {i: ratio_figures(ratios, i) for i in order}
+    rows = [(labels[i], median, f"{low} to {high}") for i, (median, low, high) in figures.items()]
+    words = (
+        f"The {ratios.name} for a round step in each input, with the others the same, averaged "
+        f"over the areas. {0 if ratios.percent else 1} would mean no association."
+    )
+    heading = tag("h3", "One overall figure for each input")
+    return tag("div", heading, tag("p", words), table(("Input", name, "90% interval"), rows))
 
 
 def regimes_section(regimes: Regimes | None, average: Area, basemap: Basemap) -> Html:

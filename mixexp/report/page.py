@@ -22,7 +22,7 @@ from ..errors import InputError
 from ..files.writing import write_whole
 from ..plots.maps import Basemap
 from ..protocol import Array
-from ..results.areas import area_of, read_group, regimes_of
+from ..results.areas import area_of, own_estimates, read_group, regimes_of
 from ..results.query import Query
 from ..results.scenarios.effect import ClassEffects, ScenarioEffect
 from ..results.tree import best_tree
@@ -31,7 +31,7 @@ from ..runtime.control import Control
 from ..wording.numbers import counted, far_caveat, with_caveat
 from .associations import associations, regimes_section, tree_section
 from .markup import Html, bullets, tag
-from .pattern import pattern_section
+from .pattern import excess_section, pattern_section
 from .scenarios import card, comparisons, scenarios_section
 from .style import STYLE
 from .trust import NOT_VALIDATED, data_section, trust_section
@@ -106,30 +106,38 @@ class Report:
     def _header(self, title: str) -> Html:
         schema, diagnostics, count = self.state.schema, self.state.diagnostics, len(self.values)
         scope = f"{schema.target.name} in {counted(count)}, "
-        scope += f"from {counted(len(schema.inputs), 'input')}."
+        scope += f"from {counted(len(schema.inputs), 'input')}." if schema.inputs else "smoothed."
         if lost := int(np.sum(~self.values.predictable)):
             scope += f" There is no prediction for {counted(lost)}, left white on the maps."
         which = listed([self.names[row] for row in np.flatnonzero(self.far)], quoted=False)
         far = [f"{far_caveat(int(self.far.sum()), count)}: {which}."] * bool(which)
-        warning = tag("p.caveat", tag("b", f"{diagnostics.caveat}. "), diagnostics.verdict)
+        caveat = diagnostics.caveat
+        warning = tag("p.caveat", tag("b", f"{caveat}. ") if caveat else "", diagnostics.verdict)
         return tag(
             "header",
             tag("p.kicker", "Spatial What-If report"),
             tag("h1", title),
             tag("p.soft", scope),
-            warning if diagnostics.caveat else "",
+            warning if caveat or diagnostics.misfits else "",
             bullets([*self.query.reader.findings.notes, *far], "notes"),
         )
 
     def _sections(self, control: Control) -> Iterator[Html]:
         state, effects, validation = self.state, self.effects, self.validation
-        diagnostics, views = state.diagnostics, state.of_each_class() or [state]
+        schema, diagnostics, views = (
+            state.schema,
+            state.diagnostics,
+            state.of_each_class() or [state],
+        )
         if len(views) == 2:  # the first class only mirrors the second
             views = views[1:]
-        edges = np.linspace(0, 0.8, len(views) + 1)
+        views = views if schema.inputs else []
+        edges = np.linspace(0, 0.7, len(views) + 1)
         steps = zip(views, map(control.part, edges, edges[1:]))
-        leads, parts = zip(*(self._associations(view, step) for view, step in steps))
-        observed = state.schema.observed(self.values)
+        found = [self._associations(view, step) for view, step in steps]
+        leads, parts = ([each[part] for each in found] for part in (0, 1))
+        own = own_estimates(state, self.values, control.part(0.7, 0.8))
+        observed = schema.observed(self.values)
         predicted = expected(state.posterior, self.values, control.part(0.8, 0.85))
 
         # The fit's caveat is at the top of the page, but a scenario may have one of its own.
@@ -138,12 +146,14 @@ class Report:
             for effect in effects
         ]
         tested = validation.headline if validation else NOT_VALIDATED
-        findings = bullets([*(comparisons(effects) or totals), *leads, tested, ASSOCIATION])
+        caution = [ASSOCIATION] * bool(views)
+        findings = bullets([*(comparisons(effects) or totals), *leads, tested, *caution])
         cards = tag("div.cards", *map(card, effects))
         builders = [
             lambda: tag("section", tag("h2", "In brief"), cards, findings),
             lambda: scenarios_section(effects, self.names, self.maps),
-            lambda: pattern_section(state.schema, state.r_squared, observed, predicted, self.maps),
+            lambda: pattern_section(schema, state.r_squared, observed, predicted, own, self.maps),
+            lambda: excess_section(schema, own, observed - predicted, self.names, self.maps),
             lambda: Html("".join(parts)),
             lambda: tree_section(best_tree(state)),
             lambda: trust_section(diagnostics, validation),

@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ..analysis.estimate import Estimate, by_ratio
+from ..analysis.prediction import CLEAR
 from ..data.schema import Schema
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..protocol import Array
-from ..wording.numbers import within
+from ..wording.areas import baseline, excess_figures
+from ..wording.numbers import chance, counted, within
 from .markup import Html, picture, swatch, table, tag
+
+LIKE_IT, EXPECTED = "Areas like it", "Expected by the model, from the inputs and the place."
+LISTED = 10
+
+Columns = dict[str, Array]
 
 
 def pattern_section(
-    schema: Schema, r_squared: float, observed: Array, predicted: Array, maps: Basemap
+    schema: Schema,
+    r_squared: float,
+    observed: Array,
+    predicted: Array,
+    own: Columns | None,
+    maps: Basemap,
 ) -> Html:
-    """`observed` and `predicted` are on the mean's scale."""
+    """`observed` and `predicted` are on the mean's scale, and `own` is from `estimate`."""
     labelled = bool(schema.classes) or schema.yes_or_no
     subject = schema.target.name if labelled else schema.subject
     fit = (
@@ -24,21 +39,65 @@ def pattern_section(
     if schema.classes:
         parts = _classes(schema.classes, observed, predicted, maps)
     else:
-        parts = [tag("div.maps", *_amounts(observed, predicted, maps))] if maps else []
+        parts = [tag("div.maps", *_amounts(observed, predicted, own, maps))] if maps else []
     return tag("section", tag("h2", f"The pattern of {subject}"), tag("p", fit), *parts)
 
 
-def _amounts(observed: Array, predicted: Array, maps: Basemap) -> list[Html]:
-    if np.isnan(observed).all():
-        return [picture(maps.amounts(predicted, predicted), "Expected by the model")]
-    errors = observed - predicted
-    return [
-        picture(maps.amounts(observed, observed), "Observed"),
-        picture(maps.amounts(predicted, observed), "Expected by the model"),
-        picture(
-            maps.changes(errors, np.zeros(len(errors), bool), errors), "Observed less expected"
-        ),
-    ]
+def _amounts(observed: Array, predicted: Array, own: Columns | None, maps: Basemap) -> list[Html]:
+    seen = np.isfinite(observed).any()
+    scale = observed if seen else predicted
+    pictures = [picture(maps.amounts(observed, scale), "Observed")] if seen else []
+    if own is not None:
+        caption = "Its own estimate: what was observed, allowing for chance."
+        pictures.append(picture(maps.amounts(own["est_mean"], scale), "This area", caption))
+    pictures.append(picture(maps.amounts(predicted, scale), LIKE_IT, EXPECTED))
+    if seen and own is None:
+        pictures.append(_residuals(observed - predicted, maps))
+    return pictures
+
+
+def _residuals(errors: Array, maps: Basemap) -> Html:
+    figure = maps.changes(errors, np.zeros(len(errors), bool), errors)
+    return picture(figure, "Observed less expected", "What areas like it do not account for.")
+
+
+def excess_section(
+    schema: Schema, own: Columns | None, errors: Array, names: Sequence[str], maps: Basemap
+) -> Html:
+    """`errors` are the observed less the predicted."""
+    if own is None:
+        return Html()
+    above, below, ratio = own["p_excess"] >= CLEAR, 1 - own["p_excess"] >= CLEAR, by_ratio(schema)
+    words = (
+        f"Each area's own estimate is compared with {baseline(schema)}. It is clearly higher in "
+        f"{counted(int(above.sum()))} and clearly lower in {counted(int(below.sum()))}, where "
+        f"clear means at least {CLEAR:.0%} likely."
+    )
+    pictures = []
+    if maps:
+        excess, unclear = own["excess"], ~(above | below)
+        figure = maps.ratios(excess, unclear) if ratio else maps.changes(excess, unclear, excess)
+        caption = f"As a {'ratio' if ratio else 'difference'}. Grey is unclear."
+        pictures = [picture(figure, "This area's excess", caption)]
+        pictures += [_residuals(errors, maps)] if np.isfinite(errors).any() else []
+    highest = [row for row in np.argsort(-own["excess"]) if above[row]][:LISTED]
+    rows = []
+    for row in highest:
+        each = Estimate(**{name: column[row] for name, column in own.items()})
+        size, low, high = excess_figures(schema, each)
+        mean = within(each.est_mean, each.est_hi - each.est_lo)
+        rows.append((names[row], mean, size, f"{low} to {high}", chance(each.p_excess)))
+    header = ("Highest excess", "Own estimate", "Excess", "90% interval", "Chance of an excess")
+    title = (
+        "More than its inputs would lead one to expect" if schema.inputs else "Areas that stand out"
+    )
+    return tag(
+        "section",
+        tag("h3", title),
+        tag("p", words),
+        tag("div.maps", *pictures),
+        table(header, rows) if rows else "",
+    )
 
 
 def _classes(labels: tuple[str, ...], observed: Array, chances: Array, maps: Basemap) -> list[Html]:

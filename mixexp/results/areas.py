@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from ..analysis.density import Distribution, distribution
-from ..analysis.derivatives import Average, average
+from ..analysis.derivatives import Average, Ratios, average
+from ..analysis.estimate import Estimate, estimate
+from ..analysis.links import link_of
 from ..analysis.regimes import Partition, partition
 from ..analysis.response import Curve, Move, curve, seek
 from ..analysis.state import State
-from ..data.fields import CategoryField
+from ..data.fields import CategoryField, ClassField
 from ..data.limits import MIN_ROWS
 from ..data.reader import Reading, read_mask
 from ..data.schema import Values
+from ..data.targets import require_countable
 from ..errors import InputError
 from ..protocol import Array
 from ..runtime.control import Control
@@ -32,6 +35,10 @@ class Area(Average):
     caveat: str  # empty, unless something qualifies the fit or these areas
     yes_or_no: bool = False  # whether `observed` is one area's 1 or 0
     about_wholes: str = ""  # which inputs give way to each other
+    ratios: Ratios | None = None  # unless the target is continuous
+    own: Estimate | None = None  # of one area with a target, unless that is a class or a yes or no
+    about_excess: str = ""  # that, beside what its inputs lead one to expect
+    bounds: str = ""  # such as "at most 4", for one area whose target is censored
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,21 +103,41 @@ def read_group(query: Query, reading: Reading, where: Any, weights: str | None) 
 
 def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
     schema, count = state.schema, len(group.values)
-    found = average(state.posterior, group.values, group.shares, control)
+    found, ratios = average(state.posterior, group.values, group.shares, control)
     return Area(
         **vars(found),
         target=schema.quantity,
-        sentence=words.association(state.posterior.encoding, found, count, group.weights),
+        sentence=words.association(state.posterior.encoding, found, ratios, count, group.weights),
         caveat=caveats(caveat, group.caveat),
         yes_or_no=count == 1 and schema.yes_or_no,
         about_wholes=words.about_wholes(schema),
+        ratios=ratios,
     )
 
 
 def explain(query: Query, row: int) -> Area:
     query.require_one_mean("explain")
-    values, caveat = query.row(row)
-    return area_of(query.state, Group(values, np.ones(1)), caveat, Control())
+    state, (values, caveat) = query.state, query.row(row)
+    area = area_of(state, Group(values, np.ones(1)), caveat, Control())
+    if (found := own_estimates(state, values, Control())) is None:
+        return area
+    own = Estimate(**{name: float(column[0]) for name, column in found.items()})
+    bounds = words.bounds(state.schema, values.bounds[0])
+    return replace(area, own=own, about_excess=words.excess(state.schema, own), bounds=bounds)
+
+
+def own_estimates(state: State, values: Values, control: Control) -> dict[str, Array] | None:
+    """None where the rows' targets can add nothing to their predictions."""
+    schema = state.schema
+    if isinstance(schema.target, ClassField) or schema.yes_or_no:
+        return None
+    if np.isnan(schema.outcomes(values)).all() or not hasattr(state.posterior.draws, "own"):
+        return None
+    try:
+        require_countable(schema, values, [""] * len(values))
+    except InputError:  # only `estimate` needs the target, so only that complains of it
+        return None
+    return estimate(state.posterior, state.anywhere, values, control)
 
 
 def explain_group(query: Query, where: Any, weights: str | None) -> Area:
@@ -142,6 +169,7 @@ def density(query: Query, row: int) -> Density:
 
 def response(query: Query, name: str, row: int) -> Response:
     query.require_one_mean("response")
+    query.require_inputs()
     state, (values, caveat) = query.state, query.row(row)
     found = curve(state.posterior, state.support, values, name)
     target, offset = state.schema.quantity, words.giving_way(state.schema, name)
@@ -150,11 +178,12 @@ def response(query: Query, name: str, row: int) -> Response:
 
 def goal_seek(query: Query, name: str, goal: float, row: int, from_observed: bool) -> Goal:
     query.require_one_mean("goal_seek")
+    query.require_inputs()
     state, schema = query.state, query.state.schema
     (values, caveat), goal = query.row(row), finite(goal, "goal")
     if isinstance(schema.inputs[schema.position(name)], CategoryField):
         raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")
-    if not schema.kind.measured and not 0 <= goal <= schema.ceiling:
+    if link_of(schema).ratio and not 0 <= goal <= schema.ceiling:
         bounds = "from 0 to 1" if schema.ceiling == 1 else "of 0 or more"
         raise InputError(f"The goal is for {schema.subject}, so set it to a number {bounds}.")
     if not from_observed:

@@ -6,8 +6,11 @@ import numpy as np
 
 from ..analysis import prediction
 from ..analysis.derivatives import summarise
+from ..analysis.estimate import estimate
 from ..analysis.prediction import FAR, far_column, likeliest
 from ..analysis.support import spaced
+from ..data.fields import ClassField
+from ..data.reader import Reading
 from ..data.table import require_fields
 from ..data.targets import require_countable
 from ..errors import InputError
@@ -54,13 +57,31 @@ def derivatives(query: Query) -> dict[str, Array]:
     return {**summary, FAR: far_column(reading, summary["median"])}
 
 
+def estimates(query: Query) -> dict[str, Array]:
+    state, target = query.state, query.state.schema.target
+    if isinstance(target, ClassField):
+        raise InputError(
+            f"“{target.name}” holds classes, and an area's class is known, so it has no "
+            "underlying value to estimate. Predict the probability of each class instead."
+        )
+    if not hasattr(state.posterior.draws, "own"):
+        raise InputError("This model's engine cannot tell an area from those like it.")
+    values = _with_outcomes(query).values
+    with query.watching() as control:
+        return estimate(state.posterior, state.anywhere, values, control)
+
+
 def log_density(query: Query) -> Array:
+    return query.state.posterior.log_density(_with_outcomes(query).values)
+
+
+def _with_outcomes(query: Query) -> Reading:
     schema, reading = query.state.origin.encoding.schema, query.read(quietly=True)
     needed = [field.name for field in (schema.target, schema.exposure) if field]
     require_fields(needed, list(reading.table.columns))
     query.warn()
     require_countable(schema, reading.values, reading.table.all_labels)
-    return query.state.posterior.log_density(reading.values)
+    return reading
 
 
 def export(query: Query) -> Export:

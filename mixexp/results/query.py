@@ -18,6 +18,7 @@ from ..data.table import Table, listed
 from ..data.training import LeftOut
 from ..errors import InputError, InputWarning
 from ..runtime.control import Control, Stopper, Watcher, watching
+from ..wording.areas import NO_INPUTS
 from ..wording.numbers import caveats, far_caveat
 
 PACKAGE = __name__.rsplit(".", 2)[0]
@@ -91,6 +92,10 @@ class Query:
         if not isinstance(self.data, Table):
             for note in self.reader.findings.notes:
                 warnings.warn(note, InputWarning, stacklevel=level)
+
+    def require_inputs(self) -> None:
+        if not self.state.schema.inputs:
+            raise InputError(NO_INPUTS)
 
     def require_one_mean(self, method: str) -> None:
         if field := self.state.class_field:

@@ -7,6 +7,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..analysis.state import Synopsis
 from ..analysis.support import Support
 from ..analysis.tree import Split
@@ -97,7 +99,7 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         known=None,
         near=float(stored["near"]),
     )
-    extent = stored["extent"]
+    extent, axes = stored["extent"], 2 * encoding.schema.spatial
     ranges = {str(entry["name"]): _pair(entry["ends"]) for entry in extent["ranges"]}
     return Synopsis(
         encoding=encoding,
@@ -109,6 +111,7 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         fingerprint=str(stored["fingerprint"]),
         support=support,
         extent=Extent(ranges, float(extent["size"]), float(extent["reach"])),
+        sites=np.array(stored["sites"], float).reshape(len(stored["sites"]), axes),
         splits=stored["splits"] and [Split(**split) for split in stored["splits"]],
     )
 
@@ -129,6 +132,7 @@ def _describe_synopsis(synopsis: Synopsis) -> dict[str, Any]:
         "target_limits": bounded(support.target_limits),
         "near": support.near,
         "extent": {"ranges": ranges, "size": extent.size, "reach": extent.reach},
+        "sites": synopsis.sites.tolist(),
         "splits": documents.stored(synopsis.splits, KEYS),
     }
 

@@ -1,3 +1,4 @@
 """Every sentence about a result: takes numbers, gives words."""
 
-from .numbers import caveats, chance, within
+from .areas import NO_INPUTS, ratio_lines
+from .numbers import caveats, chance, rounded, within

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..analysis.density import PROBABILITY, Distribution
-from ..analysis.derivatives import Average
+from ..analysis.derivatives import Average, Ratios, round_steps
+from ..analysis.estimate import Estimate, by_ratio
 from ..analysis.regimes import Partition
 from ..analysis.response import Move
 from ..analysis.shares import partners
@@ -13,7 +14,13 @@ from ..data.encoding import Encoding
 from ..data.extent import Range
 from ..data.schema import Schema
 from ..data.table import listed
+from ..protocol import Array
 from .numbers import chance, rounded, within
+
+NO_INPUTS = (
+    "This model has no inputs: it only smooths the map, so it has no derivatives, and nothing that "
+    "a scenario could change. For those, fit again with some inputs."
+)
 
 
 def giving_way(schema: Schema, name: str) -> str:
@@ -32,7 +39,11 @@ def about_wholes(schema: Schema) -> str:
     )
 
 
-def association(encoding: Encoding, average: Average, areas: int, weights: str | None) -> str:
+def association(
+    encoding: Encoding, average: Average, ratios: Ratios | None, areas: int, weights: str | None
+) -> str:
+    if not average.effects:
+        return "This model has no inputs: it only smooths the map."
     best, target = average.clearest, encoding.schema.subject
     place = f"On average over these {areas:,} areas" + f", weighted by {weights}" * bool(weights)
     if areas == 1:
@@ -40,8 +51,7 @@ def association(encoding: Encoding, average: Average, areas: int, weights: str |
     if best is None:
         return f"{place}, no input has a clear association with {target}."
     effect, median = encoding.effects[best], average.quantiles[best, 2]
-    # A round step of the input's own size: one more pound of income would say nothing.
-    step = 10 ** np.floor(np.log10(average.input_sd[best]))
+    step = round_steps(average.input_sd)[best]
     if effect.level is None:
         where = f"{effect.field} is {rounded(step)} higher"
     else:
@@ -51,7 +61,74 @@ def association(encoding: Encoding, average: Average, areas: int, weights: str |
     return (
         f"{place}, {target} tends to be about {rounded(abs(median) * step)} "
         f"{direction} where {where}{offset and f', {offset}'} and the other inputs are the same."
+    ) + (_as_ratio(ratios, best) if ratios else "")
+
+
+def _as_ratio(ratios: Ratios, index: int) -> str:
+    median, low, high = ratio_figures(ratios, index)
+    name = "difference" if ratios.percent else ratios.name
+    article = "an" if name.startswith("o") else "a"
+    return f" That is {article} {name} of {median} (90% interval: {low} to {high})."
+
+
+def ratio_figures(ratios: Ratios, index: int) -> list[str]:
+    """The median and the ends of its interval."""
+    values = ratios.median[index], ratios.lo[index], ratios.hi[index]
+    width = values[2] - values[1]
+    if ratios.percent:
+        return [f"{within(value, width, signed=True)}%" for value in values]
+    return [within(value, min(width, 0.5, 5 * values[1])) for value in values]
+
+
+def ratio_labels(average: Average, ratios: Ratios) -> list[str]:
+    """Such as "income +1,000", or a contrast's own label."""
+    return [
+        label if contrast or np.isnan(step) else f"{label} +{rounded(step)}"
+        for label, contrast, step in zip(average.effects, average.is_contrast, ratios.steps)
+    ]
+
+
+def ratio_lines(average: Average, ratios: Ratios) -> list[str]:
+    """One for each effect that was fitted."""
+    return [
+        "{}: {} {} (90% interval: {} to {})".format(
+            label, "a difference of" if ratios.percent else ratios.name, *ratio_figures(ratios, i)
+        )
+        for i, label in enumerate(ratio_labels(average, ratios))
+        if np.isfinite(ratios.steps[i])
+    ]
+
+
+def baseline(schema: Schema) -> str:
+    """What an area's excess is over."""
+    if schema.inputs:
+        return "what its inputs lead one to expect anywhere on the map"
+    return "the map's typical level"
+
+
+def excess_figures(schema: Schema, own: Estimate) -> list[str]:
+    width, ratio = own.excess_hi - own.excess_lo, by_ratio(schema)
+    values = own.excess, own.excess_lo, own.excess_hi
+    return [within(v, min(width, 0.5) if ratio else width, signed=not ratio) for v in values]
+
+
+def excess(schema: Schema, own: Estimate) -> str:
+    size, low, high = excess_figures(schema, own)
+    amount = f"is {size} times" if by_ratio(schema) else f"differs by {size} from"
+    return (
+        f"This area {amount} {baseline(schema)} (90% interval: {low} to {high}). "
+        f"The chance that it is above that is {chance(own.p_excess)}."
     )
+
+
+def bounds(schema: Schema, ends: Array) -> str:
+    """Of one row's target. Empty if that is exact."""
+    if np.isnan(ends).all():
+        return ""
+    (low, high), unit = (rounded(end, 6) for end in ends), " cases" * schema.kind.counted
+    if np.isfinite(ends).all():
+        return f"{low} to {high}{unit}"
+    return f"at least {low}{unit}" if np.isfinite(ends[0]) else f"at most {high}{unit}"
 
 
 def region(target: str, density: Distribution) -> str:
@@ -94,6 +171,8 @@ def move(schema: Schema, name: str, goal: float, found: Move, seen: Range, targe
 
 
 def regimes(encoding: Encoding, found: Partition) -> str:
+    if not encoding.effects:
+        return "This model has no inputs, so it has no regimes."
     if found.count == 1:
         return (
             "The model finds no clearly distinct regimes. "

@@ -77,7 +77,7 @@ def test_a_shared_model(tree, tmp_path):
         "basis": "scales probes",
         "basis.scales": SCALE,
         "shared": "rows_used rows_left_out r_squared target_sd fingerprint ranges target_limits "
-        "near extent splits",
+        "near extent sites splits",
         "shared.ranges": "name seen possible",
         "shared.extent": "ranges size reach",
         "shared.extent.ranges": "name ends",

@@ -29,6 +29,8 @@ RESULTS = [
     "residual",
     "far_from_fit",
 ]
+ESTIMATES = ["est_mean", "est_lo", "est_hi", "excess", "excess_lo", "excess_hi", "p_excess"]
+FITTED = [*RESULTS[:-1], *ESTIMATES, RESULTS[-1]]  # the fields that a fit adds
 QUICK = {"TARGET": "illness", "INPUTS": ["poverty", "greenery"], "PREVIEW": True, "CHAINS": 1}
 
 

@@ -13,7 +13,7 @@ from qgis.PyQt.QtGui import QImage
 from scripts import demo, package, profile, qgis_install
 from scripts.machine import ROOT
 from scripts.screenshots import TUTORIAL, walk_through
-from tests.plugin.support import RESULTS, column, make_layer, save_layer
+from tests.plugin.support import FITTED, column, make_layer, save_layer
 
 pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("host")]
 
@@ -50,7 +50,7 @@ def test_qgis_process_writes_a_styled_layer_and_a_model_that_answers_a_scenario(
     command += ["PREVIEW=true", f"OUTPUT={tmp_path / 'out.gpkg'}"]
     results = json.loads(subprocess.check_output(command, env=env))["results"]
     layer = QgsVectorLayer(results["OUTPUT"])
-    assert layer.fields().names()[-8:] == RESULTS and None not in column(layer, "pred_mean")
+    assert layer.fields().names()[-15:] == FITTED and None not in column(layer, "pred_mean")
     assert layer.renderer().classAttribute() == "pred_mean"
     assert results["R_SQUARED"] > 0.95 and results["MODEL"] == str(tmp_path / "out.mixexp")
     command = [qgis.process, "--json", "run", "whatif:scenario", "--", f"INPUT={results['OUTPUT']}"]

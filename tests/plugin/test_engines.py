@@ -89,7 +89,7 @@ def test_a_variational_fit_is_labelled_approximate_and_shows_its_tree(
     assert outputs["CONVERGED"] and "whatif:continue" not in feedback.textLog()
     result = project.addMapLayer(QgsVectorLayer(outputs["OUTPUT"]))
     assert all(label.endswith("(approximate)") for label in legend(result))
-    assert result.fields().field("pred_lo").displayName() == "pred_lo (approximate)"
+    assert result.fields().field("pred_lo").displayName() == "pred_lo (areas like it, approximate)"
     desktop.start_tool()
     click_feature(host, result, "Area 8")
     assert "approximate" in desktop.tool.dialog.message.text()

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QDialog, QToolBar
 from spatial_whatif import mixexp
 from spatial_whatif.ui.layers.link import layer_file, model_of
 from tests.plugin.support import (
-    RESULTS,
+    FITTED,
     answer_file_dialog,
     column,
     columns,
@@ -47,7 +47,7 @@ def test_run_adds_a_converged_geopackage_and_leaves_the_users_file_alone(
     result = finish(dialog)
     assert result.name() == "Predicted illness"
     assert layer_file(result) == tmp_path / "predicted_illness.gpkg"
-    assert result.fields().names() == [*layer.fields().names(), *RESULTS]
+    assert result.fields().names() == [*layer.fields().names(), *FITTED]
     np.testing.assert_allclose(column(result, "pred_mean"), columns()["illness"], atol=0.4)
     assert "fit converged" in dialog.outcome.verdict.text()
     assert not dialog.outcome.continue_button.isVisible()
@@ -75,7 +75,14 @@ def test_a_preview_says_so_and_continues_to_a_new_layer(desktop, result):
 
 def test_each_style_comes_back_as_it_was(result):
     manager, shown = result.styleManager(), legend(result)
-    assert manager.styles() == ["Predicted mean", "Residuals", "Uncertainty"]
+    assert manager.styles() == [
+        "Chance of more than its inputs suggest",
+        "More than its inputs suggest",
+        "Predicted mean",
+        "Residuals",
+        "This area's own estimate",
+        "Uncertainty",
+    ]
     manager.setCurrentStyle("Residuals")
     assert legend(result) != shown
     manager.setCurrentStyle("Predicted mean")

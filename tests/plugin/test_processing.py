@@ -18,8 +18,8 @@ from spatial_whatif.ui.jobs.applying import explain
 from spatial_whatif.ui.layers.features import title_of
 from spatial_whatif.ui.layers.link import forget_models, model_of
 from tests.plugin.support import (
+    FITTED,
     QUICK,
-    RESULTS,
     column,
     columns,
     legend,
@@ -60,7 +60,8 @@ def test_a_loaded_result_is_named_styled_and_linked(project, areas, tmp_path, na
     [layer] = project.mapLayersByName("[preview] Predicted illness")
     manager = layer.styleManager()
     shown = {"Uncertainty": "pred_sd", "Residuals": "residual", "Predicted mean": "pred_mean"}
-    assert manager.currentStyle() == "Predicted mean" and set(manager.styles()) == set(shown)
+    shown["This area's own estimate"] = "est_mean"
+    assert manager.currentStyle() == "Predicted mean" and set(manager.styles()) > set(shown)
     for style, field in shown.items():
         manager.setCurrentStyle(style)
         assert layer.renderer().classAttribute() == field
@@ -144,7 +145,7 @@ def test_continue_replaces_the_earlier_results(areas, tmp_path):
     later = processing.run("whatif:continue", {**parameters, "OUTPUT": str(tmp_path / "next.gpkg")})
     layer = QgsVectorLayer(later["OUTPUT"])
     assert "not converged" in later["VERDICT"] and "not converged" in legend(layer)[0]
-    assert layer.fields().names() == ["fid", *columns(), *RESULTS]
+    assert layer.fields().names() == ["fid", *columns(), *FITTED]
     assert later["OUTPUT_MODEL"] == str(tmp_path / "next.mixexp")
     lacking = make_layer({"poverty": columns()["poverty"]})
     with pytest.raises(QgsProcessingException, match="greenery"):

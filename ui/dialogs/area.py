@@ -11,11 +11,12 @@ from ...mixexp import Area, Density, InputError, Response, Stop
 from ...mixexp.files.writing import Staging
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
 from ...mixexp.plots.density import draw_density
+from ...mixexp.plots.ratios import draw_ratios
 from ...mixexp.plots.response import draw_response
 from ..branding import NAME
 from ..translation import tr
 from .answers import StopBox
-from .area_export import FORMATS, export_area, export_density, export_response
+from .area_export import FORMATS, export_area, export_density, export_ratios, export_response
 from .export import ask_where_to_save
 from .goal import GoalSeek
 from .widgets import (
@@ -49,6 +50,8 @@ class AreaDialog(QDialog):
         self.chart, self.classes = Chart(), ClassComboBox(tr("Class"))
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
+        self.ratios = Chart()
+        self.ratio_page = scrolling(self.ratios)
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
         self.response, self.density = ResponsePage(), DensityPage()
         self.scope = ComboBox(tr("Areas"))
@@ -97,21 +100,33 @@ class AreaDialog(QDialog):
     ) -> None:
         self.area, self._row = area, row
         self.question.ask(None)
+        if area is not None:
+            self._offer_pages(area)
         self.pages.setTabEnabled(2, row is not None and row[0].has_density)
-        self.pages.setTabEnabled(1, row is not None)
+        self.pages.setTabEnabled(1, row is not None and bool(row[0].inputs))
         self._turn_page()
         self.heading.setText(title)
         self.values.setText(values_sentence(area) if area else "")
         self.sentence.setText(area.sentence if area else "")
-        self.chart.setVisible(area is not None)
+        self.chart.setVisible(area is not None and bool(area.effects))
         self.export_button.setEnabled(area is not None)
         self._draw()
         if not self._placed:
             self._place()
         self.show()
 
+    def _offer_pages(self, area: Area) -> None:
+        if area.ratios is None:
+            self.pages.removeTab(3)
+        else:
+            if self.pages.count() == 3:
+                self.pages.addTab(self.ratio_page, "")
+            self.pages.setTabText(3, tr("&Per cent") if area.ratios.percent else tr("R&atios"))
+        self.pages.setTabEnabled(2, True)  # so that there is a page to turn to
+        self.pages.setTabEnabled(0, bool(area.effects))
+
     def _draw(self) -> None:
-        if (area := self.area) is not None:
+        if (area := self.area) is not None and area.effects:
             self.chart.need(4.6, least_height(area))
             self.chart.show_drawing(draw_boxplots, area, per_sd=bool(self.scale.currentIndex()))
 
@@ -119,8 +134,8 @@ class AreaDialog(QDialog):
         """Open at the right-hand edge of QGIS, where the window hides least of the map."""
         self._placed = True
         main = self.parentWidget().geometry().intersected(self.screen().availableGeometry())
-        tallest = self.screen().availableGeometry().height() - 120
-        self.resize(600, min(max(560, self.chart.minimumHeight() + 260), tallest))
+        tallest = self.screen().availableGeometry().height() - 60
+        self.resize(600, min(max(640, self.chart.minimumHeight() + 340), tallest))
         self.move(main.right() - self.width() - 16, main.center().y() - self.height() // 2)
 
     def _rescale(self, index: int) -> None:
@@ -131,7 +146,13 @@ class AreaDialog(QDialog):
         # A curve is worked out only while it shows, which keeps clicks quick.
         page = self.pages.currentWidget()
         self.scale.setEnabled(page is self.scroll_area)
-        if page is not self.scroll_area and self._row is not None:
+        self.sentence.setVisible(page not in (self.response, self.density))  # they have their own
+        if page is self.ratio_page:
+            self.ratios.setVisible(self.area is not None)
+            if self.area is not None and self.area.ratios is not None:
+                self.ratios.need(4.6, least_height(self.area))
+                self.ratios.show_drawing(draw_ratios, self.area)
+        elif page is not self.scroll_area and self._row is not None:
             page.show_area(*self._row)
 
     def _export(self, suffix: str) -> None:
@@ -147,6 +168,8 @@ class AreaDialog(QDialog):
                     export_response(self.response.response, title, staged, suffix)
                 elif page is self.density and self.density.density is not None:
                     export_density(self.density.density, title, staged, suffix)
+                elif page is self.ratio_page and area.ratios is not None:
+                    export_ratios(area, area.ratios, title, staged, suffix)
                 else:
                     export_area(area, title, staged, suffix, per_sd=bool(self.scale.currentIndex()))
         except InputError as error:
@@ -189,7 +212,7 @@ class ResponsePage(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        if self.goal.area is not None:
+        if self.goal.area is not None and self.goal.input.count():
             model, row = self.goal.area
             self.response = model.response(row, self.goal.input.currentData())
             self.chart.show_drawing(draw_response, self.response)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from pathlib import Path
 
-from ...mixexp import Area, Density, Response
+from ...mixexp import Area, Density, Ratios, Response
 from ...mixexp.files.spreadsheet import write_csv
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
 from ...mixexp.plots.density import density_figure
+from ...mixexp.plots.ratios import ratios_figure
 from ...mixexp.plots.response import response_figure
 from ..translation import tr
 
@@ -24,12 +26,22 @@ def export_area(area: Area, title: str, path: Path, kind: str, *, per_sd: bool) 
         return
     common = (title, area.target, area.observed, area.pred_mean, area.pred_lo, area.pred_hi)
     slope = "per standard deviation" if per_sd else "per unit"
-    rows = []
+    own, rows = asdict(area.own) if area.own else {}, []
     for index, quantiles in enumerate(scaled_quantiles(area, per_sd)):
         scale = "between levels" if area.is_contrast[index] else slope
         effect = (area.effects[index], scale, *quantiles, area.probability_positive[index])
-        rows.append((*common, *effect, area.caveat))
-    write_csv(path, HEADER, rows)
+        rows.append((*common, *effect))
+    rows = rows or [(*common, *[""] * (len(HEADER) - len(common) - 1))]  # a model with no inputs
+    write_csv(path, (*HEADER, *own), [(*row, area.caveat, *own.values()) for row in rows])
+
+
+def export_ratios(area: Area, ratios: Ratios, title: str, path: Path, kind: str) -> None:
+    if kind != "csv":
+        ratios_figure(area, title).savefig(path, format=kind, dpi=200)
+        return
+    header = ("area", "target", "measure", "input", "step", "median", "lo", "hi", "caveat")
+    effects = zip(area.effects, ratios.steps, ratios.median, ratios.lo, ratios.hi)
+    write_csv(path, header, [(title, area.target, ratios.name, *e, area.caveat) for e in effects])
 
 
 def export_density(density: Density, title: str, path: Path, kind: str) -> None:

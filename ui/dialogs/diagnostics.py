@@ -44,7 +44,7 @@ class DiagnosticsDialog(QDialog):
         self.setWindowTitle(
             tr("Diagnostics of {layer} – {plugin}").format(layer=layer.name(), plugin=NAME)
         )
-        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.converged else WARNING)
+        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.sound else WARNING)
         self.figures.setText("\n".join([diagnostics.rule, *diagnostics.findings]))
         self.message.say("")
         self.continue_button.setVisible(not (diagnostics.converged or model.shared))

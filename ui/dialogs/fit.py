@@ -253,9 +253,9 @@ class Outcome(QWidget):
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
         diagnostics = result.model.diagnostics
-        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.converged else WARNING)
+        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.sound else WARNING)
         summary = result.summary
-        if layer.isSpatial():
+        if layer.isSpatial() and result.model.inputs:
             summary += " " + tr("Click an area on the map to see its boxplots.")
         saved = tr("Saved as {file} in {folder}.").format(file=file.name, folder=file.parent)
         if file.parent == Path(QgsProject.instance().homePath()):

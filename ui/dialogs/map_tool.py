@@ -21,7 +21,7 @@ from .answers import answered
 from .area import AreaDialog
 from .worker import LatestJob
 
-ONE, SELECTION = 0, 1  # any other scope is the name of a grouping field
+ONE, SELECTION, ALL = 0, 1, 2  # any other scope is the name of a grouping field
 
 
 def result_layers(iface: QgisInterface) -> list[QgsVectorLayer]:
@@ -66,7 +66,7 @@ class ExplainTool(QgsMapTool):
 
     def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
         scope = self.dialog.scope.currentData()
-        self._open(layer, feature, ONE if scope == SELECTION else scope)
+        self._open(layer, feature, ONE if scope in (SELECTION, ALL) else scope)
 
     def show_selection(self, layer: QgsVectorLayer) -> None:
         scope = SELECTION if layer.selectedFeatureCount() > 1 else ONE
@@ -84,9 +84,8 @@ class ExplainTool(QgsMapTool):
         groups = {
             tr("Areas with this {name}").format(name=name): name for name in grouping_fields(layer)
         }
-        self.dialog.scope.offer(
-            {tr("This area"): ONE, tr("Selected areas"): SELECTION, **groups}, scope
-        )
+        scopes = {tr("This area"): ONE, tr("Selected areas"): SELECTION, **groups}
+        self.dialog.scope.offer({**scopes, tr("All areas"): ALL}, scope)
         self._feature = feature
         self._show(layer)
 
@@ -109,10 +108,13 @@ class ExplainTool(QgsMapTool):
         if scope == SELECTION:
             members = layer.selectedFeatures()
             title = areas_text(len(members), selected=True)
+        elif scope == ALL:
+            members = list(layer.getFeatures())
+            title = tr("All {areas}").format(areas=areas_text(len(members)))
         elif scope != ONE:
             members = group_of(layer, feature, scope)
             title = f"{scope} {feature[scope]} ({areas_text(len(members))})"
-        self._outline(layer, members)
+        self._outline(layer, [] if scope == ALL else members)
         try:
             if not members:
                 raise InputError(

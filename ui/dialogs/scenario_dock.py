@@ -15,6 +15,7 @@ from qgis.PyQt.QtWidgets import QDialogButtonBox, QToolButton, QWidget
 from ... import mixexp
 from ...mixexp import Control
 from ...mixexp.readers import NO_ANSWERS, Answers
+from ...mixexp.wording import NO_INPUTS
 from ..branding import NAME
 from ..jobs.applying import Answer, run_scenario
 from ..layers.link import is_prediction, model_of
@@ -95,6 +96,8 @@ class ScenarioDock(QgsDockWidget):
             if layer is None:
                 raise mixexp.InputError(tr("Fit a model first. Its scenarios will be kept here."))
             model = model_of(layer)
+            if not model.inputs:
+                raise mixexp.InputError(NO_INPUTS)
             upgrade_book(self._project, layer.id())
             self.book = read_book(self._project, layer.id()) or _first_book(layer, model)
         except (mixexp.InputError, OSError) as error:

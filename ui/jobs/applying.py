@@ -11,9 +11,10 @@ from qgis.core import QgsFeature, QgsVectorLayer
 
 from ... import mixexp
 from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Stop, Table
+from ...mixexp.wording import NO_INPUTS, ratio_lines
 from ..layers.link import model_of, view_of
 from ..layers.read import Source
-from ..layers.result import Changes, Derivatives, Result
+from ..layers.result import Changes, Derivatives, Estimates, Result
 from ..layers.rows import ResultTable
 from ..layers.values import Array
 from ..scenarios.plan import Book, Counting, Plan
@@ -38,6 +39,22 @@ def predictions(
     return values
 
 
+def with_estimates(
+    values: dict[str, Array], model: Model, table: Table, control: Control
+) -> dict[str, Array]:
+    """`values` are the predictions."""
+    values = {**values, **model.estimate(table, **watched(control))}
+    values[FAR] = values.pop(FAR)
+    return values
+
+
+def estimate(study: Study) -> Estimates:
+    model, table, control = study.model, study.table(), study.control
+    values = predictions(model, table, control.part(0, 0.3))
+    values = with_estimates(values, model, table, control.part(0.3, 0.95))
+    return Estimates(study.source, study.features, model, values)
+
+
 def predict(study: Study, threshold: float | None) -> Result:
     values = predictions(study.model, study.table(), study.control.part(0, 0.95), threshold)
     return Result(study.source, study.features, study.model, values)
@@ -45,9 +62,23 @@ def predict(study: Study, threshold: float | None) -> Result:
 
 def map_derivatives(study: Study) -> Derivatives:
     model, table, control = study.model, study.table(), study.control
-    summary = model.derivatives(table, **watched(control.part(0, 0.8)))
-    regimes = model.regimes(table, **watched(control.part(0.8, 0.95)))
+    if not model.inputs:
+        raise InputError(NO_INPUTS)
+    summary = model.derivatives(table, **watched(control.part(0, 0.6)))
+    regimes = model.regimes(table, **watched(control.part(0.6, 0.7)))
     return Derivatives(study.source, study.features, model, summary, regimes)
+
+
+def overall_ratios(study: Study, warn: Warn) -> list[str]:
+    """A line for each input, unless the target is continuous."""
+    if not study.model.ratio:
+        return []
+    try:
+        area = study.model.explain_group(study.table(), **watched(study.control.part(0.7, 0.95)))
+    except InputError as error:  # about the weights, which the maps do not need
+        warn(tr("There is no overall figure for the inputs. {error}").format(error=error))
+        return []
+    return ratio_lines(area, area.ratios) if area.ratios else []
 
 
 def write_report(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from qgis.core import QgsFeature
@@ -14,7 +15,7 @@ from ..layers.read import Source
 from ..layers.result import Result
 from ..options import Values, fields_in, keywords, offered
 from ..translation import tr
-from .applying import predictions, watched
+from .applying import predictions, watched, with_estimates
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
 
@@ -76,6 +77,10 @@ def _result(
     source: Source, features: Sequence[QgsFeature], table: Table, model: Model, control: Control
 ) -> Result:
     control.report(tr("Predicting"), SAMPLING_SHARE)
-    values = predictions(model, table, Control(cancelled=control.cancelled))
+    quiet = Control(cancelled=control.cancelled)
+    values = predictions(model, table, quiet)
+    # Classes have no estimates, and a fit may be continued on a layer without a usable target.
+    with suppress(mixexp.InputError):
+        values = with_estimates(values, model, table, quiet)
     control.report(tr("Saving"), 0.99)
     return Result(source, features, model, values)

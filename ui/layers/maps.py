@@ -45,9 +45,13 @@ Rule = tuple[str, str, Optional[QgsSymbol]]  # a label, a filter, and what it dr
 quoted = QgsExpression.quotedColumnRef
 MEAN, UNCERTAINTY, RESIDUALS = tr("Predicted mean"), tr("Uncertainty"), tr("Residuals")
 ABOVE, CASES = tr("Chance of exceeding the threshold"), tr("Predicted cases")
+OWN, EXCESS = tr("This area's own estimate"), tr("More than its inputs suggest")
+EXCESS_CHANCE = tr("Chance of more than its inputs suggest")
 LIKELIEST, PEAKS = tr("Likeliest class"), tr("Number of peaks")
 CLASSES = 7
 CHANCES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
+EITHER_WAY = np.array([0, 1 - CLEAR, 0.2, 0.8, CLEAR, 1])
+LEAST_RATIO = 1e-9
 POSITIVE, PROBABILITY = (0, np.inf), (0, 1)
 
 
@@ -65,17 +69,20 @@ def change_map(
     return _renderer(layer, rules, change, values["change"])
 
 
-def derivative_map(
+def signed_map(
     layer: QgsVectorLayer,
     title: str,
     medians: Array,
     field: str,
     probability_field: str,
     legend: Legend,
+    *,
+    ratios: bool = False,
 ) -> QgsRuleBasedRenderer:
-    # A legend does not show the name of its style, so a rule that draws nothing names the input.
+    """Of values either side of 0, or of `ratios` either side of 1. Faded where that is unclear."""
+    # A legend does not show the name of its style, so a rule that draws nothing is its title.
     rules: list[Rule] = [(Legend().label(title), "FALSE", None)]
-    rules += _diverging(layer, quoted(field), medians, legend)
+    rules += _diverging(layer, quoted(field), medians, legend, ratios=ratios)
     rules.append(_unclear(layer, quoted(probability_field)))
     return _renderer(layer, rules, quoted(field), medians)
 
@@ -122,20 +129,27 @@ class PredictionMaps:
         return self._of_classes(model.class_names) if model.classes else self._of_numbers(model)
 
     def _of_numbers(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
-        maps = {MEAN: self._means(model)}
+        maps = {MEAN: self.means("pred_mean", model)}
+        if "est_mean" in self.values:
+            rates = self.legend.rates
+            maps = {
+                MEAN: self._prefixed(tr("Areas like it"), rates=rates).means("pred_mean", model),
+                OWN: self._prefixed(tr("This area"), rates=rates).means("est_mean", model),
+                **self._excesses(model),
+            }
         if "pred_cases" in self.values:
             maps[CASES] = self._prefixed(tr("Cases"), rates=False).quantiles(
                 "pred_cases", WARM, POSITIVE
             )
         maps[UNCERTAINTY] = self.quantiles("pred_sd", COOL, POSITIVE)
         breaks = _around_zero(self.values["residual"])
-        maps[RESIDUALS] = self._graduated("residual", breaks, DIVERGING, ANY, tr("Not known"))
+        maps[RESIDUALS] = self.classed("residual", breaks, DIVERGING, ANY, tr("Not known"))
         if "n_modes" in self.values:
             maps[PEAKS] = peak_map(
                 self.layer, self.values["n_modes"], self.fields["n_modes"], self.legend
             )
         if "p_obs_above" in self.values:
-            maps[ABOVE] = self._graduated("p_obs_above", CHANCES, WARM, PROBABILITY)
+            maps[ABOVE] = self.classed("p_obs_above", CHANCES, WARM, PROBABILITY)
         return maps
 
     def _of_classes(self, labels: Sequence[str]) -> dict[str, QgsFeatureRenderer]:
@@ -147,21 +161,37 @@ class PredictionMaps:
             ).probabilities(f"p_{label}", WARM)
         return maps
 
-    def _means(self, model: mixexp.Model) -> QgsFeatureRenderer:
+    def means(self, key: str, model: mixexp.Model) -> QgsFeatureRenderer:
         family = mixexp.FAMILIES[model.family]
         if family.probability:
-            return self.probabilities("pred_mean", WARM)
+            return self.probabilities(key, WARM)
         if not model.relative_risk:
-            return self.quantiles("pred_mean", WARM, POSITIVE if family.rate else ANY)
-        # Half the expected count is as far from 1 as twice it.
-        logs = np.log(np.maximum(self.values["pred_mean"], 1e-9))
-        return self._graduated("pred_mean", np.exp(_around_zero(logs)), DIVERGING, POSITIVE)
+            return self.quantiles(key, WARM, POSITIVE if model.ratio else ANY)
+        return self.classed(key, np.exp(_around_zero(_logs(self.values[key]))), DIVERGING, POSITIVE)
+
+    def _excesses(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
+        family = mixexp.FAMILIES[model.family]
+        ratios, fields = family.rate or family.ratios, self.fields
+        title = tr("This area ÷ {usual}") if ratios else tr("This area − {usual}")
+        usual = tr("what its inputs suggest") if model.inputs else tr("the map's typical level")
+        excess = signed_map(
+            self.layer,
+            title.format(usual=usual),
+            self.values["excess"],
+            fields["excess"],
+            fields["p_excess"],
+            replace(self.legend, rates=self.legend.rates and not ratios),
+            ratios=ratios,
+        )
+        chances = self._prefixed(tr("Chance of an excess"), rates=False)
+        chance = chances.classed("p_excess", EITHER_WAY, DIVERGING, PROBABILITY)
+        return {EXCESS: excess, EXCESS_CHANCE: chance}
 
     def probabilities(self, key: str, colours: Sequence[str]) -> QgsFeatureRenderer:
         # Quantiles would spend their classes on the differences between near certainties.
         values = self.values[key]
         if np.nanmax(values) - np.nanmin(values) > 0.5 or np.nanmedian(values) > 0.99:
-            return self._graduated(key, CHANCES, colours, PROBABILITY)
+            return self.classed(key, CHANCES, colours, PROBABILITY)
         return self.quantiles(key, colours, PROBABILITY)
 
     def _likeliest(self, labels: Sequence[str]) -> QgsFeatureRenderer:
@@ -181,9 +211,9 @@ class PredictionMaps:
     def quantiles(self, key: str, colours: Sequence[str], limits: Limits) -> QgsFeatureRenderer:
         known = self.values[key][np.isfinite(self.values[key])]
         breaks = np.quantile(known if known.size else [0, 1], np.linspace(0, 1, CLASSES + 1))
-        return self._graduated(key, breaks, colours, limits)
+        return self.classed(key, breaks, colours, limits)
 
-    def _graduated(
+    def classed(
         self,
         key: str,
         breaks: Array,
@@ -195,14 +225,29 @@ class PredictionMaps:
         return graduated(self.layer, self.fields[key], breaks, colours, self.legend, limits, null)
 
 
-def _diverging(layer: QgsVectorLayer, column: str, values: Array, legend: Legend) -> list[Rule]:
+def _logs(ratios: Array) -> Array:
+    """A half is as far from 1 as a double."""
+    return np.asarray(np.log(np.clip(ratios, LEAST_RATIO, 1 / LEAST_RATIO)))
+
+
+def _diverging(
+    layer: QgsVectorLayer, column: str, values: Array, legend: Legend, *, ratios: bool = False
+) -> list[Rule]:
     """Equal steps from zero, so that areas with much the same value look much the same."""
-    sizes = np.abs(values[np.isfinite(values)])
+    sizes = np.abs(_logs(values) if ratios else values)[np.isfinite(values)]
     sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
     upper = np.r_[np.quantile(sizes, 0.98) * np.array([1, 3, 5]) / 7, sizes.max()]
+    breaks = np.r_[-upper[::-1], upper]
+    found = classes(
+        np.exp(breaks) if ratios else breaks, DIVERGING, legend, POSITIVE if ratios else ANY
+    )
     return [
-        (label, f"{column} > {low!r} AND {column} <= {high!r}", symbol_for(layer, colour))
-        for low, high, colour, label in classes(np.r_[-upper[::-1], upper], DIVERGING, legend)
+        (
+            label,
+            f"{column} {'>' if number else '>='} {low!r} AND {column} <= {high!r}",
+            symbol_for(layer, colour),
+        )
+        for number, (low, high, colour, label) in enumerate(found)
     ]
 
 

@@ -14,14 +14,20 @@ from ...mixexp import FAR, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
-from .maps import PEAKS, PredictionMaps, change_map, derivative_map, regime_map
+from .maps import OWN, PEAKS, PredictionMaps, change_map, regime_map, signed_map
 from .read import Source
 from .rows import ResultTable, Rows
 from .style import Legend
 from .values import Array
 
-SPREAD = re.compile(r"^((pred|obs|change)_(sd|lo|hi)$|(lo|hi)_)")  # of the results' names
+SPREAD = re.compile(r"^((pred|obs|est|excess|change)_(sd|lo|hi)$|(ratio_|percent_)?(lo|hi)_)")
 PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
+WHOSE = {  # for the aliases of a layer that has both
+    **dict.fromkeys(
+        ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "pred_cases"], tr("areas like it")
+    ),
+    **dict.fromkeys(["est_mean", "est_lo", "est_hi"], tr("this area")),
+}
 
 
 class Result:
@@ -61,6 +67,8 @@ class Result:
         diagnostics, words = self.model.diagnostics, []
         if not diagnostics.converged:
             words.append(tr("preview") if diagnostics.preview else tr("not converged"))
+        if "sum" in diagnostics.misfits:
+            words.append(tr("poor fit"))
         if diagnostics.approximate:
             words.append(tr("approximate"))
         return ", ".join(words)
@@ -71,8 +79,16 @@ class Result:
         return Legend(self.flag, mixexp.FAMILIES[model.family].probability or bool(model.exposure))
 
     @property
+    def own_first(self) -> bool:
+        """A map of disease is read as each area's own risk, so that is what it shows."""
+        rates = mixexp.FAMILIES[self.model.family].rate and bool(self.model.exposure)
+        return rates and "est_mean" in self._values
+
+    @property
     def title(self) -> str:
         quantity = self.model.target if self.model.classes else self.model.quantity
+        if self.own_first:
+            return tr("Estimated {quantity}").format(quantity=quantity)
         return tr("Predicted {quantity}").format(quantity=quantity)
 
     @property
@@ -86,7 +102,8 @@ class Result:
 
     def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
-        return PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
+        maps = PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
+        return {OWN: maps.pop(OWN), **maps} if self.own_first else maps
 
     def rows(self) -> Rows:
         return Rows(self.table.fields, self.table.features(), self.source.wkb_type, self.source.crs)
@@ -104,12 +121,12 @@ class Result:
 
     def style(self, layer: QgsVectorLayer) -> None:
         layer.setDisplayExpression(self._display_name(layer))
-        if self.model.diagnostics.approximate:
-            for key, name in self.table.results_in(layer).items():
-                if SPREAD.search(key):
-                    layer.setFieldAlias(
-                        layer.fields().indexOf(name), tr("{name} (approximate)").format(name=name)
-                    )
+        approximate = self.model.diagnostics.approximate
+        for key, name in self.table.results_in(layer).items():
+            asides = [WHOSE[key]] if key in WHOSE and "est_mean" in self._values else []
+            asides += [tr("approximate")] * bool(approximate and SPREAD.search(key))
+            if asides:
+                layer.setFieldAlias(layer.fields().indexOf(name), f"{name} ({', '.join(asides)})")
         if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
             style.add_styles(layer, self.renderers(layer))
 
@@ -118,6 +135,14 @@ class Result:
             return QgsExpression.quotedString(tr("Feature") + " ") + " || $id"
         [field] = self.table.copies_in(layer, [self.naming_field])
         return QgsExpression.quotedColumnRef(field)
+
+
+class Estimates(Result):
+    """The same, for someone who asked for each area's own value."""
+
+    @property
+    def own_first(self) -> bool:
+        return True
 
 
 class Changes(Result):
@@ -166,10 +191,11 @@ class Derivatives(Result):
     ) -> None:
         self.regimes, effects = regimes, model.effects
         self._effects = [e for e, d in zip(effects, summary["median"].T) if np.isfinite(d).any()]
+        prefixes = {**PREFIXES, **{key: key for key in summary if key not in (*PREFIXES, FAR)}}
         values = {
             f"{prefix}_{effect}": summary[key][:, effects.index(effect)]
             for effect in self._effects
-            for key, prefix in PREFIXES.items()
+            for key, prefix in prefixes.items()
         }
         values.update(regime=regimes.regime, certainty=regimes.certainty)
         values[FAR] = np.fmax.reduce(summary[FAR], axis=1)
@@ -182,10 +208,29 @@ class Derivatives(Result):
     def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields, values, legend = self.table.results_in(layer), self._values, self.legend
         maps = {
-            tr("Derivative: {name}").format(name=name): derivative_map(
+            tr("Derivative: {name}").format(name=name): signed_map(
                 layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], legend
             )
             for name in self._effects
         }
+        for name in self._effects if self.model.ratio else ():
+            maps[f"{self.model.ratio.capitalize()}: {name}"] = self._ratio_map(layer, fields, name)
         regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], legend)
         return {**maps, tr("Regimes"): regimes}
+
+    def _ratio_map(
+        self, layer: QgsVectorLayer, fields: Mapping[str, str], name: str
+    ) -> QgsFeatureRenderer:
+        percent = mixexp.FAMILIES[self.model.family].ratios
+        key, title = f"{'percent' if percent else 'ratio'}_{name}", name
+        if name in self.model.inputs:  # or else it is between two levels
+            title += f" +{wording.rounded(np.nanmax(self._values[f'step_{name}']))}"
+        return signed_map(
+            layer,
+            f"{self.model.ratio.capitalize()}: {title}",
+            self._values[key],
+            fields[key],
+            fields[f"p_{name}"],
+            Legend(self.flag),
+            ratios=not percent,
+        )

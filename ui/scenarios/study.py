@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ... import mixexp
-from ...mixexp import Control, Progress, ScenarioEffect
+from ...mixexp import Control, Progress, ScenarioEffect, wording
 from ..layers.read import Source
 from ..layers.result import Changes
 from ..layers.values import Array
@@ -56,6 +56,8 @@ class Study:
     def what_if(
         self, plan: Plan, counting: Counting, progress: Callable[[Progress], None] | None = None
     ) -> ScenarioEffect:
+        if not self.model.inputs:
+            raise mixexp.InputError(wording.NO_INPUTS)
         scenario = plan.scenario(self.model)
         copied = [str(change.value) for change in scenario.changes if change.operation == "copy"]
         chosen = self._chosen(plan)

@@ -57,7 +57,7 @@ class ApplyingAlgorithm(WritingAlgorithm):
             feedback.pushInfo(note)
         for warning in study.warnings():
             feedback.pushWarning(warning)
-        if model.diagnostics.caveat:
+        if model.diagnostics.caveat or model.diagnostics.misfits:
             feedback.pushWarning(model.diagnostics.verdict)
         with self.writing():
             return self.apply(study, run)

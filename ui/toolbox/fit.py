@@ -23,6 +23,8 @@ class Fit(SamplingAlgorithm):
         "probability, a rate or a relative risk, and pred_cases is the number of cases.\n"
         "The predictions are a copy of the layer with pred_mean, pred_sd, pred_lo and pred_hi (the "
         "mean and its 90% interval), obs_lo and obs_hi (90% for a new observation) and residual. "
+        "Those are for areas like each one. est_mean, est_lo and est_hi are the area's own value, "
+        "and excess and p_excess compare that with what its inputs lead one to expect. "
         "Classes have pred_class (the likeliest), pred_prob (its probability) and a p_ field for "
         "each class. Switching and variational fits add n_modes, the number of peaks. Rows with "
         "missing values are left out of the fit and listed in the log.\n"

@@ -16,7 +16,8 @@ class Predict(ApplyingAlgorithm):
     HELP = tr(
         "Applies a saved model to a layer that has its inputs, in any CRS. The target is not "
         "needed.\n"
-        "The result is a copy of the layer with the same fields as a fit's. With a threshold it "
+        "The result is a copy of the layer with the predictions for areas like each one; for an "
+        "area's own value, run “Estimate each area's own value”. With a threshold it "
         "also has the probability of exceeding it: p_mean_above for the mean, and p_obs_above for "
         "a new observation. The threshold is on the scale of pred_mean, so it is a probability or "
         "a rate where the model has an exposure. A model of classes takes none."

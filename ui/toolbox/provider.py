@@ -7,6 +7,7 @@ from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from .anchor import ID, Anchor, anchor
 from .derivatives import MapDerivatives
+from .estimate import Estimate
 from .fit import Fit
 from .predict import Predict
 from .report import Report
@@ -15,7 +16,7 @@ from .scenario import RunScenario
 from .share import Share
 from .validate import Validate
 
-ALGORITHMS = (Fit, Resume, Predict, MapDerivatives, RunScenario, Validate, Report, Share)
+ALGORITHMS = (Fit, Resume, Predict, Estimate, MapDerivatives, RunScenario, Validate, Report, Share)
 # By name, because QGIS 4.2 has the second in place of the first.
 RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")
 

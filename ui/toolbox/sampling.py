@@ -54,8 +54,10 @@ class SamplingAlgorithm(WritingAlgorithm):
 def _log(result: Result, run: Run) -> None:
     run.feedback.pushInfo(result.summary)
     verdict = result.model.diagnostics.verdict
-    if result.model.diagnostics.converged:
+    if result.model.diagnostics.sound:
         run.feedback.pushInfo(verdict)
+    elif result.model.diagnostics.converged:
+        run.feedback.pushWarning(verdict)
     else:
         text = tr("{verdict} To continue, run “Continue a fit” (whatif:continue).")
         run.feedback.pushWarning(text.format(verdict=verdict))

@@ -26,6 +26,7 @@ MAX_GROUPS = 2000  # each keeps its draws
 
 
 def applied(query: Query, scenario: Scenario, where: Any) -> dict[str, Array]:
+    query.require_inputs()
     data, before = query.data, query.read(quietly=True).values
     after, _ = apply(scenario, query.reader, data, before, read_mask(where, data, len(before)))
     query.warn()
@@ -41,6 +42,7 @@ def what_if(
     by: str | None,
     unit: str | None,
 ) -> ScenarioEffect | ClassEffects:
+    query.require_inputs()
     state, findings, effects = query.state, query.reader.findings, []
     per = None if per is None else finite(per, "per", positive=True)
     if weights is None and state.schema.exposure:
