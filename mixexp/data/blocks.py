@@ -152,7 +152,8 @@ def _found(names: list[str], figures: Array, layout: Layout, mapped: bool) -> Fo
     everywhere = np.full(len(centres), 2 * np.ptp(places, axis=0).max())
     districts = with_radii(everywhere).find(figures, places).astype(int)
     # New rows fill the gaps between districts too.
-    radii = np.full(len(centres), np.median(KDTree(centres).query(centres, 2)[0][:, 1]))
+    apart = distinct_rows(centres)[0]
+    radii = np.full(len(centres), np.median(KDTree(apart).query(apart, 2)[0][:, 1]))
     np.maximum.at(radii, districts, np.linalg.norm(places - centres[districts], axis=1))
     # Rounded, since the farthest is some row's own distance.
     radii = 2 ** (np.ceil(2 * np.log2(MARGIN * radii)) / 2)

@@ -1,8 +1,8 @@
 """Which inputs are taken for a district's figure, and how rows find their districts."""
 
 import json
-from pathlib import Path
 
+import geopandas
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -10,7 +10,6 @@ from scipy.spatial import KDTree
 from mixexp.data.checks.joins import Layout
 from tests.api.samples import prepared, read_table
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
 COUNT = 600
 RNG = np.random.default_rng(0)
 POINTS = RNG.random((COUNT, 2))
@@ -122,7 +121,7 @@ def test_districts_that_round_to_one_figure_are_told_apart_on_the_map():
 
 def test_the_same_blocks_share_effects_and_others_have_their_own():
     inputs = {
-        "spending": figure(WARDS).round(),
+        "spending": (2 * figure(WARDS)).round(),
         "crime": figure(WARDS, 1).round(1),
         "trees": figure(STREETS, 2),
         "rate": figure(PARISHES, 3),
@@ -158,12 +157,10 @@ def test_names_are_tidied_and_blanks_are_one_district():
     assert any("no value in “ward”" in note for note in found.warnings)
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="The sample layers are absent")
-def test_no_input_of_a_sample_layer_is_taken_for_a_districts_figure():
-    geopandas = pytest.importorskip("geopandas")
-    layers = json.loads((SHARED / "datasets.json").read_text("utf-8"))
+def test_no_input_of_a_sample_layer_is_taken_for_a_districts_figure(shared_data):
+    layers = json.loads((shared_data / "datasets.json").read_text("utf-8"))
     for name in ("stockport", "georgia", "meuse", "scotland_lip", "dublin_voter"):
-        frame = geopandas.read_file(SHARED / f"{name}.gpkg")
+        frame = geopandas.read_file(shared_data / f"{name}.gpkg")
         inputs = frame[layers[name]["inputs"]].select_dtypes("number").fillna(0).to_numpy(float)
         layout = Layout(frame.centroid.get_coordinates().to_numpy(), inputs)
         assert not any(layout.in_patches(c) or layout.in_scattered_blocks(c) for c in inputs.T)

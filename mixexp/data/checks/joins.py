@@ -47,7 +47,8 @@ class Layout:
         ranks, sizes = _ranks(at_sites)
         if 2 * len(sizes) >= len(at_sites) and 2 * len(at_sites) <= len(self._single):
             # Rows that were placed at their district's centre, or a site's repeated readings.
-            return bool(np.mean(at_sites[members] == column) >= AGREEING)
+            agreeing = np.mean(at_sites[members] == column)
+            return bool(len(sizes) >= LEAST_VALUES and agreeing >= AGREEING)
         if not _repeats(sizes, LEAST_VALUES):
             return False
         distances, neighbours = self._neighbours
