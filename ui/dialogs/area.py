@@ -154,6 +154,14 @@ class AreaDialog(QDialog):
                 self.ratios.show_drawing(draw_ratios, self.area)
         elif page is not self.scroll_area and self._row is not None:
             page.show_area(*self._row)
+            self._make_room(page)
+
+    def _make_room(self, page: QWidget) -> None:
+        """Qt leaves wrapped text out of a window's least height, and would cut the chart off."""
+        self.layout().activate()
+        lacking = page.layout().minimumHeightForWidth(page.width()) - page.height()
+        if lacking > 0 and page.isVisible():
+            self.resize(self.width(), self.height() + lacking)
 
     def _export(self, suffix: str) -> None:
         area, title, page = self.area, self.heading.text(), self.pages.currentWidget()
