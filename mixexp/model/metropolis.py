@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..protocol import Array
+
 
 @dataclass
 class Metropolis:
@@ -20,6 +22,13 @@ class Metropolis:
         accepted = bool(log_ratio > -self.rng.standard_exponential())
         self.proposed[move] += 1
         self.accepted[move] += accepted
+        return accepted
+
+    def accepts_each(self, move: str, log_ratios: Array) -> Array:
+        """For proposals that are independent of each other."""
+        accepted = log_ratios > -self.rng.standard_exponential(len(log_ratios))
+        self.proposed[move] += len(accepted)
+        self.accepted[move] += int(accepted.sum())
         return accepted
 
     def passes(self) -> None:

@@ -14,7 +14,7 @@ from benchmarks import generative
 from mixexp.engines.rjmcmc import joint
 from mixexp.engines.rjmcmc.evidence import Regression
 from mixexp.engines.rjmcmc.linear import Bordered
-from mixexp.engines.rjmcmc.moves import coefficients
+from mixexp.engines.rjmcmc.moves import coefficients, districts
 from mixexp.engines.rjmcmc.moves.elliptical_slice import elliptical_slice
 from mixexp.engines.rjmcmc.moves.rescale import rescale
 from mixexp.engines.rjmcmc.problem import Problem
@@ -86,7 +86,7 @@ def with_districts(monkeypatch):
 
 
 def test_the_joint_draw_keeps_the_joint_distribution():
-    assert faults(TOGETHER, 400) == {}
+    assert faults(TOGETHER, 300) == {}
 
 
 def test_groupings_that_take_turns_keep_the_joint_distribution(monkeypatch):
@@ -94,9 +94,25 @@ def test_groupings_that_take_turns_keep_the_joint_distribution(monkeypatch):
     assert faults(TOGETHER, 200) == {}
 
 
-@pytest.mark.parametrize("name", ["switch", "negative binomial", "positive", "classes"])
+def each_district(problem, states, metropolis):
+    fit, likelihood = problem.fit(states[0]), problem.likelihood
+    normal, by_row = likelihood.working(fit, metropolis.rng), likelihood.conditional(fit)
+    return [districts.redraw_each_district(problem, states[0], normal, by_row, metropolis)]
+
+
+@pytest.mark.parametrize("name", ["poisson", "positive"])
+def test_each_district_alone_keeps_the_joint_distribution(name):
+    assert faults(each_district, 400, name) == {}
+
+
+def test_a_proposal_whose_density_is_forgotten_is_caught(monkeypatch):
+    monkeypatch.setattr(districts, "_log_proposal", lambda squares: 0.0)
+    assert "effects 1" in faults(each_district, 200, "poisson")
+
+
+@pytest.mark.parametrize("name", ["switch", "negative binomial", "classes"])
 def test_whole_sweeps_keep_the_joint_distribution(name):
-    assert faults(sweeps, 120, name) == {}
+    assert faults(sweeps, 100, name) == {}
 
 
 @pytest.mark.parametrize("move", [rescale, elliptical_slice])

@@ -16,6 +16,7 @@ from ....model.parameters import State, Unknowns, Working
 from ....protocol import Array
 from ..evidence import Evidence
 from ..moves.coefficients import redraw_coefficients, update_gibbs_term
+from ..moves.districts import redraw_each_district
 from ..moves.hamiltonian import Trajectory
 from ..problem import Problem
 from .base import Context, move_structure
@@ -61,7 +62,7 @@ def update_with_correction(
     for stage, (name, update) in enumerate(stages, 1):
         working = _tethered(normal, problem.predictor(state), state["tethers"][stage], rng)
         state = corrected(state, update(problem, state, working, metropolis), stage, name)
-    return state, trajectory
+    return redraw_each_district(problem, state, normal, by_row, metropolis), trajectory
 
 
 def _tethered(
