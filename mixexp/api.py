@@ -17,6 +17,7 @@ from .data.summary import DataSummary
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
 from .engines import ENGINES, engine_of, in_force
+from .engines.base import Unsupported
 from .errors import InputWarning
 from .fitted import Model, sample_and_check
 from .model.likelihoods.student import StudentT
@@ -138,10 +139,20 @@ def _prepare(
 ) -> tuple[Training, Settings]:
     settings = coherent(Settings(target, inputs=inputs, **options))
     in_force(settings)  # so that a large layer need not be read to be refused
-    training = prepare(data, settings)
+    training = prepare(data, settings, may_be_positive=_may_be_positive(settings))
+    settings = replace(settings, family=training.encoding.schema.family)
     model = ModelSpec.chosen(in_force(settings, training), (), StudentT(), training.basis)
     model.check(training.rows)
     return training, settings
+
+
+def _may_be_positive(settings: Settings) -> bool:
+    """Not where symmetric noise is asked for, as it is by the options of a model of format 1."""
+    try:
+        in_force(replace(settings, family="positive"))
+    except Unsupported:
+        return False
+    return settings.kind.measured and settings.priors.skew > 0
 
 
 def _tell(data: Any, training: Training) -> None:

@@ -103,7 +103,8 @@ class Training:
         ).hexdigest()
 
 
-def prepare(data: Any, settings: Settings) -> Training:
+def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> Training:
+    """If it `may_be_positive`, a target with many zeros comes back with that family."""
     require_size(row_count(data), len(settings.inputs))
     table = read_columns(data, fields_of(settings))
     if not settings.coords:
@@ -146,6 +147,9 @@ def prepare(data: Any, settings: Settings) -> Training:
     targets.require_variety(schema, values, labels)
     target.require_family(schema, table, values, used, findings)
     caps.require_no_cap(schema, values, findings)
+    if may_be_positive and target.is_positive_with_zeros(schema, values, findings):
+        positive = prepare(data, replace(settings, family="positive"))
+        return replace(positive, warnings=(findings.notes[-1], *positive.warnings))
     precision.require_sizes(schema, values, findings)
     precision.require_margins(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))

@@ -136,6 +136,7 @@ class Settings:
             "null_island": tr("Take 0°, 0° as a real place"),
             "repeated_rows": tr("Count every repeated row"),
             "total_rows": tr("Keep rows that are totals of others"),
+            "many_zeros": tr("Keep a target with many zeros continuous"),
             "derived_input": tr("Keep inputs that follow from another"),
         },
     )

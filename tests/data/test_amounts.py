@@ -49,3 +49,30 @@ def test_the_positive_family_takes_zeros_and_weights_but_no_negative_value():
 def test_limits(name, column, options, limits):
     schema = read(georgia(**{name: column}), target=name, **options).encoding.schema
     assert schema.limits == limits
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "changed"),
+    [
+        ((BACH - 8).clip(0), {}, True),
+        ((BACH - 5).clip(0), {}, False),
+        ((BACH - 8).clip(0).mask(BACH.index == 3, -0.1), {}, False),
+        ((20 * (BACH - 8)).clip(0, 100), {}, False),
+        ((BACH - 8).clip(0), {"as_is": "many_zeros"}, False),
+        ((BACH - 8).clip(0), {"censored": (0, None)}, False),
+        ((BACH - 8).clip(0), {"engine": "variational"}, False),
+        ((BACH - 8).clip(0), {"mixing": "switch"}, False),
+        ((BACH - 8).clip(0), {"priors": mixexp.Priors(skew=0)}, False),
+    ],
+)
+def test_many_zeros_make_a_target_positive(column, options, changed):
+    summary = mixexp.check(georgia(PctBach=column), "PctBach", ["PctFB"], **options)
+    assert ("fitted as positive" in str(summary)) == changed
+
+
+def test_a_model_says_that_it_became_positive(tmp_path):
+    data = georgia(PctBach=(BACH - 8).clip(0))
+    with pytest.warns(mixexp.InputWarning, match="fitted as positive"):
+        model = mixexp.fit(data, "PctBach", ["PctFB"], chains=1, max_sweeps=20, preview=True)
+    model.save(tmp_path / "m.mixexp")
+    assert mixexp.load(tmp_path / "m.mixexp").options["family"] == "positive"

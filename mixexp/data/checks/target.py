@@ -11,7 +11,7 @@ from ...errors import Choice
 from ...protocol import Array
 from .. import cells
 from ..fields import ClassField, NumberField
-from ..findings import Findings, fixing, keeping
+from ..findings import Findings, Remark, fixing, keeping
 from ..names import words_of
 from ..scaling import Scale
 from ..schema import Schema, Values
@@ -22,6 +22,8 @@ from .values import is_long_code
 
 RARE = 5  # a class with fewer rows may be a slip of the pen
 LARGEST_LOG = 25
+MANY_ZEROS = 0.25  # of the rows. Continuous fits held at 23%, and not at 28%
+FEW_FULL = 0.05  # of the rows at 100%. The positive family has no ceiling to pile up at
 LOG_WORD = re.compile(r"log|ln|lg|offset|(log|ln)(pop\w*|exp\w*|e)")
 RATE_WORD = re.compile(r"pct|percent(age)?|per|rate|ratio|share|mean|avg|average|median")
 CASE_WORD = re.compile(
@@ -189,6 +191,19 @@ def require_family(
             Choice(f"Fit it as {family}", {"family": family, **dict.fromkeys(unset)}),
             keeping("Fit it as continuous", "two_values"),
         )
+
+
+def is_positive_with_zeros(schema: Schema, used: Values, findings: Findings) -> bool:
+    """Whether to fit a continuous target as positive, since no added noise piles up at zero."""
+    low, high = schema.limits
+    zeros, full = np.mean(used.exact == 0), np.mean(used.exact == high) if high else 0
+    if schema.kind.ratios or low is None or zeros < MANY_ZEROS or full > FEW_FULL:
+        return False
+    note = Remark(
+        f"“{schema.target.name}” is never negative, and is 0 in {zeros:.0%} of the rows. It is "
+        "fitted as positive, since a continuous model would give wrong means and intervals."
+    )
+    return len(np.unique(used.target)) > 2 and findings.certain("many_zeros", note)
 
 
 def names_size(name: str) -> bool:
