@@ -27,7 +27,7 @@ CLASS_COLOURS = (
     "#bbccee", "#ccddaa", "#ffcccc", "#000000",
 )  # fmt: skip
 MUTED, MISSING, EDGE = "#dcdfe3", "#ffffff", "#59616b"
-LEAST_RATIO = 0.01
+LEAST_RATIO = 0.02  # less is all but zero, and has no say in the scale
 TRIMMED = 0.01  # of the values at each end, so that one extreme area cannot wash out the rest
 
 
@@ -62,7 +62,8 @@ class Basemap:
     def ratios(self, values: Array, muted: Array) -> Figure:
         """Centred on 1, with a half as far from it as a double."""
         logs = np.log(np.maximum(values, LEAST_RATIO))
-        reach = np.nanquantile(np.abs(logs), 1 - TRIMMED) or 1
+        sizes = np.abs(logs[values > LEAST_RATIO])
+        reach = (np.quantile(sizes, 1 - TRIMMED) if len(sizes) else 0) or 1
         figure = self._scaled(logs, ScalarMappable(Normalize(-reach, reach), DIVERGING), muted)
         ticks = reach * np.array([-0.9, 0, 0.9])
         figures = max(2, 2 - int(np.floor(np.log10(reach))))

@@ -201,6 +201,16 @@ def test_everything_after_a_fit_works(host, desktop, fit, kind):
     assert "More than its inputs" in report and ">nan" not in report and "unknown" not in report
 
 
+def test_areas_with_no_cases_do_not_wash_out_the_maps(fit):
+    values = table()
+    values["deaths"] = [cases * (row % 3 > 0) for row, cases in enumerate(values["deaths"])]
+    own = processing.run("whatif:estimate", {"INPUT": fit(values, **DEATHS)})["OUTPUT"]
+    ranges = own.renderer().ranges()
+    assert column(own, "est_mean")[0] < 0.01 and drawn(own)[0] == legend(own)[:1]
+    assert len(ranges) == 7 and 0.5 < ranges[3].lowerValue() < 1 < ranges[3].upperValue() < 2
+    assert label_in(own, EXCESS, 0) == legend(own)[1:2] and len(legend(own)) == 9
+
+
 def test_a_misfit_is_a_warning_even_when_the_chains_converged(desktop, fit, monkeypatch):
     values = table()
     values["deaths"] = [cases * (row % 3 > 0) for row, cases in enumerate(values["deaths"])]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Optional
 
@@ -51,7 +51,7 @@ LIKELIEST, PEAKS = tr("Likeliest class"), tr("Number of peaks")
 CLASSES = 7
 CHANCES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
 EITHER_WAY = np.array([0, 1 - CLEAR, 0.2, 0.8, CLEAR, 1])
-LEAST_RATIO = 1e-9
+LEAST_RATIO = 0.02  # less is all but zero, as for an area that has no cases at all
 POSITIVE, PROBABILITY = (0, np.inf), (0, 1)
 
 
@@ -167,7 +167,7 @@ class PredictionMaps:
             return self.probabilities(key, WARM)
         if not model.relative_risk:
             return self.quantiles(key, WARM, POSITIVE if model.ratio else ANY)
-        return self.classed(key, np.exp(_around_zero(_logs(self.values[key]))), DIVERGING, POSITIVE)
+        return self.classed(key, _around_one(self.values[key], _around_zero), DIVERGING, POSITIVE)
 
     def _excesses(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         family = mixexp.FAMILIES[model.family]
@@ -225,22 +225,26 @@ class PredictionMaps:
         return graduated(self.layer, self.fields[key], breaks, colours, self.legend, limits, null)
 
 
-def _logs(ratios: Array) -> Array:
-    """A half is as far from 1 as a double."""
-    return np.asarray(np.log(np.clip(ratios, LEAST_RATIO, 1 / LEAST_RATIO)))
+def _around_one(ratios: Array, around_zero: Callable[[Array], Array]) -> Array:
+    """Breaks for which a half is as far from 1 as a double. Zeros only stretch the lowest class."""
+    known = ratios[np.isfinite(ratios)]
+    breaks = np.exp(around_zero(np.log(known[known > LEAST_RATIO])))
+    return np.r_[known.min(initial=breaks[0]), breaks[1:]]
+
+
+def _equal_steps(values: Array) -> Array:
+    """From zero, so that areas with much the same value look much the same."""
+    sizes = np.abs(values[np.isfinite(values)])
+    sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
+    upper = np.r_[np.quantile(sizes, 0.98) * np.array([1, 3, 5]) / 7, sizes.max()]
+    return np.r_[-upper[::-1], upper]
 
 
 def _diverging(
     layer: QgsVectorLayer, column: str, values: Array, legend: Legend, *, ratios: bool = False
 ) -> list[Rule]:
-    """Equal steps from zero, so that areas with much the same value look much the same."""
-    sizes = np.abs(_logs(values) if ratios else values)[np.isfinite(values)]
-    sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
-    upper = np.r_[np.quantile(sizes, 0.98) * np.array([1, 3, 5]) / 7, sizes.max()]
-    breaks = np.r_[-upper[::-1], upper]
-    found = classes(
-        np.exp(breaks) if ratios else breaks, DIVERGING, legend, POSITIVE if ratios else ANY
-    )
+    breaks = _around_one(values, _equal_steps) if ratios else _equal_steps(values)
+    found = classes(breaks, DIVERGING, legend, POSITIVE if ratios else ANY)
     return [
         (
             label,
