@@ -43,9 +43,10 @@ def _real(options: Options, results: Record) -> Iterator[str]:
     files = list(dict.fromkeys(file for file, *_ in REAL.values()))
     present = layers.available(files, files)
     names = [name for name in REAL if REAL[name][0] in present]
-    for name, ratio in zip(names, workers.each(total, [(n,) for n in names], options.jobs)):
-        results[name] = ratio
-        target = f"{name}: predictions add up to within 3% of the observed"
+    tasks = [(name, family) for name in names for family in ("continuous", "positive")]
+    for (name, family), ratio in zip(tasks, workers.each(total, tasks, options.jobs)):
+        results[f"{name}, {family}"] = ratio
+        target = f"{name}, {family}: predictions add up to within 3% of the observed"
         yield report.verdict(target, abs(ratio - 1) <= 0.03, f"{ratio:.3f} of it")
     if "meuse" in present and "kriging" in options.methods:
         errors = workers.each(zinc_errors, [(fold,) for fold in range(FOLDS)], options.jobs)
@@ -83,10 +84,11 @@ def read(name: str) -> tuple[Layer, Array | None]:
     return layer, frame[weights].to_numpy(float) if weights else None
 
 
-def total(name: str) -> float:
+def total(name: str, family: str) -> float:
     """The predictions' sum over the observed one."""
     layer, weights = read(name)
-    means = ours.fit(layer, weights, **EFFORT).predict(layer.columns())["pred_mean"]
+    model = ours.fit(replace(layer, family=family), weights, **EFFORT)
+    means = model.predict(layer.columns())["pred_mean"]
     return float(means.sum() / layer.target.sum())
 
 
