@@ -84,7 +84,8 @@ def _follows_errors(schema: Schema, used: Values) -> bool:
     columns = [Scale.of(c).standardise(c) for c in schema.numbers(used).values() if np.ptp(c)]
     design, target = np.column_stack([np.ones(len(used)), *columns]), scale.standardise(used.target)
     errors = np.abs(target - design @ np.linalg.lstsq(design, target, rcond=None)[0])
-    alike = 0.3 * np.median(errors) < np.median(used.sizes) / scale.spread < 5 * np.median(errors)
+    typical = float(np.median(errors)) * scale.spread
+    alike = 0.3 * typical < np.median(used.sizes) < 5 * typical
     larger = used.sizes > np.median(used.sizes)
     if not (alike and larger.any() and np.median(errors[larger]) > np.median(errors[~larger])):
         return False
