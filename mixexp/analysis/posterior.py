@@ -84,7 +84,8 @@ class Posterior:
         width = len(self.labels)
         result = np.full((*self.draws.shape, len(values), width, *self.class_axis), np.nan)
         for positions, rows in self.blocks(values, width):
-            result[:, :, positions] = np.stack(list(self.effects(rows)), axis=3)
+            for index, draws in enumerate(self.effects(rows)):
+                result[:, :, positions, index] = draws
         return result
 
     def effects(self, rows: Rows) -> Iterator[Array]:

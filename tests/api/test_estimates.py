@@ -153,6 +153,8 @@ def test_without_inputs_every_result_is_about_the_map(tmp_path):
     levels, truth = own["est_mean"] / own["excess"], TRUTH["cases"]
     assert np.exp(np.log(truth).mean()) < np.median(levels) < truth.mean() and levels.std() < 0.05
     assert model.derivatives(DATA)["median"].shape == (COUNT, 0) and model.regimes(DATA).count == 1
+    assert model.derivative_draws(DATA).shape[2:] == (COUNT, 0)
+    assert "mean[0]" in model.to_coda(tmp_path)[0].read_text()
     area = model.explain(DATA, 5)
     assert "the map's typical level" in values_sentence(area) and area.ratios is None
     area_figure(area, "Five").savefig(tmp_path / "area.png")
