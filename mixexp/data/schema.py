@@ -122,6 +122,12 @@ class Schema:
         return 1 if self.kind.probability else np.inf
 
     @property
+    def possible_means(self) -> tuple[float, float]:
+        """By the family or by the limits. An open end is infinite."""
+        low, high = self.limits if self.kind.measured else (0, self.ceiling)
+        return -np.inf if low is None else low, np.inf if high is None else high
+
+    @property
     def caps(self) -> list[float]:
         return [end for end in self.censored if end is not None]
 

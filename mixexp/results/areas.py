@@ -10,7 +10,6 @@ import numpy as np
 from ..analysis.density import Distribution, distribution
 from ..analysis.derivatives import Average, Ratios, average
 from ..analysis.estimate import Estimate, estimate
-from ..analysis.links import link_of
 from ..analysis.regimes import Partition, partition
 from ..analysis.response import Curve, Move, curve, seek
 from ..analysis.state import State
@@ -183,8 +182,9 @@ def goal_seek(query: Query, name: str, goal: float, row: int, from_observed: boo
     (values, caveat), goal = query.row(row), finite(goal, "goal")
     if isinstance(schema.inputs[schema.position(name)], CategoryField):
         raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")
-    if link_of(schema).ratio and not 0 <= goal <= schema.ceiling:
-        bounds = "from 0 to 1" if schema.ceiling == 1 else "of 0 or more"
+    least, most = schema.possible_means
+    if not least <= goal <= most:
+        bounds = f"from {least:g} to {most:g}" if most < np.inf else f"of {least:g} or more"
         raise InputError(f"The goal is for {schema.subject}, so set it to a number {bounds}.")
     if not from_observed:
         values = replace(values, target=np.array([np.nan]))

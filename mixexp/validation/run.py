@@ -47,9 +47,8 @@ def cross_validate(
         blocks = spatial_blocks(rows.places, min(count, folds * BLOCKS_PER_FOLD))
         schemes["spatial"] = random.permutation(blocks.max() + 1)[blocks] % folds
     masks = [dealt == fold for dealt in schemes.values() for fold in range(folds)]
-    scale, (low, high) = training.encoding.target, training.encoding.schema.limits
-    ends = np.array([-np.inf if low is None else low, np.inf if high is None else high])
-    limits = tuple(scale.standardise(ends))
+    encoding = training.encoding
+    limits = tuple(encoding.target.standardise(np.array(encoding.schema.possible_means)))
     jobs = [
         Fold(rows, training.target, mask, lineup, training.classes, training.basis, limits)
         for mask in masks

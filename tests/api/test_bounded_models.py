@@ -37,3 +37,12 @@ def test_a_shared_model_reads_bounds_but_holds_none(model, data, tmp_path):
         assert b"27.125" not in archive.read("model.json")
     exact = (columns()["y"] >= 27.125) & (columns()["y"] < 60)
     assert np.array_equal(np.isfinite(mixexp.load(tmp_path / "m.mixexp").observed(data)), exact)
+
+
+def test_a_goal_beyond_a_percentages_limits_is_refused():
+    data = {**columns(), "y": columns()["y"] + 25}
+    model = mixexp.fit(data, "y", ["a"], per=100, preview=True, chains=1)
+    assert model.goal_seek(data, "a", 100).probability >= 0
+    for goal in (101, -1):
+        with pytest.raises(mixexp.InputError, match="from 0 to 100"):
+            model.goal_seek(data, "a", goal)
