@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol import Array, Rows
+from ..protocol import LEAST_IN_SHARED, Array, Rows
 from . import cells
 from .names import words_of
 from .table import Table
@@ -67,7 +67,9 @@ class Smoothing:
         known = (rows.errors > 0).any(axis=1) & ~rows.censored
         if known.sum() < 3:
             return None
-        design = np.column_stack([np.ones(len(rows)), rows.inputs])
+        # The line is shared, and would pass through the target of a row alone in its category.
+        common = np.sum(rows.inputs != np.median(rows.inputs, axis=0), axis=0) >= LEAST_IN_SHARED
+        design = np.column_stack([np.ones(len(rows)), rows.inputs * common])
         line = np.linalg.lstsq(design, target, rcond=None)[0]
         flat = cls(tuple(line.tolist()), float(np.std(target - design @ line)) or 1.0, 0.0)
         both = np.column_stack([flat._residuals(rows, target), design])[known]

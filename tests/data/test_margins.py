@@ -89,3 +89,11 @@ def test_the_margin_of_a_count_beside_a_percentage_stops():
 def test_unusable_margins_are_refused(options, message):
     with pytest.raises(mixexp.InputError, match=message):
         read(cases().assign(nothing=None, words="wide"), **options)
+
+
+def test_the_shared_line_does_not_give_away_a_row_alone_in_its_category():
+    data = georgia(moe=ERRORS, kind=["island"] + 158 * ["mainland"])
+    data.loc[0, "PctBach"] = 30.0
+    training = read(data, inputs=["PctFB", "kind"], margin="moe", as_is=True)
+    level, *slopes = training.encoding.smoothing.line
+    assert training.encoding.target.restore(level + training.rows.inputs[0] @ slopes) < 15
