@@ -47,12 +47,14 @@ def find_misfits(posterior: Posterior, values: Values, control: Control) -> list
     parts = [_compare(posterior, rows, values.target[at], levels, rng) for at, rows in blocks]
     found = Checked(*np.concatenate(parts, axis=1))
     weights = values.sizes / values.sizes.max() if schema.size else np.ones(len(values))
+    # An average of several counts is zero less often than the single ones that are simulated.
+    fractional = schema.kind.counted and (values.target % 1).any()
     checks = [
-        _sum(found, weights / weights.sum(), len(values) / count),
+        _sum(found, weights / weights.sum(), len(values) / count, schema.possible_means[1]),
         _spread(found.nearer),
         _tail("high", found.ranks > 1 - TAIL),
         _tail("low", found.ranks < TAIL),
-        _zeros(found.zero, found.zero_chances),
+        None if fractional else _zeros(found.zero, found.zero_chances),
     ]
     return [each for each in checks if each]
 
@@ -76,25 +78,24 @@ def _compare(
     below, up_to = (
         np.mean(each(replicates, observed[:, None]), axis=1) for each in (np.less, np.less_equal)
     )
-    least = 0 if encoding.schema.kind.measured else 0.5 / sizes[:, None]  # counts may be fractions
     return Checked(
         observed,
         means.mean(axis=(0, 1)),
         np.mean(1 + np.sign(gaps), axis=1) / 2,
         below + rng.random(len(rows)) * (up_to - below),
-        (np.abs(observed[:, None]) <= least)[:, 0],
-        np.mean(np.abs(replicates) <= least, axis=1),
+        observed == 0,
+        np.mean(replicates == 0, axis=1),
     )
 
 
-def _sum(found: Checked, weights: Array, share: float) -> Misfit | None:
+def _sum(found: Checked, weights: Array, share: float, ceiling: float) -> Misfit | None:
     """Over all its rows a fit should match the sum more closely than chance alone would."""
     size = float(np.abs(found.observed).max()) or 1.0  # so that no units overflow when squared
     errors = weights * (found.observed - found.means) / size
     error = np.sqrt(np.sum((errors - weights * errors.sum()) ** 2))
-    least = max(
-        0.05 * weights @ np.abs(found.observed) / size, (0.8 + 2.5 * np.sqrt(1 - share)) * error
-    )
+    # Near 100%, what matters is the shortfall.
+    amount = min(weights @ np.abs(found.observed), ceiling - weights @ found.observed)
+    least = max(0.05 * amount / size, (0.8 + 2.5 * np.sqrt(1 - share)) * error)
     wrong = abs(errors.sum()) > least
     return (
         Misfit("sum", float(weights @ found.observed), float(weights @ found.means))

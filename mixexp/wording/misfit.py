@@ -10,8 +10,11 @@ from .numbers import within
 def sentences(misfits: list[Misfit], schema: Schema) -> dict[str, str]:
     """By check. They hold no row's value, so a shared model can keep them."""
     said = {each.check: _sentence(each) for each in misfits}
+    ceiling = schema.limits[1]
     if said and schema.kind.measured and not schema.kind.ratios and schema.limits == (0, None):
         said["advice"] = "The positive family may suit this target better."
+    elif ceiling and any(m.check == "sum" and m.observed > ceiling / 2 for m in misfits):
+        said["advice"] = f"Its shortfall from {ceiling:g}, fitted as positive, may do better."
     return said
 
 

@@ -11,6 +11,7 @@ from mixexp.analysis.misfit import find_misfits
 from mixexp.analysis.posterior import Posterior
 from mixexp.api import _prepare
 from mixexp.runtime.control import Control
+from mixexp.wording.misfit import sentences
 
 COUNT = 1000
 RNG = np.random.default_rng(0)
@@ -65,6 +66,26 @@ def test_each_kind_of_misfit_is_found():
     wild = 4 * (np.arange(COUNT) % 25 == 0)
     assert checks(normal() + wild).keys() == {"high"}
     assert checks(normal() - wild).keys() == {"low"}
+
+
+@pytest.mark.quick
+def test_near_a_ceiling_the_sum_is_judged_by_the_shortfall():
+    training, _ = _prepare({"x": X, "y": 9.6 + X + normal()}, "y", ["x"], {"as_is": True})
+
+    def said(limits):
+        schema = replace(training.encoding.schema, limits=limits)
+        posterior = Posterior(Line(training.encoding), replace(training.encoding, schema=schema))
+        return sentences(find_misfits(posterior, training.values, Control()), schema)
+
+    assert "sum" not in said((0, None))
+    assert "too high" in said((0, 15))["sum"] and "shortfall from 15" in said((0, 15))["advice"]
+
+
+def test_averaged_counts_are_not_said_to_lack_zeros():
+    cases = np.random.default_rng(2).poisson(3 * np.exp(0.3 * X[:300])) / 3
+    options = {"family": "count", "chains": 1, "max_sweeps": 20, "as_is": True}
+    model = mixexp.fit(mixexp.Table({"x": X[:300], "cases": cases}), "cases", ["x"], **options)
+    assert "zeros" not in model.diagnostics.misfits
 
 
 @pytest.fixture(scope="module")
