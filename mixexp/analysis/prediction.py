@@ -8,6 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..data.reader import Reading
+from ..data.scaling import Scale
 from ..data.schema import Values
 from ..protocol import Array
 from ..runtime.control import Control
@@ -73,12 +74,31 @@ def expected(posterior: Posterior, values: Values, control: Control = UNWATCHED)
 
 
 def r_squared(posterior: Posterior, values: Values) -> float:
-    """On the mean's scale, and summed over any classes. Censored rows have no say."""
-    values = values[~posterior.encoding.rows(values).censored]
-    observed = posterior.encoding.schema.observed(values)
+    """On the mean's scale, and summed over any classes. Every row must be complete.
+
+    A censored row adds what is expected of it, since the exact rows alone vary too little.
+    """
+    observed, sds = posterior.encoding.schema.observed(values), np.zeros(len(values))
+    if (hidden := values.censored).any():
+        observed[hidden], sds[hidden] = _within_bounds(posterior, values[hidden])
     errors, gaps = observed - expected(posterior, values), observed - observed.mean(axis=0)
     size = np.abs(gaps).max()  # divided out, so that no units overflow when squared
-    return float(1 - np.sum((errors / size) ** 2) / np.sum((gaps / size) ** 2))
+    left, whole, unseen = (np.sum((each / size) ** 2) for each in (errors, gaps, sds))
+    return float(1 - (left + unseen) / (whole + unseen))
+
+
+def _within_bounds(posterior: Posterior, values: Values) -> Array:
+    """The mean and sd of the new observations that each row's bounds allow: (2, row)."""
+    encoding, levels = posterior.encoding, stratified_levels(*posterior.draws.shape, 200)
+    ends = values.bounds / (values.sizes[:, None] if encoding.schema.exposure else 1)
+    result = np.empty((2, len(values)))
+    for positions, rows in posterior.blocks(values, len(levels)):
+        new = by_row(posterior.restored(posterior.draws.observations(rows, levels)))
+        for row, each in zip(positions, new):
+            held = np.clip(each, *ends[row])
+            scale = Scale.of(held[held == each] if np.any(held == each) else held)
+            result[:, row] = scale.centre, scale.spread
+    return result
 
 
 def by_row(draws: Array) -> Array:

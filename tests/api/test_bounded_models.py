@@ -46,3 +46,12 @@ def test_a_goal_beyond_a_percentages_limits_is_refused():
     for goal in (101, -1):
         with pytest.raises(mixexp.InputError, match="from 0 to 100"):
             model.goal_seek(data, "a", goal)
+
+
+def test_r_squared_is_about_what_it_would_be_with_nothing_hidden():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=300)
+    y = 20 + a + rng.normal(size=300)
+    data = {"a": a, "y": np.clip(y, 19.5, 21)}
+    model = mixexp.fit(data, "y", ["a"], censored=(19.5, 21), preview=True, chains=1)
+    assert model.r_squared == pytest.approx(np.corrcoef(a, y)[0, 1] ** 2, abs=0.15)
