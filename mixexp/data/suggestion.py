@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..protocol import Array
 from . import bounds, cells
-from .checks.target import CASE_WORD, COUNT_WORD, RATE_WORD
+from .checks.target import CASE_WORD, COUNT_WORD, RATE_WORD, is_skewed
 from .checks.text import texts_of
 from .checks.values import MANY, find_codes
 from .fields import CategoryField, NumberField
@@ -19,10 +18,8 @@ from .frames import raw_column
 from .names import words_of
 from .ranges import limits_of
 from .recognition import recognise
-from .scaling import Scale
 
 FEW_CODES = 5
-SKEWED = 1.0  # as a lognormal whose logarithm has an sd of 0.3
 AMOUNT_WORD = re.compile(
     r"prices?|costs?|rents?|incomes?|earnings|wages?|salary|conc(entration)?|ppm|ppb"
 )
@@ -59,7 +56,7 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     share = limits_of(name, numbers, None)[1] or any("%" in text for text in texts_of(column))
     amount = any(map(AMOUNT_WORD.fullmatch, words)) and len(distinct) > MANY
     amount = amount and not any(map(UNLIKE_AMOUNT.fullmatch, words))
-    measured = "positive" if not share and (amount or _is_skewed(numbers)) else "continuous"
+    measured = "positive" if not share and (amount or is_skewed(numbers)) else "continuous"
     if any(map(RATE_WORD.fullmatch, words)):
         return measured
     if (numbers % 1).any():
@@ -76,13 +73,3 @@ def suggest_family(values: Iterable[Any], name: str | None = None) -> str:
     spanning = distinct[0] <= 20 and distinct[-1] > max(100, 10 * distinct[0])
     tailing = numbers.mean() > 1.05 * np.median(numbers) and np.mean(numbers % 5 == 0) < 0.8
     return "count" if few or (spanning and tailing) else measured
-
-
-def _is_skewed(numbers: Array) -> bool:
-    """Without the largest value, since one stray does not make a tail."""
-    rest = np.sort(numbers)[:-1]
-    if len(np.unique(rest)) <= MANY:
-        return False
-    scale = Scale.of(rest)
-    # Far from zero, ratios and differences are much the same.
-    return scale.spread > 0.25 * scale.centre and np.mean(scale.standardise(rest) ** 3) > SKEWED

@@ -18,11 +18,12 @@ from ..schema import Schema, Values
 from ..table import Table, listed
 from .areas import as_numbers
 from .inputs import rank_correlation
-from .values import is_long_code
+from .values import MANY, is_long_code
 
 RARE = 5  # a class with fewer rows may be a slip of the pen
 LARGEST_LOG = 25
 MANY_ZEROS = 0.25  # of the rows. Continuous fits held at 23%, and not at 28%
+SKEWED = 1.0  # as a lognormal whose logarithm has an sd of 0.3
 FEW_FULL = 0.05  # of the rows at 100%. The positive family has no ceiling to pile up at
 LOG_WORD = re.compile(r"log|ln|lg|offset|(log|ln)(pop\w*|exp\w*|e)")
 RATE_WORD = re.compile(r"pct|percent(age)?|per|rate|ratio|share|mean|avg|average|median")
@@ -199,13 +200,30 @@ def is_positive_with_zeros(schema: Schema, used: Values, findings: Findings) -> 
     """Whether to fit a continuous target as positive, since no added noise piles up at zero."""
     low, high = schema.limits
     zeros, full = np.mean(used.exact == 0), np.mean(used.exact == high) if high else 0
-    if schema.kind.ratios or low is None or zeros < MANY_ZEROS or full > FEW_FULL:
+    if schema.kind.ratios or low is None or full > FEW_FULL:
         return False
+    pile = f"and is 0 in {zeros:.0%} of the rows"
+    if zeros < MANY_ZEROS:
+        # Under a long tail, a detection limit hides a pile just above zero.
+        hidden = (used.bounds[:, :1] <= 0).any(axis=1)
+        if zeros + hidden.mean() < MANY_ZEROS or not is_skewed(np.where(hidden, 0, used.target)):
+            return False
+        pile = f"has a long upper tail, and is below a limit in {hidden.mean():.0%} of the rows"
     note = Remark(
-        f"“{schema.target.name}” is never negative, and is 0 in {zeros:.0%} of the rows. It is "
+        f"“{schema.target.name}” is never negative, {pile}. It is "
         "fitted as positive, since a continuous model would give wrong means and intervals."
     )
     return len(np.unique(used.target)) > 2 and findings.certain("many_zeros", note)
+
+
+def is_skewed(numbers: Array) -> bool:
+    """Without the largest value, since one stray does not make a tail."""
+    rest = np.sort(numbers)[:-1]
+    if len(np.unique(rest)) <= MANY:
+        return False
+    scale = Scale.of(rest)
+    # Far from zero, ratios and differences are much the same.
+    return scale.spread > 0.25 * scale.centre and np.mean(scale.standardise(rest) ** 3) > SKEWED
 
 
 def names_size(name: str) -> bool:
