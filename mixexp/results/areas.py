@@ -37,7 +37,7 @@ class Area(Average):
     ratios: Ratios | None = None  # unless the target is continuous
     own: Estimate | None = None  # of one area with a target, unless that is a class or a yes or no
     about_excess: str = ""  # that, beside what its inputs lead one to expect
-    bounds: str = ""  # such as "at most 4", for one area whose target is censored
+    bounds: str = ""  # what was observed of a censored target, such as "at most 4"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +111,7 @@ def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
         yes_or_no=count == 1 and schema.yes_or_no,
         about_wholes=words.about_wholes(schema),
         ratios=ratios,
+        bounds="only in part" * bool(group.values.censored.any()),
     )
 
 

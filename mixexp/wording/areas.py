@@ -133,13 +133,16 @@ def bounds(schema: Schema, ends: Array) -> str:
 
 def region(target: str, density: Distribution) -> str:
     width = 10 if density.counted else float(np.ptp(density.pieces, axis=1).max())
-    spans = [f"{within(low, width)} to {within(high, width)}" for low, high in density.pieces]
+    spans = [
+        f"from {within(low, width)} to {within(high, width)}" if low < high else rounded(low, 6)
+        for low, high in density.pieces
+    ]
     if len(spans) > 1:
         spans = [f"{span} ({p:.0%})" for span, p in zip(spans, density.piece_probabilities)]
     total = density.piece_probabilities.sum() if density.counted else PROBABILITY
     sentence = (
         f"In {total:.0%} of areas like this one, the model expects {target} to be "
-        f"from {' or from '.join(spans)}."
+        f"{' or '.join(spans)}."
     )
     if density.n_modes > 1:
         sentence += f" The distribution has {density.n_modes} peaks, so its mean can mislead."

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import mixexp
+from mixexp.plots.boxplots import values_sentence
 from tests.api.samples import PLACES, columns
 
 
@@ -55,3 +56,13 @@ def test_r_squared_is_about_what_it_would_be_with_nothing_hidden():
     data = {"a": a, "y": np.clip(y, 19.5, 21)}
     model = mixexp.fit(data, "y", ["a"], censored=(19.5, 21), preview=True, chains=1)
     assert model.r_squared == pytest.approx(np.corrcoef(a, y)[0, 1] ** 2, abs=0.15)
+
+
+def test_an_average_over_bounds_is_not_called_missing(model, data):
+    assert "observed only in part" in values_sentence(model.explain_group(data))
+
+
+def test_a_zero_is_not_given_as_a_range():
+    data = {**columns(), "y": columns()["y"] * (np.arange(60) % 4 > 0)}
+    model = mixexp.fit(data, "y", ["a"], family="positive", preview=True, chains=1)
+    assert "to be 0 (" in model.density(data, 1).sentence
