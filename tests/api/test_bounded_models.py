@@ -66,3 +66,12 @@ def test_a_zero_is_not_given_as_a_range():
     data = {**columns(), "y": columns()["y"] * (np.arange(60) % 4 > 0)}
     model = mixexp.fit(data, "y", ["a"], family="positive", preview=True, chains=1)
     assert "to be 0 (" in model.density(data, 1).sentence
+
+
+@pytest.mark.filterwarnings("ignore:The fit")
+def test_a_pile_at_100_per_cent_does_not_take_the_mean():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=200)
+    data = {"a": a, "pct": 100 - np.maximum(1 + 4 * a + rng.normal(0, 5, 200), 0)}
+    model = mixexp.fit(data, "pct", ["a"], chains=1, max_sweeps=30)
+    assert model.predict(data)["pred_mean"].mean() == pytest.approx(data["pct"].mean(), abs=0.4)

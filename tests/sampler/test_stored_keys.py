@@ -18,7 +18,7 @@ FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
 LINK = {**FIELD, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {
-        "margins": "typical_error",
+        "noise": "typical_error piled",
         **FIELD,
         "draws0": f"{DRAWN} {NOISE} degrees size_share skew",
         "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs shifts",

@@ -31,6 +31,8 @@ from .base import Fit, Likelihood
 from .student_draws import BlendDraws, SwitchDraws
 
 MIN_DEGREES = 2.0  # the noise always has a variance
+# With this share of rows at one value, a t would fit that value and take the rest for outliers.
+PILE, NEARLY_NORMAL = 0.25, 200.0
 TRIES = 2
 SKEW_TRIES = 6
 FRESH = 0.15  # the share of rungs that are drawn afresh in a sweep, and not mirrored
@@ -40,21 +42,23 @@ RIDGE = 1e-8  # lets collinear regressors be solved for
 @dataclass(frozen=True)
 class StudentT(Likelihood):
     typical_error: float = 0.0  # of those published
+    piled: bool = False  # if so the noise is held symmetric and light-tailed
 
-    prefix, stored_as = "margins", ("typical_error",)
+    prefix, stored_as = "noise", ("typical_error", "piled")
     noisy = True
     # The share is of the noise that shrinks with population.
     recorded = ("degrees", "size_share", "skew")
     # Each row's precision multiplier, which t made it, and how far it lies from its stand-in.
     latent = ("tail_weights", "rungs", "shifts")
-    added = ("skew", "rungs", "shifts", "typical_error")
+    added = ("skew", "rungs", "shifts", "typical_error", "piled")
 
     @classmethod
     def chosen(cls, rows: Rows, target: Array, settings: Settings, classes: int) -> Likelihood:
-        return cls(typical_error(rows.errors))
+        commonest = np.unique(target[~rows.censored], return_counts=True)[1].max(initial=0)
+        return cls(typical_error(rows.errors), bool(commonest >= PILE * len(target)))
 
     def start(self, fit: Fit) -> Unknowns:
-        shape = {"degrees": 10.0, "size_share": 0.5, "skew": 0.0}
+        shape = {"degrees": NEARLY_NORMAL if self.piled else 10.0, "size_share": 0.5, "skew": 0.0}
         return {**shape, **self.carried_over(fit._replace(state=fit.state.updated(shape)))}
 
     def carried_over(self, fit: Fit) -> Unknowns:
@@ -86,7 +90,7 @@ class StudentT(Likelihood):
                 + (math.log(excess) - fit.prior.priors.degrees_rate * excess)
             )
 
-        steps = {"tails": _step_degrees}
+        steps = {} if self.piled else {"tails": _step_degrees}
         if np.any(fit.sizes != 1) or self.typical_error:
             steps["weights"] = _step_size_share
         log_density = score(state)
@@ -96,7 +100,7 @@ class StudentT(Likelihood):
             if metropolis.accepts(move, moved_density - log_density + log_ratio):
                 state, log_density = moved, moved_density
 
-        if fit.prior.skew:
+        if fit.prior.skew and not self.piled:
             ranks = _mirrored(self._rung_chances(fit, fit.state, errors), state["rungs"], rng)
             state, errors = self._move_skew(fit, state, errors, metropolis)
             passed = self._rung_chances(fit, state, errors)[:-1].cumsum(axis=0)
