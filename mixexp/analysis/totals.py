@@ -142,7 +142,7 @@ class Question:
 def work_out(
     posterior: Posterior, support: Support, question: Question, measure: Meaning, control: Control
 ) -> tuple[Totals, Array]:
-    """Also the predicted mean, before the change, of each row that is counted."""
+    """Also each counted row's mean before and after, not held within limits: (2, row)."""
     reading, after, count = question.reading, question.after, len(question.after)
     before = reading.values
     known = before.predictable & (after.predictable | ~question.altered)
@@ -194,4 +194,4 @@ def work_out(
         np.where(counts, factors, np.nan),
         codes,
     )
-    return totals, posterior.limited(means[0, counts[moving]])
+    return totals, means[:, counts[moving]]

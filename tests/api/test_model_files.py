@@ -1,4 +1,4 @@
-"""Files of format 1, files of every kind of fit, and what fuzzing the loader found."""
+"""Files of formats 1 and 2, files of every kind of fit, and what fuzzing the loader found."""
 
 import io
 import json
@@ -11,6 +11,7 @@ import pytest
 import mixexp
 from tests.api.files import npy, rewrite
 from tests.api.format_1.make import FOLDER, KINDS, answers
+from tests.api.format_2 import make as second
 from tests.api.samples import FAMILIES, PLACES, outcomes
 
 KEPT = json.loads((FOLDER / "expected.json").read_text())
@@ -27,6 +28,15 @@ def test_a_file_of_format_1_gives_what_it_always_did_and_can_be_continued(kind):
     for name, value in answers(model, KEPT["rows"]).items():
         np.testing.assert_allclose(value, KEPT["answers"][kind][name], rtol=1e-5, atol=1e-8)
     assert model.resume(max_sweeps=20).diagnostics.sweeps == 40
+
+
+@pytest.mark.parametrize("name", [kind + end for kind in second.KINDS for end in ("", "-shared")])
+def test_a_file_of_format_2_gives_what_it_always_did(name):
+    kept = json.loads((second.FOLDER / "expected.json").read_text())
+    model = mixexp.load(second.FOLDER / f"{name}.mixexp")
+    for key, value in answers(model, kept["rows"]).items():
+        np.testing.assert_allclose(value, kept["answers"][name][key], rtol=1e-5, atol=1e-8)
+    assert model.shared or model.resume(max_sweeps=20).diagnostics.sweeps == 40
 
 
 def test_a_file_of_format_1_keeps_its_symmetric_noise_when_continued_and_saved(tmp_path):

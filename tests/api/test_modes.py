@@ -69,7 +69,10 @@ def test_the_figure_shades_each_piece(competing):
     assert [list(line.get_xdata()) for line in figure.axes[0].lines][-1] == [91]
 
 
-def test_a_blends_region_is_its_interval(model, data):
+def test_the_region_of_a_blend_with_no_skew_is_its_interval(data):
+    model = mixexp.fit(
+        data, "y", ["a", "kind"], chains=1, preview=True, priors=mixexp.Priors(skew=0)
+    )
     density, columns = model.density(data, 3), model.predict(data)
     (piece,), interval = density.pieces, [columns[name][3] for name in ("obs_lo", "obs_hi")]
     assert piece == pytest.approx(interval, abs=0.05 * np.ptp(interval))

@@ -180,7 +180,7 @@ WIDE = {f"x{n}": np.random.default_rng(n).normal(size=COUNT) for n in range(101)
         ({}, {"inputs": ["a", "People"]}, "no field called “People”. Did you mean “people”"),
         ({}, {"weights": "zzz"}, "no field called “zzz”. The fields are “a”"),
         ({}, {"inputs": [], "coords": None}, "no inputs"),
-        ({}, {"inputs": [], "coords": None, "groups": "people"}, "no inputs"),
+        ({"w": list("pqr") * 20}, {"inputs": [], "coords": None, "groups": "w"}, "no inputs"),
         ({}, {"inputs": [], "gates_on": "inputs"}, "no inputs for the gates"),
         ({}, {"inputs": [], "experts": "radial"}, "made from inputs"),
         ({}, {"inputs": ["a", "y"]}, "“y” is also an input"),

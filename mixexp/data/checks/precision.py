@@ -20,6 +20,7 @@ SHORT_WORD = re.compile(r"se|sem|sd|ci|me")  # which may be part of a population
 INVERSE_WORD = re.compile(r"inv(erse)?|precision|w|wt|wgt|weights?")
 # The American Community Survey's B19013_001M, and the Social Vulnerability Index's MP_POV.
 CENSUS_MARGIN = re.compile(r"[A-Z]+\d+\w*_\d{3,4}P?M|[A-Z]\d{5}\w?(_M|m)\d+|MP?_[A-Z][A-Z\d_]+")
+PEOPLE = {"people", "households", "adults", "respondents"}
 WIDEST = 2  # times the target's sd, for the typical standard error
 
 
@@ -29,7 +30,8 @@ def require_sizes(schema: Schema, used: Values, findings: Findings) -> None:
         return
     name, target = schema.weights.name, schema.target.name
     cause = "Its name is that of one" if _names_margin(name, target) else ""
-    if not cause and not names_size(name) and _follows_errors(schema, used):
+    counts_people = names_size(name) or bool(PEOPLE & set(words_of(name)))
+    if not cause and not counts_people and _follows_errors(schema, used):
         cause = f"“{target}” is noisier where it is larger, by about its size"
     if cause:
         findings.unclear(

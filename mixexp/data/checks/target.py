@@ -31,9 +31,7 @@ CASE_WORD = re.compile(
     r"counts?|cases|deaths|births|events|incidents|admissions|visits|crimes|accidents|crashes"
 )
 COUNT_WORD = re.compile(rf"n|num|number|cnt|obs|observed|{CASE_WORD.pattern}")
-EXPOSURE_WORD = re.compile(
-    r"(tot)?pop(ulation|n)?|expected|exp|exposure|residents|persons?|people|pyears"
-)
+EXPOSURE_WORD = re.compile(r"(tot)?pop(ulation|n)?|expected|exp|exposure|residents|persons?|pyears")
 
 
 def settle_exposure(schema: Schema, table: Table, findings: Findings) -> Schema:

@@ -197,11 +197,11 @@ class Totalling:
 
 
 def require_possible(
-    findings: Findings, totals: Totals, predicted: Array, observed: Array, sizes: Array
+    findings: Findings, totals: Totals, means: Array, observed: Array, sizes: Array
 ) -> None:
-    """`predicted` is for the rows counted, and the other columns for all the rows."""
-    meaning, change = totals.measure, totals.total.mean
-    observed, sizes = observed[totals.counted], sizes[totals.counted]
+    """`means` are as `work_out` gives them, and the other columns are for all the rows."""
+    meaning, observed, sizes = totals.measure, observed[totals.counted], sizes[totals.counted]
+    predicted, change = means[0], float((means[1] - means[0]) @ sizes) / meaning.per
     present = np.stack([predicted, np.where(np.isnan(observed), predicted, observed)])
     floor, ceiling = meaning.limits
     whole, held = sizes.sum() / meaning.per, present @ sizes / meaning.per
@@ -220,7 +220,7 @@ def require_possible(
             "be far larger than the model can follow, or per may be wrong.",
             keeping("Give the total all the same", "impossible_total"),
         )
-        findings.note(f"The total is of more {meaning.unit} than is possible.")
+        findings.note(f"The change asks for more {meaning.unit} than is possible.")
 
 
 def _kinds(but: float | None = None) -> list[Choice]:

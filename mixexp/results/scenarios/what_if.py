@@ -60,9 +60,9 @@ def what_if(
         for number, view in enumerate(views):
             measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics.caveat)
             part = control.part(number / len(views), (number + 1) / len(views))
-            totals, predicted = work_out(view.posterior, support, question, measure, part)
+            totals, means = work_out(view.posterior, support, question, measure, part)
             if view.schema.kind.measured and measure.unit:
-                require_possible(findings, totals, predicted, values.target, sizes)
+                require_possible(findings, totals, means, values.target, sizes)
             notes, labels = (*findings.notes, *shared), reading.table.all_labels
             effects.append(ScenarioEffect(**vars(totals), **about, warnings=notes, labels=labels))
         control.report("Done", 1.0, 0.0)
