@@ -123,10 +123,11 @@ def test_the_dock_asks_once_what_the_target_is(desktop, dock, project):
 def test_leave_to_give_an_impossible_total_is_for_that_total_alone(desktop, dock, project):
     assert change(dock, "poverty", "Add", "-90") is None
     press(dock.question.buttons[0])
-    assert total(dock) < -PEOPLE.sum() and "than is possible" in dock.notes.text()
+    given = total(dock)  # every area falls to 0%, and no further
+    assert -PEOPLE.sum() < given < 0 and "than is possible" in dock.notes.text()
     report = processing.run("whatif:report", {"INPUT": dock.layer})["OUTPUT"]
     assert "than is possible" in Path(report).read_text("utf-8")
-    assert reopened(desktop, project) < -PEOPLE.sum()
+    assert reopened(desktop, project) == given
     press(dock.forget_button)
     assert total(dock) is None
     press(dock.question.buttons[0])

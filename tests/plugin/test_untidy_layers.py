@@ -81,7 +81,7 @@ def read(desktop, project, monkeypatch):
         table = np.column_stack([first.target, first.inputs])
         return Reading(table, first.coordinates, trainings[0].rows.places, summary)
 
-    monkeypatch.setattr(api, "sample_training", stop)
+    monkeypatch.setattr(api, "sample_and_check", stop)
     monkeypatch.setattr("spatial_whatif.ui.dialogs.data_summary.PAUSE", 0)
     return read
 
