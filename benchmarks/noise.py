@@ -14,7 +14,8 @@ from .methods import ours
 from .options import Options
 from .report import Record
 
-KINDS = ("normal", "t", "lognormal, added", "lognormal, multiplied", "censored")
+MULTIPLIED = ("lognormal, multiplied", "lognormal, multiplied, as positive")
+KINDS = ("normal", "t", "censored", "lognormal, added", *MULTIPLIED)
 LOG_SD = 0.8
 HIDDEN = (0.1, 0.8)  # the quantiles of a censored target beyond which only a bound is given
 EFFORT = {"chains": 2, "max_sweeps": 200}  # enough for averages over maps
@@ -48,13 +49,14 @@ def run(options: Options) -> None:
 def measure(number: int, kind: str, **options: Any) -> Record:
     simulated = maps.simulate(number)
     truth, sds = simulated.true_means, simulated.noise_sds
-    if kind == "lognormal, multiplied":
+    if kind in MULTIPLIED:
         sds = truth * np.sqrt(np.expm1(LOG_SD**2))
     target = truth + sds * _noise(kind, len(truth), np.random.default_rng([number, 1]))
     if kind == "censored":
         options["censored"] = tuple(np.quantile(target, HIDDEN).tolist())
         target = np.clip(target, *options["censored"])
-    layer = replace(simulated.layer, target=target)
+    family = "positive" if kind.endswith("positive") else "continuous"
+    layer = replace(simulated.layer, target=target, family=family)
     model = ours.fit(layer, simulated.population, **{**EFFORT, **options})
     means = np.concatenate(model.mean_draws(layer.columns()))
     slopes = np.concatenate(model.derivative_draws(layer.columns()))
