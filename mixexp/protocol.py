@@ -62,7 +62,7 @@ class Rows(ByRow):
 
     @property
     def censored(self) -> Array:
-        return np.asarray((~np.isnan(self.bounds)).any(axis=1))
+        return is_censored(self.bounds)
 
     def ends(self, target: Array) -> Array:
         """The least and the most that each target can be: (2, row)."""
@@ -112,6 +112,11 @@ class ClassDraws(Draws, Protocol):
 
     def of_class(self, number: int) -> Draws:
         """The draws of a 0/1 target: whether a row is in that class."""
+
+
+def is_censored(bounds: Array) -> Array:
+    """(row,), from bounds as in Rows."""
+    return np.asarray((~np.isnan(bounds)).any(axis=1))
 
 
 def row_blocks(count: int, values_per_row: int, limit: int = 2_000_000) -> list[slice]:

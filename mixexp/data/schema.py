@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..protocol import ABSENT, Array, ByRow
+from ..protocol import ABSENT, Array, ByRow, is_censored
 from ..spec.families import FAMILIES, Family
 from . import cells, margins
 from .bounds import Ends
@@ -42,7 +42,7 @@ class Values(ByRow):
 
     @property
     def censored(self) -> Array:
-        return np.asarray((~np.isnan(self.bounds)).any(axis=1))
+        return is_censored(self.bounds)
 
     @property
     def exact(self) -> Array:

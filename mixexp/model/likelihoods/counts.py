@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from ...protocol import Array, Draws, Rows, row_blocks
+from ...protocol import Array, Draws, Rows, is_censored, row_blocks
 from ...spec.settings import Settings
 from ..metropolis import Metropolis
 from ..parameters import State, Unknowns
@@ -170,7 +170,7 @@ def _log_masses(
     """Without extra zeros. Rows run along the last axis."""
     masses = cases.log_mass(target, rows.sizes, linear, dispersion)
     if rows.bounds.size:
-        censored = np.flatnonzero(~np.isnan(rows.bounds[:, 0]))
+        censored = np.flatnonzero(is_censored(rows.bounds))
         for block in row_blocks(len(censored), MOST_POINTS * linear[..., 0].size, limit=500_000):
             at = censored[block]
             low, high = rows.bounds[at].T

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, zeta
 
-from ...protocol import Array, Draws, Rows, row_blocks
+from ...protocol import Array, Draws, Rows, is_censored, row_blocks
 from ...spec.settings import Settings
 from ..metropolis import Metropolis
 from ..noise import typical_error
@@ -144,7 +144,7 @@ def _log_prior(state: State) -> float:
 
 def _log_densities(amounts: Amounts, target: Array, bounds: Array) -> Array:
     densities = amounts.log_density(target)
-    if len(hidden := np.flatnonzero(~np.isnan(bounds[:, :1]))):
+    if len(hidden := np.flatnonzero(is_censored(bounds))):
         densities[..., hidden] = amounts.at(hidden).log_mass_between(*bounds[hidden].T)
     return densities
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from ...protocol import Array, Draws, Rows
+from ...protocol import Array, Draws, Rows, is_censored
 from ...spec.settings import Settings
 from ..measurement import truncated_t
 from ..metropolis import Metropolis
@@ -109,7 +109,7 @@ class StudentT(Likelihood):
         noise = self._log_variances(fit, state)
         centres, scales = rung_shapes(state["skew"], state["rungs"])
         errors = errors - centres * np.exp(0.5 * noise)
-        if len(hidden := np.flatnonzero((~np.isnan(fit.bounds)).any(axis=1))):
+        if len(hidden := np.flatnonzero(is_censored(fit.bounds))):
             peaks = (self.completed(fit.target, state) - errors)[hidden]
             widths, levels = (scales * np.exp(0.5 * noise))[hidden], rng.random(len(hidden))
             values = truncated_t(fit.bounds[hidden], peaks, widths, state["degrees"], levels)
