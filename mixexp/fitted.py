@@ -22,6 +22,7 @@ from .engines.base import Run
 from .errors import InputError
 from .protocol import Array
 from .results import areas, columns, tree
+from .results.provisional import with_provisional
 from .results.query import Inspection, Query, Watched
 from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
 from .results.scenarios.scenario import Scenario
@@ -52,6 +53,7 @@ def sample_and_check(
 ) -> tuple[Run, dict[str, str]]:
     """With what the verdict says of misfit. A preview is too rough to judge."""
     sampling = replace(control.part(0, 0.98), executor=control.executor)
+    sampling = with_provisional(sampling, training)
     run, encoding = sample_training(training, settings, sampling, previous), training.encoding
     posterior, checking = Posterior(run.draws, encoding), control.part(0.98, 1)
     found = [] if settings.preview else find_misfits(posterior, training.values, checking)

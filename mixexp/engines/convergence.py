@@ -34,6 +34,17 @@ class Convergence:
     def converged(self) -> bool:
         return min(self.predictions.passing, self.derivatives.passing) >= SHARE
 
+    @property
+    def shortfall(self) -> float:
+        """How many times as long the run must be: ESS grows, and R-hat - 1 shrinks, in step."""
+        return max(
+            max(
+                (each.rhat - 1) / (MAX_RHAT - 1),
+                MIN_ESS / max(1.0, min(each.bulk_ess, each.tail_ess)),
+            )
+            for each in (self.predictions, self.derivatives)
+        )
+
 
 def assess(draws: Draws, rows: Rows, check: Callable[[], None] = carry_on) -> Convergence:
     """Judge every row's mean and derivatives. `check` is called between blocks, and may raise."""

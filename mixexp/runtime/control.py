@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Optional, TextIO, Union
+from dataclasses import dataclass, field, replace
+from typing import Any, Optional, TextIO, Union
 
 from ..errors import Cancelled, InputError
+from ..protocol import Array, Draws
 
 CELLS = 24
 PAUSE_SECONDS = 0.2  # between redraws, so that a notebook is not flooded
@@ -21,6 +22,12 @@ class Progress:
     stage: str  # a few plain words, such as "Warming up"
     fraction: float  # from 0 to 1; it never falls
     seconds_left: float | None  # None until there is an estimate
+    # In a fit that has begun to draw: from data to its rough `pred_mean`. Free until it is called.
+    provisional: Callable[[Any], dict[str, Array]] | None = field(default=None, repr=False)
+
+
+def _decline(draws: Callable[[], Draws]) -> None:
+    """Not a lambda, since a Control may be sent to another process."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Control:
     progress: Callable[[Progress], None] | None = None
     cancelled: Callable[[], bool] | None = None
     executor: Executor | None = None
+    # An engine gives it a way to make a few draws from where it has got to.
+    offer: Callable[[Callable[[], Draws]], None] = _decline
 
     def report(self, stage: str, fraction: float, seconds_left: float | None = None) -> None:
         self.check()

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,13 +16,14 @@ from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
 from ...runtime.forecast import Forecast
 from ...spec.settings import Settings
-from ..convergence import MAX_RHAT, MIN_ESS, SHARE, Convergence, assess
+from ..convergence import SHARE, Convergence, assess
 from .chain import Chain, Segment, carried_over, reviewed, start_chain
 from .problem import Problem
+from .provisional import provisional_draws
 from .records import Record, pack, unpack
 from .run import Run
 from .tuning import Tuning
-from .workers import advance_all
+from .workers import Outcome, advance_all
 
 PREVIEW_ROWS = 1000
 PREVIEW_SWEEPS = 40
@@ -113,7 +116,7 @@ class _Sampler:
                 convergence = self._assess(self.rows)
                 if spent or convergence.converged:
                     return self._run(convergence)
-            growth = _shortfall(convergence)
+            growth = convergence.shortfall
             goal = math.ceil(self.sweeps * min(1.5, max(1.1, growth)))
             expected = min(self.budget, max(goal, self.sweeps * growth))
             self.forecast.expected = self.warm_up + int(expected)
@@ -151,11 +154,18 @@ class _Sampler:
     def _advance(
         self, problem: Problem, stage: str, sweeps: range, recorded: range, adapt: bool
     ) -> None:
+        def watch(done: float, so_far: Sequence[Outcome]) -> None:
+            if moved := [new for new, old in zip(so_far, self.chains) if new[0] is not old]:
+                self.control.offer(
+                    partial(provisional_draws, problem, self.spec, self.records, moved)
+                )
+            self.forecast.report(stage, sweeps.start + done)
+
         outcomes = advance_all(
             problem,
             self.chains,
             Segment(self.settings.seed, sweeps, sweeps.start if adapt else None, recorded),
-            lambda done: self.forecast.report(stage, sweeps.start + done),
+            watch,
             self.control.executor,
         )
         self.chains = [chain for chain, _ in outcomes]
@@ -178,11 +188,3 @@ def default_budget(rows: int) -> int:
 
 def _passing(convergence: Convergence) -> float:
     return min(convergence.predictions.passing, convergence.derivatives.passing)
-
-
-def _shortfall(convergence: Convergence) -> float:
-    """How many times longer the run must be: ESS grows, and R-hat - 1 shrinks, in proportion."""
-    return max(
-        max((each.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / max(1.0, min(each.bulk_ess, each.tail_ess)))
-        for each in (convergence.predictions, convergence.derivatives)
-    )

@@ -16,7 +16,8 @@ THREAD_TURN = 4
 EXECUTOR_TURN = 50  # longer, since each turn sends the data
 
 Outcome = tuple[Chain, list[Record]]
-Watcher = Callable[[float], None]  # is told the sweeps done per chain, and may raise to stop
+# Is told the sweeps done per chain and the outcomes so far, and may raise to stop.
+Watcher = Callable[[float, Sequence[Outcome]], None]
 
 
 def advance_all(
@@ -38,7 +39,7 @@ def advance_all(
             for number, (chain, records) in workers.finished():
                 outcomes[number] = chain, outcomes[number][1] + records
                 left[number] = left[number][turn:]
-            watch(len(segment.sweeps) - sum(map(len, left)) / len(chains))
+            watch(len(segment.sweeps) - sum(map(len, left)) / len(chains), outcomes)
     return outcomes
 
 

@@ -25,6 +25,11 @@ class Forest:
         self._fits: dict[Tree, Fit] = {}
         self.bounds = dict(bounds)
 
+    @property
+    def best(self) -> dict[Tree, Fit]:
+        """The best tree so far, if any is fitted."""
+        return dict(sorted(self._fits.items(), key=lambda each: each[1].score)[-1:])
+
     def score(self, shapes: list[Tree]) -> list[float]:
         self.fits(shape for shape in shapes if shape not in self.bounds)
         return [self.bounds[shape] for shape in shapes]

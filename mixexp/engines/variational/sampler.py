@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
-from ...protocol import Array, Basis, Rows
+from ...protocol import Array, Basis, Draws, Rows
 from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
 from ...runtime.forecast import Forecast
@@ -27,6 +28,7 @@ from .updates import Check, Fit
 from .widening import draw_parameters
 
 PREVIEW_ROWS, PREVIEW_LEAVES = 1000, 4
+PROVISIONAL_DRAWS = 20
 LARGE_ROWS = 10_000
 MOST_LEAVES, MOST_LEAVES_IF_LARGE = 12, 8  # 58 shapes, and 27
 FIRST_SWEEPS, DEFAULT_BUDGET = 1000, 16_000
@@ -76,7 +78,13 @@ def _sample(
     heat = max(1, len(problem) / ROWS_PER_DEGREE)
     forecast = Forecast(control, 0, TYPICAL_FITS)
 
+    def provisional(best: Mapping[Tree, Fit]) -> Draws:
+        recorded = _record(problem, [list(best)], best, seed, control.check, PROVISIONAL_DRAWS)
+        return draws_of(trees_of(recorded, size_share, settings, basis), None, settings)
+
     def watch(fitted: int) -> None:
+        if fitted:
+            control.offer(partial(provisional, forest.best))
         forecast.expected = max(TYPICAL_FITS, fitted + 4)
         forecast.report("Previewing" if settings.preview else "Fitting trees", fitted)
 
@@ -137,10 +145,15 @@ def _lengths(done: int, budget: int) -> Iterator[int]:
 
 
 def _record(
-    problem: Problem, visits: list[list[Tree]], fits: Mapping[Tree, Fit], seed: int, check: Check
+    problem: Problem,
+    visits: list[list[Tree]],
+    fits: Mapping[Tree, Fit],
+    seed: int,
+    check: Check,
+    draws: int = DRAWS,
 ) -> dict[str, Array]:
     """One draw of the parameters at each of some evenly spaced sweeps."""
-    kept = np.linspace(0, len(visits[0]) - 1, DRAWS).round().astype(int)
+    kept = np.linspace(0, len(visits[0]) - 1, draws).round().astype(int)
     shapes = [chain[sweep] for chain in visits for sweep in kept]
     supply = {}
     for shape, count in Counter(shapes).items():
@@ -149,7 +162,7 @@ def _record(
         drawn["depths"] = np.tile(depths(fits[shape].posterior.tree), (count, 1))
         supply[shape] = {name: iter(values) for name, values in drawn.items()}
     return {
-        "experts": np.reshape([leaves(shape) for shape in shapes], (-1, DRAWS)),
-        "bound": np.reshape([fits[shape].bound for shape in shapes], (-1, DRAWS)),
+        "experts": np.reshape([leaves(shape) for shape in shapes], (-1, draws)),
+        "bound": np.reshape([fits[shape].bound for shape in shapes], (-1, draws)),
         **{name: np.concatenate([next(supply[shape][name]) for shape in shapes]) for name in drawn},
     }
