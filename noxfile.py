@@ -73,7 +73,9 @@ def provide(what: str, present: Callable[[], object], *debian_packages: str) -> 
 
 def install(session: nox.Session, extra: str, *more: str) -> None:
     """`mixexp` itself stays in the checkout: two legs could not build it at once."""
-    session.install("--requirement", "pyproject.toml", "--extra", extra, *more)
+    # As pip does. Where Python may not write bytecode, each worker would compile SciPy again.
+    options = ("--compile-bytecode", "--requirement", "pyproject.toml", "--extra", extra)
+    session.install(*options, *more)
 
 
 def pytest(
@@ -150,7 +152,7 @@ def oldest_engine(session: nox.Session) -> None:
     wanted += ["pytest>=8", "hypothesis", "dask[distributed]", "statsmodels"]  # tests import them
     wanted += ["pyparsing<3.3"]  # a later one fills the output with warnings about matplotlib 3.6
     session.run(*UV, "venv", "--allow-existing", "--python", [*found, fetched][0], venv)
-    session.run(*UV, "pip", "install", "--python", venv, *wanted)
+    session.run(*UV, "pip", "install", "--compile-bytecode", "--python", venv, *wanted)
     pytest(session, "-m", "quick or oldest", *ENGINE_TESTS, python=venv / "bin" / "python")
 
 

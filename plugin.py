@@ -59,5 +59,9 @@ class Plugin:
             self.desktop.remove()
         if self.provider is not None:
             self.provider.unregister()
+        if not self._advice:
+            from .mixexp import stop_workers
+
+            stop_workers()
         self.desktop = self.provider = None
         QCoreApplication.removeTranslator(self._translator)

@@ -17,6 +17,7 @@ from .results.scenarios.effect import ScenarioEffect
 from .results.scenarios.scenario import OPERATIONS, Change, Scenario
 from .results.validation import Validation
 from .runtime.control import Control, Progress
+from .runtime.pool import stop_workers
 from .spec.families import FAMILIES
 from .spec.option import Option
 from .spec.priors import Priors

@@ -78,7 +78,7 @@ def fit(
         data: A GeoDataFrame, a DataFrame, a dict of columns or a Table.
         progress: True for a progress bar, or a function to call from time to time with a Progress.
         cancelled: Polled often. Once it returns true, Cancelled is raised.
-        executor: Where the chains run. It does not change the draws.
+        executor: Where the chains run, if not in worker processes. The draws are the same.
 
     Raises:
         InputError: The data or options cannot be used. It is a Stop if there are choices.

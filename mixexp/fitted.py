@@ -29,6 +29,7 @@ from .results.scenarios.scenario import Scenario
 from .results.scenarios.what_if import applied, what_if
 from .results.validation import Validation
 from .runtime.control import Control, Stopper, Watcher, watching
+from .runtime.pool import using_workers
 from .spec.settings import Settings
 from .storage.model_file import write_model
 from .wording.misfit import sentences
@@ -48,6 +49,7 @@ def _fact(read: Callable[[State], Fact], doc: str = "") -> Fact:
     return cast(Fact, property(get, doc=doc))
 
 
+@using_workers()
 def sample_and_check(
     training: Training, settings: Settings, control: Control, previous: Run | None = None
 ) -> tuple[Run, dict[str, str]]:

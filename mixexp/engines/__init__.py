@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..data.training import Training
 from ..errors import InputError
 from ..runtime.control import Control
 from ..spec.settings import Settings
 from . import rjmcmc, variational
 from .base import Engine, Method, Run
+
+if TYPE_CHECKING:  # a worker would wait for the checks of the data to be imported
+    from ..data.training import Training
 
 ENGINES = {  # new ones last: Processing counts
     "rjmcmc": rjmcmc.ENGINE,

@@ -13,6 +13,7 @@ from ..analysis.scores import ROW_SCORES, class_scores, row_scores
 from ..data.scaling import Scale
 from ..engines import ENGINES
 from ..protocol import Array, Basis, Draws, Rows, row_blocks
+from ..runtime import job
 from ..runtime.blas import single_threaded_blas
 from ..runtime.control import Control
 from ..spec.families import Family
@@ -54,8 +55,9 @@ class Fold:
     limits: tuple[float, float] = (-np.inf, np.inf)  # on the target's scale
 
 
-def predict_fold(fold: Fold, control: Control) -> Array:
+def predict_fold(fold: Fold) -> Array:
     """(method, score, held-out row). The plain regression comes after the mixtures."""
+    control = Control(lambda progress: job.tell(progress.fraction), job.stopped)
     kind, scale, scores = fold.settings[0].kind, Scale(0.0, 1.0), []
     if kind.measured:
         # The held-out targets must not even set the scale.

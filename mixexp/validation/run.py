@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from dataclasses import replace
-from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..engines.base import Unsupported
 from ..errors import InputError
 from ..protocol import Array
 from ..results.validation import Validation
-from ..runtime.control import Control, Progress
+from ..runtime.control import Control
 from ..runtime.workers import Workers
 from ..spec.settings import Settings
 from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
@@ -106,22 +105,18 @@ def _require_folds(folds: int, count: int, columns: int) -> None:
 
 
 def _run_all(jobs: list[Fold], control: Control) -> list[Array]:
-    fractions, started = np.zeros(len(jobs)), time.monotonic()
-
-    def note(number: int, progress: Progress) -> None:
-        fractions[number] = progress.fraction
+    started = time.monotonic()
 
     def watch() -> None:
-        done = 1 - float(np.sum(1 - fractions[workers.running])) / len(jobs)
+        done = 1 - sum(1 - workers.fractions.get(n, 0) for n in workers.running) / len(jobs)
         left = (time.monotonic() - started) * (1 / done - 1) if done > 0.05 else None
         control.report("Cross-validating", done, left)
 
     control.report("Cross-validating", 0.0)
     threads = len(jobs) if len(jobs[0].rows) >= THREADED_ROWS else 1
-    with Workers(threads, control.executor) as workers:
+    with Workers(threads, control.executor, processes=len(jobs)) as workers:
         for number, job in enumerate(jobs):
-            own = Control(partial(note, number), workers.left) if workers.local else Control()
-            workers.submit(number, predict_fold, job, own)
+            workers.submit(number, predict_fold, job)
         results = workers.results(watch)
     control.report("Done", 1.0, 0.0)
     return results

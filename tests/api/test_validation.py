@@ -10,7 +10,6 @@ from scipy.stats import norm
 import mixexp
 from mixexp.analysis.scores import Gain
 from mixexp.engines import ENGINES
-from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
 from mixexp.validation import folds
 from mixexp.validation.folds import dealt_at_random, spatial_blocks
@@ -56,7 +55,7 @@ def test_the_mixture_is_scored_on_its_predictive_distribution(monkeypatch):
     held = np.array([6.6, 6.8, 13.2, 13.4])
     target = np.r_[held, np.tile([8, 12], (COUNT - 4) // 2)]
     fold = folds.Fold(prepared(columns()).rows, target, np.arange(COUNT) < 4, (Settings(),))
-    residual, _, density, covered = folds.predict_fold(fold, Control())[0]
+    residual, _, density, covered = folds.predict_fold(fold)[0]
     assert residual == pytest.approx(held - 10) and density == pytest.approx(
         norm.logpdf(held, 10, 2)
     )

@@ -20,6 +20,7 @@ from mixexp.engines.rjmcmc.sweeps.base import STRUCTURE_MOVES
 from mixexp.engines.rjmcmc.walk import StructureWalk
 from mixexp.errors import Cancelled
 from mixexp.model.metropolis import Metropolis
+from mixexp.runtime import pool
 from mixexp.runtime.blas import single_threaded_blas
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
@@ -133,13 +134,15 @@ def test_a_long_run_keeps_evenly_spaced_draws(run, monkeypatch):
 
 def test_threads_give_the_same_draws(run, monkeypatch):
     monkeypatch.setattr(workers, "_threads", lambda problem, chains: chains)
+    monkeypatch.setattr(pool.Pool, "possible", False)
+    monkeypatch.setenv("MIXEXP_CORES", "2")
     assert_same(fit(), run)
 
 
 @pytest.mark.oldest
 def test_a_process_pool_gives_the_same_draws(run):
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        assert_same(fit(Control(executor=pool)), run)
+    with ProcessPoolExecutor(2, get_context("spawn")) as executor:
+        assert_same(fit(Control(executor=executor)), run)
 
 
 def test_a_dask_cluster_gives_the_same_draws(run):

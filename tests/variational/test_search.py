@@ -59,8 +59,8 @@ def test_a_bound_does_not_depend_on_the_order_of_visits():
     problem = Problem.of(*two_regions(100), spec_of(settings, None), settings.priors, False)
 
     def bounds(order):
-        with Workers(1) as workers:
-            forest = Forest(Grower.of(problem, 1), workers, lambda fitted: None, {})
+        with Workers(1, shared=Grower.of(problem, 1)) as workers:
+            forest = Forest(workers, lambda fitted: None, {})
             return {shape: forest.fits([shape])[shape].bound for shape in order}
 
     assert bounds(shapes) == bounds(shapes[::-1])

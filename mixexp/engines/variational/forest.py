@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
+from ...runtime import job
 from ...runtime.workers import Workers
 from .restarts import Grower
 from .trees import LEAF, Tree, grows_into, growths
@@ -14,14 +15,13 @@ from .updates import Fit, Posterior
 
 class Forest:
     def __init__(
-        self,
-        grower: Grower,
-        workers: Workers,
-        watch: Callable[[int], None],
-        bounds: Mapping[Tree, float],
+        self, workers: Workers, watch: Callable[[int], None], bounds: Mapping[Tree, float]
     ) -> None:
-        """`watch` is told how many trees are fitted, and may raise. `bounds` are known already."""
-        self._grower, self._workers, self._watch = grower, workers, watch
+        """`workers` share a Grower, and `bounds` are known already.
+
+        `watch` is told how many trees are fitted, and may raise.
+        """
+        self._workers, self._watch = workers, watch
         self._fits: dict[Tree, Fit] = {}
         self.bounds = dict(bounds)
 
@@ -40,7 +40,7 @@ class Forest:
         while missing := [shape for shape in wanted if shape not in self._fits]:
             for shape, parent in map(self._next_towards, missing):
                 if shape not in workers.running:
-                    workers.submit(shape, self._grower.fit, shape, parent, workers.check)
+                    workers.submit(shape, Grower.fit, shape, parent, job.check)
             for shape, fit in workers.finished():
                 self._fits[shape] = fit
                 self.bounds.setdefault(shape, fit.score)

@@ -88,8 +88,10 @@ def _sample(
         forecast.expected = max(TYPICAL_FITS, fitted + 4)
         forecast.report("Previewing" if settings.preview else "Fitting trees", fitted)
 
-    with Workers(MAX_THREADS if len(problem) >= THREADED_ROWS else 1, control.executor) as workers:
-        forest = Forest(Grower.of(problem, seed, patience), workers, watch, bounds)
+    threads = MAX_THREADS if len(problem) >= THREADED_ROWS else 1
+    grower = Grower.of(problem, seed, patience)
+    with Workers(threads, control.executor, processes=settings.chains, shared=grower) as workers:
+        forest = Forest(workers, watch, bounds)
 
         def score(shapes: list[Tree]) -> list[float]:
             control.check()
