@@ -39,6 +39,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Scores:
+    inputs: tuple[str, ...]
     rows: int
     scores: tuple[Score, ...]
     gains: tuple[Gain, ...]

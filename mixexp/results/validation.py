@@ -25,7 +25,6 @@ TEXTS = ("scheme", "method", "over")
 @dataclass(frozen=True)
 class Validation(Scores):
     target: str
-    inputs: tuple[str, ...]
     folds: int
     left_out: tuple[LeftOut, ...]
     warnings: tuple[str, ...]

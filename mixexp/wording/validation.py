@@ -10,7 +10,10 @@ from ..engines import methods
 from ..spec.families import FAMILIES
 from .numbers import within
 
-SETTINGS = {"random": "For areas held out at random", "spatial": "For whole districts held out"}
+SETTINGS = {
+    "random": "For areas held out at random",
+    "spatial": "For whole blocks of the map held out",
+}
 NOMINAL, TOLERANCE = 0.9, 0.05  # of coverage
 NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant
 
@@ -18,6 +21,8 @@ NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant
 def baseline_names(found: Scores) -> tuple[str, str]:
     """In full, and for short."""
     kind = FAMILIES[found.family]
+    if not found.inputs:
+        return "single average", "average"
     if kind.measured:
         return "straight line", "line"
     return f"plain {'Poisson' if kind.rate else 'logistic'} regression", "regression"

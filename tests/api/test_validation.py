@@ -184,3 +184,8 @@ def test_a_stored_validation_knows_its_data(validation):
 def test_folds_are_checked(count):
     with pytest.raises(mixexp.InputError, match="Set folds"):
         validated(folds=count)
+
+
+def test_with_no_inputs_the_rival_is_an_average(validation):
+    verdict = replace(validation, inputs=()).verdict
+    assert "a single average" in verdict and "line" not in verdict and "district" not in verdict

@@ -24,11 +24,12 @@ VALIDATION_FILTER = tr("Validations") + " (*.json)"
 
 class Validate(WritingAlgorithm):
     ID = "validate"
-    TITLE = tr("Validate against a straight line")
+    TITLE = tr("Validate a model")
     HELP = tr(
         "Tests how well the model predicts areas that it has not seen, held out at random and in "
-        "whole districts, beside ordinary least squares (OLS), or for the other families a "
-        "generalised linear model (GLM). The log gives a plain verdict.\n"
+        "whole blocks of the map, beside ordinary least squares (OLS), or for the other families a "
+        "generalised linear model (GLM). With no inputs, that is a single average. "
+        "The log gives a plain verdict.\n"
         "The scores are rmse (the typical error; lower is better), log_score (higher is better), "
         "the coverage of the 90% intervals, and Moran's I of the errors with its p-value.\n"
         "Compare scores each engine and mixing that can fit the target, on the same folds.\n"
