@@ -22,8 +22,9 @@ from .errors import InputWarning
 from .fitted import Model, sample_and_check
 from .model.likelihoods.student import StudentT
 from .model.specification import ModelSpec
+from .results.outlook import outlook_of
 from .results.validation import Validation
-from .runtime.control import Stopper, Watcher, watching
+from .runtime.control import Control, Stopper, Watcher, watching
 from .spec.option import Option
 from .spec.settings import OPTIONS, Settings
 from .storage.model_file import read_model
@@ -89,7 +90,10 @@ def fit(
     with watching(progress, cancelled, executor) as control:
         model = Model(training, settings, *sample_and_check(training, settings, control))
     if not isinstance(data, Table) and not settings.preview and not model.diagnostics.sound:
-        warnings.warn(model.diagnostics.verdict, UserWarning, stacklevel=2)
+        verdict, outlook = model.diagnostics.verdict, model.diagnostics.outlook
+        if outlook and outlook.rows:
+            verdict += f"\nThe areas to check are at positions {', '.join(map(str, outlook.rows))}."
+        warnings.warn(verdict, UserWarning, stacklevel=2)
     return model
 
 
@@ -131,7 +135,10 @@ def validate(
 
 def load(path: str | os.PathLike[str], basis: Any = None) -> Model:
     """Read a model that `save` or `share` wrote. `basis` is that of the fit, if it had one."""
-    return Model(*read_model(Path(path), checked_functions(basis)))
+    origin, settings, run, misfits, outlook = read_model(Path(path), checked_functions(basis))
+    if outlook is None and isinstance(origin, Training):  # an earlier version kept none
+        outlook = outlook_of(origin, settings, run, misfits, Control())
+    return Model(origin, settings, run, misfits, outlook)
 
 
 def _prepare(

@@ -19,9 +19,11 @@ from .data.summary import DataSummary
 from .data.training import Training
 from .engines import method_of, sample_training
 from .engines.base import Run
+from .engines.diagnostics import Outlook
 from .errors import InputError
 from .protocol import Array
 from .results import areas, columns, tree
+from .results.outlook import outlook_of
 from .results.provisional import with_provisional
 from .results.query import Inspection, Query, Watched
 from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
@@ -52,15 +54,17 @@ def _fact(read: Callable[[State], Fact], doc: str = "") -> Fact:
 @using_workers()
 def sample_and_check(
     training: Training, settings: Settings, control: Control, previous: Run | None = None
-) -> tuple[Run, dict[str, str]]:
-    """With what the verdict says of misfit. A preview is too rough to judge."""
+) -> tuple[Run, dict[str, str], Outlook | None]:
+    """With the verdict's misfits and outlook. A preview is too rough to judge."""
     sampling = replace(control.part(0, 0.98), executor=control.executor)
     sampling = with_provisional(sampling, training)
     run, encoding = sample_training(training, settings, sampling, previous), training.encoding
-    posterior, checking = Posterior(run.draws, encoding), control.part(0.98, 1)
+    posterior, checking = Posterior(run.draws, encoding), control.part(0.98, 0.99)
     found = [] if settings.preview else find_misfits(posterior, training.values, checking)
+    misfits = sentences(found, encoding.schema, overdispersion=settings.overdispersion)
+    outlook = outlook_of(training, settings, run, misfits, control.part(0.99, 1))
     control.report("Done", 1.0, 0.0)
-    return run, sentences(found, encoding.schema)
+    return run, misfits, outlook
 
 
 class Model:
@@ -111,9 +115,10 @@ class Model:
         settings: Settings,
         run: Run,
         misfits: Mapping[str, str] | None = None,
+        outlook: Outlook | None = None,
         chosen: int | None = None,
     ) -> None:
-        self._state = State(origin, settings, run, misfits or {}, chosen)
+        self._state = State(origin, settings, run, misfits or {}, outlook, chosen)
 
     def __repr__(self) -> str:
         return (
@@ -144,7 +149,12 @@ class Model:
         if not isinstance(target, ClassField):
             raise InputError(f"This model is of the {self.family} family, so it has no classes.")
         return Model(
-            state.origin, state.settings, state.run, state.misfits, class_number(target, label)
+            state.origin,
+            state.settings,
+            state.run,
+            state.misfits,
+            state.outlook,
+            class_number(target, label),
         )
 
     def inspect(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Inspection:
@@ -299,8 +309,8 @@ class Model:
         state, training = self._state, self._state.training
         settings = replace(state.settings, max_sweeps=max_sweeps, preview=False)
         with watching(progress, cancelled, executor) as control:
-            run, misfits = sample_and_check(training, settings, control, state.run)
-        return Model(training, settings, run, misfits, state.schema.chosen)
+            checked = sample_and_check(training, settings, control, state.run)
+        return Model(training, settings, *checked, state.schema.chosen)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its training rows. If that fails, an earlier file stays whole."""

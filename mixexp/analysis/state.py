@@ -19,7 +19,7 @@ from ..data.scaling import Scale
 from ..data.training import Training
 from ..engines import engine_of, method_of
 from ..engines.base import Run
-from ..engines.diagnostics import Diagnostics
+from ..engines.diagnostics import NO_OUTLOOK, Diagnostics, Outlook
 from ..errors import InputError
 from ..model.terms.field import Field
 from ..protocol import Array
@@ -57,10 +57,12 @@ class State:
         settings: Settings,
         run: Run,
         misfits: Mapping[str, str],
+        outlook: Outlook | None = None,
         chosen: int | None = None,
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
         self.origin, self.settings, self.run, self.misfits = origin, settings, run, misfits
+        self.outlook = outlook
         self.synopsis = origin if isinstance(origin, Synopsis) else None
         encoding = origin.encoding
         draws: Any = run.draws
@@ -77,7 +79,8 @@ class State:
     def of_each_class(self) -> list[State]:
         numbers = range(len(self.schema.classes))
         return [
-            State(self.origin, self.settings, self.run, self.misfits, number) for number in numbers
+            State(self.origin, self.settings, self.run, self.misfits, self.outlook, number)
+            for number in numbers
         ]
 
     @property
@@ -91,7 +94,10 @@ class State:
 
     @property
     def diagnostics(self) -> Diagnostics:
-        return engine_of(self.settings).diagnose(self.run).with_misfits(self.misfits)
+        found, outlook = engine_of(self.settings).diagnose(self.run), self.outlook
+        if self.synopsis and not (outlook or found.converged or found.preview):
+            outlook = NO_OUTLOOK.without_rows()
+        return found.with_checks(self.misfits, outlook)
 
     @property
     def competing(self) -> bool:
@@ -174,4 +180,6 @@ class State:
             splits=splits,
             basis=training.basis,
         )
-        return State(synopsis, self.settings, run, self.misfits)
+        return State(
+            synopsis, self.settings, run, self.misfits, self.outlook and self.outlook.without_rows()
+        )

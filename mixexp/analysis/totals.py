@@ -12,6 +12,7 @@ from ..data.schema import Values
 from ..data.training import LeftOut
 from ..protocol import Array
 from ..runtime.control import Control
+from .monte_carlo import rerun_move
 from .posterior import Posterior
 from .prediction import FAR, INTERVAL, by_row
 from .support import Support
@@ -26,17 +27,23 @@ class Total:
     hi: float
     p_fall: float
     rows: int  # those that changed and are counted
+    # What another run would move the mean by less than, 9 times in 10.
+    monte_carlo_error: float = field(default=np.nan, compare=False)
 
     @classmethod
     def of(cls, draws: Array, rows: int) -> Total:
+        """From (chain, draw)."""
         low, high = np.quantile(draws, INTERVAL)
         fall = np.nan if np.isnan(draws).any() else np.mean(draws < 0)
-        return cls(float(draws.mean()), float(low), float(high), float(fall), int(rows))
+        return cls(
+            float(draws.mean()), float(low), float(high), float(fall), int(rows), rerun_move(draws)
+        )
 
     def over(self, size: float) -> Total:
         """With a size of zero nothing changed, and the total stays as it is."""
-        mean, low, high = (value / (size or 1) for value in (self.mean, self.lo, self.hi))
-        return Total(mean, low, high, self.p_fall, self.rows)
+        sized = self.mean, self.lo, self.hi, self.monte_carlo_error
+        mean, low, high, error = (value / (size or 1) for value in sized)
+        return Total(mean, low, high, self.p_fall, self.rows, error)
 
 
 @dataclass(frozen=True)
@@ -181,7 +188,9 @@ def work_out(
     # Where only rows that are left out could have changed, zero would be a guess.
     total_draws = sums.sum(axis=0) + (np.nan if lost.any() and not counted.any() else 0)
     sums[(lost > 0) & (counted == 0)] = np.nan
-    groups = zip(names, sums, counted) if question.groups else ()
+    groups = (
+        zip(names, sums.reshape(-1, *posterior.draws.shape), counted) if question.groups else ()
+    )
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
     totals = Totals(
         measure,

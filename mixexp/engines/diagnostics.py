@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import floor
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from ..protocol import Array
 from .chain_statistics import geweke_z
@@ -17,6 +17,37 @@ PREVIEW = "Preview: rough results"
 UNCONVERGED = "Not converged: provisional results"
 MISFIT = "Poor fit: totals may be off"
 APPROXIMATE = "Variational fit: approximate intervals"
+SAMPLE = "Set Engine to Sampling (RJMCMC), which also says how far its figures can be trusted."
+SHARED = "Ask whoever fitted it to take it further: a shared model cannot be continued."
+
+Self = TypeVar("Self", bound="Diagnostics")
+
+
+class MonteCarloError(NamedTuple):
+    """In the user's units: the most that another run would move each by, in 9 areas of 10."""
+
+    estimate: float
+    ends: float  # of its 90% interval
+    width: float  # of the median area's interval, to set them against
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """How far an unconverged fit can be trusted, and what to try."""
+
+    means: MonteCarloError | None  # None if an earlier version shared the model
+    derivatives: Mapping[str, MonteCarloError]  # by effect
+    reliability: str
+    advice: tuple[str, ...]
+    rows: tuple[
+        int, ...
+    ]  # positions in the fitted data, of any areas that the advice says to check
+
+    def without_rows(self) -> Outlook:
+        return replace(self, advice=(SHARED,), rows=())
+
+
+NO_OUTLOOK = Outlook(None, {}, "", ("Continue the fit before you rely on its results.",), ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +58,15 @@ class Diagnostics(ABC):
     acceptance: dict[str, float] = field(repr=False)  # by move
     # Where the model does not match its own data: a sentence for each check that failed.
     misfits: Mapping[str, str] = field(default_factory=dict, init=False)
+    outlook: Outlook | None = field(default=None, init=False, repr=False)
 
     approximate: ClassVar[bool]  # whether the intervals stay approximate however long it runs
     rule: ClassVar[str]
 
-    def with_misfits(self, misfits: Mapping[str, str]) -> Diagnostics:
+    def with_checks(self: Self, misfits: Mapping[str, str], outlook: Outlook | None = None) -> Self:
         result = copy(self)
         object.__setattr__(result, "misfits", dict(misfits))
+        object.__setattr__(result, "outlook", outlook)
         return result
 
     @property
@@ -53,19 +86,27 @@ class Diagnostics(ABC):
 
     @property
     def verdict(self) -> str:
-        advice = "Continue the fit before you rely on"
+        """A paragraph for each thing that it has to say, the gravest first."""
         if self.preview:
-            verdict = f"This is a quick preview, so its numbers are rough. {advice} them."
+            parts = [
+                "This is a quick preview, so its numbers are rough. "
+                "Continue the fit before you rely on them."
+            ]
         elif self.converged:
-            verdict = f"The fit converged after {self.sweeps:,} sweeps: {self._reason}."
+            parts = [f"The fit converged after {self.sweeps:,} sweeps: {self._reason}."]
         else:
-            verdict = (
-                f"The fit has not converged after {self.sweeps:,} sweeps: {self._reason}. "
-                f"{advice} its results."
+            parts = [f"The fit has not converged after {self.sweeps:,} sweeps: {self._reason}."]
+        parts[0] += " Its intervals are approximate, and can be too narrow." * self.approximate
+        if not (self.preview or self.converged):
+            outlook = self.outlook or NO_OUTLOOK
+            advice = [*outlook.advice, *[SAMPLE] * (self.approximate and not self.outlook)]
+            parts += [outlook.reliability, bulleted("What to try:", advice)]
+        if self.misfits:
+            misfit = bulleted(
+                "The model does not match its own data in full.", self.misfits.values()
             )
-        verdict += " Its intervals are approximate, and can be too narrow." * self.approximate
-        verdict += " The model does not match its own data in full." * bool(self.misfits)
-        return " ".join([verdict, *self.misfits.values()])
+            parts.insert(0 if self.converged else len(parts), misfit)
+        return "\n\n".join(filter(None, parts))
 
     @property
     @abstractmethod
@@ -91,6 +132,10 @@ class ChainDiagnostics(Diagnostics):
         f"A fit has converged when {SHARE:.0%} of its predictions, and {SHARE:.0%} of its "
         f"derivatives, have R-hat ≤ {MAX_RHAT} and an effective sample size (ESS) ≥ {MIN_ESS}."
     )
+
+    @property
+    def shortfall(self) -> float:
+        return Convergence(self.predictions, self.derivatives).shortfall
 
     @property
     def geweke(self) -> dict[str, Array]:
@@ -121,6 +166,10 @@ class ChainDiagnostics(Diagnostics):
             f"{percent(self.derivatives.passing)} of the derivatives have settled, and "
             f"{SHARE:.0%} of each must"
         )
+
+
+def bulleted(heading: str, lines: Iterable[str]) -> str:
+    return "\n• ".join([heading, *lines])
 
 
 def percent(share: float, decimals: int = 0) -> str:

@@ -26,7 +26,10 @@ def card(effect: ScenarioEffect) -> Html:
         tag("b", effect.name),
         tag("strong", mean),
         tag("span", measure.label),
-        tag("span", f"90% interval {low} to {high}"),
+        tag(
+            "span",
+            "; ".join(filter(None, [f"90% interval {low} to {high}", measure.rerun(line.shown)])),
+        ),
         tag("span", f"{counted(line.shown.rows)} changed{_reservations(line)}"),
     )
 
@@ -127,7 +130,8 @@ def _groups(effect: ScenarioEffect) -> Html:
         mean, low, high = measure.figures(total, width=width)
         p_rise = 1 - total.p_fall if total.hi > 0 else 0
         bar = interval_bar(total.mean, total.lo, total.hi, p_rise, span)
-        return line.group, areas, mean, f"{low} to {high}", bar, chance(total.p_fall)
+        interval = "; ".join(filter(None, [f"{low} to {high}", measure.rerun(total)]))
+        return line.group, areas, mean, interval, bar, chance(total.p_fall)
 
     amount = measure.unit.capitalize() or ("Average change" if measure.averaged else "In total")
     header = (str(effect.by), "Areas changed", amount, "90% interval", "", "Chance of a fall")

@@ -21,6 +21,7 @@ li { margin: .35rem 0; }
 footer { margin-top: 3rem; font-size: .8rem; }
 .caveat, .notes { padding: .6rem 1rem; border-left: 4px solid #e8894a; background: #fdf3ea; }
 .caveat { max-width: none; margin-top: 1.2rem; }
+.caveat, .verdict { white-space: pre-line; }
 .notes { list-style: none; font-size: .9rem; }
 .cards, .maps, .split { display: grid; gap: 1rem 2rem; margin: 1.2rem 0; }
 .cards { gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(14rem, 1fr)); }

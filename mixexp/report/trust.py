@@ -18,7 +18,7 @@ from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."
 LISTED_REASONS = 20
-SCHEMES = {"random": "Random areas", "spatial": "Whole districts"}
+SCHEMES = {"random": "Random areas", "spatial": "Blocks of the map"}
 FAMILIES = {  # without overdispersion, and with it
     "continuous": ("Continuous", "Continuous"),
     "binomial": ("Binomial", "Binomial, allowing for overdispersion"),
@@ -36,7 +36,7 @@ def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Ht
         tag("h3", "Does it predict areas that it has not seen?"),
         _validation(validation) if validation else tag("p", NOT_VALIDATED),
         tag("h3", "Did the fit settle, and does it match its own data?"),
-        tag("p", diagnostics.verdict),
+        tag("p.verdict", diagnostics.verdict),
         bullets(diagnostics.findings),
         tag("small.soft", diagnostics.rule),
         tag(

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, BinaryIO, Union
+from typing import Any, BinaryIO, Optional, Union
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ..data.schema import Values
 from ..data.training import Training
 from ..engines import ENGINES, engine_of
 from ..engines.base import Run
+from ..engines.diagnostics import MonteCarloError, Outlook
 from ..errors import InputError
 from ..files.writing import write_whole
 from ..protocol import Array, Rows
@@ -51,7 +52,7 @@ DAMAGE = (
     ValueError,
 )
 
-Parts = tuple[Union[Training, Synopsis], Settings, Run, dict[str, str]]
+Parts = tuple[Union[Training, Synopsis], Settings, Run, dict[str, str], Optional[Outlook]]
 
 
 class _Unusable(Exception):
@@ -67,6 +68,7 @@ def write_model(path: Path, state: State) -> None:
         "family": settings.family,
         "settings": {**settings.at("model", "effort"), "priors": asdict(settings.priors)},
         "misfits": list(state.misfits.items()),
+        **({"outlook": _described(state.outlook)} if state.outlook else {}),
         **describe(origin),
     }
     rows = _rows(origin.values) if isinstance(origin, Training) else {}
@@ -130,7 +132,28 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
     run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)
     misfits = {str(check): str(text) for check, text in header.get("misfits", [])}
-    return origin, settings, run, misfits
+    outlook = _outlook(header["outlook"]) if "outlook" in header else None
+    return origin, settings, run, misfits, outlook
+
+
+def _described(outlook: Outlook) -> dict[str, Any]:
+    return {
+        "means": outlook.means,
+        "derivatives": list(outlook.derivatives.items()),
+        "reliability": outlook.reliability,
+        "advice": outlook.advice,
+        "rows": outlook.rows,
+    }
+
+
+def _outlook(stored: dict[str, Any]) -> Outlook:
+    return Outlook(
+        MonteCarloError(*map(float, stored["means"])),
+        {str(label): MonteCarloError(*map(float, each)) for label, each in stored["derivatives"]},
+        str(stored["reliability"]),
+        tuple(map(str, stored["advice"])),
+        tuple(map(int, stored["rows"])),
+    )
 
 
 def _rows(values: Values) -> dict[str, Array]:

@@ -6,15 +6,23 @@ from ..analysis.misfit import Misfit
 from ..data.schema import Schema
 from .numbers import within
 
+POSITIVE = "The positive family may suit this target better."
 
-def sentences(misfits: list[Misfit], schema: Schema) -> dict[str, str]:
+
+def sentences(
+    misfits: list[Misfit], schema: Schema, *, overdispersion: bool = True
+) -> dict[str, str]:
     """By check. They hold no row's value, so a shared model can keep them."""
     said = {each.check: _sentence(each) for each in misfits}
     ceiling = schema.limits[1]
     if said and schema.kind.measured and not schema.kind.ratios and schema.limits == (0, None):
-        said["advice"] = "The positive family may suit this target better."
+        said["advice"] = POSITIVE
     elif ceiling and any(m.check == "sum" and m.observed > ceiling / 2 for m in misfits):
         said["advice"] = f"Its shortfall from {ceiling:g}, fitted as positive, may do better."
+    elif said and schema.kind.counted and not overdispersion:
+        said["advice"] = "Turn on Overdispersion, which allows for cases that vary more."
+    elif said and "sum" not in said:
+        said["advice"] = "Check the Family, and that the most extreme values are real."
     return said
 
 

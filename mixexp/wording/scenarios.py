@@ -12,7 +12,8 @@ from ..analysis.totals import Meaning, Total, Totals
 from ..data import cells
 from ..data.schema import Schema
 from ..data.table import listed
-from .numbers import caveats, chance, counted, within
+from ..engines.diagnostics import Diagnostics
+from .numbers import caveats, chance, counted, rounded, within
 
 VERBS = {
     **{"multiply": "multiplied by", "set": "set to", "copy": "taken from"},
@@ -44,16 +45,20 @@ class Measure(Meaning):
     fit: str = ""  # the model's fingerprint
     membership: str = field(compare=False, default="")  # which of the units: "counted in pct_ill"
     caveats: tuple[str, ...] = field(compare=False, default=())
+    unsettled_chains: int = field(compare=False, default=0)  # if they have not converged
 
     @classmethod
-    def of(cls, meaning: Meaning, schema: Schema, fit: str, caveat: str) -> Measure:
+    def of(cls, meaning: Meaning, schema: Schema, fit: str, found: Diagnostics) -> Measure:
         which = f"where {schema.event}" if schema.yes_or_no else f"counted in {schema.target.name}"
         return cls(
             **vars(meaning),
             target=schema.quantity,
             fit=fit,
             membership=which,
-            caveats=(caveat,) * bool(caveat),
+            caveats=(found.caveat,) * bool(found.caveat),
+            unsettled_chains=len(found.traces["experts"])
+            if found.outlook and not found.approximate
+            else 0,
         )
 
     @property
@@ -73,6 +78,14 @@ class Measure(Meaning):
             return f"average change in {self.target}"
         return f"change in the sum of {self.formula}"
 
+    def rerun(self, shown: Total) -> str:
+        """A total's own Monte Carlo error, where the fit has not converged."""
+        if not (self.unsettled_chains and shown.monte_carlo_error > 0):
+            return ""
+        move = rounded(shown.monte_carlo_error)
+        size = f"{move} or more" if self.unsettled_chains == 1 else f"up to {move}"
+        return f"another run could move the estimate by {size}"
+
     def amount(self, shown: Total) -> str:
         """Such as "about 120 fewer people counted in pct_ill (90% interval: 80 to 150 fewer)"."""
         mean, low, high = self.figures(shown, signed=False)
@@ -81,6 +94,7 @@ class Measure(Meaning):
             interval = f"{high} to {low} {down}"
         else:
             interval = f"{low} {down} to {high} {up}" if shown.lo < 0 else f"{low} to {high} {up}"
+        interval = "; ".join(filter(None, [interval, self.rerun(shown)]))
         size = f"about {mean} {down if shown.mean < 0 else up}"
         if self.unit:
             return f"{size} {self.label} (90% interval: {interval})"

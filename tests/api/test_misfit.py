@@ -101,10 +101,12 @@ def test_the_verdict_says_so_and_files_keep_it(poisson_with_zeros, tmp_path):
     assert f"in 0% of the rows, but {np.mean(CASES == 0):.0%} have one" in model.diagnostics.verdict
     for write in (model.save, model.share):
         write(tmp_path / "m.mixexp")
-        assert mixexp.load(tmp_path / "m.mixexp").diagnostics.verdict == model.diagnostics.verdict
+        said = mixexp.load(tmp_path / "m.mixexp").diagnostics.verdict
+        assert said.split("\n\n")[-1] == model.diagnostics.verdict.split("\n\n")[-1]
+        assert "Turn on Overdispersion" in said
 
 
 def test_a_wrong_sum_travels_with_every_total(poisson_with_zeros):
     diagnostics = poisson_with_zeros.diagnostics
-    assert "totals may be off" in diagnostics.with_misfits({"sum": "Too low."}).caveat
-    assert "totals may be off" not in diagnostics.with_misfits({"zeros": "Too few."}).caveat
+    assert "totals may be off" in diagnostics.with_checks({"sum": "Too low."}).caveat
+    assert "totals may be off" not in diagnostics.with_checks({"zeros": "Too few."}).caveat

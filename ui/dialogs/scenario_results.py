@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mixexp import Line, ScenarioEffect, Total
-from ...mixexp.wording import chance, within
+from ...mixexp.wording import chance, rounded, within
 from ..jobs.applying import Answer
 from ..translation import tr
 from ..wording import span_text
@@ -85,7 +85,9 @@ class ScenarioResults(QTabWidget):
             known = not math.isnan(line.shown.mean)
             interval, fall = span_text(low, high) * known, _fall(line.shown) * known
             rows.append([line.group or tr("All areas"), mean, interval, fall, _areas(line)])
-        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas")], rows)
+            rows[-1].append(f"±{rounded(line.shown.monte_carlo_error)}" if known else "")
+        rerun = [tr("If rerun")] * bool(effect.measure.unsettled_chains)
+        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas"), *rerun], rows)
         self._rank()
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:

@@ -43,7 +43,7 @@ class Result:
         self.source = source
         self.model = model
         self.table = ResultTable(source, features, values, model.fields)
-        self._values = values
+        self._values, self.to_check = values, ""
         self.naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
         used, left_out = model.rows_used, len(model.left_out)
@@ -60,6 +60,15 @@ class Result:
             message = tr("Areas far from anything fitted: {count:,} (see the field {field}).")
             sentences.append(message.format(count=count, field=FAR))
         self.summary = " ".join(sentences)
+
+    def name_unsettled(self, fitted: Sequence[QgsFeature]) -> None:
+        """The model knows the areas that its verdict says to check only by their positions."""
+        outlook, field, names = self.model.diagnostics.outlook, self.naming_field, []
+        for feature in (fitted[row] for row in (outlook.rows if outlook else ())):
+            number = tr("feature {number}").format(number=feature.id())
+            names.append(f"{feature[field]} ({number})" if field else number)
+        if names:
+            self.to_check = tr("The areas to check: {names}.").format(names=", ".join(names))
 
     @property
     def flag(self) -> str:

@@ -59,5 +59,5 @@ def _log(result: Result, run: Run) -> None:
     elif result.model.diagnostics.converged:
         run.feedback.pushWarning(verdict)
     else:
-        text = tr("{verdict} To continue, run “Continue a fit” (whatif:continue).")
-        run.feedback.pushWarning(text.format(verdict=verdict))
+        text = tr("To continue, run “Continue a fit” (whatif:continue).")
+        run.feedback.pushWarning("\n".join(filter(None, [verdict, result.to_check, text])))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -106,8 +106,10 @@ class ScenarioEffect(Totals):
         """Under COLUMNS. Each row stands alone, since a table gets filtered and joined."""
         measure, notes = self.measure, " ".join(self.notes)
         for line in self.lines():
-            figures = (name or self.name, line.group, *astuple(line.shown))
-            yield (*figures, measure.caveat, measure.label, line.left_out, line.flagged, notes)
+            total = line.shown
+            figures = (name or self.name, line.group, total.mean, total.lo, total.hi, total.p_fall)
+            caveat = caveats(measure.caveat, measure.rerun(total).capitalize())
+            yield (*figures, total.rows, caveat, measure.label, line.left_out, line.flagged, notes)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the overall total, whose group is blank, and then each group's."""

@@ -58,7 +58,7 @@ def what_if(
     about: Any = {"name": name, "description": description, "by": by, "values": values}
     with query.watching() as control:
         for number, view in enumerate(views):
-            measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics.caveat)
+            measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics)
             part = control.part(number / len(views), (number + 1) / len(views))
             totals, means = work_out(view.posterior, support, question, measure, part)
             if view.schema.kind.measured and measure.unit:
