@@ -54,7 +54,11 @@ def main() -> None:
     BUILD.mkdir(exist_ok=True)  # QGIS would mark layers in the system's temporary folder
     fields = {key: stockport[key] for key in ("target", "inputs", "crs")}
     for plan, prefix, pictures in (
-        ({**STOCKPORT, **fields}, "", "fit boxplots response diagnostics scenario derivatives"),
+        (
+            {**STOCKPORT, **fields},
+            "",
+            "provisional fit boxplots response diagnostics scenario derivatives",
+        ),
         (TUTORIAL, "tutorial-", "fit boxplots scenario report"),
     ):
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
@@ -73,7 +77,7 @@ def _picture_of_report(folder: Path) -> None:
 
 
 def walk_through(
-    folder: Path, steps: Mapping[str, Any], button: str = "run_button"
+    folder: Path, steps: Mapping[str, Any], *, preview: bool = False
 ) -> dict[str, Any]:
     """Install the ZIP in an empty profile, follow the tutorial, and say what showed."""
     qgis = qgis_install.find()
@@ -83,7 +87,7 @@ def walk_through(
         "zip": str(package.build_zip(folder)),
         "folder": str(folder),
         "data": shutil.copyfile(steps["data"], folder / steps["data"].name).as_posix(),
-        "button": button,
+        "preview": preview,
     }
     script = ROOT / "scripts" / "in_qgis" / "walk_through.py"
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder]

@@ -85,7 +85,8 @@ class Desktop(QObject):
     def open_fit(self) -> FitDialog:
         if self.fit_dialog is None:
             # Made late, so that the remembered layer is looked for in the user's open project.
-            self.fit_dialog = FitDialog(self._iface.mainWindow(), self._iface.activeLayer())
+            iface = self._iface
+            self.fit_dialog = FitDialog(iface.mainWindow(), iface.mapCanvas(), iface.activeLayer())
             self.fit_dialog.fitted.connect(self._present)
             self.fit_dialog.failed.connect(self._tell_if_dialog_closed)
             self.fit_dialog.outcome.diagnostics_wanted.connect(self.open_diagnostics)
@@ -193,7 +194,7 @@ class Desktop(QObject):
             self.start_tool()
         if self.dock is not None and self.dock.isVisible():
             self.dock.choose(layer)
-        self._tell_if_dialog_closed(model_of(layer).diagnostics.verdict)
+        self._tell_if_dialog_closed(model_of(layer).diagnostics.verdict.split("\n\n")[0])
 
     def _tell_if_dialog_closed(self, text: str) -> None:
         if self.fit_dialog is not None and not self.fit_dialog.isVisible():

@@ -46,7 +46,7 @@ class Settings:
     )
     preview: bool = option(
         "flag", False, tr("Quick preview only"), tr("A short run, for a first look"),
-        stage="effort", advanced=False,
+        stage="effort",
     )
     engine: str = option("choice", "rjmcmc", tr("Engine"), tr("How the posterior is found"))
     mixing: str | None = option(

@@ -92,9 +92,13 @@ def fit(desktop: Any) -> Steps:
         row = fields.visualItemRect(item)
         yield from click(fields.viewport(), row.center())
     seen["inputs"] = dialog.form.inputs.ticked()
+    dialog.form.rows["preview"].set_value(PLAN["preview"])
     started = time.monotonic()
-    yield from click(getattr(dialog, PLAN["button"]))
+    yield from click(dialog.run_button)
     yield from until(lambda: dialog.worker or dialog.outcome.isVisible())
+    yield from until(lambda: not dialog.worker or not dialog.provisional.picture.pixmap().isNull())
+    seen["first_map_seconds"] = round(time.monotonic() - started, 1)
+    yield from picture("provisional.png")
     yield from until(lambda: dialog.outcome.isVisible() or dialog.message.isVisible(), PATIENCE)
     seen["fit_seconds"] = round(time.monotonic() - started, 1)
     seen["message"] = dialog.message.text()
@@ -205,7 +209,7 @@ def run_algorithm(desktop: Any, button: QWidget, **changed: object) -> Steps:
 def conclude(desktop: Any) -> Steps:
     buttons = {n: desktop.toolbar.widgetForAction(a) for n, a in desktop.algorithm_actions.items()}
     if PLAN["validate"]:
-        quick = {"PREVIEW": True, "FOLDS": 2} if PLAN["button"] == "preview_button" else {}
+        quick = {"PREVIEW": True, "FOLDS": 2} if PLAN["preview"] else {}
         yield from run_algorithm(desktop, buttons["validate"], **quick)
     report = str(FOLDER / "report.html")
     yield from run_algorithm(desktop, desktop.dock.report_button, OUTPUT=report)
@@ -235,7 +239,8 @@ def walk() -> Steps:
     yield from conclude(desktop)
     seen["threadpoolctl"] = [name for name in sys.modules if name.endswith("threadpoolctl")]
     # QGIS is left to quit in the middle of a fit.
-    desktop.open_fit().run_button.click()
+    desktop.open_fit().form.rows["preview"].set_value(False)
+    desktop.fit_dialog.run_button.click()
     yield from until(desktop.fit_dialog.progress.value)
     seen["fitting_at_exit"] = desktop.fit_dialog.worker.isRunning()
 

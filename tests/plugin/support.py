@@ -186,6 +186,13 @@ def press(button):
     QTest.mouseClick(button, Qt.MouseButton.LeftButton)
 
 
+def press_preview(dialog):
+    """Run, with "Quick preview only" ticked for this once."""
+    dialog.form.rows["preview"].set_value(True)
+    press(dialog.run_button)
+    dialog.form.rows["preview"].set_value(False)
+
+
 def choose(box, value):
     box.setCurrentIndex(box.findData(value))
 
@@ -214,7 +221,7 @@ def finish(dialog):
 
 def run_fit(desktop, layer, **choices):
     dialog = fill(desktop, layer, **choices)
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     assert result is not None, dialog.message.text()
     return result

@@ -13,7 +13,16 @@ from spatial_whatif.ui.dialogs.fit_form import SETTING
 from spatial_whatif.ui.layers.link import model_of
 from spatial_whatif.ui.toolbox.parameters import prefilled, stop_text
 from tests.plugin.offices import INPUTS, TARGET, run, sample
-from tests.plugin.support import choose, column, fill, finish, press, run_fit, wait_until
+from tests.plugin.support import (
+    choose,
+    column,
+    fill,
+    finish,
+    press,
+    press_preview,
+    run_fit,
+    wait_until,
+)
 
 
 def changed(field, values):
@@ -46,10 +55,10 @@ def test_a_stop_is_asked_answered_undone_and_held_by_the_model(desktop, project)
     assert "153 of 159" in settled(dialog).summary.toPlainText()
     assert label in dialog.form.answers.text.text() and not dialog.question.isVisible()
     press(dialog.form.answers.undo_button)
-    press(dialog.preview_button)  # before the summary has had time to ask
+    press_preview(dialog)  # before the summary has had time to ask
     assert finish(dialog) is None
     press(dialog.question.buttons[0])
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     assert model_of(result).rows_used == 153
     given = prefilled("validate", result)
@@ -95,12 +104,12 @@ def test_answers_end_with_their_layer_and_fields(desktop, project, edit):
 )
 def test_a_choice_is_made_in_the_form_and_can_be_undone(desktop, project, keywords):
     form = checked(desktop, project.addMapLayer(sample())).form
-    before = form.choices(False)
+    before = form.choices()
     form.answers.give(Choice("Do so", keywords))
     for name, value in keywords.items():
-        assert form.choices(False)[name] == (list(value) if name == "inputs" else value)
+        assert form.choices()[name] == (list(value) if name == "inputs" else value)
     press(form.answers.undo_button)
-    assert form.choices(False) == before
+    assert form.choices() == before
 
 
 def test_a_certain_finding_can_be_overruled(desktop, project):
@@ -113,12 +122,12 @@ def test_a_certain_finding_can_be_overruled(desktop, project):
 
 def test_what_the_target_is_goes_into_the_model_and_to_no_other_target(desktop, project):
     dialog = checked(desktop, project.addMapLayer(sample()))
-    assert dialog.form.choices(False)["per"] is None
+    assert dialog.form.choices()["per"] is None
     choose(dialog.form.rows["per"].widget.kind, 100)
-    press(dialog.preview_button)
+    press_preview(dialog)
     assert prefilled("validate", finish(dialog))["PER"] == 100
     dialog.form.target.setField("PctEld")
-    assert dialog.form.choices(False)["per"] is None
+    assert dialog.form.choices()["per"] is None
     assert mixexp.load(run("fit", INPUT=sample(), PER=1000)["MODEL"]).per == 1000
 
 

@@ -26,7 +26,7 @@ def test_the_tutorial_from_zip_to_report_with_the_mouse(tmp_path):
     for key in ("target", "inputs", "name", "where", "change", "population"):
         for typed in TUTORIAL[key] if isinstance(TUTORIAL[key], list) else [TUTORIAL[key]]:
             assert f"`{typed}`" in tutorial or f"**{typed}**" in tutorial
-    seen = walk_through(tmp_path, {**TUTORIAL, "crs": "EPSG:4269"}, "preview_button")
+    seen = walk_through(tmp_path, {**TUTORIAL, "crs": "EPSG:4269"}, preview=True)
     assert seen["inputs"] == inputs and seen["layer"] == "[preview] Predicted PctBach"
     assert "159 rows used" in seen["summary"]
     assert len({click["heading"] for click in seen["clicks"]}) == 2

@@ -21,7 +21,7 @@ from tests.plugin.support import (
     finish,
     legend,
     make_layer,
-    press,
+    press_preview,
     wait_until,
 )
 
@@ -49,8 +49,7 @@ def test_the_dialog_advises_on_each_way_and_hides_what_it_ignores(desktop, areas
     choose(rows["mixing"], "blend")
     choose(rows["engine"], "variational")
     assert (
-        methods()["variational"].advice in form.advice.text()
-        and form.choices(True)["mixing"] is None
+        methods()["variational"].advice in form.advice.text() and form.choices()["mixing"] is None
     )
     assert not any(rows[name].isVisible() for name in ("mixing", "gates", "spatial_field"))
 
@@ -59,7 +58,7 @@ def test_two_groups_are_flagged_and_their_region_has_two_pieces(host, desktop, p
     dialog = fill(desktop, project.addMapLayer(two_groups()), inputs=["poverty"])
     choose(dialog.form.rows["mixing"].widget, "switch")
     dialog.form.rows["spatial_field"].widget.setChecked(False)
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     peaks = column(result, "n_modes")
     assert peaks.count(2) > 100 and "Areas with several peaks" in dialog.outcome.summary.text()

@@ -27,7 +27,7 @@ from tests.plugin.support import (
     finish,
     legend,
     make_layer,
-    press,
+    press_preview,
     wait_until,
 )
 
@@ -58,7 +58,7 @@ def preview(desktop, layer, target, family=None, exposure=""):
     dialog.form.rows["exposure"].widget.setField(exposure)
     dialog.form.rows["spatial_field"].widget.setChecked(False)
     dialog.form.rows["chains"].widget.setValue(1)
-    press(dialog.preview_button)
+    press_preview(dialog)
     return finish(dialog)
 
 
@@ -120,10 +120,10 @@ def test_the_dialog_suggests_a_family_shows_what_applies_and_remembers(plugin, l
     rows["overdispersion"].setChecked(False)
     choose(rows["gates"], "logistic")
     rows["prior_max_experts"].setValue(3)
-    chosen = form.choices(True)
+    chosen = form.choices()
     assert (chosen["exposure"], chosen["weights"]) == ("people", None)
     assert keywords(chosen)["priors"] == mixexp.Priors(max_experts=3)
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     assert result.name() == "[preview] Predicted probability of ill"
     options = model_of(result).options
@@ -132,9 +132,9 @@ def test_the_dialog_suggests_a_family_shows_what_applies_and_remembers(plugin, l
     plugin.unload()
     plugin.initGui()
     form = plugin.desktop.open_fit().form
-    assert form.choices(True) == chosen
+    assert form.choices() == chosen
     form.target.setField("flooded")
-    assert form.choices(True)["exposure"] is None
+    assert form.choices()["exposure"] is None
 
 
 def test_a_rare_rate_is_readable_and_its_scenario_is_in_cases(host, desktop, project, layer):

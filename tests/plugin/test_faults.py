@@ -29,7 +29,7 @@ from tests.plugin.support import (
     fill,
     finish,
     make_layer,
-    press,
+    press_preview,
 )
 
 resource = pytest.importorskip("resource", reason="needs POSIX limits and permissions")
@@ -155,7 +155,7 @@ def test_with_no_room_anywhere_the_dialog_saves_the_fit_of_processing(desktop, a
 def test_the_dialog_keeps_a_fit_that_it_could_not_write(desktop, project, tmp_path):
     dialog = fill(desktop, project.addMapLayer(bulky()))
     with room_for(600_000):
-        press(dialog.preview_button)
+        press_preview(dialog)
         assert finish(dialog) is None
         assert "predicted_illness.gpkg”: there is no room" in dialog.message.text()
         answer_file_dialog(tmp_path, dialog.save_button.click)

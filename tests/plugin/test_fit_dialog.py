@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDialog, QToolBar
 
 from spatial_whatif import mixexp
+from spatial_whatif.mixexp import fitted
 from spatial_whatif.ui.layers.link import layer_file, model_of
 from tests.plugin.support import (
     FITTED,
@@ -19,6 +21,7 @@ from tests.plugin.support import (
     legend,
     make_layer,
     press,
+    press_preview,
     run_fit,
     save_layer,
     wait_until,
@@ -105,13 +108,13 @@ def test_choices_are_remembered(plugin, project, areas):
     dialog.form.rows["seed"].widget.setValue(7)
     dialog.form.rows["spatial_field"].widget.setChecked(False)
     dialog.form.rows["missing"].widget.setText("-9999; -1")
-    chosen = dialog.form.choices(False)
+    chosen = dialog.form.choices()
     press(dialog.run_button)
     plugin.unload()
     plugin.initGui()
     form = plugin.desktop.open_fit().form
     assert form.layer.currentLayer() is areas
-    assert form.choices(False) == chosen
+    assert form.choices() == chosen
 
 
 def test_a_number_shows_at_its_least(desktop, areas):
@@ -186,7 +189,7 @@ def test_cancel_saves_nothing_and_allows_another_run(desktop, areas, tmp_path):
 
 def test_the_fit_survives_losing_its_layer_and_its_dialog(host, desktop, project, areas):
     dialog = fill(desktop, areas)
-    press(dialog.preview_button)
+    press_preview(dialog)
     project.removeMapLayer(areas)
     dialog.close()
     assert finish(dialog).featureCount() == 49
@@ -212,3 +215,14 @@ def test_inputs_can_be_found_and_ticked_from_the_keyboard(desktop, areas):
     inputs.list.setFocus()
     QTest.keyClick(inputs.list, Qt.Key.Key_Space)
     assert inputs.ticked() == ["greenery"] and inputs.count.text() == "1 ticked"
+
+
+def test_the_areas_that_the_verdict_says_to_check_are_named(desktop, areas, monkeypatch):
+    real = fitted.outlook_of
+    monkeypatch.setattr(fitted, "outlook_of", lambda *given: replace(real(*given), rows=(4, 0)))
+    dialog = fill(desktop, areas)
+    press(dialog.run_button)
+    finish(dialog)
+    said = dialog.outcome.verdict.text()
+    assert "another run would move" in said
+    assert said.endswith("The areas to check: Area 4 (feature 5), Area 0 (feature 1).")

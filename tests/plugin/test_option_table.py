@@ -26,7 +26,7 @@ from tests.plugin.support import (
     fill,
     finish,
     make_layer,
-    press,
+    press_preview,
     wait_until,
 )
 
@@ -99,7 +99,7 @@ def test_a_new_row_appears_everywhere_translated(with_rows, areas):
     box.setValue(5)
     form.rows["damping"].widget.setValue(0.25)
     form.rows["colour"].widget.setCurrentText("BLUE")
-    press(dialog.preview_button)
+    press_preview(dialog)
     prefill = sys.modules["with_rows.ui.toolbox.parameters"]
     result, given = finish(dialog), {"PATIENCE": 5, "DAMPING": 0.25, "COLOUR": 1}
     assert wanted.items() <= prefill.model_of(result).options.items()
@@ -129,7 +129,7 @@ def test_a_new_engine_is_offered_with_its_advice_and_its_own_rows(toy, desktop, 
     form.rows["engine"].widget.setCurrentText("Toy")
     assert form.advice.text() == "A toy. Never choose it."
     assert form.rows["experts"].widget.isVisible() and not form.rows["gates_on"].widget.isVisible()
-    press(dialog.preview_button)
+    press_preview(dialog)
     assert prefilled("validate", finish(dialog))["ENGINE"] == 2
     assert parameter("fit", "ENGINE").options()[2] == "Toy"
     assert "Never choose it" in parameter("fit", "ENGINE").help()
@@ -158,6 +158,6 @@ def test_choices_that_the_release_remembered_come_back(desktop, project):
         SETTING, json.dumps({"layer": "areas", "folder": "", "choices": RELEASED})
     )
     priors = mixexp.Priors(**RELEASED["priors"])
-    expected = {**RELEASED, "max_sweeps": None, "per": None, "priors": priors}
+    expected = {**RELEASED, "max_sweeps": None, "per": None, "priors": priors, "preview": False}
     later = dict.fromkeys(["margin", "censored", "groups"])
-    assert keywords(desktop.open_fit().form.choices(True)) == {**expected, **later}
+    assert keywords(desktop.open_fit().form.choices()) == {**expected, **later}

@@ -16,6 +16,7 @@ from tests.plugin.support import (
     finish,
     make_layer,
     press,
+    press_preview,
     wait_until,
 )
 
@@ -49,7 +50,7 @@ def test_a_button_declares_the_cap_which_is_not_remembered(desktop, project):
     press(form.answers.undo_button)
     assert form.values()["censored"] is None
     press(settled(dialog).question.buttons[0])
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     assert prefilled("validate", result)["CENSORED"] == ";11.5"
     lacking = [residual is None for residual in column(result, "residual")]
@@ -87,7 +88,7 @@ def test_a_button_turns_weights_into_a_margin(desktop, project):
     dialog = fill(desktop, project.addMapLayer(survey()))
     dialog.form.rows["weights"].widget.setField("moe")
     press(settled(dialog).question.buttons[0])
-    press(dialog.preview_button)
+    press_preview(dialog)
     options = model_of(finish(dialog)).options
     assert (options["margin"], options["weights"]) == ("moe", None)
 
@@ -96,7 +97,7 @@ def test_districts_with_no_inputs(desktop, project):
     dialog = fill(desktop, project.addMapLayer(survey()), inputs=())
     dialog.form.rows["groups"].widget.setField("ward")
     assert "no inputs" in settled(dialog).summary.toPlainText()
-    press(dialog.preview_button)
+    press_preview(dialog)
     result = finish(dialog)
     assert None not in column(result, "pred_mean") and not model_of(result).inputs
     assert prefilled("validate", result)["GROUPS"] == "ward"

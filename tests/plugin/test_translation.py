@@ -5,8 +5,8 @@ from pathlib import Path
 UI = Path(__file__).parents[2] / "ui"
 WORDS = re.compile(r"^&?[A-Z]&?[a-z]+…?$|[a-z]{2} [a-z]{2}|\b[A-Z][a-z]+ [a-z0]")
 CODE = re.compile(
-    r"\dpx|conda install|flatpak run|^SELECT |^UPDATE "
-)  # style sheets, commands, SQL
+    r"\dpx|conda install|flatpak run|^SELECT |^UPDATE |^<span "
+)  # style sheets, commands, SQL, markup
 # A key's name, QGIS's and Qt's own names, a stored document's kind, and values in an exported CSV.
 NOT_SHOWN = {"Space", "Aggregates", "Double", "Int", "String", "list of scenarios"}
 NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}

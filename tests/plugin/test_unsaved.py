@@ -6,7 +6,7 @@ import pytest
 
 from spatial_whatif import mixexp
 from spatial_whatif.ui.jobs.saving import UNSAVED
-from tests.plugin.support import fill, finish, press
+from tests.plugin.support import fill, finish, press_preview
 from tests.plugin.test_faults import room_for
 
 
@@ -14,7 +14,7 @@ from tests.plugin.test_faults import room_for
 def unsaved(desktop, areas):
     dialog = fill(desktop, areas)
     with room_for(1000):
-        press(dialog.preview_button)
+        press_preview(dialog)
         assert finish(dialog) is None and len(UNSAVED) == 1
 
 

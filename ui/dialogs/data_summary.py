@@ -48,7 +48,7 @@ class SummaryBox(QPlainTextEdit):
 
     def _check(self) -> None:
         try:
-            source, choices = self._form.source(), self._form.choices(False)
+            source, choices = self._form.source(), self._form.choices()
         except mixexp.InputError:  # the form is unfinished, which Run explains
             self.hide()
             return

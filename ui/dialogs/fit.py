@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
@@ -23,6 +25,7 @@ from ...mixexp.readers import NO_ANSWERS, Answers
 from ..branding import NAME
 from ..jobs import fitting
 from ..jobs.saving import UNSAVED, add_to_project, require_room_in, save_in
+from ..jobs.sketching import Sketcher
 from ..layers.files import MODEL_FILTER
 from ..layers.link import model_of
 from ..layers.read import Source
@@ -32,19 +35,24 @@ from ..wording import progress_text
 from .answers import StopBox, answered
 from .data_summary import SummaryBox
 from .fit_form import FitForm
+from .provisional_map import ProvisionalMap
 from .widgets import SUCCESS, WARNING, Banner, Label, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
-Job = Callable[[Control], Result]
+Job = Callable[[Control, Sketcher], Result]
 
 
 class FitDialog(QDialog):
     fitted = pyqtSignal(QgsVectorLayer)
     failed = pyqtSignal(str)
 
-    def __init__(self, parent: QWidget, active_layer: QgsMapLayer | None) -> None:
+    def __init__(
+        self, parent: QWidget, canvas: QgsMapCanvas, active_layer: QgsMapLayer | None
+    ) -> None:
         super().__init__(parent, windowTitle=tr("Fit a Model – {plugin}").format(plugin=NAME))
         self.worker: Worker | None = None
+        self.provisional: ProvisionalMap | None = None
+        self._canvas = canvas
         self.form = FitForm(active_layer)
         self.form.saved_model.clicked.connect(self._continue_saved_model)
         self.form.advanced.collapsedStateChanged.connect(self._make_room)
@@ -63,11 +71,7 @@ class FitDialog(QDialog):
         self.status = Label()
         self.progress = QProgressBar()
         buttons = close_box(self)
-        self.preview_button = add_button(buttons, tr("&Quick preview"), lambda: self._fit(True))
-        self.preview_button.setToolTip(
-            tr("A rough first map, which can be continued to a full fit")
-        )
-        self.run_button = add_button(buttons, tr("&Run"), lambda: self._fit(False))
+        self.run_button = add_button(buttons, tr("&Run"), self._fit)
         self.cancel_button = QPushButton(tr("Cancel"), autoDefault=False)
         self.cancel_button.clicked.connect(self._cancel)
         before = (scrolling(self.form), 1), self.form.answers, self.summary, self.question
@@ -102,17 +106,27 @@ class FitDialog(QDialog):
         worker, self.worker = self.worker, None
         if worker is not None:
             worker.stop()
+        self._drop_provisional()
+
+    def _drop_provisional(self) -> None:
+        """Only once the thread has ended, since that sends it sketches."""
+        provisional, self.provisional = self.provisional, None
+        if provisional is not None:
+            provisional.remove()
+            provisional.deleteLater()
 
     def _make_room(self, collapsed: bool) -> None:
         if not collapsed:
             tallest = self.screen().availableGeometry().bottom() - self.geometry().top()
             self.resize(self.width(), max(self.height(), min(780, tallest)))
 
-    def _fit(self, preview: bool) -> None:
+    def _fit(self) -> None:
         def prepare() -> Job:
-            source, choices = self.form.source(), self.form.choices(preview)
+            source, choices = self.form.source(), self.form.choices()
             self.form.remember()
-            return lambda control: fitting.fit(source, choices, control)
+            return lambda control, sketcher: fitting.fit(
+                source, choices, control, sketcher=sketcher
+            )
 
         self._start(prepare, self.form.answers.give)
 
@@ -140,14 +154,14 @@ class FitDialog(QDialog):
         def prepare() -> Job:
             (source, model), max_sweeps = load(), self.form.values()["max_sweeps"]
             source.answers = answers  # the model holds those of its fit
-            return lambda control: fitting.resume(source, model, max_sweeps, control)
+            return partial(fitting.resume, source, model, max_sweeps)
 
         self._start(prepare, lambda choice: self._continue(load, answered(answers, choice)))
 
     def _save_again(self) -> None:
         chosen = QFileDialog.getExistingDirectory(self, tr("Save the Fit In"))
         if chosen:
-            self._start(lambda: lambda _: UNSAVED.pop(), self._respond, Path(chosen))
+            self._start(lambda: lambda *_: UNSAVED.pop(), self._respond, Path(chosen))
 
     def _offer_unsaved(self, idle: bool) -> None:
         target = UNSAVED[-1].model.target if idle and UNSAVED else ""
@@ -176,7 +190,9 @@ class FitDialog(QDialog):
             return
         self._respond = respond
         self.question.ask(None)
-        self.worker = Worker(lambda control: save_in(place, job(control)), self)
+        self.provisional = ProvisionalMap(self._canvas)
+        sketcher = self.provisional.sketcher
+        self.worker = Worker(lambda control: save_in(place, job(control, sketcher)), self)
         self.worker.progressed.connect(self._show_progress)
         self.worker.finished.connect(self._finish)
         self.message.say("")
@@ -199,7 +215,7 @@ class FitDialog(QDialog):
         self.progress.setValue(0)
         for widget in (self.status, self.progress, self.cancel_button):
             widget.setVisible(running)
-        for widget in (self.form, self.form.answers, self.run_button, self.preview_button):
+        for widget in (self.form, self.form.answers, self.run_button):
             widget.setEnabled(not running)
         self._offer_unsaved(not running)
 
@@ -209,6 +225,7 @@ class FitDialog(QDialog):
             return
         worker.wait()
         worker.deleteLater()
+        self._drop_provisional()
         self._show_running(False)
         self.summary.dismiss()  # the outcome has the same notes
         self.message.say("")
@@ -253,7 +270,8 @@ class Outcome(QWidget):
         self._layer_id = layer.id()
         layer.willBeDeleted.connect(self._forget_removed_layer)
         diagnostics = result.model.diagnostics
-        self.verdict.say(diagnostics.verdict, SUCCESS if diagnostics.sound else WARNING)
+        verdict = f"{diagnostics.verdict}\n{result.to_check}".strip()
+        self.verdict.say(verdict, SUCCESS if diagnostics.sound else WARNING)
         summary = result.summary
         if layer.isSpatial() and result.model.inputs:
             summary += " " + tr("Click an area on the map to see its boxplots.")

@@ -104,11 +104,11 @@ class FitForm(QWidget):
             for name, row in self.rows.items()
         }
 
-    def choices(self, preview: bool) -> Values:
+    def choices(self) -> Values:
         """The values for a fit. Raises InputError if the form is unfinished."""
         if not self.target.currentField():
             raise InputError(tr("Choose a target: the field that you want to predict."))
-        return {**self.values(), "preview": preview}
+        return self.values()
 
     def results_folder(self) -> Path:
         home = results_home(QgsProject.instance())
@@ -160,7 +160,7 @@ class FitForm(QWidget):
                 overrulings = {label: finding for finding, label in option.choices.items()}
                 self.as_given.offer({tr("Choose what not to correct…"): "", **overrulings}, "")
                 add_row(form, _label(option), self.as_given, option.help)
-            elif name != "preview" and option.kind != "findings":  # those two have buttons
+            elif option.kind != "findings":  # remedies have buttons
                 row = self.rows[name] = wrapper_for(option)
                 self._labels[name] = add_row(form, _label(option), row.widget, option.help)
             if name == "mixing":
@@ -226,7 +226,8 @@ class FitForm(QWidget):
 
     def _restore(self) -> None:
         stored = json.loads(QgsSettings().value(SETTING, "{}"))
-        self._last = flat(stored.get("choices", {}))
+        # A preview is for one sitting: under Advanced, it would be easy to forget.
+        self._last = flat({**stored.get("choices", {}), "preview": False})
         for layer in QgsProject.instance().mapLayersByName(stored.get("layer", "")):
             self.layer.setLayer(layer)
         for name, row in self.rows.items():

@@ -16,6 +16,7 @@ from ..layers.result import Result
 from ..options import Values, fields_in, keywords, offered
 from ..translation import tr
 from .applying import predictions, watched, with_estimates
+from .sketching import Sketcher
 
 SAMPLING_SHARE = 0.95  # of the progress bar; the rest is for predicting and saving
 
@@ -26,12 +27,23 @@ def check(source: Source, options: Values, control: Control) -> DataSummary:
     return _summary(source, _read(source, options, control)[1], options)
 
 
-def fit(source: Source, options: Values, control: Control, tell: Listener | None = None) -> Result:
+def fit(
+    source: Source,
+    options: Values,
+    control: Control,
+    tell: Listener | None = None,
+    sketcher: Sketcher | None = None,
+) -> Result:
     features, table = _read(source, options, control)
     if tell is not None:
         tell(_summary(source, table, options))
-    model = mixexp.fit(table, **keywords(options), **watched(control.part(0, SAMPLING_SHARE)))
-    return _result(source, features, table, model, control)
+    sampling = control.part(0, SAMPLING_SHARE)
+    if sketcher is not None:
+        sampling = sketcher.watching(sampling, source, features, table, options["target"])
+    model = mixexp.fit(table, **keywords(options), **watched(sampling))
+    result = _result(source, features, table, model, control)
+    result.name_unsettled(features)
+    return result
 
 
 def validate(
@@ -43,7 +55,13 @@ def validate(
     return mixexp.validate(table, **asked, folds=folds, compare=compare, **watched(control))
 
 
-def resume(source: Source, model: Model, max_sweeps: int | None, control: Control) -> Result:
+def resume(
+    source: Source,
+    model: Model,
+    max_sweeps: int | None,
+    control: Control,
+    sketcher: Sketcher | None = None,
+) -> Result:
     control.report(tr("Reading the layer"), 0)
     features = source.read(control)
     if not features:
@@ -53,7 +71,10 @@ def resume(source: Source, model: Model, max_sweeps: int | None, control: Contro
     source.find(model.fields)
     table = source.table_for(model, features)
     model.inspect(table)  # a fault should be reported now, and not after the sampling
-    model = model.resume(max_sweeps=max_sweeps, **watched(control.part(0, SAMPLING_SHARE)))
+    sampling = control.part(0, SAMPLING_SHARE)
+    if sketcher is not None:
+        sampling = sketcher.watching(sampling, source, features, table, model.target)
+    model = model.resume(max_sweeps=max_sweeps, **watched(sampling))
     return _result(source, features, table, model, control)
 
 

@@ -32,6 +32,7 @@ from .style import (
     WARM,
     Legend,
     Limits,
+    class_colour,
     classes,
     graduated,
     symbol_for,
@@ -197,8 +198,7 @@ class PredictionMaps:
     def _likeliest(self, labels: Sequence[str]) -> QgsFeatureRenderer:
         layer, categories = self.layer, []
         for index, label in enumerate(labels):
-            laps, place = divmod(index, len(DISTINCT))
-            symbol = symbol_for(layer, QColor(DISTINCT[place]).darker(100 + 60 * laps))
+            symbol = symbol_for(layer, class_colour(index))
             categories.append(QgsRendererCategory(label, symbol, self.legend.label(label)))
         if np.isnan(self.values["pred_prob"]).any():
             grey = symbol_for(layer, ABSENT)

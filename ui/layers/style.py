@@ -133,6 +133,11 @@ def _show_nulls(
     renderer.addClassRange(QgsRendererRange(top + size, top + 3 * size, grey, label))
 
 
+def class_colour(number: int) -> QColor:
+    laps, place = divmod(number, len(DISTINCT))
+    return QColor(DISTINCT[place]).darker(100 + 60 * laps)
+
+
 def symbol_for(layer: QgsVectorLayer, colour: QColor | str) -> QgsSymbol:
     symbol = QgsSymbol.defaultSymbol(layer.geometryType())
     symbol.setColor(QColor(colour))
