@@ -207,8 +207,10 @@ def qt6(session: nox.Session) -> None:
 @task("bench")
 def bench(session: nox.Session) -> None:
     """The benchmarks, beside the peers."""
-    install(session, "bench")
-    session.run("python", "-m", "benchmarks", *session.posargs)
+    install(session, "bench", *PINNED)
+    # Timed as on a user's machine, where a worker finds the engine compiled.
+    env = {"PYTHONDONTWRITEBYTECODE": ""}
+    session.run("python", "-m", "benchmarks", *session.posargs, env=env)
 
 
 task("demo", python=False)(lambda _: demo.main())

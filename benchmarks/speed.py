@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from . import layers, report, timing, workers
-from .methods import LABELS
+from . import inside_qgis, layers, methods, release, report, timing, workers
 from .options import Options
 from .report import Record
 
 Results = dict[str, dict[str, Record]]  # by method, then layer
 
+VARIANTS = {"release": f"Release {release.COMMIT}", "qgis": "Ours, in qgis_process"}  # of "ours"
+LABELS = {**methods.LABELS, **VARIANTS}
 ORDER = (
+    ("georgia", "ours"),
+    ("georgia", "release"),
     ("stockport", "ours"),
+    ("stockport", "qgis"),
     ("stockport_cases", "ours"),
     ("stockport", "mgwr"),
     ("stockport", "gpsvc"),
@@ -20,28 +26,67 @@ ORDER = (
     ("north_west", "variational"),
     ("north_west", "ours"),
 )
+SEEDS, SEEDED = (1, 2, 3), ("georgia", "stockport")
+RIVALS = (("stockport", "mgwr", 20), ("stockport", "gpsvc", 1), ("georgia", "release", 3))
 TIMES = {"stockport_cases": 3, "greater_manchester": 15, "north_west": 50}  # × Stockport's
-GIGABYTES = {"greater_manchester": 1.5, "north_west": 2.0}
+GIGABYTES = {"stockport": 1.0, "greater_manchester": 1.5, "north_west": 2.0}
 
 
 def run(options: Options) -> None:
-    present = layers.available(layers.TIMED, options.layers)
+    present = layers.available(list(dict(ORDER)), options.layers)
     started = report.now()
     results: Results = {method: {} for _, method in ORDER}
     text = "Skipping speed: none of its layers and methods is both chosen and present."
     for name, method in ORDER:
-        if name not in present or method not in options.methods:
+        if name not in present or ("ours" if method in VARIANTS else method) not in options.methods:
             continue
-        # MGWR's many small solves are fastest in one thread. The others may use every core.
-        task = (name, method, options.output)
-        (record,) = workers.each(timing.measure, [task], jobs=1, one_thread=method == "mgwr")
-        results[method][name] = record
-        print(f"speed, {name}, {LABELS[method]}: {record['seconds']:.1f} s", flush=True)
+        runs = _runs(name, method, options.output)
+        if not runs:
+            print(f"speed, {name}, {LABELS[method]}: skipped, since it is not on this machine.")
+            continue
+        record = results[method][name] = _median(runs)
+        print(f"speed, {name}, {LABELS[method]}: {_time(record)}", flush=True)
         paragraphs = _paragraphs(results)
         text = report.publish(options.output, "speed", paragraphs, results)
         # Runs are never merged, so a dated copy saves a full one from a later partial one.
         report.publish(options.output / "speed", started, paragraphs, results)
     print(f"\n{text}")
+
+
+def _runs(name: str, method: str, output: Path) -> list[Record]:
+    """Each in a process of its own, so that none finds its workers started."""
+    if method == "qgis":
+        return inside_qgis.measure(name, SEEDS)
+    if method == "release":
+        with TemporaryDirectory() as folder:
+            if not release.unpack(Path(folder)):
+                return []
+            return [_alone(release.measure, name, Path(folder), seed) for seed in SEEDS]
+    seeds = SEEDS if method == "ours" and name in SEEDED else (None,)
+    # MGWR's many small solves are fastest in one thread. The others may use every core.
+    return [
+        _alone(timing.measure, name, method, output, seed, one_thread=method == "mgwr")
+        for seed in seeds
+    ]
+
+
+def _alone(measure: Callable[..., Record], *task: object, one_thread: bool = False) -> Record:
+    (record,) = workers.each(measure, [task], jobs=1, one_thread=one_thread)
+    return record
+
+
+def _median(runs: list[Record]) -> Record:
+    """The run of median time, with the most memory of any, and converged only if all are."""
+    record = {**sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2], "runs": runs}
+    for figure, worst in (("peak_gb", max), ("converged", min)):
+        if figure in record:
+            record[figure] = worst(run[figure] for run in runs)
+    return record
+
+
+def _time(record: Record) -> str:
+    each = ", ".join(f"{run['seconds']:.1f}" for run in record["runs"])
+    return f"{record['seconds']:.1f} s" + f" ({each})" * (len(record["runs"]) > 1)
 
 
 def _paragraphs(results: Results) -> list[str]:
@@ -51,6 +96,9 @@ def _paragraphs(results: Results) -> list[str]:
         "## Speed",
         f"{machine['cpu']}, {machine['cores']} cores, {machine['system']}. {versions}.",
         _cost_table(results),
+        "A time with several in brackets is the median of those seeds. Peak memory is the sum of "
+        "each process's own peak, for the seed that needed most.",
+        *map(_in_qgis, results["qgis"].items()),
         "R-hat is the 95th percentile and ESS the 5th, for predictions / derivatives.",
         _model_table(results["ours"]),
         "\n".join(_verdicts(results)),
@@ -64,16 +112,26 @@ def _cost_table(results: Results) -> str:
             name,
             LABELS[method],
             f"{record['rows']:,}",
-            f"{record['seconds']:.1f} s",
+            _time(record),
             f"{record['seconds'] / base['seconds']:.1f}×" if base else report.ABSENT,
             f"{record['cpu_seconds']:.1f} s",
             f"{record['peak_gb']:.2f} GB",
+            str(record["processes"]),
         ]
         for name, method in ORDER
-        if (record := results[method].get(name))
+        if method != "qgis" and (record := results[method].get(name))
     ]
     header = ["", "Method", "Rows", "Time", "To ours on stockport", "CPU time", "Peak memory"]
-    return report.table(header, rows)
+    return report.table([*header, "Processes"], rows)
+
+
+def _in_qgis(item: tuple[str, Record]) -> str:
+    name, record = item
+    return (
+        f"In QGIS {record['version']}, `qgis_process` reads {name}, fits it and writes the result "
+        f"in {_time(record)}{_caveat(record)}. Starting QGIS takes "
+        f"{record['starting_seconds']:.1f} s of that."
+    )
 
 
 def _model_table(ours: dict[str, Record]) -> str:
@@ -102,13 +160,14 @@ def _model_table(ours: dict[str, Record]) -> str:
 def _verdicts(results: Results) -> Iterator[str]:
     ours = results["ours"]
     base = ours.get("stockport")
-    for peer, factor, words in (("mgwr", 10, "at least 10× faster"), ("gpsvc", 1, "faster")):
-        target = f"stockport, converged {words} than {LABELS[peer]}"
-        theirs = results[peer].get("stockport")
-        if base and theirs:
-            ratio = theirs["seconds"] / base["seconds"]
-            met = base["converged"] and ratio >= factor
-            yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base)}")
+    for name, rival, factor in RIVALS:
+        words = f"at least {factor}× as fast as" if factor > 1 else "faster than"
+        target = f"{name}, converged and {words} {LABELS[rival]}"
+        own, theirs = ours.get(name), results[rival].get(name)
+        if own and theirs:
+            ratio = theirs["seconds"] / own["seconds"]
+            met = own["converged"] and ratio >= factor
+            yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(own)}")
         else:
             yield report.unmeasured(target)
     for name, factor in TIMES.items():

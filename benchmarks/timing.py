@@ -1,9 +1,14 @@
-"""One timed fit. Peak memory is the whole process's, so each needs a process of its own."""
+"""One timed fit. Peak memory is that of whole processes, so each needs one of its own.
+
+The engine is imported late, so that it counts towards no peer's memory and can be the release's.
+"""
 
 from __future__ import annotations
 
+import os
 import resource
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from statistics import median
@@ -11,32 +16,36 @@ from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-from mixexp.plots.boxplots import area_figure
 
 from . import layers, methods
-from .accuracy import predict_fold
 from .report import Record
 
 CLICKS = 11
 
 
-def measure(name: str, method: str, folder: Path) -> Record:
+def timed_fit(name: str, method: str, **options: Any) -> tuple[Any, Record]:
+    """The time includes starting any workers. Memory is the sum of each process's own peak."""
     layer = layers.read(name)
     module = methods.load(method)
     # A peer's derivatives are its fitted coefficients, so asking for them is asking for the fit.
     fit = module.fit if method in methods.OURS else module.derivatives
     wall, cpu = perf_counter(), process_time()
-    fitted = fit(layer)
-    record: Record = {
+    fitted = fit(layer, **options)
+    wall, cpu = perf_counter() - wall, process_time() - cpu
+    children = _children()
+    return fitted, {
         "rows": len(layer.target),
-        "seconds": perf_counter() - wall,
-        "cpu_seconds": process_time() - cpu,
-        "peak_gb": _peak_bytes() / 1e9,
+        "seconds": wall,
+        "cpu_seconds": cpu + sum(seconds for seconds, _ in children),
+        "peak_gb": (_peak_bytes() + sum(peak for _, peak in children)) / 1e9,
+        "processes": 1 + len(children),
     }
+
+
+def measure(name: str, method: str, folder: Path, seed: int | None = None) -> Record:
+    fitted, record = timed_fit(name, method, **({} if seed is None else {"seed": seed}))
     if method == "ours":
-        record.update(_describe(fitted, layer, folder / f"{name}.mixexp"))
+        record.update(_describe(fitted, layers.read(name), folder / f"{name}.mixexp"))
     if method == "variational":
         record["converged"] = fitted.diagnostics.converged
         record["log_scores"] = {each: _log_score(name, each) for each in (method, "ols")}
@@ -64,14 +73,33 @@ def _describe(model: Any, layer: layers.Layer, path: Path) -> Record:
 
 def _log_score(name: str, method: str) -> float:
     """On one held-out fold, in the units of the accuracy study."""
+    from .accuracy import predict_fold
+
     densities = predict_fold(name, method, 0).log_density
     return float(densities.mean() + np.log(layers.read(name).target.std()))
 
 
 def _click(model: Any, data: dict[str, layers.Array], row: int) -> float:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    from mixexp.plots.boxplots import area_figure
+
     start = perf_counter()
     FigureCanvasAgg(area_figure(model.explain(data, row))).draw()
     return perf_counter() - start
+
+
+def _children() -> list[tuple[float, int]]:
+    """The CPU seconds and peak bytes of each living child. Only Linux tells them."""
+    found = []
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, IndexError):  # it has ended
+            stat = (folder / "stat").read_text(errors="replace").rpartition(")")[2].split()
+            if int(stat[1]) == os.getpid():
+                peak = (folder / "status").read_text().partition("VmHWM:")[2].split()[0]
+                ticks = int(stat[11]) + int(stat[12])
+                found.append((ticks / os.sysconf("SC_CLK_TCK"), 1024 * int(peak)))
+    return found
 
 
 def _peak_bytes() -> int:

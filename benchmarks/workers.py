@@ -9,6 +9,8 @@ from multiprocessing import get_context
 from typing import Any, TypeVar
 from unittest.mock import patch
 
+from mixexp.runtime.cores import VARIABLE, usable_cores
+
 Result = TypeVar("Result")
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -21,11 +23,15 @@ def each(
     *,
     one_thread: bool = True,
 ) -> Iterator[Result]:
-    """Yields `work(*task)` for each task, in order. `one_thread` holds BLAS and OpenMP to one."""
+    """Yields `work(*task)` for each task, in order. `one_thread` holds BLAS and OpenMP to one.
+
+    The `jobs` share out the cores, for the workers of our own fits.
+    """
+    share = {VARIABLE: str(max(1, usable_cores() // jobs))}
     pool = ProcessPoolExecutor(jobs, get_context("spawn"))
     try:
         # Workers start on submission, and libraries read these variables as they load.
-        with patch.dict(os.environ, ONE_THREAD if one_thread else {}):
+        with patch.dict(os.environ, {**share, **(ONE_THREAD if one_thread else {})}):
             futures = [pool.submit(work, *task) for task in tasks]
         for future in futures:
             yield future.result()

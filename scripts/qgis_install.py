@@ -40,12 +40,17 @@ class Qgis:
         return program if program.exists() else self.desktop.with_name("qgis_process")
 
 
-def find() -> Qgis:
+def present() -> Qgis | None:
     if os.environ.get("QGIS_DESKTOP"):
-        qgis = _at(Path(os.environ["QGIS_DESKTOP"]))
-    else:
-        # The fetched one comes first, or the old one that `make test` installs would hide it.
-        qgis = _fetched() or _installed() or from_conda() or _from_apt("qgis")
+        return _at(Path(os.environ["QGIS_DESKTOP"]))
+    # The fetched one comes first, or the old one that `make test` installs would hide it.
+    return _fetched() or _installed()
+
+
+def find() -> Qgis:
+    qgis = present()
+    if qgis is None and not os.environ.get("QGIS_DESKTOP"):
+        qgis = from_conda() or _from_apt("qgis")
     if qgis is None:
         raise SetupError(ADVICE)
     say(f"Using {qgis.desktop}")
