@@ -128,11 +128,14 @@ def _continuing(diagnostics: ChainDiagnostics, settings: Settings) -> str:
         )
         more = TRIED
     else:
-        share = max(growth - 1, 0.25)
-        more = int(float(f"{diagnostics.sweeps * share:.1g}"))
-        time = "half as long" if share < 0.75 else "as long" if share < 1.5 else "twice as long"
-        text = f"Continue the fit, which is nearly there: it needs roughly {more:,} more sweeps"
-        text += f", or up to {time} as it has run"
+        # A floor: R-hat and ESS know nothing of the states that the chains have yet to find.
+        more = int(float(f"{diagnostics.sweeps * max(growth - 1, 0.25):.1g}"))
+        share = more / diagnostics.sweeps
+        time = f"{rounded(100 * share, 1)}%" if share < 0.95 else f"{share:.1f} times"
+        text = (
+            f"Continue the fit, which is nearly there. Allow at least {more:,} more sweeps, or "
+            f"{time} as long as it has run; some fits need far more"
+        )
     capped = (settings.max_sweeps or more) < more
     return text + ". Set Most sweeps to Automatic first" * capped + "."
 
