@@ -6,6 +6,7 @@ import io
 import struct
 import sys
 from multiprocessing.reduction import ForkingPickler
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..protocol import Array
 ENGINE = __name__.rsplit(".", 2)[0]  # inside QGIS, "spatial_whatif.mixexp"
 GREETING = b"\nmixexp worker\n"  # a site's own start-up code may print before it
 HEADER = struct.Struct("<cQ")  # a message's kind and length
-LIBRARIES, JOB, PROGRESS, RESULT = b"L", b"J", b"P", b"R"
+READY, JOB, PROGRESS, RESULT = b"Y", b"J", b"P", b"R"
 STANDARD = ("builtins", "collections", "copyreg", "functools", "math", "_operator", "operator")
 # Anything else is the caller's own code, and importing that could run their script again.
 IMPORTABLE = tuple(f"{name}." for name in (ENGINE, "numpy", "scipy", *STANDARD))
@@ -28,9 +29,14 @@ class Unsendable(Exception):
     """A worker could not rebuild the value."""
 
 
-def libraries() -> bytes:
-    """A worker must have the same, or its draws could differ."""
-    return repr((sys.version_info[:2], np.__version__, scipy.__version__)).encode()
+def _versions() -> bytes:
+    sources = Path(__file__).parents[1].rglob("*.py")
+    changed = max((source.stat().st_mtime_ns for source in sources), default=0)
+    return repr((sys.version_info[:2], np.__version__, scipy.__version__, changed)).encode()
+
+
+# A worker must have the same, or its draws could differ. An upgrade under a notebook changes them.
+VERSIONS = _versions()
 
 
 def framed(kind: bytes, body: bytes) -> bytes:

@@ -136,7 +136,7 @@ class Process:
         self._after(0 if self.gone else START_SECONDS, self._kill)
         with suppress(EOFError, OSError, asyncio.LimitOverrunError):
             await self._child.stdout.readuntil(messages.GREETING)
-            if (await self._read())[1] == messages.libraries():
+            if (await self._read())[1] == messages.VERSIONS:
                 self.interpreter = interpreter
                 await self._relay()
             self._kill()

@@ -28,9 +28,10 @@ def serve(incoming: BinaryIO, outgoing: BinaryIO) -> None:
     held: dict[int, Any] = {}
     with single_threaded_blas():
         threading.Thread(target=_listen, args=(incoming, jobs), daemon=True).start()
-        threading.Thread(target=_follow, args=(os.getppid(),), daemon=True).start()
+        if hasattr(os, "fork"):
+            threading.Thread(target=_follow, args=(os.getppid(),), daemon=True).start()
         outgoing.write(messages.GREETING)
-        send(messages.LIBRARIES, messages.libraries())
+        send(messages.READY, messages.VERSIONS)
         while True:
             send(messages.RESULT, _answer(jobs.get(), held, tell))
 

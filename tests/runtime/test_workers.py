@@ -174,7 +174,7 @@ def test_threads_serve_where_no_python_works_and_each_is_tried_once(
 
 
 def test_a_python_with_other_libraries_is_passed_over(fresh_pool, monkeypatch):
-    monkeypatch.setattr(messages, "libraries", lambda: b"another NumPy")
+    monkeypatch.setattr(messages, "VERSIONS", b"another NumPy")
     eventually(lambda: run(jobs.where, count=12) and not pool.shared_pool().possible)
     assert not workers_of(HERE)
 
