@@ -26,9 +26,11 @@ def run(options: Options) -> None:
     comparison = Comparison("accuracy", layers.HELD_OUT, PEERS, INTRODUCTION, _show, _verdicts)
     cells = comparison.cells(options)
     tasks = [(*cell, fold) for cell in cells for fold in range(FOLDS)]
-    predictions = workers.each(predict_fold, tasks, options.jobs)
+    predictions = workers.each_timed(predict_fold, tasks, options.jobs)
     for name, method in cells:
-        record = score(layers.read(name).target, list(islice(predictions, FOLDS)))
+        folds = list(islice(predictions, FOLDS))
+        record = score(layers.read(name).target, [fold for fold, _ in folds])
+        record["fits"] = [{"converged": fold.converged, "seconds": time} for fold, time in folds]
         comparison.keep(options.output, name, method, record)
     print(f"\n{comparison.publish(options.output)}")
 

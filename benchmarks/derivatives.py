@@ -19,7 +19,9 @@ RMSE over all areas and inputs, then how often the 90% interval held the truth."
 def run(options: Options) -> None:
     comparison = Comparison("derivatives", layers.SIMULATED, PEERS, INTRODUCTION, _show, _verdicts)
     cells = comparison.cells(options)
-    for (name, method), record in zip(cells, workers.each(measure, cells, options.jobs)):
+    outcomes = workers.each_timed(measure, cells, options.jobs)
+    for (name, method), (record, seconds) in zip(cells, outcomes):
+        record["fits"] = [{"converged": record["converged"], "seconds": seconds}]
         comparison.keep(options.output, name, method, record)
     print(f"\n{comparison.publish(options.output)}")
 

@@ -29,12 +29,14 @@ def run(options: Options) -> None:
     comparison = Comparison("families", layers.COUNTED, PEERS, INTRODUCTION, _show, _verdicts)
     cells = [cell for cell in comparison.cells(options) if cell not in UNSUPPORTED]
     tasks = [(*cell, fold) for cell in cells for fold in range(FOLDS)]
-    outcomes = workers.each(score_fold, tasks, options.jobs)
+    outcomes = workers.each_timed(score_fold, tasks, options.jobs)
     for name, method in cells:
-        masses, judged = zip(*islice(outcomes, FOLDS))
+        scores, times = zip(*islice(outcomes, FOLDS))
+        masses, judged = zip(*scores)
         record = {
             "log_score": float(np.concatenate(masses).mean()),
             "folds_converged": None if None in judged else sum(judged),
+            "fits": [{"converged": each, "seconds": time} for each, time in zip(judged, times)],
         }
         comparison.keep(options.output, name, method, record)
     print(f"\n{comparison.publish(options.output)}")

@@ -20,6 +20,7 @@ DATA = ROOT.parent / "shared" / "data"
 
 # Smallest first, so that an interrupted run has the most to show.
 HELD_OUT = (
+    "meuse",
     "georgia",
     "stockport_lsoa_2011",
     "baltimore",
@@ -105,6 +106,7 @@ def read(name: str) -> Layer:
         layer = from_frame(frame, described["count"], described["inputs"])
         return replace(layer, family="binomial", exposure=frame.population.to_numpy(float))
     target, family = described["target"], FAMILIES.get(described["kind"], "continuous")
+    frame = frame.dropna(subset=[target, *described["inputs"]])
     if family == "classes":
         frame[target] = frame[target].factorize(sort=True)[0]
     exposure = frame[described["exposure"]].to_numpy(float) if family == "count" else None

@@ -33,14 +33,17 @@ class Map:
     noise_sds: Array
 
 
-def simulate(number: int) -> Map:
-    """The same number gives the same map. Each run of eight has every kind with both noises."""
+def simulate(number: int, winding: bool = False) -> Map:
+    """The same number gives the same map. Each run of eight has every kind with both noises.
+
+    With `winding`, the map is of a fifth kind instead, which only the scenarios study uses.
+    """
     rng = np.random.default_rng(number)
-    kind = list(KINDS)[number % len(KINDS)]
+    kind = "winding" if winding else list(KINDS)[number % len(KINDS)]
     heavy_tailed = number // len(KINDS) % 2 == 1
     places = _places(rng, int(rng.integers(200, 501)))
     inputs = _inputs(rng, places)
-    mean = KINDS[kind](rng, places)
+    mean = KINDS.get(kind, _winding)(rng, places)
     population = np.round(rng.lognormal(np.log(1500), 0.5, len(places)))
 
     noise = _noise(rng, places, heavy_tailed)
@@ -145,6 +148,17 @@ def _nonlinear(rng: Generator, places: Array) -> Mean:
         return parts @ sizes + interaction * inputs[:, 0] * inputs[:, 1]
 
     return mean
+
+
+def _winding(rng: Generator, places: Array) -> Mean:
+    """One slope changes sign across a line that winds from one side of the map to the other."""
+    angle, phase = rng.uniform(0, 2 * np.pi, 2)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    along, across = ((places - np.median(places, axis=0)) @ turn).T
+    line = rng.uniform(0.1, 0.2) * np.sin(rng.uniform(5, 10) * along + phase)
+    slopes = np.tile(_slopes(rng), (len(places), 1))
+    slopes[across > line, 0] *= -1
+    return _with_coefficients(slopes)
 
 
 KINDS = {"smooth": _smooth, "regimes": _regimes, "nonlinear": _nonlinear, "linear": _linear}

@@ -16,6 +16,7 @@ STUDIES = (
     "families",
     "speed",
     "scenarios",
+    "convergence",
     "noise",
     "positive",
     "districts",

@@ -28,9 +28,10 @@ def run(options: Options) -> None:
         print("Skipping scenarios: it measures only ours.")
     for method in chosen:
         records: list[Record] = []
-        tasks = [(number, method) for number in range(options.maps)]
-        for record in workers.each(measure, tasks, options.jobs):
-            records.append(record)
+        tasks = [(number, method, False) for number in range(options.maps)]
+        tasks += [(number, method, True) for number in range(options.maps // len(maps.KINDS))]
+        for record, seconds in workers.each_timed(measure, tasks, options.jobs):
+            records.append({**record, "seconds": seconds})
             paragraphs = _paragraphs(method, records)
             text = report.publish(options.output, f"scenarios-{method}", paragraphs, records)
             print(f"scenarios, {method}, map {len(records)}: {_coverage(records)}", flush=True)
@@ -53,8 +54,8 @@ def changes(simulated: maps.Map) -> dict[str, Array]:
     }
 
 
-def measure(number: int, method: str) -> Record:
-    simulated = maps.simulate(number)
+def measure(number: int, method: str, winding: bool = False) -> Record:
+    simulated = maps.simulate(number, winding)
     layer, truth = simulated.layer, simulated.true_derivatives
     model = methods.load(method).fit(layer, simulated.population)
     means = model.predict({**layer.columns(), "population": simulated.population})
@@ -129,6 +130,13 @@ def _paragraphs(method: str, records: list[Record]) -> list[str]:
         0.85 <= fmean(map(_share_held, records)) <= 0.95,
         f"{_coverage(records)} over {len(records)} maps",
     )
+    for kind, group in kinds.items():
+        shares = fmean(r["derivative_coverage"] for r in group), fmean(map(_share_held, group))
+        verdict += "\n" + report.verdict(
+            f"they cover 85 to 97% of derivatives and totals: {kind}",
+            all(0.85 <= share <= 0.97 for share in shares),
+            "{:.1%}, {:.1%}".format(*shares),
+        )
     tables = [INTRODUCTION.format(methods.LABELS[method]), by_map, by_scenario]
     return [*tables, verdict] if method == "ours" else tables
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from typing import Any, TypeVar
 from unittest.mock import patch
@@ -37,3 +39,15 @@ def each(
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def each_timed(
+    work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int
+) -> Iterator[tuple[Result, float]]:
+    """With the seconds that each took, on its share of the cores."""
+    return each(partial(_timed, work), tasks, jobs)
+
+
+def _timed(work: Callable[..., Result], *task: Any) -> tuple[Result, float]:
+    start = time.perf_counter()
+    return work(*task), time.perf_counter() - start
