@@ -59,15 +59,21 @@ class ProvisionalMap(QFrame):
         canvas.scene().addItem(self.picture)
         self.sketched.connect(self._take)
         self.shown.toggled.connect(self._draw)
-        canvas.extentsChanged.connect(self._follow)
-        canvas.renderStarting.connect(self._draw_if_moved)
-        canvas.destinationCrsChanged.connect(self._blank)
-        QgsProject.instance().cleared.connect(self.remove)
+        self._watched = [
+            (canvas.extentsChanged, self._follow),
+            (canvas.renderStarting, self._draw_if_moved),
+            (canvas.destinationCrsChanged, self._blank),
+            (QgsProject.instance().cleared, self.remove),
+        ]
+        for signal, slot in self._watched:
+            signal.connect(slot)
 
     def remove(self) -> None:
         if self.sketcher.stopped:
             return
         self.sketcher.stopped = True
+        for signal, slot in self._watched:
+            signal.disconnect(slot)
         job, self._job = self._job, None
         if job is not None:
             job.cancel()  # which waits, so that the job does not outlive its layer
