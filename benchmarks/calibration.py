@@ -11,6 +11,7 @@ from scipy.stats import chisquare
 from mixexp.engines.rjmcmc.sampler import sample
 from mixexp.model.specification import ModelSpec
 from mixexp.model.terms.field import Field
+from mixexp.model.terms.smooths import Smooths
 from mixexp.protocol import Array, Rows
 from mixexp.runtime.control import Control
 from mixexp.spec.priors import Priors
@@ -53,7 +54,8 @@ def measure(number: int) -> dict[str, int]:
     """The rank of each true quantity among draws spread along one chain."""
     rng = np.random.default_rng(number)
     rows, fresh = draw_rows(ROWS, 2, rng), draw_rows(1, 2, rng)
-    spec = ModelSpec((Field.covering(rows.places),))
+    field = Field.covering(rows.places)
+    spec = ModelSpec((field, Smooths.of(rows, field)))
     truth = draw_states(rows, spec, PRIORS, rng)
     target = draw_target(rows, spec, truth, rng)
     fit = sample(

@@ -18,6 +18,7 @@ from mixexp.model.likelihoods.positive import Positive
 from mixexp.model.parameters import State, Structure
 from mixexp.model.specification import ModelSpec
 from mixexp.model.terms.field import Field
+from mixexp.model.terms.smooths import Smooths
 from mixexp.protocol import Array, Rows
 from mixexp.spec.priors import Priors
 
@@ -91,7 +92,8 @@ def _draw_predictor(rows: Rows, spec: ModelSpec, priors: Priors, rng: np.random.
     odds = stats.norm.pdf(1 + np.arange(priors.max_experts), scale=priors.experts)
     experts = 1 + rng.choice(priors.max_experts, p=odds / odds.sum())
     groups, trends = _gate_groups(rows, spec), _seen(rows).shape[1]
-    scales = [priors.input_sharpness if k == "input" else priors.place_sharpness for k, _ in groups]
+    of_place = priors.place_sharpness * min(1, (len(rows) / (priors.border_rows or 1)) ** 0.5)
+    scales = [priors.input_sharpness if kind == "input" else of_place for kind, _ in groups]
     structure = Structure(
         centres=rng.normal(0, priors.centre, (experts, sum(g.shape[1] for _, g in groups))),
         levels=rng.normal(0, priors.level * (3 if spec.switching else 1), experts * noisy),
@@ -106,7 +108,34 @@ def _draw_predictor(rows: Rows, spec: ModelSpec, priors: Priors, rng: np.random.
     common = rng.normal(0, priors.coefficient, regressors)
     coefficients = rng.normal(common, abs(structure.spreads), (experts, regressors))
     field = rng.normal(0, amplitude * np.sqrt(spectrum / spectrum.sum()))
-    return State(structure, coefficients, {"field": field, "amplitude": amplitude, "decay": decay})
+    state = State(structure, coefficients, {"field": field, "amplitude": amplitude, "decay": decay})
+    if smooths := _smooths(spec):
+        size, balance = priors.smooths * abs(rng.standard_cauchy()), rng.normal(0, 1.5)
+        drawn = rng.normal(0, smooth_sds(smooths, size, balance))
+        state = state.updated({"smooths": drawn, "smooth_size": size, "smooth_balance": balance})
+    return state
+
+
+def _smooths(spec: ModelSpec) -> Smooths | None:
+    return next((term for term in spec.terms if isinstance(term, Smooths)), None)
+
+
+def smooth_sds(term: Smooths, size: float, balance: float) -> Array:
+    surfaces = [np.exp(value) for _ in term.curved for value in term.log_eigenvalues]
+    curves = [(2.0 + n) ** -3 for _ in range(term.curved.sum()) for n in range(term.harmonics)]
+    variances = [value / sum(surfaces) for value in surfaces]
+    variances += [np.exp(2 * balance) * value / sum(curves) for value in curves]
+    return size * np.sqrt(np.array(variances) / sum(variances))
+
+
+def _smooth_functions(rows: Rows, spec: ModelSpec, term: Smooths) -> Array:
+    """(function, row)"""
+    surfaces = _field(spec).design(rows)[: len(term.offsets)]
+    functions = [column * surface for column in rows.inputs.T for surface in surfaces]
+    for column in rows.inputs.T[term.curved]:
+        along = (1 + np.tanh(column / 3)) / 2
+        functions += [2**0.5 * np.cos((2 + n) * np.pi * along) for n in range(term.harmonics)]
+    return np.array(functions)
 
 
 def _seen(rows: Rows) -> Array:
@@ -150,9 +179,11 @@ def shares_of(rows: Rows, spec: ModelSpec, structure: Structure) -> Array:
 
 
 def _outputs(rows: Rows, spec: ModelSpec, state: State) -> Array:
-    """Of each expert, with the field: (row, expert)."""
-    field = state["field"] @ _field(spec).design(rows)
-    return regressors_of(rows, spec) @ state.coefficients.T + field[:, None]
+    """Of each expert, with the field and the smooths: (row, expert)."""
+    shared = state["field"] @ _field(spec).design(rows)
+    if smooths := _smooths(spec):
+        shared += state["smooths"] @ _smooth_functions(rows, spec, smooths)
+    return regressors_of(rows, spec) @ state.coefficients.T + shared[:, None]
 
 
 def blend_of(rows: Rows, spec: ModelSpec, state: State) -> Array:

@@ -129,7 +129,7 @@ class State:
 
     @cached_property
     def anywhere(self) -> Anywhere:
-        experts = getattr(self.run, "draws_without_terms", self.run.draws)  # trees have no terms
+        experts = getattr(self.run, "draws_from_inputs", self.run.draws)  # trees have no terms
         return Anywhere(replace(self.posterior, draws=experts), self.sites)
 
     @cached_property

@@ -30,7 +30,7 @@ def rhat_and_ess(draws: Array) -> Array:
     even = np.delete(draws, half, axis=1) if length % 2 else draws
     series = even.reshape(2 * chains * half, -1)
     result = np.empty((3, series.shape[1]))
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         for block in row_blocks(series.shape[1], len(series), CACHE_VALUES):
             # Centred first, so that single precision keeps the draws apart.
             centred = (series[:, block] - series[0, block]).astype(np.float32)

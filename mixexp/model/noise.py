@@ -7,6 +7,7 @@ it. Their mean is zero, and with no skew all are one t.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -60,9 +61,12 @@ def student_log_density(
     squared_errors: Array, log_variances: Array, degrees: float | Array
 ) -> Array:
     """The t density, whose squared scale is exp(log_variances)."""
-    constant = gammaln((degrees + 1) / 2) - gammaln(degrees / 2) - 0.5 * np.log(np.pi * degrees)
     tail = np.log1p(squared_errors * np.exp(-log_variances) / degrees)
-    return constant - 0.5 * log_variances - 0.5 * (degrees + 1) * tail
+    return _log_student_peak(degrees) - 0.5 * log_variances - 0.5 * (degrees + 1) * tail
+
+
+def _log_student_peak(degrees: float | Array) -> Array:
+    return gammaln((degrees + 1) / 2) - gammaln(degrees / 2) - 0.5 * np.log(np.pi * degrees)
 
 
 def rung_shapes(skew: float | Array, rungs: Array) -> tuple[Array, Array]:
@@ -75,22 +79,35 @@ def rung_shapes(skew: float | Array, rungs: Array) -> tuple[Array, Array]:
     return np.sign(skew) * HEIGHT * middle * (ratios - average), scales
 
 
+@lru_cache(maxsize=16)
+def ladder(skew: float) -> tuple[Array, Array]:
+    """`rung_shapes` of every rung. A sweep asks again and again for the same few."""
+    return rung_shapes(skew, RUNGS)
+
+
 def rung_log_densities(standard: Array, degrees: float | Array, skew: float | Array) -> Array:
     """The joint density of a rung and an error, which is in the noise's scales: (rung, ...)."""
     shape = -1, *standard.ndim * [1]
-    centres, scales = rung_shapes(skew, RUNGS.reshape(shape))
-    each = student_log_density((standard - centres) ** 2, 2 * np.log(scales), degrees)
-    return each + np.log(CHANCES).reshape(shape)
+    if isinstance(skew, float):
+        centres, scales = (each.reshape(shape) for each in ladder(skew))
+    else:
+        centres, scales = rung_shapes(skew, RUNGS.reshape(shape))
+    each = (standard - centres) / (scales * np.sqrt(degrees))
+    np.log1p(np.square(each, out=each), out=each)
+    each *= -0.5 * (degrees + 1)
+    each += _log_student_peak(degrees) + np.log(CHANCES.reshape(shape) / scales)
+    return each
 
 
 def skewed_log_density(
     errors: Array, log_variances: Array, degrees: float | Array, skew: float | Array
 ) -> Array:
-    if not np.any(skew):
+    if not np.count_nonzero(skew):
         return student_log_density(errors * errors, log_variances, degrees)
     each = rung_log_densities(errors * np.exp(-0.5 * log_variances), degrees, skew)
     best = each.max(axis=0)
-    return best + np.log(np.exp(each - best).sum(axis=0)) - 0.5 * log_variances
+    each -= best
+    return best + np.log(np.exp(each, out=each).sum(axis=0)) - 0.5 * log_variances
 
 
 def skewed_errors(probabilities: Array, degrees: Array, skew: Array) -> Array:

@@ -55,24 +55,22 @@ class Structure(Stored):
     @property
     def units(self) -> Array:
         """One row for each expert: its centre, level and departures."""
-        return np.hstack([self.centres, self.levels.reshape(self.experts, -1), self.departures])
+        parts = self.centres, self.levels.reshape(self.experts, -1), self.departures
+        return np.concatenate(parts, axis=1)
 
     def with_units(self, units: Array) -> Structure:
-        centres, levels, departures = np.hsplit(units, np.cumsum(self.unit_sizes[:2]))
-        return replace(self, centres=centres, levels=levels.ravel(), departures=departures)
+        first, second, _ = self.unit_sizes
+        levels, departures = units[:, first : first + second].ravel(), units[:, first + second :]
+        return replace(self, centres=units[:, :first], levels=levels, departures=departures)
 
     def log_variances(self, shares: Array, trend_variables: Array) -> Array:
         """Its part in each row's noise, in the precision of `shares`."""
         if not len(self.levels):
-            return np.zeros_like(shares[0])
+            return np.zeros(shares.shape[1], shares.dtype)
         log_variances = self.levels.astype(shares.dtype) @ shares
         log_variances += self.noise_trend.astype(shares.dtype) @ trend_variables
         log_variances += self.log_variance
         return log_variances
-
-    def __add__(self, other: Structure) -> Structure:
-        """Gradients are structures too, and add up."""
-        return Structure(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
 
 
 @dataclass(frozen=True)
@@ -106,5 +104,5 @@ class Working(NamedTuple):
     def shifts(self, log_variances: Array) -> Array:
         """The offsets in the response's own units."""
         if self.offsets is None:
-            return np.zeros_like(self.response)
+            return np.zeros(len(self.response), self.response.dtype)
         return self.offsets * np.exp(0.5 * log_variances)

@@ -11,18 +11,23 @@ from ..spec.priors import Priors
 from .parameters import Structure
 
 SHARPNESS_DEGREES = 3.0  # heavy tails: gates are soft unless the data insist
+LOG_TAU = math.log(math.tau)
 SWITCH_LEVELS = 3.0  # experts that compete are told apart by their noise too
 
 
 class PriorDensity:
-    def __init__(self, priors: Priors, widths: int, columns: int, switching: bool) -> None:
+    def __init__(
+        self, priors: Priors, widths: int, columns: int, switching: bool, rows: int
+    ) -> None:
         """`columns` is how many of the gates' widths belong to inputs."""
         self.priors = priors
         self.level = priors.level * (SWITCH_LEVELS if switching else 1)
         # Experts that compete are already a mixture, and make any skew between them.
         self.skew = 0.0 if switching else priors.skew
         of_inputs = np.arange(widths) < columns
-        self.sharpness_scales = np.where(of_inputs, priors.input_sharpness, priors.place_sharpness)
+        # Few rows cannot place a border, and chains stick at each one that they try.
+        of_place = priors.place_sharpness * math.sqrt(rows / max(rows, priors.border_rows))
+        self.sharpness_scales = np.where(of_inputs, priors.input_sharpness, of_place)
         self._knees = SHARPNESS_DEGREES * self.sharpness_scales**2
 
     def unit_scales(self, structure: Structure) -> Array:
@@ -46,18 +51,27 @@ class PriorDensity:
             + self.log_noise(structure.log_variance)
         )
 
-    def structure_gradient(self, structure: Structure) -> Structure:
-        priors = self.priors
-        sharpness, spreads, trend = structure.sharpness, structure.spreads, structure.noise_trend
-        return Structure(
-            centres=structure.centres * (-1 / priors.centre**2),
-            levels=structure.levels * (-1 / self.level**2),
-            departures=-structure.departures,
-            sharpness=-(SHARPNESS_DEGREES + 1) * sharpness / (self._knees + sharpness**2),
-            spreads=-2 * spreads / (priors.spread**2 + spreads**2),
-            noise_trend=trend * (-len(trend) / priors.noise_trend**2),
-            log_variance=priors.noise_rate * math.exp(-structure.log_variance) - priors.noise_shape,
-        )
+    def student_forms(self, like: Structure) -> tuple[Structure, Structure]:
+        """The a and b for which each value x has the gradient -x / (a + b x²), as in a t.
+
+        A normal's b is 0. The log variance has `noise_gradient` instead.
+        """
+        priors, trends, tail = self.priors, len(like.noise_trend), 1 / (SHARPNESS_DEGREES + 1)
+        forms = [
+            (priors.centre**2, 0),
+            (self.level**2, 0),
+            (1, 0),
+            (self._knees * tail, tail),
+            (priors.spread**2 / 2, 1 / 2),
+            (priors.noise_trend**2 / max(1, trends), 0),
+            (math.inf, 0),
+        ]
+        shapes = [np.shape(values) for values in vars(like).values()]
+        cores, tails = (Structure(*map(np.full, shapes, each)) for each in zip(*forms))
+        return cores, tails
+
+    def noise_gradient(self, log_variance: float) -> float:
+        return self.priors.noise_rate * math.exp(-log_variance) - self.priors.noise_shape
 
     def average_scales(self, spreads: Array, experts: int) -> Array:
         """The sd of the experts' average coefficients."""
@@ -73,4 +87,9 @@ class PriorDensity:
 
 def normal_log_density(values: Array, scales: float | Array) -> float:
     """The joint log density of independent centred normals."""
-    return float(-(0.5 * (values / scales) ** 2 + np.log(math.sqrt(2 * math.pi) * scales)).sum())
+    standard = (values / scales).ravel()
+    if isinstance(scales, float):
+        log_scales = len(standard) * math.log(scales)
+    else:
+        log_scales = np.log(scales).sum() * len(standard) / np.size(scales)
+    return -float(0.5 * (standard @ standard + len(standard) * LOG_TAU) + log_scales)

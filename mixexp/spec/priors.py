@@ -12,6 +12,7 @@ from .option import option, tr
 
 MOST_EXPERTS = 100
 SMALLEST, LARGEST = 1e-6, 1e6
+LATER = ("skew", "smooths", "border_rows")  # a model that was stored without one had it at 0
 NOISE = tr("Of the Gamma prior on a measurement's noise precision")
 
 
@@ -53,6 +54,7 @@ class Priors:
     )
     input_sharpness: float = 0.45  # half-t scales of the root of each gate precision
     place_sharpness: float = 1.0
+    border_rows: float = 2000.0  # with fewer, that of place shrinks as the root of the rows
     noise_shape: float = option("number", 0.5, tr("Noise shape"), NOISE, applies=measured)
     noise_rate: float = option("number", 0.001, tr("Noise rate"), NOISE, applies=measured)
     level: float = 0.3  # sd of an expert's own log noise variance
@@ -61,11 +63,12 @@ class Priors:
     skew: float = 0.5  # sd of the noise's skew; 0 keeps the noise symmetric
     dispersion: float = 0.5  # mean of the exponential on the root of the overdispersion
     amplitude: float = 0.5  # half-normal scale of the spatial field's sd
+    smooths: float = 0.02  # half-Cauchy scale of the smooths' size; 0 leaves them out
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self)):
             value = getattr(self, name)
-            least = 0 if name == "skew" else SMALLEST
+            least = 0 if name in LATER else SMALLEST
             if not isinstance(value, Real) or not least <= float(value) <= LARGEST:
                 raise InputError(
                     f"Set the prior's {name} to a number from {least:f} to {LARGEST:,.0f}, "
@@ -80,6 +83,6 @@ class Priors:
         object.__setattr__(self, "max_experts", int(most))
 
     def fingerprinted(self) -> dict[str, float]:
-        """Stored validations know no `skew`, and must match both their models and the defaults."""
-        unnamed = self.skew in (0, Priors.skew)
-        return {n: value for n, value in asdict(self).items() if n != "skew" or not unnamed}
+        """Stored validations know none of LATER, and must match their models and the defaults."""
+        unnamed = {name for name in LATER if getattr(self, name) in (0, getattr(Priors, name))}
+        return {name: value for name, value in asdict(self).items() if name not in unnamed}

@@ -24,7 +24,7 @@ from ..errors import InputError
 from ..files.writing import write_whole
 from ..protocol import Array, Rows
 from ..spec.families import FAMILIES, measured
-from ..spec.priors import Priors
+from ..spec.priors import LATER, Priors
 from ..spec.settings import Settings
 from .archive import (
     HEADER,
@@ -126,8 +126,9 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
         origin = rebuild_training(header, Values(**_under("training/", arrays)))
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
-    if "skew" not in stored["priors"] and measured(settings) and settings.engine == "rjmcmc":
-        settings = replace(settings, priors=replace(settings.priors, skew=0))  # as it was fitted
+    if settings.engine == "rjmcmc":
+        lacked = set(LATER) - set(stored["priors"]) - (set() if measured(settings) else {"skew"})
+        settings = replace(settings, priors=replace(settings.priors, **dict.fromkeys(lacked, 0)))
     origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
     run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)

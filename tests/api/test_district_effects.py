@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import mixexp
 from mixexp import Change, InputError, Scenario, Table
+from mixexp.model.terms.districts import Districts
 from tests.api.samples import PLACES
 from tests.api.test_sharing import contents, entries, unlisted
 
@@ -155,7 +156,7 @@ def test_a_model_saves_loads_and_continues(areas, tmp_path):
     bands = np.random.default_rng(1).normal(size=12)[np.arange(COUNT) % 12]
     data = {**areas, "band": bands}  # its blocks cross the wards
     model = mixexp.fit(data, "y", ["a", "band"], groups="ward", **QUICK)
-    assert len(model._state.run.spec.terms) == 3
+    assert [term.name for term in model._state.run.spec.terms].count(Districts.name) == 2
     model.save(tmp_path / "model")
     loaded, new = mixexp.load(tmp_path / "model"), without(moved(data), "ward")
     np.testing.assert_equal(loaded.predict(new), model.predict(new))
@@ -191,7 +192,7 @@ def test_validation_holds_out_whole_districts_honestly(areas):
 
 def test_the_fingerprint_tells_a_fit_with_districts_from_one_without(areas, found):
     plain = mixexp.fit(areas, "y", ["a", "figure"], as_is=["district_input"], **QUICK)
-    assert len(plain._state.run.spec.terms) == 1
+    assert Districts.name not in [term.name for term in plain._state.run.spec.terms]
     assert plain.options["as_is"] == ("district_input",)
     assert plain.data_fingerprint != found.data_fingerprint
 

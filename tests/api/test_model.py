@@ -108,7 +108,8 @@ def test_an_area_summarises_its_row(model, data):
     assert area.is_contrast.tolist() == [False, False, True, True, False]
     assert area.observed == data["y"][9]
     assert area.pred_hi == pytest.approx(model.predict(data)["pred_hi"][9], abs=1e-4)
-    assert "y tends to be about 2 higher where a is 1 higher" in area.sentence
+    assert expected[0, 2] == pytest.approx(2, abs=0.15)
+    assert f"y tends to be about {expected[0, 2]:.2g} higher where a is 1 higher" in area.sentence
     assert "Preview" in area.caveat
     with pytest.raises(mixexp.InputError, match="no row 60"):
         model.explain(data, COUNT)

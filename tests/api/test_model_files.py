@@ -47,12 +47,24 @@ def test_a_file_of_format_1_keeps_its_symmetric_noise_when_continued_and_saved(t
         assert not arrays["run/draws0.skew"].any()
 
 
-def test_the_prior_on_the_skew_enters_a_fingerprint_only_when_it_is_new():
-    default, symmetric, wide = (
-        mixexp.Priors(**changed).fingerprinted() for changed in ({}, {"skew": 0}, {"skew": 1})
+@pytest.mark.parametrize("name", ["blend", "count", "switch"])
+def test_a_file_of_format_1_keeps_its_priors_and_gets_masses_that_suit_the_paces(name):
+    state = mixexp.load(FOLDER / f"{name}.mixexp")._state
+    assert state.settings.priors.smooths == state.settings.priors.border_rows == 0
+    chain = state.run.chains[0]
+    structure, masses = chain.states[0].structure, chain.tunings[0].masses
+    with np.load(FOLDER / f"{name}.mixexp") as arrays:
+        changed = masses[masses != arrays["run/chain0.blend0.masses"]].tolist()
+    assert changed == structure.centres.shape[1] * [1] + len(structure.sharpness) * [200]
+
+
+@pytest.mark.parametrize("name", ["skew", "smooths", "border_rows"])
+def test_a_later_prior_enters_a_fingerprint_only_when_it_is_changed(name):
+    default, absent, other = (
+        mixexp.Priors(**changed).fingerprinted() for changed in ({}, {name: 0}, {name: 1})
     )
-    assert "skew" not in default
-    assert default == symmetric != wide
+    assert name not in default
+    assert default == absent != other
 
 
 @pytest.mark.parametrize(

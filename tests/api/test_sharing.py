@@ -105,7 +105,8 @@ def test_the_manual_lists_all_that_a_shared_file_holds(pairs):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_file_holds_no_value_of_a_row(pairs, kind):
     training, (header, arrays) = pairs[kind].full._state.training, contents(pairs[kind].path)
-    assert all(ROWS not in a.shape for name, a in arrays.items() if "/basis." not in name)
+    by_row = {name for name, array in arrays.items() if ROWS in array.shape}
+    assert all(re.search(r"/(basis|smooths)\.(sites|loadings)", name) for name in by_row)
     # The draws are so many that some would match by chance. They are parameters, not copies.
     numbers = [a.ravel() for name, a in arrays.items() if "/draws" not in name]
     stored = np.concatenate([*numbers, [v for _, v in entries(header) if isinstance(v, float)]])

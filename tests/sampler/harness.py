@@ -10,7 +10,14 @@ import os
 import numpy as np
 from scipy.stats import norm
 
-from benchmarks.generative import censor, draw_states, draw_target, log_densities, normal_of
+from benchmarks.generative import (
+    censor,
+    draw_states,
+    draw_target,
+    log_densities,
+    normal_of,
+    smooth_sds,
+)
 from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.walk import StructureWalk
@@ -32,6 +39,8 @@ PRIORS = Priors(
     level=0.7,
     degrees_rate=0.5,
     skew=0.7,
+    smooths=0.3,
+    border_rows=12,
 )
 FALSE_ALARMS = 0.001  # for each test, over all of its statistics
 SCALE = int(os.environ.get("GEWEKE_SCALE", "1"))  # more replicates show smaller faults
@@ -60,6 +69,14 @@ def statistics(rows, spec, states, target):
         "decay": (state["decay"] - 0.5) ** 2,
         "misfit": -np.arcsinh(densities).mean(),
     }
+    if "smooths" in state.unknowns:
+        size, balance = state["smooth_size"], state["smooth_balance"]
+        shared |= {
+            "smooths": np.mean((state["smooths"] / smooth_sds(spec.terms[1], size, balance)) ** 2),
+            "smooths' size": np.log(size + 0.01),
+            "smooths' balance": balance,
+            "smooths' balance squared": balance**2,
+        }
     if isinstance(spec.likelihood, Positive):
         own = {name: state[name] for name in Positive.recorded}
         squares = {f"{name} squared": (own[name] - at) ** 2 for name, (at, _) in NORMAL.items()}

@@ -13,6 +13,7 @@ from mixexp.model.specification import ModelSpec
 from mixexp.model.terms.experts import Experts
 from mixexp.model.terms.field import Field
 from mixexp.model.terms.gates import Gates
+from mixexp.model.terms.smooths import Smooths
 
 
 def linked(kind, centres, single=False, overdispersed=False, reference=0, **more):
@@ -25,6 +26,7 @@ def waves(inputs):
 
 SPECS = {
     "default": ModelSpec(),
+    "smooths": ModelSpec(),
     "switch": ModelSpec(switching=True),
     "constant": ModelSpec(experts=Experts("constant"), gates=Gates("logistic")),
     "quadratic": ModelSpec(experts=Experts("quadratic"), gates=Gates(on="location")),
@@ -49,14 +51,17 @@ HIDDEN = dict.fromkeys(
 
 
 def example(name, count, columns, rng):
-    """Rows that suit the model, and the model with a field over them."""
-    spec, rows = SPECS[name], draw_rows(count, columns, rng)
+    """Rows that suit the model, and the model with a field over them. Any can be "with smooths"."""
+    spec, rows = SPECS[name.removesuffix(" with smooths")], draw_rows(count, columns, rng)
     if type(spec.likelihood) is Positive:
         rows = replace(rows, errors=np.resize([0.1, np.nan, 0.6], (count, 1)))
     elif not spec.likelihood.noisy:
         sizes = np.ones(count) if spec.likelihood.single_trials else np.ceil(8 * rows.sizes)
         rows = rows if type(spec.likelihood) is Counts else replace(rows, sizes=sizes)
-    return rows, replace(spec, terms=(Field.covering(rows.places),))
+    field = Field.covering(rows.places)
+    # Not every input has a curve, as one with few values has none.
+    smooths = replace(Smooths.of(rows, field), curved=np.arange(columns) > 0, harmonics=3)
+    return rows, replace(spec, terms=(field, smooths) if name.endswith("smooths") else (field,))
 
 
 def constant_draws(name, linear, link=None, **unknowns):

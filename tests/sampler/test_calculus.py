@@ -14,7 +14,7 @@ from mixexp.engines.rjmcmc import evidence as evidence_module
 from mixexp.engines.rjmcmc.coordinates import Coordinates
 from mixexp.engines.rjmcmc.evidence import Evidence
 from mixexp.engines.rjmcmc.mixture import Mixture
-from mixexp.engines.rjmcmc.moves.hamiltonian import gradient, log_density, turn_velocity
+from mixexp.engines.rjmcmc.moves.hamiltonian import drift, log_density, turn_velocity
 from mixexp.engines.rjmcmc.moves.split_merge import log_jacobian, merge, split
 from mixexp.engines.rjmcmc.problem import Problem
 from mixexp.engines.rjmcmc.records import pack, record
@@ -85,16 +85,16 @@ def test_gradient_matches_finite_differences(
     if spec.switching:
         structure = replace(structure, departures=rng.normal(size=state.coefficients.shape))
         likelihood = Mixture(problem, state, state.coefficients[0])
-    coordinates = Coordinates(structure)
+    coordinates = Coordinates(structure, problem)
     position = coordinates.position(structure)
     numerical = jacobian(lambda at: log_density(likelihood, coordinates, at), position, 1e-5)
-    error = np.linalg.norm(gradient(likelihood, coordinates, position) - numerical)
+    error = np.linalg.norm(coordinates.gradient(position, likelihood.gradient) - numerical)
     assert error < tolerance * np.linalg.norm(numerical)
 
 
 def test_coordinates_invert_and_have_the_stated_jacobian():
-    state = simulate(4)[-1]
-    coordinates = Coordinates(state.structure)
+    *_, problem, state = simulate(4)
+    coordinates = Coordinates(state.structure, problem)
 
     def flat(structure):
         return np.hstack([np.ravel(value) for value in vars(structure).values()])
@@ -102,7 +102,19 @@ def test_coordinates_invert_and_have_the_stated_jacobian():
     position = coordinates.position(state.structure)
     assert flat(coordinates.structure(position)) == pytest.approx(flat(state.structure))
     numerical = np.linalg.slogdet(jacobian(lambda at: flat(coordinates.structure(at)), position))[1]
-    assert coordinates.log_jacobian(state.structure) == pytest.approx(numerical, abs=1e-6)
+    assert coordinates.log_jacobian(position) == pytest.approx(numerical, abs=1e-6)
+
+
+def test_a_paced_drift_is_reversible_and_keeps_volume():
+    *_, problem, state = simulate(4)
+    coordinates = Coordinates(state.structure, problem)
+    position = coordinates.position(state.structure)
+    stride = np.random.default_rng(0).normal(0, 0.5, len(position))
+    end = drift(coordinates, position, stride)
+    assert not np.allclose(end, position + stride)
+    assert drift(coordinates, end, -stride) == pytest.approx(position)
+    numerical = jacobian(lambda at: drift(coordinates, at, stride), position)
+    assert np.linalg.det(numerical) == pytest.approx(1, abs=1e-6)
 
 
 @pytest.mark.parametrize("size", [1, 2, 6])

@@ -24,6 +24,7 @@ from mixexp.model.likelihoods import classes, counts, positive, student
 from mixexp.model.parameters import Working
 from mixexp.model.prior_density import PriorDensity
 from mixexp.model.terms.field import Field
+from mixexp.model.terms.smooths import Smooths
 from tests.sampler.harness import PRIORS, faults, repeated, walking
 from tests.sampler.specs import HIDDEN, SPECS
 
@@ -90,14 +91,14 @@ def test_keeps_the_joint_distribution(name):
     assert faults(TRANSITIONS[name], 600) == {}
 
 
-@pytest.mark.parametrize("name", SPECS)
+@pytest.mark.parametrize("name", [*SPECS, "poisson with smooths"])
 def test_whole_sweeps_keep_the_joint_distribution(name):
     assert faults(sweeps, 300, name) == {}
 
 
 @pytest.mark.parametrize("move", [rescale, elliptical_slice])
 def test_moves_on_the_true_likelihood_keep_the_joint_distribution(move):
-    assert faults(on_the_true_likelihood(move), 600, "0/1") == {}
+    assert faults(on_the_true_likelihood(move), 600, "0/1 with smooths") == {}
 
 
 def test_a_rescaling_that_forgets_a_prior_is_caught(monkeypatch):
@@ -154,7 +155,7 @@ def test_a_wrong_proposal_ratio_is_caught():
 
 
 def test_a_dropped_change_of_coordinates_is_caught(monkeypatch):
-    monkeypatch.setattr(Coordinates, "log_jacobian", lambda self, structure: 0.0)
+    monkeypatch.setattr(Coordinates, "log_jacobian", lambda self, position: 0.0)
     assert "spreads" in faults(TRANSITIONS["hamiltonian"], 400)
 
 
@@ -255,6 +256,30 @@ def test_a_wrong_prior_on_the_fields_shape_is_caught(name, factors, monkeypatch)
 
     monkeypatch.setattr(Field, "log_prior", wrong)
     assert name in faults(TRANSITIONS["experts and field"], 200)
+
+
+def test_the_smooths_keep_the_joint_distribution():
+    assert faults(TRANSITIONS["experts and field"], 400, "smooths") == {}
+
+
+@pytest.mark.parametrize(("name", "factors"), [("size", [3, 1]), ("balance squared", [1, 2])])
+def test_a_wrong_prior_on_the_smooths_is_caught(name, factors, monkeypatch):
+    log_prior = Smooths.log_prior
+
+    def wrong(self, priors, shape):
+        return log_prior(self, priors, np.multiply(factors, shape))
+
+    monkeypatch.setattr(Smooths, "log_prior", wrong)
+    assert f"smooths' {name}" in faults(TRANSITIONS["experts and field"], 400, "smooths")
+
+
+def test_a_prior_on_borders_that_ignores_the_rows_is_caught():
+    def regardless(problem, states, metropolis):
+        priors = replace(problem.priors, border_rows=0)
+        problem.prior = PriorDensity(priors, problem.widths, 2, False, len(problem))
+        return TRANSITIONS["hamiltonian"](problem, states, metropolis)
+
+    assert "last sharpness" in faults(regardless, 200, priors=replace(PRIORS, border_rows=2000))
 
 
 def test_a_tether_that_adds_no_precision_is_caught(monkeypatch, linear_moves_only):

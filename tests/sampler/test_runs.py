@@ -56,7 +56,7 @@ def test_the_budget_ends_a_run_that_has_not_converged(run):
 
 def test_a_run_stops_once_every_row_has_been_judged_converged():
     run = fit(chains=4, max_sweeps=None)
-    assert run.sweeps < sampler.default_budget(len(ROWS))
+    assert run.sweeps < sampler.default_budget(len(ROWS), 3, 1)
     assert run.convergence.converged
     assert run.convergence == assess(run.draws, ROWS)
 
@@ -203,7 +203,7 @@ def test_a_target_with_no_noise_fits(noise):
 
 
 @pytest.mark.parametrize(
-    ("rows", "sweeps"), [(30, 2000), (8000, 2000), (32_000, 250), (1_000_000, 200)]
+    ("rows", "sweeps"), [(200, 8700), (1000, 4000), (10_000, 1600), (1_000_000, 200)]
 )
 def test_the_default_budget_is_as_the_manual_gives_it(rows, sweeps):
-    assert sampler.default_budget(rows) == sweeps
+    assert sampler.default_budget(rows, 6, 1) == sweeps

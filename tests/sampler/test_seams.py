@@ -127,7 +127,7 @@ def test_a_new_term_fits_saves_loads_and_continues(stripes, tmp_path):
     assert np.std(model.predict(data)["pred_mean"] - truth) < 0.2
     assert_it_saves_loads_and_continues(model, data, tmp_path / "model")
     run, rows = model._state.run, model._state.training.rows
-    effects = run.draws.mean(rows) - run.draws_without_terms.mean(rows)
+    effects = run.draws.mean(rows) - run.draws_from_inputs.mean(rows)
     np.testing.assert_allclose(effects, run.recorded[0]["stripe"][..., members], atol=1e-9)
 
 

@@ -10,27 +10,29 @@ from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
 
 SHARED = "centres sharpness spreads coefficients field amplitude decay"
+SHARED += " smooths smooth_size smooth_balance"
 NOISE = "levels noise_trend log_variance"
 AMOUNTS = "noise_level lower_shape upper_shape noise_slope luck zero_level zero_slope zero_size"
 DRAWN = f"{SHARED} experts log_likelihood"
-STATE = f"{SHARED} {NOISE} departures leaps step_size masses"
+STATE = f"{SHARED} {NOISE} departures leaps step_size paced_masses"
 FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
-LINK = {**FIELD, "link": "centres spread reference single_trials overdispersed"}
+TERMS = {**FIELD, "smooths": f"{FIELD['basis']} curved harmonics"}
+LINK = {**TERMS, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {
         "noise": "typical_error piled",
-        **FIELD,
+        **TERMS,
         "draws0": f"{DRAWN} {NOISE} degrees size_share skew",
         "chain0.blend0": f"{STATE} degrees size_share skew tail_weights rungs shifts",
     },
     "count": {
-        **FIELD,
+        **TERMS,
         "link": f"{LINK['link']} zeros_prior",
         "draws0": f"{DRAWN} dispersion extra_zeros",
         "chain0.blend0": f"{STATE} dispersion extra_zeros anchor tethers",
     },
     "positive": {
-        **FIELD,
+        **TERMS,
         "link": f"{LINK['link']} zeros typical_error",
         "draws0": f"{DRAWN} {AMOUNTS}",
         "chain0.blend0": f"{STATE} {AMOUNTS} anchor tethers",

@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
@@ -27,6 +27,7 @@ SINGLE_RANGE = 1e6
 
 class _Layout(NamedTuple):
     rotation: Array  # (expert, expert): first the sum of the shares, then orthonormal contrasts
+    single_rotation: Array
     first: Array  # (pair of experts,)
     second: Array
     pair_of: Array  # (expert, expert)
@@ -48,8 +49,10 @@ def _layout(experts: int, regressors: int) -> _Layout:
     packed_of = (
         pair_of[:, None, :, None] * (regressor_pairs.max() + 1) + regressor_pairs[None, :, None, :]
     )
+    rotation = np.vstack([np.ones(experts), helmert(experts)])
     return _Layout(
-        rotation=np.vstack([np.ones(experts), helmert(experts)]),
+        rotation=rotation,
+        single_rotation=rotation.astype(np.float32),
         first=first,
         second=second,
         pair_of=pair_of,
@@ -69,7 +72,7 @@ class Regression:
         response, base_precisions, allocations, _ = working
         self.design = design
         self.layout = layout = _layout(structure.experts, len(design.regressors))
-        self.rotation = layout.rotation.astype(response.dtype)
+        self.rotation = layout.single_rotation if response.itemsize == 4 else layout.rotation
         self.shares = problem.shares(structure, design) if allocations is None else allocations
         log_variances = structure.log_variances(self.shares, design.trend_variables)
         self.shifts = working.shifts(log_variances)
@@ -81,21 +84,24 @@ class Regression:
         scales = np.empty((structure.experts, len(problem.regressors)))
         scales[0] = problem.prior.average_scales(structure.spreads, structure.experts)
         scales[1:] = structure.spreads
-        packed = np.zeros((len(layout.first), len(design.regressor_products)))
-        for block in self._blocks():
-            pairs = self.weighted[layout.first, block]
-            pairs *= self.rotated[layout.second, block]
-            packed += pairs @ design.regressor_products[:, block].T
-        self.gram = packed.ravel()[layout.packed_of]
+        # Runs of rows whose share pairs stay in the processor's cache.
+        size = 120_000 // len(layout.first)
+        self._blocks = [slice(start, start + size) for start in range(0, len(response), size)]
+        packed: Any = None
+        for block in self._blocks:
+            pairs = self.weighted[:, block].take(layout.first, 0)
+            pairs *= self.rotated[:, block].take(layout.second, 0)
+            part = (pairs @ design.regressor_products[block]).astype(float, copy=False)
+            packed = part if packed is None else packed + part
+        self.gram = packed.take(layout.packed_of)
         self.moments = ((self.weighted * response) @ design.regressors.T).ravel()
         self.posterior = Gaussian(self.gram, self.moments, scales.ravel())
-        misfit = (self.precisions * response) @ response + log_variances.sum()
-        self.log_evidence = self.posterior.log_gain - 0.5 * float(misfit)
+        self._log_variances = log_variances
 
-    def _blocks(self) -> list[slice]:
-        """Runs of rows whose share pairs stay in the processor's cache."""
-        size = 120_000 // len(self.layout.first)
-        return [slice(start, start + size) for start in range(0, len(self.response), size)]
+    @property
+    def log_evidence(self) -> float:
+        misfit = (self.precisions * self.response) @ self.response + self._log_variances.sum()
+        return self.posterior.log_gain - 0.5 * float(misfit)
 
     def coefficients(self, rotated: Array) -> Array:
         """Each expert's coefficients, from those of the rotated design."""
@@ -109,35 +115,35 @@ class Regression:
         mean, covariance, grad_scale = self.posterior.moments()
 
         outputs = mean.reshape(shape).astype(kind) @ design.regressors
-        errors = self.response - np.einsum("kn,kn->n", outputs, self.rotated)
+        errors = self.response - np.add.reduce(outputs * self.rotated)
         crossed = self._cross_covariances(covariance)
-        leverages = np.einsum("kn,kn->n", crossed, self.rotated)
 
         # Shares move both the design and each row's noise, and the noise moves the row's shift.
-        misfits = errors * (errors + self.shifts) + leverages
-        grad_log_variance = 0.5 * (self.precisions * misfits - 1)
         grad_rotated = np.multiply(outputs, errors, out=outputs)
         grad_rotated -= crossed
         grad_rotated *= self.precisions
         grad_logit = self.rotation.T @ grad_rotated
+        grad_levels, grad_trend, grad_variance = structure.levels, structure.noise_trend, 0.0
         if problem.likelihood.noisy:
-            grad_logit += structure.levels.astype(kind)[:, None] * grad_log_variance
-        grad_logit -= np.einsum("kn,kn->n", grad_logit, self.shares)
+            leverages = np.add.reduce(np.multiply(crossed, self.rotated, out=crossed))
+            by_row = 0.5 * (self.precisions * (errors * (errors + self.shifts) + leverages) - 1)
+            grad_logit += structure.levels.astype(kind)[:, None] * by_row
+            grad_levels, grad_trend = self.shares @ by_row, design.trend_variables @ by_row
+            grad_variance = float(np.add.reduce(by_row))
         grad_logit *= self.shares
+        grad_logit -= np.add.reduce(grad_logit) * self.shares
         grad_centre, grad_sharpness = problem.gate_gradient(structure, grad_logit, design)
 
         grad_scale = grad_scale.reshape(shape)
-        common = structure.spreads / (structure.experts * self.posterior.scales[: shape[1]])
+        grad_scale[0] *= structure.spreads / (shape[0] * self.posterior.scales[: shape[1]])
         return Structure(
             centres=grad_centre,
-            levels=self.shares @ grad_log_variance
-            if problem.likelihood.noisy
-            else structure.levels,
+            levels=grad_levels,
             departures=structure.departures,
             sharpness=grad_sharpness,
-            spreads=grad_scale[0] * common + grad_scale[1:].sum(axis=0),
-            noise_trend=design.trend_variables @ grad_log_variance,
-            log_variance=float(grad_log_variance.sum()),
+            spreads=np.add.reduce(grad_scale),
+            noise_trend=grad_trend,
+            log_variance=grad_variance,
         )
 
     def _cross_covariances(self, covariance: Array) -> Array:
@@ -146,8 +152,8 @@ class Regression:
         packed = np.bincount(layout.packed_of.ravel(), covariance.ravel())
         packed = (packed.reshape(len(layout.first), -1) * layout.once).astype(self.response.dtype)
         crossed = np.empty_like(self.rotated)
-        for block in self._blocks():
-            covariances = (packed @ self.design.regressor_products[:, block])[layout.pair_of]
+        for block in self._blocks:
+            covariances = (packed @ self.design.regressor_products[block].T).take(layout.pair_of, 0)
             np.einsum("kln,ln->kn", covariances, self.rotated[:, block], out=crossed[:, block])
         return crossed
 

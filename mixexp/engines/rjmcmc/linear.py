@@ -25,10 +25,11 @@ class Gaussian:
         self.scales = scales
         self.factor = _factor(gram, scales, whole)
         self.whitened = lapack.dtrtrs(self.factor, moments * scales, lower=1)[0]
-        # The log evidence over that of the model with every coefficient zero.
-        self.log_gain = float(
-            0.5 * self.whitened @ self.whitened - np.log(self.factor.diagonal()).sum()
-        )
+
+    @property
+    def log_gain(self) -> float:
+        """The log evidence over that of the model with every coefficient zero."""
+        return 0.5 * float(self.whitened @ self.whitened) - np.log(self.factor.diagonal()).sum()
 
     def draw(self, rng: np.random.Generator) -> Array:
         noisy = self.whitened + rng.standard_normal(len(self.scales))
@@ -81,8 +82,9 @@ def _factor(gram: Array, scales: Array, whole: Array | None) -> Array:
         precision = gram * scales
         precision *= scales[:, None]
         diagonal = precision.ravel()[:: len(scales) + 1]
-        sizes = diagonal if whole is None else whole * scales**2
-        diagonal += 1 + rounding * sizes if rounding else 1
+        if rounding:
+            diagonal += rounding * (diagonal if whole is None else whole * scales**2)
+        diagonal += 1
         factor, failure = lapack.dpotrf(precision.T, lower=1, overwrite_a=1)
         if not failure:
             return factor

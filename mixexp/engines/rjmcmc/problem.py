@@ -21,7 +21,7 @@ from ...spec.priors import Priors
 
 class Design(NamedTuple):
     regressors: Array  # (regressor, row)
-    regressor_products: Array  # (pair of regressors, row)
+    regressor_products: Array  # (row, pair of regressors)
     gate_variables: Array  # (variable, row)
     trend_variables: Array  # (variable, row)
 
@@ -41,7 +41,7 @@ class Problem:
         self.gate_variables = spec.gates.variables(rows)  # (variable, row)
         self.trend_variables = trend_variables(rows)[: None if spec.likelihood.noisy else 0]
         first, second = np.triu_indices(len(self.regressors))
-        products = self.regressors[first] * self.regressors[second]
+        products = np.ascontiguousarray((self.regressors[first] * self.regressors[second]).T)
         self.double = Design(self.regressors, products, self.gate_variables, self.trend_variables)
         self.single = Design(*(values.astype(np.float32) for values in self.double))
         self.width_owners = spec.gates.width_owners(rows)  # (variable,)
@@ -52,7 +52,8 @@ class Problem:
         self.gibbs_terms = [(t, design) for t, design in self.terms if isinstance(t, GibbsTerm)]
         self.linear_name = " and ".join(dict.fromkeys(term.name for term, _ in self.linear_terms))
         self.priors = priors
-        self.prior = PriorDensity(priors, self.widths, spec.gates.columns(rows), spec.switching)
+        columns = spec.gates.columns(rows)
+        self.prior = PriorDensity(priors, self.widths, columns, spec.switching, len(rows))
 
     def __len__(self) -> int:
         return len(self.target)
@@ -64,9 +65,8 @@ class Problem:
     def shares(self, structure: Structure, design: Design | None = None) -> Array:
         """(expert, row), in the precision of `design`."""
         variables = (design or self.double).gate_variables
-        centres, precisions = structure.centres, self.precisions(structure.sharpness)
-        kind = variables.dtype
-        return gate_shares(centres.astype(kind), precisions.astype(kind), variables, self.radial)
+        precisions = self.precisions(structure.sharpness)
+        return gate_shares(structure.centres, precisions, variables, self.radial)
 
     def predictor(self, state: State, shares: Array | None = None) -> Array:
         """Its value in each row."""
@@ -94,12 +94,14 @@ class Problem:
         self, structure: Structure, grad_logit: Array, design: Design
     ) -> tuple[Array, Array]:
         """A gradient in the centres and the sharpness, from one in the gates' logits."""
-        grad_slope = grad_logit @ design.gate_variables.T
-        offsets = grad_logit.sum(axis=1, keepdims=True) * structure.centres * self.radial
-        grad_precision = (structure.centres * (grad_slope - 0.5 * offsets)).sum(axis=0)
+        grad_slope = (grad_logit @ design.gate_variables.T).astype(float)
+        offsets = structure.centres * self.radial
+        offsets *= np.add.reduce(grad_logit, 1, keepdims=True).astype(float)
+        pulled = grad_slope - offsets
+        twice_grad_precision = np.add.reduce(structure.centres * (grad_slope + pulled))
         return (
-            self.precisions(structure.sharpness) * (grad_slope - offsets),
-            2 * structure.sharpness * np.bincount(self.width_owners, grad_precision),
+            self.precisions(structure.sharpness) * pulled,
+            structure.sharpness * np.bincount(self.width_owners, twice_grad_precision),
         )
 
 

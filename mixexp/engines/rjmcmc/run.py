@@ -41,9 +41,10 @@ class Run:
         return self.spec.draws(self.recorded)
 
     @cached_property
-    def draws_without_terms(self) -> Draws:
-        """Of the experts alone: what the inputs lead one to expect, with no field or district."""
-        return replace(self.spec, terms=()).draws(self.recorded)
+    def draws_from_inputs(self) -> Draws:
+        """What the inputs lead one to expect, with no field or district."""
+        terms = tuple(term for term in self.spec.terms if term.moved_by_scenario)
+        return replace(self.spec, terms=terms).draws(self.recorded)
 
     @property
     def preview(self) -> bool:
@@ -136,7 +137,7 @@ def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
             State(Structure.from_stored(p), p["coefficients"], {k: p[k] for k in keys})
             for p in parts
         ),
-        tuple(map(Tuning.from_stored, parts)),
+        tuple(map(Tuning.restored, parts)),
         Counter(_under("proposed", values)),
         Counter(_under("accepted", values)),
     )

@@ -87,7 +87,9 @@ class _Sampler:
             self.stride = previous.stride
             if not previous.preview:
                 self.records = unpack(previous.recorded)
-        self.budget = self.sweeps + (settings.max_sweeps or default_budget(len(rows)))
+        regressors, predictors = len(spec.experts.regressors(rows[:1])), spec.likelihood.predictors
+        more = settings.max_sweeps or default_budget(len(rows), regressors, predictors)
+        self.budget = self.sweeps + more
         expected = WARM_UP_SWEEPS + min(self.budget, self.sweeps + TYPICAL_SWEEPS)
         self.forecast = Forecast(control, self.warm_up + self.sweeps, expected)
 
@@ -180,10 +182,12 @@ class _Sampler:
         return Run(recorded, self.spec, chains, convergence, self.warm_up, self.sweeps, self.stride)
 
 
-def default_budget(rows: int) -> int:
-    """Sweeps after warm-up: fewer where each costs more, so that a fit ends in about an hour."""
-    # A larger layer also has more experts, so a sweep's cost grows faster than its rows.
-    return min(2000, max(200, int(2000 * (8000 / rows) ** 1.5)))
+def default_budget(rows: int, regressors: int, predictors: int) -> int:
+    """Sweeps after warm-up, for a set amount of work. A clock would not give the same draws."""
+    # Both are in about milliseconds of one core.
+    cost = (10 + 0.03 * rows + 0.8 * regressors) * predictors
+    work = min(500_000, 180_000 * math.sqrt(max(1, rows / 1000)))
+    return max(200, int(round(work / cost, -2)))
 
 
 def _passing(convergence: Convergence) -> float:

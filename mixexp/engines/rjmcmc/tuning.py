@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...model.parameters import Structure
 from ...model.stored import Stored
 from ...protocol import Array
 from .problem import Problem
 
 TARGET_ACCEPTANCE = 0.75
 LEAST_ACCEPTANCE, MOST_ACCEPTANCE = 0.55, 0.9
+CENTRE_MASS, SHARPNESS_MASS = 1.0, 200.0  # first guesses
 
 
 @dataclass(frozen=True)
@@ -25,22 +28,32 @@ class Tuning(Stored):
     # which unlike its variance is not upset by experts swapping labels or signs flipping.
     masses: Array
 
-    stored_as = ("leaps", "step_size", "masses")
+    stored_as = ("leaps", "step_size", "paced_masses")
 
     @classmethod
     def guess(cls, problem: Problem) -> Tuning:
         rows, noisy = len(problem), problem.likelihood.noisy
         masses: list[ArrayLike] = [
-            np.full(len(problem.gate_variables), 4.0),
+            np.full(len(problem.gate_variables), CENTRE_MASS),
             np.full(int(noisy), 10 + rows / 50),
             np.full(len(problem.regressors) * problem.switching, 10 + rows / 20),
-            np.full(problem.widths, 10 + rows / 50),
+            np.full(problem.widths, SHARPNESS_MASS),
             np.full(len(problem.regressors), 10 + rows / 20 if problem.switching else 2.0),
             np.full(len(problem.trend_variables) + noisy, 10 + rows / 2),
         ]
         # More rows make the posterior's ridges longer for their width.
         leapfrog_steps = round(min(48, max(20, 2.8 * rows ** (1 / 3))))
         return cls(leapfrog_steps, 0.1, np.concatenate(masses))
+
+    @classmethod
+    def restored(cls, named: Mapping[str, Any]) -> Tuning:
+        """From a chain's stored state. Format 1 has the gates' masses in other coordinates."""
+        if "masses" not in named:
+            return cls(*(named[key] for key in cls.stored_as))
+        structure, masses = Structure.from_stored(named), named["masses"].copy()
+        masses[: structure.centres.shape[1]] = CENTRE_MASS
+        masses[sum(structure.unit_sizes) :][: len(structure.sharpness)] = SHARPNESS_MASS
+        return cls(named["leaps"], named["step_size"], masses)
 
     @classmethod
     def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:

@@ -18,9 +18,9 @@ from ..noise import (
     RUNGS,
     Sized,
     effective_sizes,
+    ladder,
     log_size_factor,
     rung_log_densities,
-    rung_shapes,
     skewed_log_density,
     typical_error,
 )
@@ -33,8 +33,7 @@ from .student_draws import BlendDraws, SwitchDraws
 MIN_DEGREES = 2.0  # the noise always has a variance
 # With this share of rows at one value, a t would fit that value and take the rest for outliers.
 PILE, NEARLY_NORMAL = 0.25, 200.0
-TRIES = 2
-SKEW_TRIES = 6
+SKEW_TRIES = 4
 FRESH = 0.15  # the share of rungs that are drawn afresh in a sweep, and not mirrored
 RIDGE = 1e-8  # lets collinear regressors be solved for
 
@@ -68,7 +67,7 @@ class StudentT(Likelihood):
 
     def working(self, fit: Fit, rng: np.random.Generator) -> Working:
         state, by_size = fit.state, self.log_variance_offsets(fit, fit.state)
-        centres, scales = rung_shapes(state["skew"], state["rungs"])
+        centres, scales = _own_rungs(state)
         precisions = state["tail_weights"] * np.exp(-by_size) / scales**2
         offsets = centres * np.exp(0.5 * by_size) if state["skew"] else None
         return Working(self.completed(fit.target, state), precisions, offsets=offsets)
@@ -94,7 +93,7 @@ class StudentT(Likelihood):
         if np.any(fit.sizes != 1) or self.typical_error:
             steps["weights"] = _step_size_share
         log_density = score(state)
-        for move, step in TRIES * list(steps.items()):
+        for move, step in steps.items():
             moved, log_ratio = step(state, min(1.0, 25 / math.sqrt(len(errors))) * rng.normal())
             moved_density = score(moved)
             if metropolis.accepts(move, moved_density - log_density + log_ratio):
@@ -107,7 +106,7 @@ class StudentT(Likelihood):
             state = state.updated({"rungs": RUNGS[(passed < ranks).sum(axis=0)]})
 
         noise = self._log_variances(fit, state)
-        centres, scales = rung_shapes(state["skew"], state["rungs"])
+        centres, scales = _own_rungs(state)
         errors = errors - centres * np.exp(0.5 * noise)
         if len(hidden := np.flatnonzero(is_censored(fit.bounds))):
             peaks = (self.completed(fit.target, state) - errors)[hidden]
@@ -199,6 +198,13 @@ class StudentT(Likelihood):
         return state.updated({"skew": skew}), errors - slid * line
 
 
+def _own_rungs(state: State) -> tuple[Array, Array]:
+    """The centre and scale of each row's t."""
+    centres, scales = ladder(state["skew"])
+    places = state["rungs"] - RUNGS[0]
+    return centres[places], scales[places]
+
+
 def _mirrored(chances: Array, rungs: Array, rng: np.random.Generator) -> Array:
     """Uniform ranks for the next rungs: mostly those of the present ones, turned upside down.
 
@@ -216,7 +222,7 @@ def _log_skew_prior(skew: float, sd: float) -> float:
 
 def _steep_side(skew: float, log_variance: float) -> float:
     """The rungs' centres, averaged by their precisions."""
-    centres, scales = rung_shapes(skew, RUNGS)
+    centres, scales = ladder(skew)
     weights = CHANCES / scales**2
     return math.exp(0.5 * log_variance) * float(weights @ centres / weights.sum())
 

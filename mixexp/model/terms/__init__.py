@@ -5,5 +5,6 @@ from __future__ import annotations
 from .base import Term
 from .districts import Districts
 from .field import Field
+from .smooths import Smooths
 
-TERMS: list[type[Term]] = [Field, Districts]
+TERMS: list[type[Term]] = [Field, Smooths, Districts]

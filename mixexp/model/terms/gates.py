@@ -48,13 +48,14 @@ class Gates:
 def gate_shares(centres: Array, precisions: Array, variables: Array, radial: bool) -> Array:
     """Shares of each row: (..., expert, row), from centres (..., expert, variable)."""
     slopes = centres * precisions
-    shares = slopes @ variables
+    shares = slopes.astype(variables.dtype, copy=False) @ variables
     if radial:
         # The term in the variables' squares is the same for every expert, so it cancels.
-        shares -= 0.5 * (slopes * centres).sum(axis=-1, keepdims=True)
-    shares -= shares.max(axis=-2, keepdims=True)
+        offsets = 0.5 * np.add.reduce(slopes * centres, -1, keepdims=True)
+        shares -= offsets.astype(variables.dtype, copy=False)
+    shares -= np.maximum.reduce(shares, -2, keepdims=True)
     # The floor keeps products of shares out of the subnormal range, where arithmetic is slow.
-    np.maximum(shares, -18 if shares.dtype == np.float32 else -140, out=shares)
+    np.maximum(shares, -18 if shares.itemsize == 4 else -140, out=shares)
     np.exp(shares, out=shares)
-    shares /= shares.sum(axis=-2, keepdims=True)
+    shares /= np.add.reduce(shares, -2, keepdims=True)
     return shares

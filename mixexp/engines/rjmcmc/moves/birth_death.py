@@ -17,9 +17,9 @@ def birth_or_death(problem: Problem, structure: Structure, rng: np.random.Genera
     scales = problem.prior.unit_scales(structure)
     units = structure.units
     if rng.random() < 0.5:
-        unit = rng.normal(0, scales)
-        grown = np.insert(units, rng.integers(len(units) + 1), unit, axis=0)
+        unit, place = scales * rng.standard_normal(len(scales)), rng.integers(len(units) + 1)
+        grown = np.concatenate([units[:place], unit[None], units[place:]])
         return Proposal("birth", structure.with_units(grown), -normal_log_density(unit, scales))
     dying = rng.integers(len(units))
-    shrunk = structure.with_units(np.delete(units, dying, axis=0))
+    shrunk = structure.with_units(np.concatenate([units[:dying], units[dying + 1 :]]))
     return Proposal("death", shrunk, normal_log_density(units[dying], scales))

@@ -15,8 +15,8 @@ from ..joint import Joint, take_turns
 from ..linear import Bordered, Gaussian
 from ..problem import Problem, sum_of
 
-HYPERPARAMETER_TRIES = 8
-MORE_TRIES = 4  # for each term after the first
+HYPERPARAMETER_TRIES = 4
+MORE_TRIES = 2  # for each term after the first
 
 
 def redraw_coefficients(

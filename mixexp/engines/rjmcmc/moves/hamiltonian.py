@@ -3,6 +3,9 @@
 The Hamiltonian is isokinetic: the gradient turns the velocity and never changes its length, so a
 sharp gate cannot fling the trajectory away (Ver Steeg and Galstyan, 2021). Each leapfrog step is
 reversible, and the turns' Jacobians take the place of the kinetic energy in the acceptance ratio.
+
+A centre moves at a pace that depends on its gate's sharpness alone, taken half-way through a step.
+The step is then a shear, which keeps volume, and the opposite velocity undoes it.
 """
 
 from __future__ import annotations
@@ -31,13 +34,7 @@ class Trajectory(NamedTuple):
 def log_density(evidence: StructureLikelihood, coordinates: Coordinates, position: Array) -> float:
     structure = coordinates.structure(position)
     log_prior = evidence.problem.prior.log_structure(structure)
-    return evidence.log_value(structure) + log_prior + coordinates.log_jacobian(structure)
-
-
-def gradient(evidence: StructureLikelihood, coordinates: Coordinates, position: Array) -> Array:
-    structure = coordinates.structure(position)
-    both = evidence.gradient(structure) + evidence.problem.prior.structure_gradient(structure)
-    return coordinates.gradient(structure, both)
+    return evidence.log_value(structure) + log_prior + coordinates.log_jacobian(position)
 
 
 def turn_velocity(velocity: Array, impulse: Array) -> tuple[Array, float]:
@@ -50,6 +47,10 @@ def turn_velocity(velocity: Array, impulse: Array) -> tuple[Array, float]:
     return turned / norm, -strength - freedom * math.log(norm / 2)
 
 
+def drift(coordinates: Coordinates, position: Array, stride: Array) -> Array:
+    return position + coordinates.paced(stride.copy(), position + 0.5 * stride)
+
+
 def hamiltonian_step(
     evidence: StructureLikelihood,
     structure: Structure,
@@ -57,7 +58,7 @@ def hamiltonian_step(
     metropolis: Metropolis,
     check: Callable[[], None],
 ) -> Trajectory:
-    rng, coordinates = metropolis.rng, Coordinates(structure)
+    rng, coordinates = metropolis.rng, Coordinates(structure, evidence.problem)
     position = coordinates.position(structure)
     # The occasional much shorter step gets a chain out of narrow places that warm-up never saw.
     steps = tuning.steps(coordinates.kinds) * math.exp(0.35 * (1 - rng.standard_exponential()))
@@ -65,7 +66,7 @@ def hamiltonian_step(
     velocity = rng.standard_normal(len(position))
     velocity /= np.linalg.norm(velocity)
     log_ratio = -log_density(evidence, coordinates, position)
-    first_gradient = gradient(evidence, coordinates, position)
+    first_gradient = coordinates.paced(coordinates.gradient(position, evidence.gradient), position)
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
             impulse = 0.5 * steps * first_gradient
@@ -73,8 +74,9 @@ def hamiltonian_step(
                 check()
                 velocity, log_jacobian = turn_velocity(velocity, impulse)
                 log_ratio += log_jacobian
-                position = position + steps * velocity
-                impulse = steps * gradient(evidence, coordinates, position)
+                position = drift(coordinates, position, steps * velocity)
+                gradient = coordinates.gradient(position, evidence.gradient)
+                impulse = coordinates.paced(steps * gradient, position)
             log_ratio += turn_velocity(velocity, 0.5 * impulse)[1]
             log_ratio += log_density(evidence, coordinates, position)
     except ArithmeticError:

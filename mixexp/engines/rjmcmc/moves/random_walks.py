@@ -15,6 +15,13 @@ from ..problem import Problem
 from ..walk import Proposal
 
 
+def any_random_walk(
+    problem: Problem, structure: Structure, rng: np.random.Generator
+) -> Proposal | None:
+    moves = move_centre, move_width, sharpen, move_level
+    return moves[rng.integers(len(moves))](problem, structure, rng)
+
+
 def move_centre(problem: Problem, structure: Structure, rng: np.random.Generator) -> Proposal:
     """A Crank-Nicolson step of random length, which leaves the centre's prior unchanged."""
     centres, expert = structure.centres.copy(), rng.integers(structure.experts)

@@ -12,20 +12,13 @@ from ..evidence import Evidence
 from ..moves.birth_death import birth_or_death
 from ..moves.coefficients import redraw_coefficients, redraw_one_expert, update_gibbs_term
 from ..moves.hamiltonian import Trajectory, hamiltonian_step
-from ..moves.random_walks import move_centre, move_level, move_width, sharpen
+from ..moves.random_walks import any_random_walk
 from ..moves.split_merge import split_or_merge
 from ..problem import Problem
 from ..tuning import Tuning
 from ..walk import StructureLikelihood, StructureWalk
 
-STRUCTURE_MOVES = (
-    *4 * [birth_or_death],
-    split_or_merge,
-    move_centre,
-    move_width,
-    move_level,
-    sharpen,
-)
+STRUCTURE_MOVES = (*3 * [birth_or_death], split_or_merge, any_random_walk)
 
 
 @dataclass(frozen=True)
