@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -67,8 +68,9 @@ class PriorDensity:
             (math.inf, 0),
         ]
         shapes = [np.shape(values) for values in vars(like).values()]
-        cores, tails = (Structure(*map(np.full, shapes, each)) for each in zip(*forms))
-        return cores, tails
+        cores: list[Any] = [np.full(shape, a) for shape, (a, _) in zip(shapes, forms)]
+        tails: list[Any] = [np.full(shape, b) for shape, (_, b) in zip(shapes, forms)]
+        return Structure(*cores), Structure(*tails)
 
     def noise_gradient(self, log_variance: float) -> float:
         return self.priors.noise_rate * math.exp(-log_variance) - self.priors.noise_shape

@@ -73,13 +73,15 @@ class Coordinates:
         return values
 
     def _split(self, values: Array) -> Structure:
-        centres, levels, departures, *shared = map(values.__getitem__, self._blocks)
+        centres, levels, departures, sharpness, spreads, trend = (values[b] for b in self._blocks)
         return Structure(
             centres.reshape(self._experts, -1),
             levels,
             departures.reshape(self._experts, -1),
-            *shared,
-            log_variance=float(values[-1]) if self._noisy else 0.0,
+            sharpness,
+            spreads,
+            trend,
+            float(values[-1]) if self._noisy else 0.0,
         )
 
     def _flat(self, structure: Structure) -> Array:
