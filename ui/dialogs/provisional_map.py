@@ -153,7 +153,7 @@ def _key(sketch: Sketch) -> str:
         letter: f'<span style="background: {colour.name()}">{"&nbsp;" * 5}</span>'
         for letter, colour in sketch.colours.items()
     }
-    key = f"{tr('Lower')} {''.join(chips.values())} {tr('Higher')}"
+    key = " ".join([tr("Lower"), "".join(chips.values()), tr("Higher")])
     if sketch.names:
         lines = [f"{chips[letter]} {html.escape(name)}" for letter, name in sketch.names.items()]
         key = "<br>".join(lines[:MOST_IN_KEY] + ["…"] * (len(lines) > MOST_IN_KEY))
