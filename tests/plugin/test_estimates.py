@@ -213,9 +213,12 @@ def test_areas_with_no_cases_do_not_wash_out_the_maps(fit):
 
 def test_a_misfit_is_a_warning_even_when_the_chains_converged(desktop, fit, monkeypatch):
     values = table()
-    values["deaths"] = [cases * (row % 3 > 0) for row, cases in enumerate(values["deaths"])]
+    # Far more spread than the Poisson that it is fitted with.
+    factors = np.random.default_rng(0).integers(1, 20, len(values["deaths"]))
+    values["deaths"] = (factors * values["deaths"]).tolist()
     monkeypatch.setattr(mixexp.engines.diagnostics.Diagnostics, "converged", True)
-    result, log = fit(values, **DEATHS, OVERDISPERSION=False, PREVIEW=False, MAX_SWEEPS=20), Log()
+    rigid = {"OVERDISPERSION": False, "SPATIAL_FIELD": False, "PRIOR_MAX_EXPERTS": 1}
+    result, log = fit(values, **DEATHS, **rigid, PREVIEW=False, MAX_SWEEPS=20), Log()
     diagnostics = model_of(result).diagnostics
     assert diagnostics.misfits
     desktop.open_diagnostics(result)
