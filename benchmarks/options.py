@@ -24,6 +24,8 @@ STUDIES = (
     "estimates",
 )
 
+SWEEPS_VARIABLE = "BENCH_SWEEPS"  # takes `sweeps` to the processes that fit
+
 
 @dataclass(frozen=True)
 class Options:
@@ -32,6 +34,7 @@ class Options:
     layers: Sequence[str] = layers.NAMES
     jobs: int = 1
     maps: int = 32
+    sweeps: int | None = None
     output: Path = ROOT / "build" / "bench"
 
 
@@ -51,6 +54,7 @@ def parse(arguments: list[str] | None = None) -> Options:
         type=_positive,
         help=f"simulated maps in scenarios, noise and districts (default: {Options.maps})",
     )
+    add("--sweeps", type=_positive, help="end our default fits here, for a shorter run")
     add("--output", type=Path, help="folder for the results (default: build/bench)")
     given = {name: value for name, value in vars(parser.parse_args(arguments)).items() if value}
     for study in given.get("studies", ()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import mixexp
 
 from ..layers import Array, Layer
+from ..options import SWEEPS_VARIABLE
 from .estimates import Derivatives, Prediction, from_draws
 
 
@@ -17,6 +19,8 @@ def fit(layer: Layer, population: Array | None = None, **options: Any) -> mixexp
     data = layer.columns()
     if population is not None:
         data["population"] = population
+    if sweeps := os.environ.get(SWEEPS_VARIABLE):
+        options.setdefault("max_sweeps", int(sweeps))
     with warnings.catch_warnings():
         # The tables report convergence, and every layer here is known to be planar.
         warnings.simplefilter("ignore", UserWarning)
