@@ -8,7 +8,7 @@ import numpy as np
 
 from ...model.terms.base import LinearTerm
 from ...model.terms.districts import Districts
-from ...protocol import Array
+from ...protocol import Array, row_blocks
 from .evidence import Regression
 from .linear import Bordered, Gaussian
 
@@ -41,18 +41,24 @@ class Joint:
         self._groupings = [(t, design) for t, design in terms if isinstance(t, Districts)]
         dense = [design for term, design in terms if not isinstance(term, Districts)]
         count = len(precisions)
-        functions = dense[0] if len(dense) == 1 else np.vstack([np.empty((0, count)), *dense])
         weighted = (experts.weighted[:, None] * experts.problem.regressors).reshape(-1, count)
-        self._functions, self._weighted = functions, weighted
+        self._dense, self._weighted = dense, weighted
         self.sizes = [len(weighted), *map(len, dense), *(t.count for t, _ in self._groupings)]
 
-        overlap, scaled = weighted @ functions.T, functions * np.sqrt(precisions)
-        self._gram = np.block([[experts.gram, overlap], [overlap.T, scaled @ scaled.T]])
+        width = sum(map(len, dense))
+        overlap, own = np.zeros((len(weighted), width)), np.zeros((width, width))
+        for block in row_blocks(count, width) if dense else ():  # so that no design is copied whole
+            functions = np.vstack([design[:, block] for design in dense])
+            overlap += weighted[:, block] @ functions.T
+            functions *= np.sqrt(precisions[block])
+            own += functions @ functions.T
+        self._gram = np.block([[experts.gram, overlap], [overlap.T, own]])
         for number, (term, design) in enumerate(self._groupings):
             if number:  # the grouping before was not the last, so it joins the dense block
                 corner = np.diag(self._diagonal)
                 self._gram = np.block([[self._gram, self._border], [self._border.T, corner]])
-            borders = [term.sums(design, weighted), term.sums(design, functions * precisions)]
+            borders = [term.sums(design, weighted)]
+            borders += [term.sums(design, functions * precisions) for functions in dense]
             for other, members in self._groupings[:number]:
                 shared = np.bincount(
                     members * term.count + design, precisions, other.count * term.count
@@ -67,7 +73,7 @@ class Joint:
         return np.concatenate(
             [
                 self._weighted @ response if of_experts is None else of_experts,
-                self._functions @ weighted,
+                *(functions @ weighted for functions in self._dense),
                 *(term.sums(design, weighted) for term, design in self._groupings),
             ]
         )
