@@ -56,7 +56,7 @@ def test_the_budget_ends_a_run_that_has_not_converged(run):
 
 def test_a_run_stops_once_every_row_has_been_judged_converged():
     run = fit(chains=4, max_sweeps=None)
-    assert run.sweeps < sampler.default_budget(len(ROWS), 3, 1)
+    assert run.sweeps < sampler.default_budget(len(ROWS), 3)
     assert run.convergence.converged
     assert run.convergence == assess(run.draws, ROWS)
 
@@ -206,4 +206,4 @@ def test_a_target_with_no_noise_fits(noise):
     ("rows", "sweeps"), [(200, 8700), (1000, 4000), (10_000, 1600), (1_000_000, 200)]
 )
 def test_the_default_budget_is_as_the_manual_gives_it(rows, sweeps):
-    assert sampler.default_budget(rows, 6, 1) == sweeps
+    assert sampler.default_budget(rows, 6) == sweeps

@@ -87,9 +87,8 @@ class _Sampler:
             self.stride = previous.stride
             if not previous.preview:
                 self.records = unpack(previous.recorded)
-        regressors, predictors = len(spec.experts.regressors(rows[:1])), spec.likelihood.predictors
-        more = settings.max_sweeps or default_budget(len(rows), regressors, predictors)
-        self.budget = self.sweeps + more
+        usual = default_budget(len(rows), len(spec.experts.regressors(rows[:1])))
+        self.budget = self.sweeps + (settings.max_sweeps or usual)
         expected = WARM_UP_SWEEPS + min(self.budget, self.sweeps + TYPICAL_SWEEPS)
         self.forecast = Forecast(control, self.warm_up + self.sweeps, expected)
 
@@ -182,10 +181,10 @@ class _Sampler:
         return Run(recorded, self.spec, chains, convergence, self.warm_up, self.sweeps, self.stride)
 
 
-def default_budget(rows: int, regressors: int, predictors: int) -> int:
+def default_budget(rows: int, regressors: int) -> int:
     """Sweeps after warm-up, for a set amount of work. A clock would not give the same draws."""
-    # Both are in about milliseconds of one core.
-    cost = (10 + 0.03 * rows + 0.8 * regressors) * predictors
+    # Both are in about milliseconds of one core, for each predictor.
+    cost = 10 + 0.03 * rows + 0.8 * regressors
     work = min(500_000, 180_000 * math.sqrt(max(1, rows / 1000)))
     return max(200, int(round(work / cost, -2)))
 
