@@ -93,7 +93,8 @@ def _draw_predictor(rows: Rows, spec: ModelSpec, priors: Priors, rng: np.random.
     experts = 1 + rng.choice(priors.max_experts, p=odds / odds.sum())
     groups, trends = _gate_groups(rows, spec), _seen(rows).shape[1]
     of_place = priors.place_sharpness * min(1, (len(rows) / (priors.border_rows or 1)) ** 0.5)
-    scales = [priors.input_sharpness if kind == "input" else of_place for kind, _ in groups]
+    of_kind = {"input": priors.input_sharpness, "constant": priors.place_sharpness}
+    scales = [of_kind.get(kind, of_place) for kind, _ in groups]
     structure = Structure(
         centres=rng.normal(0, priors.centre, (experts, sum(g.shape[1] for _, g in groups))),
         levels=rng.normal(0, priors.level * (3 if spec.switching else 1), experts * noisy),
@@ -121,8 +122,8 @@ def _smooths(spec: ModelSpec) -> Smooths | None:
 
 
 def smooth_sds(term: Smooths, size: float, balance: float) -> Array:
-    surfaces = [np.exp(value) for _ in term.curved for value in term.log_eigenvalues]
-    curves = [(2.0 + n) ** -3 for _ in range(term.curved.sum()) for n in range(term.harmonics)]
+    surfaces = [np.exp(value) for _ in range(term.smoothed.sum()) for value in term.log_eigenvalues]
+    curves = [(2.0 + n) ** -3 for _ in range(term.smoothed.sum()) for n in range(term.harmonics)]
     variances = [value / sum(surfaces) for value in surfaces]
     variances += [np.exp(2 * balance) * value / sum(curves) for value in curves]
     return size * np.sqrt(np.array(variances) / sum(variances))
@@ -131,8 +132,10 @@ def smooth_sds(term: Smooths, size: float, balance: float) -> Array:
 def _smooth_functions(rows: Rows, spec: ModelSpec, term: Smooths) -> Array:
     """(function, row)"""
     surfaces = _field(spec).design(rows)[: len(term.offsets)]
-    functions = [column * surface for column in rows.inputs.T for surface in surfaces]
-    for column in rows.inputs.T[term.curved]:
+    functions = [
+        column * surface for column in rows.inputs.T[term.smoothed] for surface in surfaces
+    ]
+    for column in rows.inputs.T[term.smoothed]:
         along = (1 + np.tanh(column / 3)) / 2
         functions += [2**0.5 * np.cos((2 + n) * np.pi * along) for n in range(term.harmonics)]
     return np.array(functions)

@@ -12,7 +12,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array, Rows
-from ..spec.settings import OPTIONS, Settings
+from ..spec.priors import LATER
+from ..spec.settings import OPTIONS, Settings, later_priors
 from . import blocks, bounds, cells, censoring, margins, recognition, screening, targets
 from .basis import UserBasis
 from .checks import caps, dependence, inputs, places, precision, target, text
@@ -90,11 +91,14 @@ class Training:
         settings = replace(settings, spatial_field=schema.spatial and settings.spatial_field)
         chosen = {n: v for n, v in settings.at("model").items() if v != OPTIONS[n].default}
         options = {name: getattr(settings, name) for name in (*FIRST_OPTIONS, *chosen)}
+        # Without those that do nothing here, a stored validation still matches its own model.
+        idle = set(LATER) - {n for n in later_priors(settings) if getattr(settings.priors, n)}
+        priors = {name: value for name, value in vars(settings.priors).items() if name not in idle}
         kind = [
             schema.target.name,
             *sorted(names),
             schema.spatial,
-            {**options, "priors": settings.priors.fingerprinted()},
+            {**options, "priors": priors},
             self.basis and [f"{scale.spread:.5g}" for scale in self.basis.scales],
             *([grouping.named, grouping.name] for grouping in schema.groupings),
         ]

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..protocol import Array
+from ..protocol import Array, Rows
 from ..spec.priors import Priors
 from .parameters import Structure
+from .terms.gates import Gates
 
 SHARPNESS_DEGREES = 3.0  # heavy tails: gates are soft unless the data insist
 LOG_TAU = math.log(math.tau)
@@ -17,18 +18,17 @@ SWITCH_LEVELS = 3.0  # experts that compete are told apart by their noise too
 
 
 class PriorDensity:
-    def __init__(
-        self, priors: Priors, widths: int, columns: int, switching: bool, rows: int
-    ) -> None:
-        """`columns` is how many of the gates' widths belong to inputs."""
+    def __init__(self, priors: Priors, gates: Gates, switching: bool, rows: Rows) -> None:
         self.priors = priors
         self.level = priors.level * (SWITCH_LEVELS if switching else 1)
         # Experts that compete are already a mixture, and make any skew between them.
         self.skew = 0.0 if switching else priors.skew
-        of_inputs = np.arange(widths) < columns
-        # Few rows cannot place a border, and chains stick at each one that they try.
-        of_place = priors.place_sharpness * math.sqrt(rows / max(rows, priors.border_rows))
-        self.sharpness_scales = np.where(of_inputs, priors.input_sharpness, of_place)
+        sharers = np.bincount(gates.width_owners(rows))
+        self.sharpness_scales = np.full(len(sharers), float(priors.place_sharpness))
+        self.sharpness_scales[: gates.columns(rows)] = priors.input_sharpness
+        # Only coordinates share a width. Few rows cannot place a border, and chains stick at each.
+        softening = math.sqrt(len(rows) / max(len(rows), priors.border_rows))
+        self.sharpness_scales[sharers > 1] *= softening
         self._knees = SHARPNESS_DEGREES * self.sharpness_scales**2
 
     def unit_scales(self, structure: Structure) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from numbers import Real
 
 from ..errors import InputError
@@ -12,7 +12,7 @@ from .option import option, tr
 
 MOST_EXPERTS = 100
 SMALLEST, LARGEST = 1e-6, 1e6
-LATER = ("skew", "smooths", "border_rows")  # a model that was stored without one had it at 0
+LATER = ("skew", "smooths", "border_rows")  # what was stored without one had it at 0
 NOISE = tr("Of the Gamma prior on a measurement's noise precision")
 
 
@@ -81,8 +81,3 @@ class Priors:
                 f"Set max_experts to a whole number from 1 to {MOST_EXPERTS}, not {most:g}."
             )
         object.__setattr__(self, "max_experts", int(most))
-
-    def fingerprinted(self) -> dict[str, float]:
-        """Stored validations know none of LATER, and must match their models and the defaults."""
-        unnamed = {name for name in LATER if getattr(self, name) in (0, getattr(Priors, name))}
-        return {name: value for name, value in asdict(self).items() if name not in unnamed}

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError
 from .families import FAMILIES, Family, counted, measured, ordered
 from .option import option, options_of, tr
-from .priors import Priors
+from .priors import LATER, Priors
 
 
 # fmt: off
@@ -174,3 +174,10 @@ class Settings:
 
 # fmt: on
 OPTIONS = options_of(Settings)
+
+
+def later_priors(settings: Settings) -> set[str]:
+    """Those of LATER that such a fit uses."""
+    if settings.engine != "rjmcmc":
+        return set()
+    return set(LATER) if measured(settings) else set(LATER) - {"skew"}

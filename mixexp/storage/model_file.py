@@ -23,9 +23,9 @@ from ..engines.diagnostics import MonteCarloError, Outlook
 from ..errors import InputError
 from ..files.writing import write_whole
 from ..protocol import Array, Rows
-from ..spec.families import FAMILIES, measured
-from ..spec.priors import LATER, Priors
-from ..spec.settings import Settings
+from ..spec.families import FAMILIES
+from ..spec.priors import Priors
+from ..spec.settings import Settings, later_priors
 from .archive import (
     HEADER,
     MAX_BYTES,
@@ -126,9 +126,8 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
         origin = rebuild_training(header, Values(**_under("training/", arrays)))
     stored = header["settings"]
     settings = Settings(**{**stored, "priors": Priors(**stored["priors"])})
-    if settings.engine == "rjmcmc":
-        lacked = set(LATER) - set(stored["priors"]) - (set() if measured(settings) else {"skew"})
-        settings = replace(settings, priors=replace(settings.priors, **dict.fromkeys(lacked, 0)))
+    lacked = dict.fromkeys(later_priors(settings) - set(stored["priors"]), 0)
+    settings = replace(settings, priors=replace(settings.priors, **lacked))
     origin = replace(origin, basis=_same_basis(origin, header["basis"], functions))
     run = engine_of(settings).restore(_under("run/", arrays), settings, origin.basis)
     _check_parts_agree(origin, settings, run)

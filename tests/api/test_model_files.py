@@ -3,6 +3,7 @@
 import io
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,12 +60,12 @@ def test_a_file_of_format_1_keeps_its_priors_and_gets_masses_that_suit_the_paces
 
 
 @pytest.mark.parametrize("name", ["skew", "smooths", "border_rows"])
-def test_a_later_prior_enters_a_fingerprint_only_when_it_is_changed(name):
-    default, absent, other = (
-        mixexp.Priors(**changed).fingerprinted() for changed in ({}, {name: 0}, {name: 1})
+def test_a_validation_of_format_1_is_not_taken_for_one_of_a_model_with_a_later_prior(name):
+    state = mixexp.load(FOLDER / "blend.mixexp")._state
+    priors = replace(state.settings.priors, **{name: getattr(mixexp.Priors, name)})
+    assert (
+        state.training.fingerprint(replace(state.settings, priors=priors)) != state.data_fingerprint
     )
-    assert name not in default
-    assert default == absent != other
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,8 @@ def example(name, count, columns, rng):
         sizes = np.ones(count) if spec.likelihood.single_trials else np.ceil(8 * rows.sizes)
         rows = rows if type(spec.likelihood) is Counts else replace(rows, sizes=sizes)
     field = Field.covering(rows.places)
-    # Not every input has a curve, as one with few values has none.
-    smooths = replace(Smooths.of(rows, field), curved=np.arange(columns) > 0, harmonics=3)
+    # Not every input has smooths, as one with few values has none.
+    smooths = replace(Smooths.of(rows, field), smoothed=np.arange(columns) > 0, harmonics=3)
     return rows, replace(spec, terms=(field, smooths) if name.endswith("smooths") else (field,))
 
 

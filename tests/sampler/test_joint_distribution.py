@@ -26,7 +26,7 @@ from mixexp.model.prior_density import PriorDensity
 from mixexp.model.terms.field import Field
 from mixexp.model.terms.smooths import Smooths
 from tests.sampler.harness import PRIORS, faults, repeated, walking
-from tests.sampler.specs import HIDDEN, SPECS
+from tests.sampler.specs import HIDDEN, SPECS, example
 
 TIGHT = replace(PRIORS, coefficient=0.1, spread=0.05)
 CENSORED = ["extra zeros", "beta-binomial", "positive"]  # the rest differ only in their masses
@@ -274,9 +274,11 @@ def test_a_wrong_prior_on_the_smooths_is_caught(name, factors, monkeypatch):
 
 
 def test_a_prior_on_borders_that_ignores_the_rows_is_caught():
+    rows, spec = example("default", 8, 2, np.random.default_rng(0))
+    prior = PriorDensity(replace(PRIORS, border_rows=0), spec.gates, False, rows)
+
     def regardless(problem, states, metropolis):
-        priors = replace(problem.priors, border_rows=0)
-        problem.prior = PriorDensity(priors, problem.widths, 2, False, len(problem))
+        problem.prior = prior
         return TRANSITIONS["hamiltonian"](problem, states, metropolis)
 
     assert "last sharpness" in faults(regardless, 200, priors=replace(PRIORS, border_rows=2000))

@@ -16,7 +16,7 @@ AMOUNTS = "noise_level lower_shape upper_shape noise_slope luck zero_level zero_
 DRAWN = f"{SHARED} experts log_likelihood"
 STATE = f"{SHARED} {NOISE} departures leaps step_size paced_masses"
 FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
-TERMS = {**FIELD, "smooths": f"{FIELD['basis']} curved harmonics"}
+TERMS = {**FIELD, "smooths": f"{FIELD['basis']} smoothed harmonics"}
 LINK = {**TERMS, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {

@@ -52,8 +52,7 @@ class Problem:
         self.gibbs_terms = [(t, design) for t, design in self.terms if isinstance(t, GibbsTerm)]
         self.linear_name = " and ".join(dict.fromkeys(term.name for term, _ in self.linear_terms))
         self.priors = priors
-        columns = spec.gates.columns(rows)
-        self.prior = PriorDensity(priors, self.widths, columns, spec.switching, len(rows))
+        self.prior = PriorDensity(priors, spec.gates, spec.switching, rows)
 
     def __len__(self) -> int:
         return len(self.target)

@@ -42,8 +42,8 @@ class Run:
 
     @cached_property
     def draws_from_inputs(self) -> Draws:
-        """What the inputs lead one to expect, with no field or district."""
-        terms = tuple(term for term in self.spec.terms if term.moved_by_scenario)
+        """What the inputs lead one to expect, with no field, surface or district."""
+        terms = tuple(filter(None, (term.anywhere() for term in self.spec.terms)))
         return replace(self.spec, terms=terms).draws(self.recorded)
 
     @property

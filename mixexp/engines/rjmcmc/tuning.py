@@ -47,7 +47,7 @@ class Tuning(Stored):
 
     @classmethod
     def restored(cls, named: Mapping[str, Any]) -> Tuning:
-        """From a chain's stored state. Format 1 has the gates' masses in other coordinates."""
+        """From a chain's stored state. Older files have the gates' masses in other coordinates."""
         if "masses" not in named:
             return cls(*(named[key] for key in cls.stored_as))
         structure, masses = Structure.from_stored(named), named["masses"].copy()

@@ -49,6 +49,10 @@ class Term(Component, ABC):
         """In the inputs: (draw, row, column)."""
         raise NotImplementedError
 
+    def anywhere(self) -> Term | None:
+        """Its part in what the inputs lead one to expect, averaged over places."""
+        return self if self.moved_by_scenario else None
+
     def reveals(self, rows: Rows) -> bool:
         """Whether sharing it would give these rows away."""
         return False

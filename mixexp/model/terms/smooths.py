@@ -7,7 +7,7 @@ out what they miss. The data set the smooths' size, which is near zero where the
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,8 @@ from .gates import REACH
 # Functions for one input, and for all together.
 SURFACE, ALL_SURFACES = 32, 100
 CURVE, ALL_CURVES = 7, 60
-FEWEST_VALUES = 10  # an input with fewer cannot show a curve
+# An input with fewer cannot show a curve, and a surface would swamp a rare level's contrast.
+FEWEST_VALUES = 10
 BALANCE_SD = 1.5
 
 
@@ -34,11 +35,11 @@ class Smooths(LinearTerm):
     loadings: Array
     offsets: Array
     log_eigenvalues: Array
-    curved: Array  # (column,): whether it has a curve
+    smoothed: Array  # (column,): whether it has a surface and a curve
     harmonics: int  # cosines in each curve
 
     name = prefix = "smooths"
-    stored_as = (*Field.stored_as, "curved", "harmonics")
+    stored_as = (*Field.stored_as, "smoothed", "harmonics")
     # The coefficients, their size, and the log of the curves' size over the surfaces'.
     recorded = ("smooths", "smooth_size", "smooth_balance")
     steps = (0.1, 1.5)
@@ -59,32 +60,39 @@ class Smooths(LinearTerm):
     @classmethod
     def of(cls, rows: Rows, field: Field, curves: bool = True) -> Smooths:
         counts = np.array([len(np.unique(column)) for column in rows.inputs.T])
-        curved = (counts >= FEWEST_VALUES) & curves
-        first = slice(min(SURFACE, ALL_SURFACES // max(1, len(counts))))
+        smoothed = counts >= FEWEST_VALUES
+        among = max(1, int(smoothed.sum()))
+        first = slice(min(SURFACE, ALL_SURFACES // among))
         surface = field.loadings[:, first], field.offsets[first], field.log_eigenvalues[first]
-        harmonics = min(CURVE, ALL_CURVES // max(1, int(curved.sum())))
-        return cls(field.sites, *surface, curved, harmonics)
+        return cls(field.sites, *surface, smoothed, min(CURVE, ALL_CURVES // among) * curves)
+
+    def anywhere(self) -> Smooths:
+        """Each surface averages to zero over the sites."""
+        return replace(self, loadings=0 * self.loadings, offsets=0 * self.offsets)
 
     def start(self, priors: Priors) -> Unknowns:
         values = np.zeros(len(self.spectrum(0.0))), priors.smooths, 0.0
         return dict(zip(self.recorded, values))
 
     def design(self, rows: Rows) -> Array:
-        surfaces = rows.inputs.T[:, None] * self._field.design(rows)
+        surfaces = rows.inputs.T[self.smoothed, None] * self._field.design(rows)
         curves = math.sqrt(2) * np.cos(self._phases(rows)[0])
         return np.vstack([np.empty((0, len(rows))), *surfaces, *curves])
 
     def gradient(self, rows: Rows, unknowns: Unknowns) -> Array:
-        draws, columns, functions = len(unknowns["smooths"]), len(self.curved), len(self.offsets)
-        of_surfaces, of_curves = np.hsplit(unknowns["smooths"], [columns * functions])
-        slopes = of_surfaces.reshape(draws * columns, functions) @ self._field.design(rows)
-        slopes = slopes.reshape(draws, columns, len(rows))
         phases, rates = self._phases(rows)
-        of_curves = of_curves.reshape(draws, *phases.shape[:2]).swapaxes(0, 1)
-        slopes[:, self.curved] -= (of_curves @ (math.sqrt(2) * np.sin(phases) * rates)).swapaxes(
-            0, 1
-        )
-        return slopes.swapaxes(1, 2)
+        draws, columns, functions = len(unknowns["smooths"]), len(phases), len(self.offsets)
+        of_surfaces, of_curves = np.hsplit(unknowns["smooths"], [columns * functions])
+        surfaces, bends = self._field.design(rows), -math.sqrt(2) * np.sin(phases) * rates
+        slopes = np.zeros((draws, *rows.inputs.shape))
+        for column, surface, curve, bend in zip(
+            np.flatnonzero(self.smoothed),
+            np.hsplit(of_surfaces, columns),
+            np.hsplit(of_curves, columns),
+            bends,
+        ):
+            slopes[..., column] = surface @ surfaces + curve @ bend
+        return slopes
 
     def spectrum(self, balance: float) -> Array:
         surfaces, curves = self._spectra
@@ -111,15 +119,15 @@ class Smooths(LinearTerm):
     @cached_property
     def _spectra(self) -> list[Array]:
         """Of all the surfaces and of all the curves, each of length 1."""
-        surfaces = np.tile(np.exp(DECAY_MEAN * self.log_eigenvalues), len(self.curved))
-        curves = np.tile(self._orders**-1.5, int(self.curved.sum()))
+        surfaces = np.tile(np.exp(DECAY_MEAN * self.log_eigenvalues), self.smoothed.sum())
+        curves = np.tile(self._orders**-1.5, self.smoothed.sum())
         return [each / np.linalg.norm(each) for each in (surfaces, curves)]
 
     def _phases(self, rows: Rows) -> tuple[Array, Array]:
-        """The cosines' arguments and their derivatives: each (curved column, cosine, row).
+        """The cosines' arguments and their derivatives: each (smoothed column, cosine, row).
 
         Inputs are squashed as for the gates, so a curve levels off beyond the data.
         """
-        squashed = np.tanh(rows.inputs.T[self.curved, None] / REACH)
+        squashed = np.tanh(rows.inputs.T[self.smoothed, None] / REACH)
         frequencies = 0.5 * np.pi * self._orders[:, None]
         return frequencies * (squashed + 1), frequencies * (1 - squashed**2) / REACH
