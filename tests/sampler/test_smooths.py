@@ -94,3 +94,12 @@ def test_few_rows_soften_only_the_prior_on_the_coordinates():
     for rows, of_place in [(ROWS, [0.5]), (replace(ROWS, places=ROWS.places[:, :0]), [])]:
         scales = Problem(rows, rows.sizes, spec, priors).prior.sharpness_scales
         assert scales.tolist() == [0.45, 0.45, *of_place, 1]
+
+
+@pytest.mark.quick
+def test_a_districts_figure_has_none():
+    districts = np.arange(len(ROWS)) % 25
+    rows = replace(ROWS, inputs=np.column_stack([ROWS.inputs[:, 0], np.sin(districts)]))
+    for groups, smoothed in [(rows.groups, True), (districts[:, None].astype(float), False)]:
+        (term,) = Smooths.chosen(replace(rows, groups=groups), Settings())
+        assert term.smoothed.tolist() == [True, smoothed]

@@ -59,8 +59,7 @@ class Smooths(LinearTerm):
 
     @classmethod
     def of(cls, rows: Rows, field: Field, curves: bool = True) -> Smooths:
-        counts = np.array([len(np.unique(column)) for column in rows.inputs.T])
-        smoothed = counts >= FEWEST_VALUES
+        smoothed = np.array([_suits(column, rows) for column in rows.inputs.T], bool)
         among = max(1, int(smoothed.sum()))
         first = slice(min(SURFACE, ALL_SURFACES // among))
         surface = field.loadings[:, first], field.offsets[first], field.log_eigenvalues[first]
@@ -131,3 +130,11 @@ class Smooths(LinearTerm):
         squashed = np.tanh(rows.inputs.T[self.smoothed, None] / REACH)
         frequencies = 0.5 * np.pi * self._orders[:, None]
         return frequencies * (squashed + 1), frequencies * (1 - squashed**2) / REACH
+
+
+def _suits(column: Array, rows: Rows) -> bool:
+    """A district's figure does not: the districts' own effects already take up what it misses."""
+    return len(np.unique(column)) >= FEWEST_VALUES and all(
+        len(np.unique(np.column_stack([districts, column]), axis=0)) > len(np.unique(districts))
+        for districts in rows.groups.T
+    )
