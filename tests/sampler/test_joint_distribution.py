@@ -259,7 +259,7 @@ def test_a_wrong_prior_on_the_fields_shape_is_caught(name, factors, monkeypatch)
 
 
 def test_the_smooths_keep_the_joint_distribution():
-    assert faults(TRANSITIONS["experts and field"], 400, "smooths") == {}
+    assert faults(TRANSITIONS["experts and field"], 1200, "smooths") == {}
 
 
 @pytest.mark.parametrize(("name", "factors"), [("size", [3, 1]), ("balance squared", [1, 2])])
@@ -270,7 +270,7 @@ def test_a_wrong_prior_on_the_smooths_is_caught(name, factors, monkeypatch):
         return log_prior(self, priors, np.multiply(factors, shape))
 
     monkeypatch.setattr(Smooths, "log_prior", wrong)
-    assert f"smooths' {name}" in faults(TRANSITIONS["experts and field"], 400, "smooths")
+    assert f"smooths' {name}" in faults(TRANSITIONS["experts and field"], 1200, "smooths")
 
 
 def test_a_prior_on_borders_that_ignores_the_rows_is_caught():
