@@ -137,7 +137,7 @@ def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
             State(Structure.from_stored(p), p["coefficients"], {k: p[k] for k in keys})
             for p in parts
         ),
-        tuple(map(Tuning.restored, parts)),
+        tuple(map(Tuning.from_stored, parts)),
         Counter(_under("proposed", values)),
         Counter(_under("accepted", values)),
     )

@@ -46,14 +46,14 @@ class Tuning(Stored):
         return cls(leapfrog_steps, 0.1, np.concatenate(masses))
 
     @classmethod
-    def restored(cls, named: Mapping[str, Any]) -> Tuning:
+    def from_stored(cls, named: Mapping[str, Any]) -> Any:
         """From a chain's stored state. Older files have the gates' masses in other coordinates."""
-        if "masses" not in named:
-            return cls(*(named[key] for key in cls.stored_as))
-        structure, masses = Structure.from_stored(named), named["masses"].copy()
-        masses[: structure.centres.shape[1]] = CENTRE_MASS
-        masses[sum(structure.unit_sizes) :][: len(structure.sharpness)] = SHARPNESS_MASS
-        return cls(named["leaps"], named["step_size"], masses)
+        if "masses" in named:
+            structure, masses = Structure.from_stored(named), named["masses"].copy()
+            masses[: structure.centres.shape[1]] = CENTRE_MASS
+            masses[sum(structure.unit_sizes) :][: len(structure.sharpness)] = SHARPNESS_MASS
+            named = {**named, "paced_masses": masses}
+        return super().from_stored(named)
 
     @classmethod
     def pooled(cls, tunings: Sequence[Tuning]) -> Tuning:
