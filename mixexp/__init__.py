@@ -13,8 +13,9 @@ from .engines.base import Method
 from .errors import Cancelled, Choice, InputError, InputWarning, Stop
 from .fitted import Model
 from .results.areas import Area, Density, Regimes, Response
+from .results.scenarios.allocate import Allocation
 from .results.scenarios.effect import ScenarioEffect
-from .results.scenarios.scenario import OPERATIONS, Change, Scenario
+from .results.scenarios.scenario import OF_FIELDS, OPERATIONS, Change, Scenario
 from .results.validation import Validation
 from .runtime.control import Control, Progress
 from .runtime.pool import stop_workers

@@ -16,7 +16,7 @@ from .data.request import coherent
 from .data.summary import DataSummary
 from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
-from .engines import ENGINES, engine_of, in_force
+from .engines import ENGINES, automatic, engine_of, in_force
 from .engines.base import Unsupported
 from .errors import InputWarning
 from .fitted import Model, sample_and_check
@@ -25,7 +25,7 @@ from .model.specification import ModelSpec
 from .results.outlook import outlook_of
 from .results.validation import Validation
 from .runtime.control import Control, Stopper, Watcher, watching
-from .spec.option import Option
+from .spec.option import Option, tr
 from .spec.settings import OPTIONS, Settings
 from .storage.model_file import read_model
 from .validation.run import FOLD_SWEEPS, cross_validate
@@ -42,7 +42,9 @@ def options() -> dict[str, Option]:
             fixed = each.name in engine.fixed or (each.name == "mixing" and len(engine.methods) < 2)
             return each.applies(settings) and not fixed
 
-        engines = {name: engine.label for name, engine in ENGINES.items()}
+        engines: dict[Any, str] = {name: engine.label for name, engine in ENGINES.items()}
+        # Processing counts them, so Automatic keeps third place whatever engines are added.
+        engines = {**dict(list(engines.items())[:2]), None: tr("Automatic"), **engines}
         choices = engines if each.name == "engine" else each.choices
         return replace(each, applies=applies, choices=choices)
 
@@ -147,7 +149,8 @@ def _prepare(
     settings = coherent(Settings(target, inputs=inputs, **options))
     in_force(settings)  # so that a large layer need not be read to be refused
     training = prepare(data, settings, may_be_positive=_may_be_positive(settings))
-    settings = replace(settings, family=training.encoding.schema.family)
+    engine = settings.engine or automatic(settings, len(training.values))
+    settings = replace(settings, family=training.encoding.schema.family, engine=engine)
     model = ModelSpec.chosen(in_force(settings, training), (), StudentT(), training.basis)
     model.check(training.rows)
     return training, settings

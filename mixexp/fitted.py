@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -22,10 +23,11 @@ from .engines.base import Run
 from .engines.diagnostics import Outlook
 from .errors import InputError
 from .protocol import Array
-from .results import areas, columns, tree
+from .results import areas, columns, summary, tree
 from .results.outlook import outlook_of
 from .results.provisional import with_provisional
 from .results.query import Inspection, Query, Watched
+from .results.scenarios.allocate import Allocation, Terms, allocate
 from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
 from .results.scenarios.scenario import Scenario
 from .results.scenarios.what_if import applied, what_if
@@ -84,7 +86,7 @@ class Model:
     exposure = _fact(lambda s: s.schema.exposure.name if s.schema.exposure else None)
     fields = _fact(lambda s: s.schema.columns_read, "All that it reads, but for coordinates.")
     family = _fact(lambda s: s.schema.family)
-    option = _fact(lambda s: method_of(s.settings).name, "blend, switch or variational.")
+    option = _fact(lambda s: method_of(s.settings).name, "blend, switch, variational or large.")
     seed = _fact(lambda s: s.settings.seed)
     per = _fact(
         lambda s: s.schema.per, "100 for a percentage, N for a rate per N, 1 for an amount."
@@ -92,11 +94,14 @@ class Model:
     crs = _fact(lambda s: s.schema.crs, "That a Table's coordinates must be in. None if unknown.")
 
     quantity = _fact(lambda s: s.schema.quantity, "What the mean is, in a few words.")
+    base = _fact(lambda s: s.schema.base, "Words and pictures give a small rate per this many.")
     relative_risk = _fact(lambda s: s.schema.relative_risk, "If the exposure is expected counts.")
     ratio = _fact(lambda s: link_of(s.schema).ratio, "Such as “odds ratio”. Empty if continuous.")
     has_density = _fact(lambda s: s.has_density, "False for a yes or no, or a class.")
     class_names = _fact(lambda s: s.schema.classes, "`classes` as text, even if they are codes.")
     effects = _fact(lambda s: s.posterior.labels, "Labels for the last axis of `derivative_draws`.")
+    effect_titles = _fact(lambda s: s.posterior.encoding.titles, "The same, with any aliases.")
+    ranges = _fact(lambda s: dict(s.support.seen), "The least and the most of each numeric input.")
     wholes = _fact(lambda s: [w.names for w in s.schema.wholes], "Inputs that add up to 100, or 1.")
 
     shared = _fact(lambda s: s.synopsis is not None, "Whether `share` wrote it, without its rows.")
@@ -148,14 +153,20 @@ class Model:
         state, target = self._state, self._state.schema.target
         if not isinstance(target, ClassField):
             raise InputError(f"This model is of the {self.family} family, so it has no classes.")
-        return Model(
-            state.origin,
-            state.settings,
-            state.run,
-            state.misfits,
-            state.outlook,
-            class_number(target, label),
-        )
+        return self._viewed(state.view(class_number(target, label), state.schema.aliases))
+
+    def with_aliases(self, aliases: Mapping[str, str]) -> Model:
+        """A view whose sentences and charts call some fields by other names. Saving drops them."""
+        named = tuple((str(name), str(alias)) for name, alias in aliases.items() if alias)
+        return self._viewed(self._state.view(self._state.schema.chosen, named))
+
+    def alias(self, name: str) -> str:
+        return self._state.schema.alias(name)
+
+    def _viewed(self, state: State) -> Model:
+        view = copy(self)
+        view._state = state  # noqa: SLF001
+        return view
 
     def inspect(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Inspection:
         """Read the data as `predict` would, and predict nothing."""
@@ -187,6 +198,32 @@ class Model:
         targets, otherwise a difference. p_excess is the probability that it is the higher.
         """
         return columns.estimates(Query(self._state, data, **how))
+
+    def contributions(self, data: Any, **how: Unpack[Watched]) -> dict[str, Array]:
+        """Parts that add up to pred_mean: "baseline", each input by name, and "place"."""
+        return summary.split(Query(self._state, data, **how))
+
+    def summarise(
+        self,
+        data: Any,
+        by: Any,
+        *,
+        weights: str | None = None,
+        changed: Any = None,
+        where: Any = None,
+        per: float | None = None,
+        **how: Unpack[Watched],
+    ) -> dict[str, Array]:
+        """Averages with a row for each group, by default weighted as the fit was.
+
+        `by` is a field, or boundaries as a GeoDataFrame. With `changed`, `where` and `per`, as
+        `what_if` takes them, it also gives each group's change.
+        """
+        return summary.summarise(Query(self._state, data, **how), by, weights, changed, where, per)
+
+    def groups(self, data: Any, by: str, *, as_is: AsIs = (), fix: Fix = ()) -> list[str]:
+        """Each row's group, as `summarise` and `what_if` name it."""
+        return Query(self._state, data, as_is, fix).reader.names(data, by)
 
     def mean_draws(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Array:
         """Draws of the target's mean: (chain, draw, row)."""
@@ -253,10 +290,17 @@ class Model:
         return areas.goal_seek(query, input, goal, row, from_observed)
 
     def apply(
-        self, scenario: Scenario, data: Any, *, where: Any = None, as_is: AsIs = (), fix: Fix = ()
+        self,
+        scenario: Scenario,
+        data: Any,
+        *,
+        where: Any = None,
+        weights: str | None = None,
+        as_is: AsIs = (),
+        fix: Fix = (),
     ) -> dict[str, Array]:
         """The columns that the scenario alters, with their new values."""
-        return applied(Query(self._state, data, as_is, fix), scenario, where)
+        return applied(Query(self._state, data, as_is, fix), scenario, where, weights)
 
     def what_if(
         self,
@@ -268,6 +312,7 @@ class Model:
         per: float | None = None,
         by: str | None = None,
         unit: str | None = None,
+        lower_is_better: bool | None = None,
         **how: Unpack[Watched],
     ) -> Any:
         """The change of the mean in each row, and in total: Σ weight × change / per.
@@ -276,7 +321,45 @@ class Model:
         the exposure, and `per` to the fit's. The result is a ScenarioEffect, or ClassEffects for a
         model of classes.
         """
-        return what_if(Query(self._state, data, **how), changed, where, weights, per, by, unit)
+        query = Query(self._state, data, **how)
+        return what_if(query, changed, where, weights, per, by, unit, lower_is_better)
+
+    def allocate(
+        self,
+        data: Any,
+        input: str,
+        budget: float | None = None,
+        cost: float | str = 1,
+        *,
+        limit: float | str,
+        goal: float | None = None,
+        in_people: bool = False,
+        floor: Any = None,
+        cap: Any = None,
+        whole: bool = False,
+        lower_is_better: bool = True,
+        where: Any = None,
+        weights: str | None = None,
+        per: float | None = None,
+        by: str | None = None,
+        rebalance: Any = None,
+        name: str = "Plan",
+        **how: Unpack[Watched],
+    ) -> Allocation:
+        """The moves of `input` that gain most for `budget`, or that reach `goal` for least.
+
+        Args:
+            cost: Of moving the input by one unit in an area; or `in_people`, by one person.
+            limit: The farthest move, whose sign gives the direction. Either may be a field.
+            goal: The size of the total that is wanted, in the better direction.
+            floor, cap: On the spending in each group of `by`: a number, a field or a dict.
+            whole: Whether each area moves as far as it can, or not at all.
+        """
+        money = budget, goal, cost, bool(in_people), limit, floor, cap, bool(whole)
+        terms = Terms(
+            input, *money, bool(lower_is_better), where, weights, per, by, rebalance, name
+        )
+        return allocate(Query(self._state, data, **how), terms)
 
     def report(
         self,
@@ -284,14 +367,14 @@ class Model:
         data: Any,
         *,
         title: str | None = None,
-        scenarios: Iterable[ScenarioEffect | ClassEffects] = (),
+        scenarios: Iterable[ScenarioEffect | ClassEffects | Allocation] = (),
         validation: Validation | None = None,
         names: str | None = None,
         credit: str = "",
         shapes: Any = None,
         **how: Unpack[Watched],
     ) -> None:
-        """Write one self-contained HTML file. `scenarios` are results of `what_if` on `data`."""
+        """Write one self-contained HTML file. `scenarios` are from `what_if` or `allocate`."""
         from .report.page import Report  # matplotlib is slow to import
 
         report = Report(Query(self._state, data, **how), scenarios, validation, names, shapes)

@@ -1,8 +1,10 @@
 """What a program needs to read its own tables as the engine would, and hand them over."""
 
+from .data.boundaries import assigned
 from .data.cells import is_ambiguous, is_blank
 from .data.cells import name as cell_name
 from .data.findings import FINDINGS, NO_ANSWERS, Answers, Findings, keeping
+from .data.groups import BLANK
 from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
 from .data.limits import MAX_ROWS, require_size
 from .data.names import describe_stand_ins, stand_ins

@@ -76,7 +76,7 @@ def average(
     low, high = np.quantile(means, INTERVAL)
     kept = np.array([effect.column is not None for effect in effects], bool)
     found = Average(
-        effects=posterior.labels,
+        effects=encoding.titles,
         is_contrast=np.array([effect.level is not None for effect in effects], bool),
         input_sd=encoding.effect_steps,
         quantiles=_quantiles(draws, BOX_LEVELS).T,

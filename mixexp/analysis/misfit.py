@@ -93,6 +93,8 @@ def _sum(found: Checked, weights: Array, share: float, ceiling: float) -> Misfit
     size = float(np.abs(found.observed).max()) or 1.0  # so that no units overflow when squared
     errors = weights * (found.observed - found.means) / size
     error = np.sqrt(np.sum((errors - weights * errors.sum()) ** 2))
+    # A wild prediction must not excuse itself.
+    error = min(error, np.linalg.norm(weights * (found.observed - weights @ found.observed) / size))
     # Near 100%, what matters is the shortfall.
     amount = min(weights @ np.abs(found.observed), ceiling - weights @ found.observed)
     least = max(0.05 * amount / size, (0.8 + 2.5 * np.sqrt(1 - share)) * error)

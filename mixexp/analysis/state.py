@@ -16,19 +16,23 @@ from ..data.encoding import Encoding
 from ..data.extent import Extent
 from ..data.fields import ClassField
 from ..data.scaling import Scale
+from ..data.schema import Schema
 from ..data.training import Training
 from ..engines import engine_of, method_of
 from ..engines.base import Run
 from ..engines.diagnostics import NO_OUTLOOK, Diagnostics, Outlook
 from ..errors import InputError
 from ..model.terms.field import Field
-from ..protocol import Array
+from ..protocol import Array, Draws, Rows
 from ..spec.settings import Settings
 from .estimate import Anywhere
 from .posterior import Posterior
 from .prediction import r_squared
-from .support import Support
+from .support import Support, spaced
 from .tree import Split
+
+BASES, LEAST_READABLE = (1000, 100_000, *(10**power for power in range(6, 19, 3))), 0.02
+MOST_PLACES = 20_000  # from which sites are found: more would hold up the first click
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,18 @@ class State:
         misfits: Mapping[str, str],
         outlook: Outlook | None = None,
         chosen: int | None = None,
+        aliases: tuple[tuple[str, str], ...] = (),
     ) -> None:
         """With `chosen`, the results are about the class of that number alone."""
         self.origin, self.settings, self.run, self.misfits = origin, settings, run, misfits
         self.outlook = outlook
         self.synopsis = origin if isinstance(origin, Synopsis) else None
-        encoding = origin.encoding
+        schema = replace(origin.encoding.schema, aliases=aliases)
         draws: Any = run.draws
         if chosen is not None:
-            encoding = replace(encoding, schema=encoding.schema.of_class(chosen))
-            draws = draws.of_class(chosen)
+            schema, draws = schema.of_class(chosen), draws.of_class(chosen)
+        schema = replace(schema, base=_base(schema, draws, len(origin.encoding.columns)))
+        encoding = replace(origin.encoding, schema=schema)
         self.schema, self.posterior = encoding.schema, Posterior(draws, encoding)
         target = self.schema.target
         # Set only where the means have an axis of classes.
@@ -76,12 +82,13 @@ class State:
         self.has_density = not (self.schema.classes or self.schema.yes_or_no)
         self._view = 0 if chosen is None else chosen + 1
 
+    def view(self, chosen: int | None, aliases: tuple[tuple[str, str], ...]) -> State:
+        return State(
+            self.origin, self.settings, self.run, self.misfits, self.outlook, chosen, aliases
+        )
+
     def of_each_class(self) -> list[State]:
-        numbers = range(len(self.schema.classes))
-        return [
-            State(self.origin, self.settings, self.run, self.misfits, self.outlook, number)
-            for number in numbers
-        ]
+        return [self.view(n, self.schema.aliases) for n in range(len(self.schema.classes))]
 
     @property
     def training(self) -> Training:
@@ -124,7 +131,7 @@ class State:
         if self.synopsis:
             return self.synopsis.sites
         places = self.training.rows.places
-        sites = Field.covering(places).sites
+        sites = Field.covering(places[spaced(len(places), MOST_PLACES)]).sites
         return sites if len(sites) else np.zeros((1, places.shape[1]))
 
     @cached_property
@@ -183,3 +190,13 @@ class State:
         return State(
             synopsis, self.settings, run, self.misfits, self.outlook and self.outlook.without_rows()
         )
+
+
+def _base(schema: Schema, draws: Draws, columns: int) -> int:
+    """One for all of a model's results, which suits the rate of a typical area."""
+    rate = schema.kind.probability or (schema.exposure and not schema.relative_risk)
+    if not rate or schema.classes:
+        return 1
+    typical = Rows(np.zeros((1, columns)), np.zeros((1, 2 * schema.spatial)), np.ones(1))
+    mean = float(np.median(draws.mean(typical)))
+    return 1 if mean >= LEAST_READABLE else next((b for b in BASES if mean * b >= 1), BASES[-1])

@@ -114,6 +114,16 @@ class Totals:
     def shown(self) -> Total:
         return self.average if self.measure.averaged else self.total
 
+    @property
+    def levels(self) -> tuple[float, float]:
+        """The mean before and after, weighted as `average` is."""
+        return self.averaged(self.areas["before"]), self.averaged(self.areas["after"])
+
+    def averaged(self, column: Array) -> float:
+        """Over the changed areas that are counted."""
+        factors = self.factors[self.counted]
+        return float(factors @ column[self.counted] / factors.sum()) if factors.any() else np.nan
+
     def ranking(self, lower_is_better: bool = True) -> Array:
         """The positions of the rows counted, with the greatest expected gain first."""
         rows = np.flatnonzero(self.counted)
@@ -158,7 +168,7 @@ def work_out(
     factors = question.weights / measure.per
 
     summary = np.where(known, 0.0, np.full((4, count), np.nan))
-    means = np.empty((2, len(moving)))
+    means, levels = np.empty((2, len(moving))), np.full((2, count), np.nan)
     sums = np.zeros((len(names), np.prod(posterior.draws.shape)))
     for block, rows in posterior.blocks(before[moving], 2, control, "Working out the scenario"):
         positions = moving[block]
@@ -166,7 +176,9 @@ def work_out(
         old, new = (
             by_row(posterior.encoding.target.restore(posterior.draws.mean(r))) for r in both
         )
-        changes = posterior.limited(new) - posterior.limited(old)
+        start = posterior.limited(old)
+        changes = posterior.limited(new) - start
+        levels[:, positions] = start.mean(axis=1)
         summary[0, positions] = changes.mean(axis=1)
         summary[1:3, positions] = np.quantile(changes, INTERVAL, axis=1)
         summary[3, positions] = np.mean(changes < 0, axis=1)
@@ -191,12 +203,13 @@ def work_out(
     groups = (
         zip(names, sums.reshape(-1, *posterior.draws.shape), counted) if question.groups else ()
     )
+    levels[1] += summary[0]
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
     totals = Totals(
         measure,
         total_draws.reshape(posterior.draws.shape),
         {name: Total.of(draws, rows) for name, draws, rows in groups},
-        {**areas, "contribution": summary[0] * factors},
+        {**areas, "contribution": summary[0] * factors, "before": levels[0], "after": levels[1]},
         flags,
         question.altered,
         question.left_out,

@@ -93,6 +93,11 @@ class Encoding:
         return list_effects(self.schema)
 
     @property
+    def titles(self) -> list[str]:
+        """The effects' labels, with the fields' aliases."""
+        return [replace(e, field=self.schema.alias(e.field)).label for e in self.effects]
+
+    @property
     def effect_steps(self) -> Array:
         """Steps that make effects comparable: an input's sd, 1 for a contrast, NaN if dropped."""
         steps = np.full(len(self.effects), np.nan)

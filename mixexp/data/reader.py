@@ -53,6 +53,7 @@ class Reader:
         self._fitted = fitted
         self.schema, self._encoding, self._extent = encoding.schema, encoding, extent
         self.findings = Findings(answers.over(self.schema.answers))
+        self.given: dict[str, Any] = {}  # columns that the question made, as if the data had them
 
     def read(self, data: Any, *, changed: bool = False) -> Reading:
         """`changed` data is a scenario's, whose inputs were moved on purpose."""
@@ -103,6 +104,8 @@ class Reader:
 
     def numbers(self, data: Any, name: str, role: str) -> Array:
         """A numeric field, read as the fit read it if it did."""
+        if name in self.given:
+            return np.array(self.given[name])
         schema, table = self.schema, read_fields(self.schema, data, [name])
         table = text.without_flags(table, [name], self.findings, sure=True)
         fitted = [f for f in (schema.size, *schema.fields) if isinstance(f, NumberField)]
@@ -123,6 +126,8 @@ class Reader:
 
     def names(self, data: Any, name: str) -> list[str]:
         """A field that groups the rows, with one spelling for each group."""
+        if name in self.given:
+            return list(self.given[name])
         table = read_columns(data, [name])
         text.require_decoded(name, table, self.findings)
         names = read_names(table, name)

@@ -74,6 +74,8 @@ class Schema:
     zeros_shown: bool = False  # whether the target's zeros are given, so that "<5" is above zero
     margin: NumberField | None = None  # the target's published margin of error
     chosen: int | None = None  # the class that a view of a model is about; never saved
+    aliases: tuple[tuple[str, str], ...] = ()  # what results call some fields; never saved
+    base: int = 1  # words and pictures give a small rate as so many per this; never saved
 
     @property
     def kind(self) -> Family:
@@ -101,6 +103,9 @@ class Schema:
             "as_is": self.answers.as_is,
             "fix": self.answers.fix,
         }
+
+    def alias(self, name: str) -> str:
+        return dict(self.aliases).get(name, name)
 
     def of_class(self, number: int) -> Schema:
         """The target becomes whether a row is in that class."""
@@ -139,20 +144,20 @@ class Schema:
     def event(self) -> str:
         """What a target of yes or no says of a row."""
         if isinstance(self.target, ClassField) and self.chosen is not None:
-            return f"{self.target.name} is {self.target.levels[self.chosen]}"
-        return f"{self.target.name} is 1"
+            return f"{self.alias(self.target.name)} is {self.target.levels[self.chosen]}"
+        return f"{self.alias(self.target.name)} is 1"
 
     @property
     def quantity(self) -> str:
         """What the mean is, for a label."""
-        name = self.target.name
+        name = self.alias(self.target.name)
         if self.chosen is not None:
             return f"probability that {self.event}"
         if self.kind.probability:
             return f"probability of {'each class of ' * bool(self.classes)}{name}"
         if self.relative_risk:
             return f"relative risk of {name}"
-        return f"{name} per unit of {self.exposure.name}" if self.exposure else name
+        return f"{name} per unit of {self.alias(self.exposure.name)}" if self.exposure else name
 
     @property
     def subject(self) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..runtime.control import Control
 from ..spec.settings import Settings
-from . import rjmcmc, variational
+from . import large, rjmcmc, variational
 from .base import Engine, Method, Run
 
 if TYPE_CHECKING:  # a worker would wait for the checks of the data to be imported
@@ -17,10 +17,19 @@ if TYPE_CHECKING:  # a worker would wait for the checks of the data to be import
 ENGINES = {  # new ones last: Processing counts
     "rjmcmc": rjmcmc.ENGINE,
     "variational": variational.ENGINE,
+    "large": large.ENGINE,
 }
+LARGE_ROWS = 5000  # from here on, sampling takes several minutes and seldom converges
+
+
+def automatic(settings: Settings, rows: int) -> str:
+    """The engine for so many rows, where none is asked for."""
+    return "large" if rows >= LARGE_ROWS and settings.mixing != "switch" else "rjmcmc"
 
 
 def engine_of(settings: Settings) -> Engine:
+    if settings.engine is None:  # until the rows are counted
+        return ENGINES["rjmcmc"]
     if not isinstance(settings.engine, str) or settings.engine not in ENGINES:
         raise InputError(f"Set engine to one of {', '.join(ENGINES)}, not {settings.engine!r}.")
     return ENGINES[settings.engine]

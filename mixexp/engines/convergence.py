@@ -67,11 +67,11 @@ def assess(draws: Draws, rows: Rows, check: Callable[[], None] = carry_on) -> Co
         ChainStatistics(1.0, chains * length, chains * length, 1.0),
     )
     return Convergence(
-        _summarise(np.hstack(predictions)), _summarise(judged) if judged.size else exact
+        summarise(np.hstack(predictions)), summarise(judged) if judged.size else exact
     )
 
 
-def _summarise(statistics: Array) -> ChainStatistics:
+def summarise(statistics: Array) -> ChainStatistics:
     # A series that is stuck or not finite has no statistics, and counts as failing.
     rhat = np.where(np.isnan(statistics[0]), np.inf, statistics[0])
     ess = np.nan_to_num(statistics[1:])

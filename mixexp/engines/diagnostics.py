@@ -61,6 +61,9 @@ class Diagnostics(ABC):
     outlook: Outlook | None = field(default=None, init=False, repr=False)
 
     approximate: ClassVar[bool]  # whether the intervals stay approximate however long it runs
+    # If so, what its results are marked with, and what its verdict adds.
+    label: ClassVar[str] = APPROXIMATE
+    aside: ClassVar[str] = "Its intervals are approximate, and can be too narrow."
     rule: ClassVar[str]
 
     def with_checks(self: Self, misfits: Mapping[str, str], outlook: Outlook | None = None) -> Self:
@@ -81,7 +84,7 @@ class Diagnostics(ABC):
     def caveat(self) -> str:
         """A label for anything that shows this fit's results; empty if none is needed."""
         warning = PREVIEW if self.preview else UNCONVERGED * (not self.converged)
-        labels = warning, MISFIT * ("sum" in self.misfits), APPROXIMATE * self.approximate
+        labels = warning, MISFIT * ("sum" in self.misfits), self.label * self.approximate
         return ". ".join(filter(None, labels))
 
     @property
@@ -93,10 +96,10 @@ class Diagnostics(ABC):
                 "Continue the fit before you rely on them."
             ]
         elif self.converged:
-            parts = [f"The fit converged after {self.sweeps:,} sweeps: {self._reason}."]
+            parts = [f"The fit converged: {self._reason}."]
         else:
-            parts = [f"The fit has not converged after {self.sweeps:,} sweeps: {self._reason}."]
-        parts[0] += " Its intervals are approximate, and can be too narrow." * self.approximate
+            parts = [f"The fit has not converged: {self._reason}."]
+        parts[0] += f" {self.aside}" * self.approximate
         if not (self.preview or self.converged):
             outlook = self.outlook or NO_OUTLOOK
             advice = [*outlook.advice, *[SAMPLE] * (self.approximate and not self.outlook)]

@@ -14,6 +14,7 @@ from .terms.gates import Gates, gate_shares
 
 # These hold every draw's experts end to end; all other arrays start with (chain, draw).
 PER_EXPERT = ("centres", "levels", "coefficients")
+HELD = 4  # draws in the average run
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,26 @@ class Predictor:
         names = [name for name in PER_EXPERT if name in arrays]
         if any(len(arrays[name]) != counts.sum() for name in names):
             raise ValueError("The experts' parameters do not match their number.")
-        self._unknowns = {
-            name: arrays[name].reshape(counts.size, *arrays[name].shape[2:]).astype(float)
+        by_draw = {
+            name: arrays[name].reshape(counts.size, *arrays[name].shape[2:])
             for name in ("sharpness", *(name for term in spec.terms for name in term.recorded))
         }
+        self._unknowns = {"sharpness": by_draw["sharpness"].astype(float)}
+        for term in spec.terms:
+            self._unknowns.update(term.prepared(by_draw))
         # Draws with the same number of experts are evaluated together, without padding.
         firsts = np.cumsum(counts) - counts
-        self._groups: list[tuple[Array, dict[str, Array]]] = []
+        self._groups: list[tuple[Array, dict[str, Array], bool]] = []
         for count in np.unique(counts):
             draws = np.flatnonzero(counts == count)
             members = firsts[draws, None] + np.arange(count)
-            self._groups.append((draws, {n: arrays[n][members].astype(float) for n in names}))
+            centres = arrays["centres"][members].reshape(len(draws), -1)
+            moved = np.diff(np.hstack([centres, by_draw["sharpness"][draws]]), axis=0).any(axis=1)
+            # Where gates hold still for runs of draws, each run needs its shares only once.
+            held = bool(len(draws) >= HELD * (1 + moved.sum()))
+            for run in np.split(np.arange(len(draws)), 1 + np.flatnonzero(moved & held)):
+                experts = {name: arrays[name][members[run]].astype(float) for name in names}
+                self._groups.append((draws[run], experts, held))
 
     def mean(self, rows: Rows) -> Array:
         mean = self._other_terms(rows)
@@ -105,13 +115,18 @@ class Predictor:
         """Cache-sized batches of draws, with their shares (draw, expert, row)."""
         gates = self.spec.gates
         variables, owners = gates.variables(rows), gates.width_owners(rows)
-        for draws, experts in self._groups:
+        for draws, experts, held in self._groups:
             width = max(experts["centres"].shape[1], len(variables))
+            precisions = self._unknowns["sharpness"][draws][:, None, owners] ** 2
             for batch in row_blocks(len(draws), len(rows) * width, limit=60_000):
                 chosen = {name: values[batch] for name, values in experts.items()}
-                precisions = self._unknowns["sharpness"][draws[batch]][:, None, owners] ** 2
-                shares = gate_shares(chosen["centres"], precisions, variables, gates.radial)
-                yield draws[batch], chosen, precisions, shares
+                if not (held and batch.start):
+                    own = slice(1) if held else batch
+                    shares = gate_shares(
+                        experts["centres"][own], precisions[own], variables, gates.radial
+                    )
+                each = np.broadcast_to(shares, (batch.stop - batch.start, *shares.shape[1:]))
+                yield draws[batch], chosen, precisions[batch], each
 
     def _by_chain(self, values: Array) -> Array:
         return values.reshape(*self.shape, *values.shape[1:])

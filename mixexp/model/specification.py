@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import InputError
 from ..protocol import Array, Basis, Draws, Rows
@@ -32,6 +32,10 @@ class ModelSpec(PredictorSpec):
     def draws(self, recorded: Sequence[Mapping[str, Array]]) -> Draws:
         """From the recorded arrays of each predictor."""
         return self.likelihood.draws([Predictor(arrays, self) for arrays in recorded])
+
+    def anywhere(self) -> ModelSpec:
+        """With each term's part in what the inputs lead one to expect, wherever an area is."""
+        return replace(self, terms=tuple(filter(None, (term.anywhere() for term in self.terms))))
 
     def check(self, rows: Rows) -> None:
         if self.gates.on == "location" and not rows.places.size:

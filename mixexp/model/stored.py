@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
+from ..protocol import Array
+
 
 class Stored:
     # One for each field, in order. They are the file's format, so they outlast any renaming.
@@ -26,3 +30,12 @@ class Component(Stored):
     prefix: ClassVar[str] = ""  # of its fields' keys
     recorded: ClassVar[tuple[str, ...]] = ()  # the unknowns that each draw keeps
     latent: ClassVar[tuple[str, ...]] = ()  # those that only continuing a chain needs
+
+
+def prefixed(prefix: str, named: Mapping[str, Any]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": np.asarray(value) for name, value in named.items()}
+
+
+def under(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:
+    start = f"{prefix}."
+    return {name.removeprefix(start): named[name] for name in named if name.startswith(start)}

@@ -19,10 +19,11 @@ from matplotlib.transforms import blended_transform_factory
 from ..analysis.prediction import CLEAR
 from ..protocol import Array
 from ..results.areas import Area
+from ..wording.numbers import per
 from .fonts import families
 from .theme import LIGHT, Theme, wrapped
 
-KEY = "Box: quartiles and median. Whiskers: 10% and 90%."
+KEY = "Box: quartiles and median. Whiskers: 90% interval."
 KEY_HEIGHT = 0.52  # inches
 LABEL_WIDTH = 38  # characters
 LONG = 15  # with more inputs the chart scrolls, so its scale is repeated at the top
@@ -55,11 +56,13 @@ def area_figure(
 
 def values_sentence(area: Area) -> str:
     """With a line each for the area itself and for areas like it, if it has its own estimate."""
-    width = area.pred_hi - area.pred_lo
+    base, target = area.base, area.target + f",{per(area.base)}" * (area.base != 1)
+    width = (area.pred_hi - area.pred_lo) * base
     # Two figures of the interval's width are all that the model can tell apart.
     decimals = int(np.clip(1 - np.floor(np.log10(width)), 0, 15)) if width > 0 else 2
 
     def span(mean: float, low: float, high: float, of: str = "") -> str:
+        mean, low, high = mean * base, low * base, high * base
         return (
             f"{mean:,.{decimals}f} (90% interval{of} {low:,.{decimals}f} to {high:,.{decimals}f})"
         )
@@ -67,12 +70,12 @@ def values_sentence(area: Area) -> str:
     observed = area.bounds or "missing"
     if np.isfinite(area.observed):
         yes = "yes" if area.observed else "no"
-        observed = yes if area.yes_or_no else f"{area.observed:,.{decimals}f}"
+        observed = yes if area.yes_or_no else f"{area.observed * base:,.{decimals}f}"
     predicted = span(area.pred_mean, area.pred_lo, area.pred_hi, " of the mean")
     if (own := area.own) is None:
-        return f"For {area.target}: observed {observed}, predicted {predicted}"
+        return f"For {target}: observed {observed}, predicted {predicted}"
     return (
-        f"For {area.target}:\n"
+        f"For {target}:\n"
         f"This area: observed {observed}, estimated {span(own.est_mean, own.est_lo, own.est_hi)}\n"
         f"Areas like it: predicted {predicted}\n{area.about_excess}"
     )
@@ -93,7 +96,14 @@ def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> 
     figure.set_layout_engine(_margins(area, per_sd))
     axes = figure.add_subplot()
     theme.style_axes(axes)
-    _draw_boxes(axes, scaled_quantiles(area, per_sd), area.probability_positive, theme)
+    # The whiskers clear zero just when the direction is clear.
+    boxes = np.column_stack([area.interval[:, 0], area.quantiles[:, 1:4], area.interval[:, 1]])
+    _draw_boxes(
+        axes,
+        area.base * boxes * (area.input_sd[:, None] if per_sd else 1),
+        area.probability_positive,
+        theme,
+    )
     count = len(area.effects)
     axes.set_yticks(range(count), _labels(area), **theme.plain())
     axes.set_ylim(count - 0.5, -0.5)
@@ -129,7 +139,8 @@ def text_width(text: str, size: float) -> float:
 
 def _axis_label(area: Area, per_sd: bool) -> str:
     step = "standard deviation" if per_sd else "unit"
-    label = f"Change in predicted {area.target} per {step} of the input"
+    unit = f" (in cases{per(area.base)})" * (area.base != 1)
+    label = f"Change in predicted {area.target}{unit} per {step} of the input"
     if area.is_contrast.any():
         label += ", or between two levels of a category"
     return wrapped(f"{label}. {area.about_wholes}" if area.about_wholes else label, 76)

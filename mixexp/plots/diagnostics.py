@@ -29,7 +29,8 @@ def diagnostics_figure(diagnostics: Diagnostics, *, theme: Theme = LIGHT) -> Fig
 def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) -> None:
     figure.set_facecolor(theme.background)
     figure.set_layout_engine("constrained", w_pad=0.12, h_pad=0.06)
-    columns = figure.add_gridspec(1, 2, width_ratios=[3, 2])
+    moves = bool(diagnostics.acceptance)  # without any, the number of experts is fixed
+    columns = figure.add_gridspec(1, 1 + moves, width_ratios=[3, 2][: 1 + moves])
     scored = getattr(diagnostics, "scored", None)  # of an engine that searches over trees
     of_trees = scored is not None
     left = columns[0].subgridspec(of_trees + len(diagnostics.traces), 1)
@@ -45,6 +46,8 @@ def draw_diagnostics(figure: Figure, diagnostics: Diagnostics, *, theme: Theme) 
         axes.tick_params(labelbottom=False)
     axes.tick_params(labelbottom=True)
     axes.set_xlabel("Draw (one colour for each chain)", **theme.plain())
+    if not moves:
+        return
 
     right = columns[1].subgridspec(2, 1, height_ratios=[2, 3])
     axes = _panel(figure.add_subplot(right[0]), "Posterior of the number of experts", theme)

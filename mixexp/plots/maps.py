@@ -53,11 +53,21 @@ class Basemap:
             low, high = np.nanmin(like), np.nanmax(like)
         return self._scaled(values, ScalarMappable(Normalize(low, high), SEQUENTIAL), None)
 
-    def changes(self, values: Array, muted: Array, like: Array) -> Figure:
-        """Centred on zero."""
+    def changes(self, values: Array, muted: Array, like: Array, sign: int = 1) -> Figure:
+        """Centred on zero. With a `sign` of -1, rises are blue."""
         sizes = np.abs(like[np.isfinite(like)])
         reach = (np.quantile(sizes, 1 - TRIMMED) if len(sizes) else 0) or 1
-        return self._scaled(values, ScalarMappable(Normalize(-reach, reach), DIVERGING), muted)
+        colours = DIVERGING if sign > 0 else DIVERGING.reversed()
+        return self._scaled(values, ScalarMappable(Normalize(-reach, reach), colours), muted)
+
+    def mark(self, figure: Figure, rows: Array, hatch: str, marker: str) -> None:
+        """Over the colours of a map that this made, which stay as they are."""
+        paths = [path for path, marked in zip(self._paths, rows[self._filled]) if marked]
+        style: Any = {"facecolors": "none", "edgecolors": LIGHT.text, "linewidths": 0, "gid": hatch}
+        figure.axes[0].add_collection(PathCollection(paths, hatch=hatch, **style), autolim=False)
+        x, y = self._points[rows[self._dotted]].T
+        size = float(np.clip(3000 / len(rows), 0.2, 14))
+        figure.axes[0].scatter(x, y, s=size, c=LIGHT.text, marker=marker, linewidths=size / 20)
 
     def ratios(self, values: Array, muted: Array) -> Figure:
         """Centred on 1, with a half as far from it as a double."""

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..results.areas import Response
+from ..wording.numbers import per
 from .theme import LIGHT, Theme, wrapped
 
 
@@ -20,6 +24,10 @@ def response_figure(response: Response, title: str = "", *, theme: Theme = LIGHT
 
 
 def draw_response(figure: Figure, response: Response, *, theme: Theme) -> None:
+    scaled: Any = {
+        key: getattr(response, key) * response.base for key in ("mean", "lo", "hi", "observed")
+    }
+    response = replace(response, target=response.target + per(response.base), **scaled)
     axes = theme.only_axes(figure)
     theme.style_axes(axes)
     (_draw_levels if response.levels else _draw_curve)(axes, response, theme)

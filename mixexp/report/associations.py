@@ -11,7 +11,7 @@ from ..protocol import Array
 from ..results.areas import Area, Regimes
 from ..results.tree import Outline
 from ..wording.areas import ratio_figures, ratio_labels
-from ..wording.numbers import rounded, within
+from ..wording.numbers import per, rounded, within
 from .markup import Html, interval_bar, picture, swatch, table, tag
 
 MAPPED = 3
@@ -28,7 +28,8 @@ def associations(
     subject: str, average: Area, weights: str | None, local: dict[str, Array], basemap: Basemap
 ) -> Html:
     order, steps = _strongest_first(average), average.input_sd
-    middle, (low, high) = average.quantiles[:, 2] * steps, average.interval.T * steps
+    units = steps * average.base
+    middle, (low, high) = average.quantiles[:, 2] * units, average.interval.T * units
     span = min(0, low[order].min()), max(0, high[order].max())
     positive = local["p_positive"][np.isfinite(local["p_positive"]).any(axis=1)]
     width = float(np.median((high - low)[order]))
@@ -44,16 +45,16 @@ def associations(
         )
         for i in order
     ]
-    header = ("Input", "Step", "Difference", "90% interval", "", "Areas clearly lower",
-              "Areas clearly higher")  # fmt: skip
+    header = ("Input", "Step", f"Difference{per(average.base)}", "90% interval", "",
+              "Areas clearly lower", "Areas clearly higher")  # fmt: skip
     clear = np.maximum(local["p_positive"], 1 - local["p_positive"]) >= CLEAR
     mapped = [i for i in order if clear[:, i].any()][:MAPPED] if basemap else []
-    sizes = local["median"] * steps
+    sizes = local["median"] * units
     maps = [
         picture(
             basemap.changes(sizes[:, i], ~clear[:, i], sizes[:, mapped]),
             average.effects[i],
-            "Difference for one step. Grey is unclear.",
+            f"Difference{per(average.base)} for one step. Grey is unclear.",
         )
         for i in mapped
     ]
@@ -96,7 +97,7 @@ def regimes_section(regimes: Regimes | None, average: Area, basemap: Basemap) ->
     heading = tag("h3", "Do the same associations hold everywhere?"), tag("p", regimes.sentence)
     if regimes.count == 1:
         return tag("section", *heading)
-    slopes = regimes.slopes * average.input_sd
+    slopes = regimes.slopes * average.input_sd * average.base
     gaps = np.ptp(slopes, axis=0)
     shown = np.argsort(-gaps)[: min(REGIME_INPUTS, np.isfinite(gaps).sum())]
     numbers = range(1, regimes.count + 1)
@@ -111,7 +112,11 @@ def regimes_section(regimes: Regimes | None, average: Area, basemap: Basemap) ->
         tag(
             "div.split",
             picture(basemap.classes(regimes.regime), "Regimes") if basemap else "",
-            tag("div", tag("h4", "What one step goes with"), table(["Regime", *header], rows)),
+            tag(
+                "div",
+                tag("h4", f"What one step goes with{per(average.base)}"),
+                table(["Regime", *header], rows),
+            ),
         ),
     )
 

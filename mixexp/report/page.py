@@ -24,6 +24,7 @@ from ..plots.maps import Basemap
 from ..protocol import Array
 from ..results.areas import area_of, own_estimates, read_group, regimes_of
 from ..results.query import Query
+from ..results.scenarios.allocate import Allocation
 from ..results.scenarios.effect import ClassEffects, ScenarioEffect
 from ..results.tree import best_tree
 from ..results.validation import Validation
@@ -31,7 +32,7 @@ from ..runtime.control import Control
 from ..wording.numbers import counted, far_caveat, with_caveat
 from .associations import associations, regimes_section, tree_section
 from .markup import Html, bullets, tag
-from .pattern import excess_section, pattern_section
+from .pattern import excess_section, pattern_section, why_section
 from .scenarios import card, comparisons, scenarios_section
 from .style import STYLE
 from .trust import NOT_VALIDATED, data_section, trust_section
@@ -47,7 +48,7 @@ class Report:
     def __init__(
         self,
         query: Query,
-        scenarios: Iterable[ScenarioEffect | ClassEffects],
+        scenarios: Iterable[ScenarioEffect | ClassEffects | Allocation],
         validation: Validation | None,
         names: str | None,
         shapes: Any,
@@ -55,7 +56,7 @@ class Report:
         self.query, self.state, self.validation = query, query.state, validation
         self.effects = [
             effect
-            for each in scenarios
+            for each in (s.effect if isinstance(s, Allocation) else s for s in scenarios)
             for effect in (each.effects if isinstance(each, ClassEffects) else [each])
         ]
         reading = query.read(quietly=True)
@@ -66,7 +67,7 @@ class Report:
         self.group = read_group(query, reading, None, None)
 
     def write(self, path: Path, title: str | None, credit: str) -> None:
-        title = title or f"Understanding {self.state.schema.target.name}"
+        title = title or f"Understanding {self.state.schema.alias(self.state.schema.target.name)}"
         made = f"Made with Spatial What-If on {date.today().isoformat()}."
         head = tag(
             "head",
@@ -105,7 +106,7 @@ class Report:
 
     def _header(self, title: str) -> Html:
         schema, diagnostics, count = self.state.schema, self.state.diagnostics, len(self.values)
-        scope = f"{schema.target.name} in {counted(count)}, "
+        scope = f"{schema.alias(schema.target.name)} in {counted(count)}, "
         scope += f"from {counted(len(schema.inputs), 'input')}." if schema.inputs else "smoothed."
         if lost := int(np.sum(~self.values.predictable)):
             scope += f" There is no prediction for {counted(lost)}, left white on the maps."
@@ -154,6 +155,7 @@ class Report:
             lambda: scenarios_section(effects, self.names, self.maps),
             lambda: pattern_section(schema, state.r_squared, observed, predicted, own, self.maps),
             lambda: excess_section(schema, own, observed - predicted, self.names, self.maps),
+            lambda: why_section(state, self.values, predicted, self.names),
             lambda: Html("".join(parts)),
             lambda: tree_section(best_tree(state)),
             lambda: trust_section(diagnostics, validation),
@@ -169,7 +171,13 @@ class Report:
         average = area_of(view, self.group, "", control.part(0.45, 0.7))
         regimes = regimes_of(view, self.values, "", control.part(0.7, 0.85))
         control.report("Drawing", 0.85)
-        sections = associations(view.schema.subject, average, self.group.weights, local, self.maps)
+        sections = associations(
+            view.schema.subject,
+            average,
+            self.group.weights and view.schema.alias(self.group.weights),
+            local,
+            self.maps,
+        )
         sentence = with_caveat(average.sentence, average.caveat)
         return sentence, Html(sections + regimes_section(regimes, average, self.maps))
 

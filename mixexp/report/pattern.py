@@ -6,17 +6,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis.contributions import contributions
 from ..analysis.estimate import Estimate, by_ratio
 from ..analysis.prediction import CLEAR
-from ..data.schema import Schema
+from ..analysis.state import State
+from ..data.schema import Schema, Values
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..protocol import Array
+from ..runtime.control import Control
 from ..wording.areas import baseline, excess_figures
-from ..wording.numbers import chance, counted, within
+from ..wording.numbers import chance, counted, per, within
 from .markup import Html, picture, swatch, table, tag
 
 LIKE_IT, EXPECTED = "Areas like it", "Expected by the model, from the inputs and the place."
-LISTED = 10
+LISTED, EXPLAINED = 10, 5
 
 Columns = dict[str, Array]
 
@@ -31,7 +34,7 @@ def pattern_section(
 ) -> Html:
     """`observed` and `predicted` are on the mean's scale, and `own` is from `estimate`."""
     labelled = bool(schema.classes) or schema.yes_or_no
-    subject = schema.target.name if labelled else schema.subject
+    subject = schema.alias(schema.target.name) if labelled else schema.subject
     fit = (
         f"The model accounts for {max(r_squared, 0):.0%} of the variation in {subject} "
         "among the areas that it was fitted to. It will do less well on others."
@@ -39,8 +42,12 @@ def pattern_section(
     if schema.classes:
         parts = _classes(schema.classes, observed, predicted, maps)
     else:
-        parts = [tag("div.maps", *_amounts(observed, predicted, own, maps))] if maps else []
-    return tag("section", tag("h2", f"The pattern of {subject}"), tag("p", fit), *parts)
+        own = own and {"est_mean": own["est_mean"] * schema.base}
+        shown = _amounts(observed * schema.base, predicted * schema.base, own, maps) if maps else []
+        parts = [tag("div.maps", *shown)] if shown else []
+    return tag(
+        "section", tag("h2", f"The pattern of {subject}{per(schema.base)}"), tag("p", fit), *parts
+    )
 
 
 def _amounts(observed: Array, predicted: Array, own: Columns | None, maps: Basemap) -> list[Html]:
@@ -75,19 +82,25 @@ def excess_section(
     )
     pictures = []
     if maps:
-        excess, unclear = own["excess"], ~(above | below)
+        excess, unclear = own["excess"] * (1 if ratio else schema.base), ~(above | below)
         figure = maps.ratios(excess, unclear) if ratio else maps.changes(excess, unclear, excess)
         caption = f"As a {'ratio' if ratio else 'difference'}. Grey is unclear."
         pictures = [picture(figure, "This area's excess", caption)]
-        pictures += [_residuals(errors, maps)] if np.isfinite(errors).any() else []
+        pictures += [_residuals(errors * schema.base, maps)] if np.isfinite(errors).any() else []
     highest = [row for row in np.argsort(-own["excess"]) if above[row]][:LISTED]
     rows = []
     for row in highest:
         each = Estimate(**{name: column[row] for name, column in own.items()})
         size, low, high = excess_figures(schema, each)
-        mean = within(each.est_mean, each.est_hi - each.est_lo)
+        mean = within(each.est_mean * schema.base, (each.est_hi - each.est_lo) * schema.base)
         rows.append((names[row], mean, size, f"{low} to {high}", chance(each.p_excess)))
-    header = ("Highest excess", "Own estimate", "Excess", "90% interval", "Chance of an excess")
+    header = (
+        "Highest excess",
+        f"Own estimate{per(schema.base)}",
+        "Excess",
+        "90% interval",
+        "Chance of an excess",
+    )
     title = (
         "More than its inputs would lead one to expect" if schema.inputs else "Areas that stand out"
     )
@@ -97,6 +110,30 @@ def excess_section(
         tag("p", words),
         tag("div.maps", *pictures),
         table(header, rows) if rows else "",
+    )
+
+
+def why_section(state: State, values: Values, predicted: Array, names: Sequence[str]) -> Html:
+    schema = state.schema
+    if schema.classes or not schema.inputs:
+        return Html()
+    highest = np.argsort(-predicted)[: min(EXPLAINED, np.isfinite(predicted).sum())]
+    parts = schema.base * contributions(state.posterior, state.anywhere, values[highest], Control())
+    width, inputs = float(np.abs(parts[1:]).max()), parts[1:-1]
+    labels = ["A typical area", *(schema.alias(each.name) for each in schema.inputs), "Where it is"]
+    order = [0, *(1 + np.argsort(-np.abs(inputs).sum(axis=1))), -1]
+    rows = [(labels[n], *(within(v, width, signed=n != 0) for v in parts[n])) for n in order]
+    rows.append(
+        (f"Predicted{per(schema.base)}", *(within(value, width) for value in parts.sum(axis=0)))
+    )
+    return tag(
+        "section",
+        tag("h3", "Why the highest areas are high"),
+        tag(
+            "p",
+            "Each prediction is that of a typical area, plus a part for each input and for place.",
+        ),
+        table(("", *(names[row] for row in highest)), rows),
     )
 
 

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..analysis.prediction import CLEAR
 from ..analysis.totals import Line
+from ..data.table import listed
 from ..plots.maps import Basemap
 from ..results.scenarios.effect import ScenarioEffect
-from ..wording.numbers import chance, counted, within
+from ..wording.numbers import chance, counted, per, within
 from .markup import Html, bullets, interval_bar, picture, table, tag
 
-LISTED_AREAS = 10
+LISTED_AREAS, NAMED_AREAS = 10, 2000
 OPEN_GROUPS = 30  # a longer table is folded away
 
 
@@ -76,10 +78,8 @@ def _scenario(
         bullets(effect.notes, "notes"),
     ]
     if effect.total.rows:
-        caption = "Grey areas are not changed." * (not effect.altered.all())
-        values, altered = effect.areas["change"], effect.altered
-        change = basemap.changes(values, ~altered, values[altered]) if basemap else None
-        figure = picture(change, f"Expected change in {measure.target}", caption) if change else ""
+        figure = _map(effect, basemap) if basemap else ""
+        parts += [tag("p", effect.before_and_after), _chosen(effect, names)]
         parts += [tag("div.split", figure, _leading_areas(effect, names)), _groups(effect)]
     if measure.weights and measure.unit:
         formula = f"{measure.weights} × the change in {measure.target}"
@@ -88,23 +88,57 @@ def _scenario(
     return tag("div", *parts)
 
 
+def _map(effect: ScenarioEffect, basemap: Basemap) -> Html:
+    base, altered, falls = effect.measure.base, effect.altered, effect.areas["p_fall"]
+    values = base * effect.areas["change"]
+    sign = -1 if effect.lower_is_better is False else 1
+    figure = basemap.changes(values, ~altered, values[altered], sign)
+    unclear = altered & (np.maximum(falls, 1 - falls) < CLEAR)
+    basemap.mark(figure, unclear, "....", ".")
+    basemap.mark(figure, effect.flagged, "////", "x")
+    captions = {
+        "Blue is better.": effect.lower_is_better is not None,
+        "Grey areas are not changed.": not altered.all(),
+        "Dots: the direction is not clear.": unclear.any(),
+        "Hatched or crossed: flagged.": effect.flagged.any(),
+    }
+    caption = " ".join(text for text, applies in captions.items() if applies)
+    return picture(figure, f"Expected change in {effect.measure.target}{per(base)}", caption)
+
+
+def _chosen(effect: ScenarioEffect, names: Sequence[str]) -> Html:
+    rows = np.flatnonzero(effect.altered).tolist()
+    how = tag("p", effect.chosen_by) if effect.chosen_by else ""
+    if effect.altered.all():
+        return tag("div", how, tag("p", "Every area is changed."))
+    title = f"The {counted(len(rows))} that it changes, of {len(names):,}"
+    which = listed([names[row] for row in rows], NAMED_AREAS, quoted=False)
+    return tag("div", how, tag("details", tag("summary", title), tag("p", which)))
+
+
 def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
-    areas, measure, falls = effect.areas, effect.measure, effect.total.mean <= 0
+    areas, measure, falls = effect.areas, effect.measure, effect.falls_first
     rows = effect.ranking(lower_is_better=falls)[:LISTED_AREAS]
-    low, high, flagged = areas["change_lo"], areas["change_hi"], effect.flagged
+    change, low, high = (measure.base * areas[key] for key in ("change", "change_lo", "change_hi"))
+    flagged = effect.flagged
     width = float(np.median(high[rows] - low[rows]))
     largest = float(np.abs(areas["contribution"][rows]).max())
     entries = [
         [
             names[row] + " †" * bool(flagged[row]),
-            within(areas["change"][row], width, signed=True),
+            within(change[row], width, signed=True),
             " to ".join(within(end[row], width, signed=True) for end in (low, high)),
             within(areas["contribution"][row], largest, signed=True),
         ]
         for row in rows
     ]
     columns = 4 if measure.weights else 3
-    header = ["Area", "Change", "90% interval", measure.unit.capitalize() or "In total"]
+    header = [
+        "Area",
+        f"Change{per(measure.base)}",
+        "90% interval",
+        measure.unit.capitalize() or "In total",
+    ]
     return tag(
         "div",
         tag("h4", f"Areas that add most to the {'fall' if falls else 'rise'}"),
@@ -116,7 +150,8 @@ def _leading_areas(effect: ScenarioEffect, names: Sequence[str]) -> Html:
 def _groups(effect: ScenarioEffect) -> Html:
     measure = effect.measure
     lines = [line for line in effect.lines()[1:] if line.shown.rows or line.left_out]
-    lines.sort(key=lambda line: np.nan_to_num(line.shown.mean, nan=np.inf))
+    sign, outcome = (1, "fall") if effect.falls_first else (-1, "rise")
+    lines.sort(key=lambda line: np.nan_to_num(sign * line.shown.mean, nan=np.inf))
     known = [line.shown for line in lines if line.shown.rows]
     if len(lines) < 2 or not known:
         return Html()
@@ -128,13 +163,13 @@ def _groups(effect: ScenarioEffect) -> Html:
         if not total.rows:
             return line.group, areas, "unknown", "", "", ""
         mean, low, high = measure.figures(total, width=width)
-        p_rise = 1 - total.p_fall if total.hi > 0 else 0
+        p_rise = 0 if total.lo == total.hi == 0 else 1 - total.p_fall
         bar = interval_bar(total.mean, total.lo, total.hi, p_rise, span)
         interval = "; ".join(filter(None, [f"{low} to {high}", measure.rerun(total)]))
-        return line.group, areas, mean, interval, bar, chance(total.p_fall)
+        return line.group, areas, mean, interval, bar, chance(total.p_fall if sign > 0 else p_rise)
 
     amount = measure.unit.capitalize() or ("Average change" if measure.averaged else "In total")
-    header = (str(effect.by), "Areas changed", amount, "90% interval", "", "Chance of a fall")
+    header = (str(effect.by), "Areas changed", amount, "90% interval", "", f"Chance of a {outcome}")
     listing, kind = table(header, map(cells, lines)), "Averages" if measure.averaged else "Totals"
     return tag("details", tag("summary", f"{kind} by {effect.by}"), listing,
                   **({"open": ""} if len(lines) <= OPEN_GROUPS else {}))  # fmt: skip

@@ -61,12 +61,16 @@ def data_section(state: State) -> Html:
     gates_on = GATES_ON[settings.gates_on if schema.spatial else "inputs"]
     experts = "the analyst's own basis" if origin.basis else settings.experts
     weights = schema.weights.name if schema.weights else "None" * settings.kind.measured
+
+    def named(name: str) -> str:
+        return name if (alias := state.schema.alias(name)) == name else f"{alias} ({name})"
+
     facts = {
-        "Target": schema.target.name,
-        "Family": FAMILIES.get(settings.family, (settings.kind.label,) * 2)[overdispersed],
+        "Target": named(schema.target.name),
+        "Kind of target": FAMILIES.get(settings.family, (settings.kind.label,) * 2)[overdispersed],
         "Classes": ", ".join(schema.classes),
         "Exposure": schema.exposure.name if schema.exposure else "",
-        "Inputs": ", ".join(field.name for field in schema.inputs) or "None",
+        "Inputs": ", ".join(named(field.name) for field in schema.inputs) or "None",
         "Districts share an effect by": ", ".join(each.name for each in schema.groupings),
         "Weights in the fit": weights,
         "Margin of error": schema.margin.name if schema.margin else "",

@@ -38,6 +38,7 @@ class Area(Average):
     own: Estimate | None = None  # of one area with a target, unless that is a class or a yes or no
     about_excess: str = ""  # that, beside what its inputs lead one to expect
     bounds: str = ""  # what was observed of a censored target, such as "at most 4"
+    base: int = 1  # as `Model.base`
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ class Response(Curve):
     input: str
     caveat: str
     giving_way: str  # such as "rented gives way", for a share of a whole
+    base: int = 1  # as `Model.base`
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,7 @@ def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
         yes_or_no=count == 1 and schema.yes_or_no,
         about_wholes=words.about_wholes(schema),
         ratios=ratios,
+        base=schema.base,
         bounds="only in part" * bool(group.values.censored.any()),
     )
 
@@ -126,16 +129,22 @@ def explain(query: Query, row: int) -> Area:
     return replace(area, own=own, about_excess=words.excess(state.schema, own), bounds=bounds)
 
 
-def own_estimates(state: State, values: Values, control: Control) -> dict[str, Array] | None:
-    """None where the rows' targets can add nothing to their predictions."""
+def can_estimate(state: State, values: Values) -> bool:
+    """Whether the rows' targets can add anything to their predictions."""
     schema = state.schema
     if isinstance(schema.target, ClassField) or schema.yes_or_no:
-        return None
+        return False
     if np.isnan(schema.outcomes(values)).all() or not hasattr(state.posterior.draws, "own"):
-        return None
+        return False
     try:
         require_countable(schema, values, [""] * len(values))
     except InputError:  # only `estimate` needs the target, so only that complains of it
+        return False
+    return True
+
+
+def own_estimates(state: State, values: Values, control: Control) -> dict[str, Array] | None:
+    if not can_estimate(state, values):
         return None
     return estimate(state.posterior, state.anywhere, values, control)
 
@@ -150,6 +159,7 @@ def explain_group(query: Query, where: Any, weights: str | None) -> Area:
 
 def density(query: Query, row: int) -> Density:
     state, schema, target = query.state, query.state.schema, query.state.schema.target.name
+    target = schema.alias(target)
     if not state.has_density:
         raise InputError(
             f"“{target}” is a class, or a yes or no, so it has no density. "
@@ -173,7 +183,15 @@ def response(query: Query, name: str, row: int) -> Response:
     state, (values, caveat) = query.state, query.row(row)
     found = curve(state.posterior, state.support, values, name)
     target, offset = state.schema.quantity, words.giving_way(state.schema, name)
-    return Response(**vars(found), target=target, input=name, caveat=caveat, giving_way=offset)
+    name = state.schema.alias(name)
+    return Response(
+        **vars(found),
+        target=target,
+        input=name,
+        caveat=caveat,
+        giving_way=offset,
+        base=state.schema.base,
+    )
 
 
 def goal_seek(query: Query, name: str, goal: float, row: int, from_observed: bool) -> Goal:

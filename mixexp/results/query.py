@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -58,6 +59,12 @@ class Query:
 
     def watching(self) -> AbstractContextManager[Control]:
         return watching(*self._watchers)
+
+    def within(self, control: Control) -> Query:
+        """The same, as one step of longer work."""
+        step = copy(self)
+        step._watchers = control.progress, control.cancelled  # noqa: SLF001
+        return step
 
     def read(self, *, quietly: bool = False) -> Reading:
         """`quietly` leaves the warnings for later, when more has been read."""

@@ -22,7 +22,7 @@ class Settings:
         stage="data", advanced=False, shortcut="t",
     )
     family: str = option(
-        "choice", "continuous", tr("Family"), tr("What kind of thing the target is"),
+        "choice", "continuous", tr("Kind of target"), tr("What kind of thing the target is"),
         choices={name: family.label for name, family in FAMILIES.items()}, advanced=False,
     )
     exposure: str | None = option(
@@ -48,7 +48,10 @@ class Settings:
         "flag", False, tr("Quick preview only"), tr("A short run, for a first look"),
         stage="effort",
     )
-    engine: str = option("choice", "rjmcmc", tr("Engine"), tr("How the posterior is found"))
+    engine: str | None = option(
+        "choice", None, tr("Engine"),
+        tr("How the posterior is found. By default, in the way that suits the number of rows"),
+    )
     mixing: str | None = option(
         "choice", None, tr("Mixing"),
         tr("Whether an area gets a blend of the experts, or one of them alone"),
@@ -106,7 +109,7 @@ class Settings:
     )
     spatial_field: bool = option(
         "flag", True, tr("Spatial field"),
-        tr("A smooth surface for what the inputs leave unexplained"),
+        tr("Smooth surfaces for what the inputs leave unexplained, and for their slopes"),
     )
     priors: Priors = option(
         "priors", Priors(), tr("Priors"), tr("In place of the defaults"), parts=options_of(Priors)
@@ -152,8 +155,8 @@ class Settings:
         least=1, most=32, stage="effort", shortcut="h",
     )
     max_sweeps: int | None = option(
-        "integer", None, tr("Most sweeps"),
-        tr("Each chain's budget after warm-up. By default it suits the number of rows"),
+        "integer", None, tr("Longest run"),
+        tr("Each chain's most sweeps after warm-up. By default it suits the number of rows"),
         least=20, most=10**7, stage="effort", shortcut="w",
     )
 
@@ -178,6 +181,6 @@ OPTIONS = options_of(Settings)
 
 def later_priors(settings: Settings) -> set[str]:
     """Those of LATER that such a fit uses."""
-    if settings.engine != "rjmcmc":
+    if settings.engine == "variational":
         return set()
     return set(LATER) if measured(settings) else set(LATER) - {"skew"}

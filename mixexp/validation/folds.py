@@ -11,7 +11,7 @@ from ..analysis.posterior import has_density
 from ..analysis.prediction import by_row, stratified_levels
 from ..analysis.scores import ROW_SCORES, class_scores, row_scores
 from ..data.scaling import Scale
-from ..engines import ENGINES
+from ..engines import engine_of
 from ..protocol import Array, Basis, Draws, Rows, row_blocks
 from ..runtime import job
 from ..runtime.blas import single_threaded_blas
@@ -71,7 +71,7 @@ def predict_fold(fold: Fold) -> Array:
     edges = np.linspace(0, 1, len(fold.settings) + 1)
     with single_threaded_blas():
         for settings, start, end in zip(fold.settings, edges, edges[1:]):
-            sample, part = ENGINES[settings.engine].sample, control.part(start, end)
+            sample, part = engine_of(settings).sample, control.part(start, end)
             run = sample(kept, known, settings, part, classes=fold.classes, basis=fold.basis)
             scores.append(_mixture_scores(run.draws, kind, known, held, truth, limits, part))
         result = np.stack([*scores, baseline_scores(kind, fold.classes, kept, known, held, truth)])

@@ -12,7 +12,7 @@ from ..analysis.posterior import has_density
 from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.training import Training
-from ..engines import ENGINES, engine_of, in_force, method_of
+from ..engines import ENGINES, LARGE_ROWS, engine_of, in_force, method_of
 from ..engines.base import Unsupported
 from ..errors import InputError
 from ..protocol import Array
@@ -78,8 +78,10 @@ def cross_validate(
 def _entrants(asked: Settings, training: Training) -> tuple[dict[str, Settings], list[str]]:
     """The methods that can fit the data, the one asked for first, and why the others cannot."""
     entrants, skipped = {method_of(asked).name: asked}, []
+    # Of the two, only the one that suits the rows: sampling a large layer's folds takes hours.
+    unsuited = "rjmcmc" if len(training.values) >= LARGE_ROWS else "large"
     for name, engine in ENGINES.items():
-        for method in engine.methods:
+        for method in engine.methods if name != unsuited or name == asked.engine else ():
             try:
                 settings = replace(asked, engine=name, mixing=method.mixing)
                 entrants[method.name] = in_force(settings, training)

@@ -1,4 +1,5 @@
 """Every sentence about a result: takes numbers, gives words."""
 
+from . import brief
 from .areas import NO_INPUTS, ratio_lines
-from .numbers import caveats, chance, rounded, within
+from .numbers import caveats, chance, per, rounded, within

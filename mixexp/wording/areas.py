@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..analysis.density import PROBABILITY, Distribution
@@ -15,7 +17,7 @@ from ..data.extent import Range
 from ..data.schema import Schema
 from ..data.table import listed
 from ..protocol import Array
-from .numbers import chance, rounded, within
+from .numbers import chance, per, rounded, within
 
 NO_INPUTS = (
     "This model has no inputs: it only smooths the map, so it has no derivatives, and nothing that "
@@ -23,17 +25,21 @@ NO_INPUTS = (
 )
 
 
+def _named(schema: Schema, names: Sequence[str], most: int = 5) -> str:
+    return listed(list(map(schema.alias, names)), most, quoted=False)
+
+
 def giving_way(schema: Schema, name: str) -> str:
     """Such as "rented gives way". Empty for an input that moves alone."""
     others, _ = partners(schema, name)
     verb = "gives" if len(others) == 1 else "give"
-    return f"{listed(others, quoted=False)} {verb} way" if others else ""
+    return f"{_named(schema, others)} {verb} way" if others else ""
 
 
 def about_wholes(schema: Schema) -> str:
     """What to say beside derivatives. Empty for a model without wholes."""
     return " ".join(
-        f"{listed(whole.names, len(whole.names), quoted=False)} add up to {whole.total:g}, so "
+        f"{_named(schema, whole.names, len(whole.names))} add up to {whole.total:g}, so "
         f"where one is higher the {'other gives' if len(whole.names) == 2 else 'rest give'} way."
         for whole in schema.wholes
     )
@@ -45,6 +51,7 @@ def association(
     if not average.effects:
         return "This model has no inputs: it only smooths the map."
     best, target = average.clearest, encoding.schema.subject
+    weights = weights and encoding.schema.alias(weights)
     place = f"On average over these {areas:,} areas" + f", weighted by {weights}" * bool(weights)
     if areas == 1:
         place = "In this area" if best is None else "In areas like this one"
@@ -52,14 +59,16 @@ def association(
         return f"{place}, no input has a clear association with {target}."
     effect, median = encoding.effects[best], average.quantiles[best, 2]
     step = round_steps(average.input_sd)[best]
+    name = encoding.schema.alias(effect.field)
     if effect.level is None:
-        where = f"{effect.field} is {rounded(step)} higher"
+        where = f"{name} is {rounded(step)} higher"
     else:
-        where = f"{effect.field} is {effect.level} rather than {effect.reference}"
+        where = f"{name} is {effect.level} rather than {effect.reference}"
+    base = encoding.schema.base
     direction = "higher" if median > 0 else "lower"
     offset = giving_way(encoding.schema, effect.field)
     return (
-        f"{place}, {target} tends to be about {rounded(abs(median) * step)} "
+        f"{place}, {target} tends to be about {rounded(abs(median) * step * base)}{per(base)} "
         f"{direction} where {where}{offset and f', {offset}'} and the other inputs are the same."
     ) + (_as_ratio(ratios, best) if ratios else "")
 
@@ -109,12 +118,14 @@ def baseline(schema: Schema) -> str:
 def excess_figures(schema: Schema, own: Estimate) -> list[str]:
     width, ratio = own.excess_hi - own.excess_lo, by_ratio(schema)
     values = own.excess, own.excess_lo, own.excess_hi
-    return [within(v, min(width, 0.5) if ratio else width, signed=not ratio) for v in values]
+    if ratio:
+        return [within(value, min(width, 0.5)) for value in values]
+    return [within(value * schema.base, width * schema.base, signed=True) for value in values]
 
 
 def excess(schema: Schema, own: Estimate) -> str:
     size, low, high = excess_figures(schema, own)
-    amount = f"is {size} times" if by_ratio(schema) else f"differs by {size} from"
+    amount = f"is {size} times" if by_ratio(schema) else f"differs by {size}{per(schema.base)} from"
     return (
         f"This area {amount} {baseline(schema)} (90% interval: {low} to {high}). "
         f"The chance that it is above that is {chance(own.p_excess)}."
@@ -150,11 +161,14 @@ def region(target: str, density: Distribution) -> str:
 
 
 def move(schema: Schema, name: str, goal: float, found: Move, seen: Range, target_sd: float) -> str:
+    base, wanted = schema.base, rounded(goal * schema.base, 6) + per(schema.base)
     if found.start == goal:
-        return f"{schema.subject} is already {rounded(goal, 6)}."
-    origin = f"{'' if found.from_observed else 'a predicted '}{within(found.start, target_sd)}"
-    journey = f"{schema.subject} from {origin} to {rounded(goal, 6)}"
-    offset, odds = giving_way(schema, name), chance(found.probability)
+        return f"{schema.subject} is already {wanted}."
+    origin = "a predicted " * (not found.from_observed) + within(
+        found.start * base, target_sd * base
+    )
+    journey = f"{schema.subject} from {origin} to {wanted}"
+    offset, odds, name = giving_way(schema, name), chance(found.probability), schema.alias(name)
     if not found.reachable:
         return (
             f"Taking {journey} is out of reach through {name}"
@@ -181,10 +195,10 @@ def regimes(encoding: Encoding, found: Partition) -> str:
             "The model finds no clearly distinct regimes. "
             "An association may still vary from one area to another."
         )
-    widest = encoding.effects[np.nanargmax(found.gaps)]
-    offset = giving_way(encoding.schema, widest.field)
+    widest = np.nanargmax(found.gaps)
+    offset = giving_way(encoding.schema, encoding.effects[widest].field)
     return (
         f"The model finds {found.count} regimes: groups of areas where the inputs go with "
         f"{encoding.schema.subject} in different ways. "
-        f"They differ most in {widest.label}{offset and f', as {offset}'}."
+        f"They differ most in {encoding.titles[widest]}{offset and f', as {offset}'}."
     )

@@ -22,7 +22,7 @@ def sentences(
     elif said and schema.kind.counted and not overdispersion:
         said["advice"] = "Turn on Overdispersion, which allows for cases that vary more."
     elif said and "sum" not in said:
-        said["advice"] = "Check the Family, and that the most extreme values are real."
+        said["advice"] = "Check the Kind of target, and that the most extreme values are real."
     return said
 
 

@@ -31,6 +31,11 @@ def chance(probability: float) -> str:
     return "under 1%" if probability < 0.01 else f"{probability:.0%}"
 
 
+def per(base: int) -> str:
+    """What follows a rate that was multiplied by `base`."""
+    return f" per {base:,}" * (base != 1)
+
+
 def counted(count: int, noun: str = "area") -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

@@ -12,11 +12,16 @@ from ..analysis.totals import Meaning, Total, Totals
 from ..data import cells
 from ..data.schema import Schema
 from ..data.table import listed
-from ..engines.diagnostics import Diagnostics
-from .numbers import caveats, chance, counted, rounded, within
+from ..engines.diagnostics import ChainDiagnostics, Diagnostics
+from .numbers import caveats, chance, counted, per, rounded, within
 
 VERBS = {
-    **{"multiply": "multiplied by", "set": "set to", "copy": "taken from"},
+    **{
+        "multiply": "multiplied by",
+        "set": "set to",
+        "copy": "taken from",
+        "add_values": "moved by",
+    },
     **{"at_most": "capped at", "at_least": "raised to at least"},
 }
 FLAG_NOTES = {
@@ -46,18 +51,24 @@ class Measure(Meaning):
     membership: str = field(compare=False, default="")  # which of the units: "counted in pct_ill"
     caveats: tuple[str, ...] = field(compare=False, default=())
     unsettled_chains: int = field(compare=False, default=0)  # if they have not converged
+    base: int = field(compare=False, default=1)  # as `Model.base`
 
     @classmethod
     def of(cls, meaning: Meaning, schema: Schema, fit: str, found: Diagnostics) -> Measure:
-        which = f"where {schema.event}" if schema.yes_or_no else f"counted in {schema.target.name}"
+        which = (
+            f"where {schema.event}"
+            if schema.yes_or_no
+            else f"counted in {schema.alias(schema.target.name)}"
+        )
         return cls(
             **vars(meaning),
             target=schema.quantity,
             fit=fit,
+            base=schema.base,
             membership=which,
             caveats=(found.caveat,) * bool(found.caveat),
             unsettled_chains=len(found.traces["experts"])
-            if found.outlook and not found.approximate
+            if found.outlook and isinstance(found, ChainDiagnostics)
             else 0,
         )
 
@@ -116,6 +127,10 @@ class Measure(Meaning):
 def phrase(name: str, operation: str, value: float | str) -> str:
     if operation == "add":
         return f"{name} {abs(float(value)):,.10g} {'lower' if np.signbit(value) else 'higher'}"
+    if operation == "add_people":
+        return (
+            f"{abs(float(value)):,.10g} {'fewer' if np.signbit(value) else 'more'} people in {name}"
+        )
     if operation == "set" and not isinstance(value, str):
         code = str(cells.name(value))  # it may be a level, which must not be rounded
         value = code if abs(value) >= 1e10 else float(code)
@@ -149,10 +164,24 @@ def finding(change: str, totals: Totals, measure: Measure) -> str:
     )
 
 
+def levels(totals: Totals, measure: Measure, inputs: dict[str, tuple[float, float]]) -> str:
+    """The averages of the changed areas, before and after."""
+    if not totals.total.rows or np.isnan(totals.total.mean):
+        return ""
+    before, after = (level * measure.base for level in totals.levels)
+    unit = f" (in cases{per(measure.base)})" * (measure.base != 1)
+    pairs = {**inputs, f"the predicted {measure.target}{unit}": (before, after)}
+    moves = [
+        f"{name} goes from {within(old, 10 * abs(new - old))} to {within(new, 10 * abs(new - old))}"
+        for name, (old, new) in pairs.items()
+    ]
+    return f"On average in those areas, {listed(moves, len(moves), quoted=False)}."
+
+
 def statement(findings: Sequence[str], totals: Totals) -> str:
     if np.isnan(totals.total.mean):
         return "There is no total, because every area that would change is left out."
-    return " ".join([*dict.fromkeys(findings), *_reservations(totals)])
+    return " ".join([*dict.fromkeys(findings), *reservations(totals)])
 
 
 def notes(totals: Totals) -> list[str]:
@@ -187,10 +216,10 @@ def comparison(
         f"similar areas differ. The chance that its total is the "
         f"{'lower' if difference.p_fall >= 0.5 else 'higher'} is {chance(sure)}"
         f"{', so neither is clearly ahead' * (sure < CLEAR)}."
-    ) + "".join(f" “{name}”: {words}" for name, each in pair for words in _reservations(each))
+    ) + "".join(f" “{name}”: {words}" for name, each in pair for words in reservations(each))
 
 
-def _reservations(totals: Totals) -> list[str]:
+def reservations(totals: Totals) -> list[str]:
     """The notes in brief, for wherever the figure goes without them."""
     raised = ", ".join(f"{counted(n)} {FLAG_WORDS[f]}" for f, n in totals.raised.items())
     lost = f"The result leaves out {counted(len(totals.left_out))} that cannot be counted."

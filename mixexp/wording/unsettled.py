@@ -25,6 +25,7 @@ ROWS_PER_EFFECT, MANY_INPUTS = 20, 5
 MOSTLY = 0.75  # of the series, that have settled
 STANDS_OUT = 1.5
 MOST_ADVICE = 3
+LONGER = "Continue the fit, or use twice as many Chains. Either makes these moves smaller."
 COMPASS = ["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"]
 
 
@@ -35,7 +36,9 @@ def outlook(
         found = replace(found, rows=())  # the disagreement is everywhere, if largest there
     said = POSITIVE in diagnostics.misfits.values()
     advice = list(_changes(found, training, settings, said))[: MOST_ADVICE - 1]
-    if diagnostics.shortfall <= NEAR or diagnostics.sweeps < TRIED:
+    if diagnostics.approximate:  # its rule says nothing of how much longer it needs
+        advice.append(LONGER)
+    elif diagnostics.shortfall <= NEAR or diagnostics.sweeps < TRIED:
         advice.insert(0, _continuing(diagnostics, settings))
     else:
         advice.append(_slow(diagnostics, settings))
@@ -94,7 +97,7 @@ def _changes(found: Unsettled, training: Training, settings: Settings, said: boo
     amount = schema.kind.measured and not schema.kind.ratios and schema.limits == (0, None)
     if amount and found.skew > SKEWED and settings.mixing == "blend" and not said:
         name = schema.target.name
-        yield f"Set Family to Positive: “{name}” is never negative, and has a long tail."
+        yield f"Set Kind of target to Positive: “{name}” is never negative, and has a long tail."
     inputs, worst = sorted(found.clarity, key=found.clarity.__getitem__), _least_settled(found)
     shares = [
         _share(each) for each in (found.means, *map(found.derivatives.__getitem__, worst[1:]))
@@ -123,9 +126,7 @@ def _whereabouts(found: Unsettled, training: Training) -> str:
 def _continuing(diagnostics: ChainDiagnostics, settings: Settings) -> str:
     growth = diagnostics.shortfall
     if growth > NEAR:
-        text = (
-            f"Continue the fit: {diagnostics.sweeps:,} sweeps are too few to tell if it will settle"
-        )
+        text = "Continue the fit: it has run too briefly to tell if it will settle"
         more = TRIED
     else:
         # A floor: R-hat and ESS know nothing of the states that the chains have yet to find.
@@ -133,11 +134,11 @@ def _continuing(diagnostics: ChainDiagnostics, settings: Settings) -> str:
         share = more / diagnostics.sweeps
         time = f"{rounded(100 * share, 1)}%" if share < 0.95 else f"{share:.1f} times"
         text = (
-            f"Continue the fit, which is nearly there. Allow at least {more:,} more sweeps, or "
+            f"Continue the fit, which is nearly there. Allow it at least "
             f"{time} as long as it has run; some fits need far more"
         )
     capped = (settings.max_sweeps or more) < more
-    return text + ". Set Most sweeps to Automatic first" * capped + "."
+    return text + ". Set Longest run to Automatic first" * capped + "."
 
 
 def _slow(diagnostics: ChainDiagnostics, settings: Settings) -> str:

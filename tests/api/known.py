@@ -65,7 +65,7 @@ def known_model(data, formula, inputs=("a", "b"), *, target="y", leader=None, **
         traces={"experts": np.ones(SHAPE), "log_likelihood": NOISE},
         acceptance={"birth": 0.5},
     )
-    return Model(training, Settings(chains=2, mixing="blend"), run)
+    return Model(training, Settings(chains=2, engine="rjmcmc", mixing="blend"), run)
 
 
 def bent(noise, a, b):

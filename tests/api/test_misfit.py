@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import mixexp
+from mixexp.analysis import misfit
 from mixexp.analysis.misfit import find_misfits
 from mixexp.analysis.posterior import Posterior
 from mixexp.api import _prepare
@@ -110,3 +111,10 @@ def test_a_wrong_sum_travels_with_every_total(poisson_with_zeros):
     diagnostics = poisson_with_zeros.diagnostics
     assert "totals may be off" in diagnostics.with_checks({"sum": "Too low."}).caveat
     assert "totals may be off" not in diagnostics.with_checks({"zeros": "Too few."}).caveat
+
+
+def test_one_wild_prediction_does_not_excuse_itself():
+    observed = np.arange(100.0)
+    means = np.where(observed == 7, 1e12, observed)
+    found = misfit.Checked(observed, means, *np.zeros((4, 100)))
+    assert misfit._sum(found, np.full(100, 0.01), 0.5, np.inf).check == "sum"

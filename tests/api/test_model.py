@@ -136,7 +136,7 @@ def test_the_verdict_follows_the_rule(model):
     preview = replace(model.diagnostics, predictions=good, derivatives=good)
     assert not preview.converged and "preview" in preview.verdict
     full = replace(preview, preview=False)
-    assert full.converged and full.caveat == "" and "converged after" in full.verdict
+    assert full.converged and full.caveat == "" and "fit converged:" in full.verdict
     short = replace(full, derivatives=poor)
     assert not short.converged and "Not converged" in short.caveat
     assert "94% of the derivatives" in short.verdict and "Continue" in short.verdict

@@ -109,12 +109,12 @@ def test_the_figures_are_in_the_users_units_and_decide_the_trust():
 def test_advice_follows_the_evidence():
     [near] = advice([0.2, 0.2])
     assert "nearly there" in near and "Automatic" not in near
-    assert "Most sweeps" in advice([0.2, 0.2], max_sweeps=20)[0]
-    assert "too few to tell" in advice([2, 2], length=40)[0]
+    assert "Longest run" in advice([0.2, 0.2], max_sweeps=20)[0]
+    assert "too briefly to tell" in advice([2, 2], length=40)[0]
     [stuck] = advice([2, 2])
     assert "Set Chains to 16" in stuck and "Continuing may take over" in stuck
     assert "input “b”" in advice([0, 2, 0], own=0)[0]
-    assert "Family to Positive" in advice([2, 2], y=np.exp(COLUMNS["y"]))[0]
+    assert "Kind of target to Positive" in advice([2, 2], y=np.exp(COLUMNS["y"]))[0]
     fewer, _ = advice([2] * 6)
     assert "6 are many for 100 rows" in fewer and "“a”, “b” and “c”" in fewer
     assert len(advice([2] * 6, y=np.exp(COLUMNS["y"]))) == 3

@@ -32,6 +32,7 @@ KINDS = {
     "blend": ("level", {"weights": "people", "basis": terms}),
     "switch": ("level", {"mixing": "switch"}),
     "variational": ("level", {"engine": "variational"}),
+    "large": ("level", {"engine": "large"}),
     **{target: (target, FAMILIES[target]) for target in ("ill", "visits", "grade")},
 }
 

@@ -54,11 +54,12 @@ def drawn_texts(figure):
 def test_boxes_whiskers_and_medians_stand_at_the_quantiles(per_sd):
     area = area_of("abc")
     figure = area_figure(area, per_sd=per_sd)
-    expected = area.quantiles * (np.array([[2], [3], [4]]) if per_sd else 1)
+    steps = np.array([[2], [3], [4]]) if per_sd else 1
+    expected = area.quantiles * steps
     whiskers = np.array(part(figure, "whiskers").get_segments())
     boxes = np.array([path.vertices[:2, 0] for path in part(figure, "boxes").get_paths()])
     medians = np.array(part(figure, "medians").get_segments())[:, 0, 0]
-    np.testing.assert_allclose(whiskers[:, :, 0], expected[:, [0, 4]])
+    np.testing.assert_allclose(whiskers[:, :, 0], area.interval * steps)
     np.testing.assert_allclose(boxes, expected[:, [1, 3]])
     np.testing.assert_allclose(medians, expected[:, 2])
     assert ("standard deviation" in figure.axes[0].get_xlabel().replace("\n", " ")) == per_sd

@@ -103,3 +103,19 @@ def test_a_districts_figure_has_none():
     for groups, smoothed in [(rows.groups, True), (districts[:, None].astype(float), False)]:
         (term,) = Smooths.chosen(replace(rows, groups=groups), Settings())
         assert term.smoothed.tolist() == [True, smoothed]
+
+
+@pytest.mark.parametrize("family", ["continuous", "positive"])
+def test_their_gradient_and_that_a_log_link_gets_no_more_from_an_extreme_row(family):
+    rng = np.random.default_rng(0)
+    rows = Rows(rng.normal(size=(60, 2)), rng.normal(size=(60, 2)), np.ones(60))
+    (term,) = Smooths.chosen(rows, Settings(family=family))
+    unknowns = {"smooths": rng.normal(size=(3, len(term.spectrum(0.0))))}
+
+    def value(inputs):
+        return term.value(term.at(replace(rows, inputs=inputs)), unknowns)
+
+    changes = [value(rows.inputs + h) - value(rows.inputs - h) for h in 1e-6 * np.eye(2)]
+    np.testing.assert_allclose(term.gradient(rows, unknowns), np.dstack(changes) / 2e-6, atol=1e-6)
+    bounded = np.allclose(value(np.full((60, 2), 50.0)), value(np.full((60, 2), 99.0)))
+    assert bounded == (family == "positive")

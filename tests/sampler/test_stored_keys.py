@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.generative import draw_rows
-from mixexp.engines import rjmcmc, variational
+from mixexp.engines import large, rjmcmc, variational
 from mixexp.protocol import Rows
 from mixexp.runtime.control import Control
 from mixexp.spec.settings import Settings
@@ -16,7 +16,7 @@ AMOUNTS = "noise_level lower_shape upper_shape noise_slope luck zero_level zero_
 DRAWN = f"{SHARED} experts log_likelihood"
 STATE = f"{SHARED} {NOISE} departures leaps step_size paced_masses"
 FIELD = {"basis": "sites loadings offsets log_eigenvalues"}
-TERMS = {**FIELD, "smooths": f"{FIELD['basis']} smoothed harmonics"}
+TERMS = {**FIELD, "smooths": f"{FIELD['basis']} smoothed harmonics squashed"}
 LINK = {**TERMS, "link": "centres spread reference single_trials overdispersed"}
 CHAINS = {
     "continuous": {
@@ -80,3 +80,14 @@ def test_the_keys_of_a_run_of_chains(family):
 
 def test_the_keys_of_a_variational_run():
     assert stored(variational, engine="variational") == spelled(TREES)
+
+
+def test_the_keys_of_a_large_layers_run():
+    drawn = DRAWN.replace("field amplitude decay", "fine fine_steps fine_sds fine_averages")
+    groups = {
+        "fine": "nodes counts layers",
+        "smooths": TERMS["smooths"],
+        "noise": CHAINS["continuous"]["noise"],
+        "draws0": f"{drawn} {NOISE} degrees size_share skew",
+    }
+    assert stored(large, engine="large") == {"counts", "convergence", *spelled(groups)}

@@ -25,7 +25,7 @@ class Coordinates:
         sizes = [np.size(values) for values in vars(like).values()]
         edges = np.cumsum([0, *sizes[:-1]]).tolist()
         self._blocks = [slice(a, b) for a, b in zip(edges, edges[1:])]
-        self._widths, self._spreads = self._blocks[3:5]
+        self.widths, self._spreads = self._blocks[3:5]
         self._cores, self._tails = map(self._flat, problem.prior.student_forms(like))
         self._owners = np.tile(problem.width_owners, like.experts)
         # Coordinates of one kind share a mass, which so outlives any birth or death.
@@ -61,7 +61,7 @@ class Coordinates:
 
     def paced(self, vector: Array, position: Array) -> Array:
         """Slows the centres' part of a vector, in place, by as much as their gates are sharp."""
-        paces = (1 + STIFFNESS * np.abs(position[self._widths]) ** 3) ** -0.5
+        paces = (1 + STIFFNESS * np.abs(position[self.widths]) ** 3) ** -0.5
         vector[self._blocks[0]] *= paces.take(self._owners)
         return vector
 

@@ -32,12 +32,20 @@ class Problem:
     It holds none of the user's functions, so it can be sent to another process.
     """
 
-    def __init__(self, rows: Rows, target: Array, spec: ModelSpec, priors: Priors) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        target: Array,
+        spec: ModelSpec,
+        priors: Priors,
+        regressors: Array | None = None,
+    ) -> None:
+        """`regressors` (regressor, row) stand in for the experts' own."""
         self.target, self.sizes = target, rows.sizes
         self.bounds, self.errors = rows.bounds, rows.errors
         self.likelihood, self.switching = spec.likelihood, spec.switching
         self.radial = spec.gates.radial
-        self.regressors = spec.experts.regressors(rows)  # (regressor, row)
+        self.regressors = spec.experts.regressors(rows) if regressors is None else regressors
         self.gate_variables = spec.gates.variables(rows)  # (variable, row)
         self.trend_variables = trend_variables(rows)[: None if spec.likelihood.noisy else 0]
         first, second = np.triu_indices(len(self.regressors))

@@ -15,6 +15,7 @@ from ...errors import InputError
 from ...model.likelihoods import LIKELIHOODS
 from ...model.parameters import State, Structure
 from ...model.specification import ModelSpec
+from ...model.stored import prefixed, under
 from ...model.terms import TERMS
 from ...protocol import Array, Basis, Draws, Rows
 from ...spec.settings import Settings
@@ -43,8 +44,7 @@ class Run:
     @cached_property
     def draws_from_inputs(self) -> Draws:
         """What the inputs lead one to expect, with no field, surface or district."""
-        terms = tuple(filter(None, (term.anywhere() for term in self.spec.terms)))
-        return replace(self.spec, terms=terms).draws(self.recorded)
+        return self.spec.anywhere().draws(self.recorded)
 
     @property
     def preview(self) -> bool:
@@ -83,14 +83,14 @@ class Run:
             "convergence": np.array(astuple(self.convergence)),
         }
         for component in (*self.spec.terms, self.spec.likelihood):
-            arrays.update(_prefixed(component.prefix, component.to_stored()))
+            arrays.update(prefixed(component.prefix, component.to_stored()))
         for n, recorded in enumerate(self.recorded):
-            arrays.update(_prefixed(f"draws{n}", recorded))
+            arrays.update(prefixed(f"draws{n}", recorded))
         for number, chain in enumerate(self.chains):
-            values = _prefixed("proposed", chain.proposed) | _prefixed("accepted", chain.accepted)
+            values = prefixed("proposed", chain.proposed) | prefixed("accepted", chain.accepted)
             for n, (state, tuning) in enumerate(zip(chain.states, chain.tunings)):
-                values.update(_prefixed(f"blend{n}", state.to_stored() | tuning.to_stored()))
-            arrays.update(_prefixed(f"chain{number}", values))
+                values.update(prefixed(f"blend{n}", state.to_stored() | tuning.to_stored()))
+            arrays.update(prefixed(f"chain{number}", values))
         return arrays
 
     @classmethod
@@ -98,13 +98,13 @@ class Run:
         chains, warm_up, sweeps, stride = arrays["counts"].tolist()
         values = {name: array if array.ndim else array.item() for name, array in arrays.items()}
         kind = LIKELIHOODS[settings.family]
-        likelihood = kind.from_stored(_under(kind.prefix, values))
-        terms = [term for each in TERMS for term in each.restored(partial(_under, named=values))]
+        likelihood = kind.from_stored(under(kind.prefix, values))
+        terms = [term for each in TERMS for term in each.restored(partial(under, named=values))]
         spec = ModelSpec.chosen(settings, terms, likelihood, basis)
         run = cls(
             recorded=tuple(_recorded(arrays, n, spec) for n in range(likelihood.predictors)),
             spec=spec,
-            chains=tuple(_chain(_under(f"chain{n}", values), spec) for n in range(chains)),
+            chains=tuple(_chain(under(f"chain{n}", values), spec) for n in range(chains)),
             convergence=Convergence(
                 *(ChainStatistics(*row) for row in arrays["convergence"].tolist())
             ),
@@ -121,13 +121,13 @@ class Run:
 
 
 def _recorded(arrays: Arrays, number: int, spec: ModelSpec) -> Arrays:
-    own, likelihood = _under(f"draws{number}", arrays), spec.likelihood
+    own, likelihood = under(f"draws{number}", arrays), spec.likelihood
     zeros = np.zeros_like(own["log_likelihood"])
     return {key: zeros for key in likelihood.added if key in likelihood.recorded} | own
 
 
 def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
-    parts = [_under(f"blend{n}", values) for n in range(spec.likelihood.predictors)]
+    parts = [under(f"blend{n}", values) for n in range(spec.likelihood.predictors)]
     parts = parts if any(parts) else []  # a shared model has no states
     parts = [dict.fromkeys(spec.likelihood.added, 0) | part for part in parts]
     keys = [key for each in (*spec.terms, spec.likelihood) for key in each.recorded + each.latent]
@@ -138,15 +138,6 @@ def _chain(values: Mapping[str, Any], spec: ModelSpec) -> Chain:
             for p in parts
         ),
         tuple(map(Tuning.from_stored, parts)),
-        Counter(_under("proposed", values)),
-        Counter(_under("accepted", values)),
+        Counter(under("proposed", values)),
+        Counter(under("accepted", values)),
     )
-
-
-def _prefixed(prefix: str, named: Mapping[str, Any]) -> dict[str, Array]:
-    return {f"{prefix}.{name}": np.asarray(value) for name, value in named.items()}
-
-
-def _under(prefix: str, named: Mapping[str, Any]) -> dict[str, Any]:
-    start = f"{prefix}."
-    return {name.removeprefix(start): named[name] for name in named if name.startswith(start)}

@@ -12,8 +12,8 @@ TREE = Method(
     "switch",
     tr("Variational tree"),
     tr(
-        "Choose this for a quick fit of a large layer, with a continuous or yes-or-no target, "
-        "when approximate intervals will do."
+        "Choose this to see the experts as a tree of questions, for a continuous or yes-or-no "
+        "target, when approximate intervals will do."
     ),
     "switching in a tree, and fitted by a variational approximation",
 )

@@ -45,6 +45,10 @@ class Term(Component, ABC):
     def value(self, design: Any, unknowns: Unknowns) -> Array:
         """(..., row), where the unknowns may start with an axis of draws."""
 
+    def prepared(self, recorded: Unknowns) -> Unknowns:
+        """From its recorded arrays, which start with the draw, to what `value` takes for them."""
+        return {key: recorded[key].astype(float) for key in self.recorded}
+
     def gradient(self, rows: Rows, unknowns: Unknowns) -> Array:
         """In the inputs: (draw, row, column)."""
         raise NotImplementedError

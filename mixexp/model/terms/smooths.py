@@ -37,29 +37,36 @@ class Smooths(LinearTerm):
     log_eigenvalues: Array
     smoothed: Array  # (column,): whether it has a surface and a curve
     harmonics: int  # cosines in each curve
+    # Whether the surfaces see squashed inputs. A log link would magnify them in extreme rows.
+    squashed: bool = False
 
     name = prefix = "smooths"
-    stored_as = (*Field.stored_as, "smoothed", "harmonics")
+    stored_as = (*Field.stored_as, "smoothed", "harmonics", "squashed")
+    added = ("squashed",)
     # The coefficients, their size, and the log of the curves' size over the surfaces'.
     recorded = ("smooths", "smooth_size", "smooth_balance")
     steps = (0.1, 1.5)
     moved_by_scenario = True
 
+    @staticmethod
+    def allowed(settings: Settings) -> bool:
+        """Only where the experts themselves may vary in that way."""
+        blended = settings.experts == "linear" and settings.mixing != "switch"
+        return bool(settings.priors.smooths and settings.priors.max_experts > 1 and blended)
+
     @classmethod
     def chosen(cls, rows: Rows, settings: Settings) -> list[Smooths]:
-        """Only where the experts themselves may vary in that way."""
-        priors = settings.priors
-        blended = settings.experts == "linear" and settings.mixing != "switch"
-        if not (priors.smooths and priors.max_experts > 1 and blended):
+        if not cls.allowed(settings):
             return []
         by_place = settings.spatial_field and settings.gates_on != "inputs"
         field = Field.covering(rows.places) if by_place else Field.empty()
         term = cls.of(rows, field, curves=settings.gates_on != "location")
+        term = replace(term, squashed=settings.kind.ratios)
         return [term] if len(term.spectrum(0.0)) else []
 
     @classmethod
     def of(cls, rows: Rows, field: Field, curves: bool = True) -> Smooths:
-        smoothed = np.array([_suits(column, rows) for column in rows.inputs.T], bool)
+        smoothed = np.array([suits(column, rows) for column in rows.inputs.T], bool)
         among = max(1, int(smoothed.sum()))
         first = slice(min(SURFACE, ALL_SURFACES // among))
         surface = field.loadings[:, first], field.offsets[first], field.log_eigenvalues[first]
@@ -74,7 +81,8 @@ class Smooths(LinearTerm):
         return dict(zip(self.recorded, values))
 
     def design(self, rows: Rows) -> Array:
-        surfaces = rows.inputs.T[self.smoothed, None] * self._field.design(rows)
+        inputs = REACH * np.tanh(rows.inputs / REACH) if self.squashed else rows.inputs
+        surfaces = inputs.T[self.smoothed, None] * self._field.design(rows)
         curves = math.sqrt(2) * np.cos(self._phases(rows)[0])
         return np.vstack([np.empty((0, len(rows))), *surfaces, *curves])
 
@@ -83,6 +91,7 @@ class Smooths(LinearTerm):
         draws, columns, functions = len(unknowns["smooths"]), len(phases), len(self.offsets)
         of_surfaces, of_curves = np.hsplit(unknowns["smooths"], [columns * functions])
         surfaces, bends = self._field.design(rows), -math.sqrt(2) * np.sin(phases) * rates
+        reaching = 1 - self.squashed * np.tanh(rows.inputs / REACH) ** 2
         slopes = np.zeros((draws, *rows.inputs.shape))
         for column, surface, curve, bend in zip(
             np.flatnonzero(self.smoothed),
@@ -90,7 +99,7 @@ class Smooths(LinearTerm):
             np.hsplit(of_curves, columns),
             bends,
         ):
-            slopes[..., column] = surface @ surfaces + curve @ bend
+            slopes[..., column] = surface @ surfaces * reaching[:, column] + curve @ bend
         return slopes
 
     def spectrum(self, balance: float) -> Array:
@@ -132,7 +141,7 @@ class Smooths(LinearTerm):
         return frequencies * (squashed + 1), frequencies * (1 - squashed**2) / REACH
 
 
-def _suits(column: Array, rows: Rows) -> bool:
+def suits(column: Array, rows: Rows) -> bool:
     """A district's figure does not: the districts' own effects already take up what it misses."""
     return len(np.unique(column)) >= FEWEST_VALUES and all(
         len(np.unique(np.column_stack([districts, column]), axis=0)) > len(np.unique(districts))

@@ -53,6 +53,10 @@ class ScenarioEffect(Totals):
     # The rows that it is about, so that a report can tell them from others.
     labels: list[str]
     values: Values
+    inputs: dict[str, tuple[float, float]]  # each number that moves: its average before and after
+    lower_is_better: bool | None = None  # if that was said
+    chosen_by: str = ""  # how its areas were chosen, in a sentence
+    planned_to: str = ""  # if a plan chose them, what for: "lower poverty"
 
     def __repr__(self) -> str:
         return f"<Effect of {self.name}. {self.sentence}>"
@@ -80,6 +84,19 @@ class ScenarioEffect(Totals):
         """Those that are not also among the sentence's caveats."""
         said = [f"{caveat}." for caveat in self.measure.caveats if self.total.rows]
         return [note for note in self.notes if note not in said]
+
+    @property
+    def falls_first(self) -> bool:
+        """Whether falls lead a ranking: if they are better, or else if the total is one."""
+        return not self.total.mean > 0 if self.lower_is_better is None else self.lower_is_better
+
+    @property
+    def before_and_after(self) -> str:
+        return words.levels(self, self.measure, self.inputs)
+
+    def ranking(self, lower_is_better: bool | None = None) -> Array:
+        said = self.lower_is_better if lower_is_better is None else lower_is_better
+        return super().ranking(said is None or bool(said))
 
     def compare(self, other: ScenarioEffect) -> Comparison:
         """This total less the other's, within each draw."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -29,15 +29,19 @@ OPERATIONS = {
     "at_most": "Cap at",
     "at_least": "Raise to at least",
     "copy": "Take the values of",
+    "add_values": "Add the values of",
+    "add_people": "Add people, in all",
 }
 ARITHMETIC = {"add": np.add, "multiply": np.multiply, "at_most": np.minimum, "at_least": np.maximum}
+ARITHMETIC |= {"add_values": np.add, "add_people": np.add}
+OF_FIELDS = ("copy", "add_values")
 
 
 @dataclass(frozen=True)
 class Change:
     field: str
     operation: str  # a key of OPERATIONS
-    value: float | str  # a number; a level, to set a category; a field's name, to copy it
+    value: float | str  # a number; a level, to set a category; the name of a field to copy or add
 
     def __post_init__(self) -> None:
         if not isinstance(self.field, str):
@@ -52,9 +56,11 @@ class Change:
             value = str(bool(value))
         elif isinstance(value, Real) and math.isfinite(value):
             value = _number(value, may_be_code=self.operation == "set")
-        kinds = {"copy": (str,), "set": (str, float, int)}.get(self.operation, (float,))
+        kinds = {**dict.fromkeys(OF_FIELDS, (str,)), "set": (str, float, int)}.get(
+            self.operation, (float,)
+        )
         if not isinstance(value, kinds) or (isinstance(value, float) and not math.isfinite(value)):
-            wanted = "the name of a field" if self.operation == "copy" else "a number"
+            wanted = "the name of a field" if self.operation in OF_FIELDS else "a number"
             raise InputError(f"The change to “{self.field}” needs {wanted}, not {self.value!r}.")
         object.__setattr__(self, "value", value)
 
@@ -97,30 +103,41 @@ class Scenario:
 
 
 def apply(
-    scenario: Scenario, reader: Reader, data: Any, before: Values, chosen: Array
+    scenario: Scenario,
+    reader: Reader,
+    data: Any,
+    before: Values,
+    chosen: Array,
+    per_person: Callable[[str], float],
 ) -> tuple[Values, str]:
-    """The values once the chosen rows have changed, and what was done, in words."""
+    """The values once the chosen rows have changed, and what was done, in words.
+
+    `per_person` gives how far one person, shared among those rows, moves an input.
+    """
     schema, inputs = reader.schema, before.inputs.copy()
     for change in scenario.changes:
         index = schema.position(change.field)
         operand = _operand(change, reader, data)
+        if change.operation == "add_people":
+            operand *= per_person(change.field)
         if change.operation in ARITHMETIC:
             with np.errstate(over="ignore"):
                 operand = ARITHMETIC[change.operation](inputs[:, index], operand)
         inputs[:, index] = np.where(chosen, operand, inputs[:, index])
     inputs[np.isinf(inputs)] = np.nan
     after = replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs))
-    named, groups = {change.field for change in scenario.changes}, _groups(scenario, schema)
+    named, groups = {change.field for change in scenario.changes}, kept_groups(scenario, schema)
     after, limited = keep_sums(reader, before, after, named, groups)
     after = replace(after, inputs=np.where(chosen[:, None], after.inputs, before.inputs))
-    return after, description(scenario.changes, _offset(scenario, groups), limited)
+    phrases = [phrase(schema.alias(c.field), c.operation, c.value) for c in scenario.changes]
+    return after, description(phrases, list(map(schema.alias, _offset(scenario, groups))), limited)
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
     """The inputs that a scenario touches, as a user's table would hold them."""
     names = [change.field for change in scenario.changes]
     columns = {}
-    for name in names + _offset(scenario, _groups(scenario, schema)):
+    for name in names + _offset(scenario, kept_groups(scenario, schema)):
         index = schema.position(name)
         field, column = schema.inputs[index], after.inputs[:, index]
         if isinstance(field, CategoryField):
@@ -149,7 +166,7 @@ def _checked_groups(given: Any) -> tuple[tuple[str, ...], ...]:
     return groups
 
 
-def _groups(scenario: Scenario, schema: Schema) -> Sequence[Sequence[str]]:
+def kept_groups(scenario: Scenario, schema: Schema) -> Sequence[Sequence[str]]:
     if scenario.rebalance is None:
         return [whole.names for whole in schema.wholes]
     return scenario.rebalance
@@ -164,7 +181,7 @@ def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
 def _operand(change: Change, reader: Reader, data: Any) -> Any:
     field, value = reader.schema.inputs[reader.schema.position(change.field)], change.value
     if not isinstance(field, CategoryField):
-        if change.operation == "copy":
+        if change.operation in OF_FIELDS:
             return reader.numbers(data, str(value), "copied field")
         if isinstance(value, str):
             raise InputError(f"“{field.name}” is numeric. Set it to a number, not to “{value}”.")

@@ -9,7 +9,8 @@ import numpy as np
 
 from ...analysis.totals import Question, work_out
 from ...data.alignment import matched
-from ...data.reader import read_mask
+from ...data.reader import Reading, read_mask
+from ...data.schema import Schema, Values
 from ...data.table import listed
 from ...data.training import LeftOut
 from ...errors import InputError
@@ -20,17 +21,46 @@ from ..query import Query
 from .balance import keep_wholes
 from .effect import ClassEffects, ScenarioEffect
 from .meaning import Totalling, require_possible
+from .people import whole_of
 from .scenario import Scenario, altered_columns, apply
 
-MAX_GROUPS = 2000  # each keeps its draws
+MAX_GROUPS = 10_000  # each keeps its draws
 
 
-def applied(query: Query, scenario: Scenario, where: Any) -> dict[str, Array]:
+def default_weights(schema: Schema, weights: str | None) -> str | None:
+    return schema.exposure.name if weights is None and schema.exposure else weights
+
+
+def require_few_groups(by: str, names: list[str]) -> None:
+    if len(set(names)) > MAX_GROUPS:
+        raise InputError(
+            f"“{by}” has {len(set(names)):,} values, and totals can be given for {MAX_GROUPS:,}. "
+            "Group by a field with fewer. Each area's own result is given anyway."
+        )
+
+
+def applied(query: Query, scenario: Scenario, where: Any, weights: str | None) -> dict[str, Array]:
     query.require_inputs()
-    data, before = query.data, query.read(quietly=True).values
-    after, _ = apply(scenario, query.reader, data, before, read_mask(where, data, len(before)))
+    reading, schema = query.read(quietly=True), query.state.schema
+    chosen = read_mask(where, query.data, len(reading.values))
+    after, _ = _changed(query, scenario, reading, chosen, default_weights(schema, weights))
     query.warn()
-    return altered_columns(scenario, query.state.schema, after)
+    return altered_columns(scenario, schema, after)
+
+
+def _changed(
+    query: Query, scenario: Scenario, reading: Reading, chosen: Array, weights: str | None
+) -> tuple[Values, str]:
+    reader, data, before = query.reader, query.data, reading.values
+
+    def per_person(name: str) -> float:
+        if name not in query.state.support.seen:  # the fit did not use it
+            return 0.0
+        whole = whole_of(name, query.state.support, reader.findings, weights)
+        sizes = reader.count(data, reading, weights, chosen).weights
+        return whole / (np.nansum(sizes[chosen & before.predictable]) or np.inf)
+
+    return apply(scenario, reader, data, before, chosen, per_person)
 
 
 def what_if(
@@ -40,13 +70,13 @@ def what_if(
     weights: str | None,
     per: float | None,
     by: str | None,
-    unit: str | None,
+    unit: str | None = None,
+    lower_is_better: bool | None = None,
 ) -> ScenarioEffect | ClassEffects:
     query.require_inputs()
     state, findings, effects = query.state, query.reader.findings, []
     per = None if per is None else finite(per, "per", positive=True)
-    if weights is None and state.schema.exposure:
-        weights = state.schema.exposure.name
+    weights = default_weights(state.schema, weights)
     name, description, question = _read(query, changed, where, weights, by)
     views, reading = state.of_each_class() or [state], question.reading
     support, sizes, values = state.support, question.weights, reading.values
@@ -56,6 +86,8 @@ def what_if(
     moves = (question.altered & values.predictable & question.after.predictable).any()
     shared = [WITHOUT_ROWS] if support.known is None and moves else []
     about: Any = {"name": name, "description": description, "by": by, "values": values}
+    about["lower_is_better"] = None if lower_is_better is None else bool(lower_is_better)
+    old, new = (state.schema.numbers(each) for each in (values, question.after))
     with query.watching() as control:
         for number, view in enumerate(views):
             measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics)
@@ -64,6 +96,10 @@ def what_if(
             if view.schema.kind.measured and measure.unit:
                 require_possible(findings, totals, means, values.target, sizes)
             notes, labels = (*findings.notes, *shared), reading.table.all_labels
+            pairs = {n: (totals.averaged(old[n]), totals.averaged(new[n])) for n in old}
+            about["inputs"] = {
+                state.schema.alias(n): p for n, p in pairs.items() if abs(p[1] - p[0]) > 0
+            }
             effects.append(ScenarioEffect(**vars(totals), **about, warnings=notes, labels=labels))
         control.report("Done", 1.0, 0.0)
     return ClassEffects(state.class_field, effects) if state.class_field else effects[0]
@@ -79,7 +115,7 @@ def _read(
     chosen = read_mask(where, data, len(before))
     if isinstance(changed, Scenario):
         name = changed.name
-        after, description = apply(changed, reader, data, before, chosen)
+        after, description = _changed(query, changed, reading, chosen, weights)
     else:
         after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
         # An area stays in its district, whatever becomes of the district's figure.
@@ -87,7 +123,11 @@ def _read(
     differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
     differs &= chosen[:, None]
     if not isinstance(changed, Scenario):
-        moved = [field.name for field, any_ in zip(schema.inputs, differs.any(axis=0)) if any_]
+        moved = [
+            schema.alias(field.name)
+            for field, any_ in zip(schema.inputs, differs.any(axis=0))
+            if any_
+        ]
         name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
     if schema.exposure and weights == schema.exposure.name and weights not in table.columns:
         raise InputError(
@@ -111,11 +151,7 @@ def _read(
 
     lost = tuple(map(left_out, np.flatnonzero(chosen & ~usable).tolist()))
     groups = None if by is None else reader.names(data, by)
-    if groups and len(set(groups)) > MAX_GROUPS:
-        raise InputError(
-            f"“{by}” has {len(set(groups)):,} values, and totals can be given for {MAX_GROUPS:,}. "
-            "Group by a field with fewer. Each area's own result is given anyway."
-        )
+    require_few_groups(by or "", groups or [])
     altered, sizes = differs.any(axis=1), np.where(usable, sizes, np.nan)
     question = Question(reading, after, altered, sizes, counting.copies, groups, lost)
     return name, description, question
