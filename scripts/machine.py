@@ -80,7 +80,7 @@ def conda_install(prefix: Path, *packages: str) -> bool:
 @contextmanager
 def screen() -> Iterator[dict[str, str]]:
     """A virtual one. Yields the environment variables that put a Qt program on it."""
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1500x900x24"]
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1366x768x24"]
     command += ["-dpi", "96"]  # at which Qt's pixels are the mouse's
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -15,6 +15,7 @@ CONTENTS = (
     "__init__.py", "plugin.py", "metadata.txt", "LICENSE",
     "mixexp/**/*.py", "ui/**/*.py", "resources/icons/*.svg",
     "resources/sample/*.gpkg", "resources/sample/*.md",
+    "README.md", "CHANGELOG.md", "docs/*.md", "docs/images/*.png",  # for Help
 )  # fmt: skip
 
 

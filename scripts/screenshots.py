@@ -29,6 +29,8 @@ TUTORIAL = {
     "by": "",
     "shares": [],
     "curve": "PctPov",
+    "better": "Higher",
+    "budget": ["PctPov", "-5", "20000"],
     "validate": True,
 }
 STOCKPORT = {
@@ -40,6 +42,8 @@ STOCKPORT = {
     "by": "ward",
     "shares": ["pct_employed", "pct_unemployed"],
     "curve": "pct_employed",
+    "better": "Lower",
+    "budget": ["pct_employed", "3", "500"],
     "validate": False,
 }
 
@@ -57,9 +61,9 @@ def main() -> None:
         (
             {**STOCKPORT, **fields},
             "",
-            "provisional fit boxplots response diagnostics scenario derivatives",
+            "provisional fit boxplots response why diagnostics scenario plan brief derivatives",
         ),
-        (TUTORIAL, "tutorial-", "fit boxplots scenario report"),
+        (TUTORIAL, "tutorial-", "fit boxplots scenario plan brief report"),
     ):
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)

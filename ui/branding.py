@@ -8,4 +8,6 @@ NAME = "Spatial What-If"
 
 
 def icon(name: str) -> QIcon:
-    return QIcon(str(Path(__file__).parents[1] / "resources" / "icons" / f"{name}.svg"))
+    """Blank if it has none."""
+    file = Path(__file__).parents[1] / "resources" / "icons" / f"{name}.svg"
+    return QIcon(str(file)) if file.is_file() else QIcon()

@@ -10,17 +10,20 @@ from pathlib import Path
 from qgis.core import Qgis, QgsApplication, QgsMapLayer, QgsMessageLog, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
 from qgis.PyQt.QtCore import QObject, Qt, QThread, QTimer
-from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu, QWidget
+from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu, QToolButton, QWidget
 
 from ..mixexp import InputError
 from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
 from .dialogs.fit import FitDialog
+from .dialogs.help import HelpDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
 from .dialogs.worker import LatestJob
 from .jobs.saving import UNSAVED, rescue
 from .layers.link import forget_models, is_prediction, link_of, model_of
+from .layers.tree import FRESH, add_above
+from .options import Values
 from .scenarios.live_map import mapped_layer
 from .scenarios.store import upgrade_book
 from .toolbox.parameters import prefilled
@@ -28,9 +31,13 @@ from .translation import tr
 
 ALGORITHMS = {
     "derivatives": tr("Map Derivatives and Regimes…"),
+    "contributions": tr("Map Why Areas Are High or Low…"),
+    "summarise": tr("Summarise by Ward or Borough…"),
+    "predict": tr("Predict, or Map the Chance of Exceeding a Value…"),
     "validate": tr("Validate…"),
     "report": tr("Write a Report…"),
 }
+SAMPLE = Path(__file__).parents[1] / "resources" / "sample" / "georgia.gpkg"
 
 
 class Desktop(QObject):
@@ -39,10 +46,12 @@ class Desktop(QObject):
         self._iface = iface
         self.toolbar = iface.addToolBar(NAME)
         self.toolbar.setObjectName("SpatialWhatIfToolbar")
+        self._actions: list[QAction] = []
         self.fit_action = self._add_action("fit", tr("Fit a Model…"), self.open_fit)
         self.explain_action = self._add_action("explain", tr("Explain an Area"), self._explain)
         self.explain_action.setCheckable(True)
         self.scenario_action = self._add_action("scenario", tr("Scenarios"), self.open_scenarios)
+        self.toolbar.addActions(self._actions)
         self.diagnostics_action = self._add_action(
             "diagnostics", tr("Diagnostics…"), self._diagnose
         )
@@ -50,8 +59,14 @@ class Desktop(QObject):
             name: self._add_action(name, label, partial(self.open_algorithm, name))
             for name, label in ALGORITHMS.items()
         }
+        self.sample_action = self._add_action("sample", tr("Open the Sample"), self.open_sample)
+        self.help_action = self._add_action("help", tr("Help"), self.open_help)
+        more = QToolButton(text=tr("More"), popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.addActions(self._actions[len(self.toolbar.actions()) :])
+        self.toolbar.addWidget(more)
 
         self.tool = ExplainTool(iface)
+        self.tool.dialog.placed.connect(self._make_way)
         self.tool.setAction(self.explain_action)
         self.tool.missed.connect(self._tell)
         self.diagnostics = DiagnosticsDialog(iface.mainWindow())
@@ -59,6 +74,8 @@ class Desktop(QObject):
         self.fit_dialog: FitDialog | None = None
         self.dock: ScenarioDock | None = None
         self.algorithm_dialog: QWidget | None = None
+        self.help: HelpDialog | None = None
+        QgsProject.instance().layersAdded.connect(self._notice_results)
         QgsProject.instance().readProject.connect(self._restore_scenarios)
         QgsApplication.instance().aboutToQuit.connect(self._stop)
         self._upgrade_scenarios()
@@ -66,16 +83,17 @@ class Desktop(QObject):
     def remove(self) -> None:
         QgsApplication.instance().aboutToQuit.disconnect(self._stop)
         QgsProject.instance().readProject.disconnect(self._restore_scenarios)
+        QgsProject.instance().layersAdded.disconnect(self._notice_results)
         self._stop()
         if self.dock is not None:
             self.dock.remove()
             self._iface.removeDockWidget(self.dock)
         self.tool.clear_highlight()
         self._iface.mapCanvas().unsetMapTool(self.tool)
-        for action in self.toolbar.actions():
+        for action in self._actions:
             self._iface.removePluginMenu(NAME, action)
         self._iface.mainWindow().removeToolBar(self.toolbar)
-        windows = [self.dock, self.fit_dialog, self.diagnostics, self.tool.dialog]
+        windows = [self.dock, self.fit_dialog, self.diagnostics, self.tool.dialog, self.help]
         dispose_of([window for window in windows if window is not None])
         for part in (self.tool, self.toolbar, self):
             part.deleteLater()
@@ -97,17 +115,21 @@ class Desktop(QObject):
     def open_scenarios(self, layer: QgsMapLayer | None = None) -> ScenarioDock:
         if self.dock is None:
             self.dock = ScenarioDock(self._iface)
-            self.dock.report_wanted.connect(partial(self.open_algorithm, "report"))
+            self.dock.algorithm_wanted.connect(self.open_algorithm)
             self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self.dock.choose(self._predictions() if layer is None else layer)
         self.dock.setUserVisible(True)
+        QTimer.singleShot(0, self._make_way)  # once the window has made room for it
         return self.dock
 
-    def open_algorithm(self, name: str, layer: QgsMapLayer | None = None) -> None:
+    def open_algorithm(
+        self, name: str, layer: QgsMapLayer | None = None, given: Values | None = None
+    ) -> None:
         import processing  # QGIS's own plugin, which may load after this one
 
         try:
             parameters = prefilled(name, self._predictions() if layer is None else layer)
+            parameters.update(given or {})
         except (InputError, OSError) as error:
             self._tell(str(error))
         else:
@@ -115,6 +137,21 @@ class Desktop(QObject):
             if name == "report":
                 self.algorithm_dialog.algorithmFinished.connect(self._link_to_report)
             _bring_up(self.algorithm_dialog)
+
+    def open_sample(self) -> None:
+        layer = QgsVectorLayer(str(SAMPLE), tr("Counties of Georgia"), "ogr")
+        metadata = layer.metadata()
+        metadata.setRights([tr("Source: 1990 US Census, by way of libpysal.")])
+        layer.setMetadata(metadata)
+        layer.setReadOnly(True)
+        self._iface.setActiveLayer(QgsProject.instance().addMapLayer(layer))
+        canvas = self._iface.mapCanvas()
+        canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
+        self.open_fit().form.layer.setLayer(layer)
+
+    def open_help(self) -> None:
+        self.help = self.help or HelpDialog(self._iface.mainWindow())
+        _bring_up(self.help)
 
     def start_tool(self) -> None:
         self._iface.mapCanvas().setMapTool(self.tool)
@@ -132,9 +169,25 @@ class Desktop(QObject):
         action = QAction(icon(name), label, self)
         action.setObjectName(f"spatial_whatif_{name}")
         action.triggered.connect(lambda: respond())
-        self.toolbar.addAction(action)
+        self._actions.append(action)
         self._iface.addPluginToMenu(NAME, action)
         return action
+
+    def _make_way(self) -> None:
+        if self.dock is not None:
+            self.tool.dialog.make_way(self.dock)
+
+    def _notice_results(self, layers: list[QgsMapLayer]) -> None:
+        if any(layer.property(FRESH) for layer in layers):
+            QTimer.singleShot(0, self._raise_results)  # once Processing has placed them
+
+    def _raise_results(self) -> None:
+        project = QgsProject.instance()
+        for layer in project.mapLayers().values():
+            if source_id := layer.property(FRESH):
+                layer.setProperty(FRESH, None)
+                if project.layerTreeRoot().findLayer(layer.id()) is not None:
+                    add_above(project, layer, source_id)
 
     def _predictions(self) -> QgsMapLayer | None:
         """The result of a fit that the user most likely means."""

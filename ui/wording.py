@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..mixexp import Progress
 from ..mixexp.readers import LeftOut
+from ..mixexp.wording import rounded
 from .translation import tr
 
 
@@ -18,6 +19,10 @@ def areas_text(count: int, *, selected: bool = False) -> str:
 
 def span_text(low: str, high: str) -> str:
     return tr("{low} to {high}").format(low=low, high=high)
+
+
+def range_text(low: float, high: float) -> str:
+    return span_text(rounded(low, 3), rounded(high, 3))
 
 
 def left_out_lines(rows: Iterable[LeftOut]) -> list[str]:

@@ -13,10 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import pyplugin_installer
-from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsLayoutExporter,
+    QgsProject,
+    QgsSettings,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDockWidget, QToolBar, QWidget
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QToolBar, QWidget
 from qgis.utils import iface, plugins
 
 PLAN = json.loads(os.environ["PLAN"])
@@ -82,7 +88,7 @@ def fit(desktop: Any) -> Steps:
     yield from click(desktop.toolbar.widgetForAction(desktop.fit_action))
     yield from until(lambda: desktop.fit_dialog)
     dialog = desktop.fit_dialog
-    dialog.setGeometry(window.geometry().right() - 570, 160, 530, 680)
+    dialog.setGeometry(window.geometry().right() - 570, 70, 530, 670)
     yield from settle()
     dialog.form.target.setField(PLAN["target"])
     fields = dialog.form.inputs.list
@@ -140,13 +146,18 @@ def explain(desktop: Any) -> Steps:
     yield from until(goal.answer.text)
     seen["goal"] = goal.answer.text()
     yield from picture("response.png", dialog)
-    dialog.close()
+    yield from click(tabs, tabs.tabRect(3).center())
+    yield from picture("why.png", dialog)
 
 
 def scenario(desktop: Any) -> Steps:
     yield from click(desktop.toolbar.widgetForAction(desktop.scenario_action))
     yield from until(lambda: desktop.dock)
     dock, form = desktop.dock, desktop.dock.form
+    yield from settle()
+    corner, area = dock.mapToGlobal(QPoint()), desktop.tool.dialog
+    seen["panel_is_clear"] = area.frameGeometry().right() <= corner.x()
+    area.close()
     window.resizeDocks([dock], [470], Qt.Orientation.Horizontal)
     dock.names.lineEdit().selectAll()
     QTest.keyClicks(dock.names, PLAN["name"])
@@ -155,6 +166,7 @@ def scenario(desktop: Any) -> Steps:
     form.weights.setField(PLAN["population"])
     form.shares.setCheckedItems(PLAN["shares"])
     form.by.setField(PLAN["by"])
+    form.better.setCurrentText(PLAN["better"])
     row, (name, operation, value) = form.changes.rows[0], PLAN["change"]
     row.input.setCurrentText(name)
     row.operation.setCurrentText(operation)
@@ -181,6 +193,35 @@ def scenario(desktop: Any) -> Steps:
     yield from picture("scenario.png")
 
 
+def budget(desktop: Any) -> Steps:
+    dock, (name, limit, amount) = desktop.dock, PLAN["budget"]
+    yield from click(dock.pages, dock.pages.tabRect(1).center())
+    form = dock.form.budget
+    form.input.setCurrentIndex(form.input.findData(name))
+    QTest.keyClicks(form.limit, limit)
+    QTest.keyClicks(form.amount, amount)
+    ticks = [time.monotonic()]
+    for _ in until(lambda: not dock.busy, PATIENCE):
+        yield
+        ticks.append(time.monotonic())
+    seen["plan"], seen["plan_seconds"] = dock.sentence.text(), round(ticks[-1] - ticks[0], 1)
+    seen["plan_freeze_seconds"] = round(max(b - a for a, b in zip(ticks, ticks[1:])), 2)
+    dock.results.setCurrentIndex(1)
+    yield from picture("plan.png")
+    yield from click(dock.keep_button)
+    yield from until(lambda: not dock.busy)
+    seen["kept"] = dock.sentence.text()
+    yield from click(dock.brief_button)
+    yield from until(iface.openLayoutDesigners)
+    [designer] = iface.openLayoutDesigners()
+    yield from picture("designer.png", designer.window())
+    exporter = QgsLayoutExporter(designer.layout())
+    exporter.exportToPdf(str(FOLDER / "brief.pdf"), QgsLayoutExporter.PdfExportSettings())
+    exporter.renderPageToImage(0, dpi=90).save(str(FOLDER / "brief.png"))
+    designer.close()
+    yield from settle()
+
+
 def zoom(layer: QgsVectorLayer) -> Steps:
     for node in project.layerTreeRoot().children()[1:]:
         node.setExpanded(False)
@@ -191,9 +232,12 @@ def zoom(layer: QgsVectorLayer) -> Steps:
     canvas.zoomByFactor(1.05)
 
 
-def run_algorithm(desktop: Any, button: QWidget, **changed: object) -> Steps:
+def run_algorithm(desktop: Any, button: QWidget | QAction, **changed: object) -> Steps:
     before = desktop.algorithm_dialog
-    yield from click(button)
+    if isinstance(button, QAction):
+        button.trigger()
+    else:
+        yield from click(button)
     yield from until(lambda: desktop.algorithm_dialog is not before)
     dialog = desktop.algorithm_dialog
     if changed:
@@ -207,7 +251,7 @@ def run_algorithm(desktop: Any, button: QWidget, **changed: object) -> Steps:
 
 
 def conclude(desktop: Any) -> Steps:
-    buttons = {n: desktop.toolbar.widgetForAction(a) for n, a in desktop.algorithm_actions.items()}
+    buttons = desktop.algorithm_actions
     if PLAN["validate"]:
         quick = {"PREVIEW": True, "FOLDS": 2} if PLAN["preview"] else {}
         yield from run_algorithm(desktop, buttons["validate"], **quick)
@@ -216,9 +260,10 @@ def conclude(desktop: Any) -> Steps:
     seen["report_link"] = " ".join(item.text() for item in iface.messageBar().items())
     for dock in window.findChildren(QDockWidget):
         dock.setVisible(dock.objectName() == "Layers")
-    iface.layerTreeView().setCurrentLayer(project.layerTreeRoot().children()[0].layer())
+    iface.layerTreeView().setCurrentLayer(project.layerTreeRoot().layerOrder()[-1])
     yield from run_algorithm(desktop, buttons["derivatives"])
     [layer] = [x for x in project.mapLayers().values() if "Derivatives of" in x.name()]
+    seen["derivatives_show"] = canvas.layers()[0] is layer
     layer.styleManager().setCurrentStyle(f"Derivative: {PLAN['curve']}")
     yield from zoom(layer)
     yield from picture("derivatives.png")
@@ -231,12 +276,16 @@ def walk() -> Steps:
     yield from arrange()
     yield from fit(desktop)
     yield from explain(desktop)
-    yield from click(desktop.toolbar.widgetForAction(desktop.diagnostics_action))
+    desktop.diagnostics_action.trigger()
     yield from until(desktop.diagnostics.isVisible)
     yield from picture("diagnostics.png", desktop.diagnostics)
     desktop.diagnostics.close()
     yield from scenario(desktop)
+    yield from budget(desktop)
     yield from conclude(desktop)
+    desktop.help_action.trigger()
+    yield from picture("help.png", desktop.help)
+    desktop.help.close()
     seen["threadpoolctl"] = [name for name in sys.modules if name.endswith("threadpoolctl")]
     # QGIS is left to quit in the middle of a fit.
     desktop.open_fit().form.rows["preview"].set_value(False)

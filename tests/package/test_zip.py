@@ -44,11 +44,12 @@ def test_it_is_one_small_folder_named_as_a_python_package(path):
 
 def test_it_holds_the_plugin_and_no_tests_programs_or_hidden_files(files):
     assert {name.split("/")[0] for name in files} == {
-        *("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "mixexp", "ui", "resources")
+        *("__init__.py", "plugin.py", "metadata.txt", "LICENSE", "mixexp", "ui", "resources"),
+        *("README.md", "CHANGELOG.md", "docs"),  # which Help shows
     }
     for name, content in files.items():
         assert not re.search(r"(^|/)(\.|__pycache__|__MACOSX)|\.\.|\.pyc", name)
-        assert PurePosixPath(name).suffix in (".gpkg", ".qm") or b"\0" not in content, name
+        assert PurePosixPath(name).suffix in (".gpkg", ".qm", ".png") or b"\0" not in content, name
 
 
 def test_no_file_of_the_plugin_is_left_out(files):

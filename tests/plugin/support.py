@@ -73,6 +73,9 @@ class Host:
     def removeDockWidget(self, dock):
         self.window.removeDockWidget(dock)
 
+    def openLayoutDesigner(self, layout):
+        self.designed = layout.name()
+
     def actionSelectRectangle(self):
         return QAction(self.window)
 

@@ -79,7 +79,7 @@ def test_a_threshold_of_zero_is_a_threshold(run):
 
 
 @pytest.mark.parametrize("output", ["TEMPORARY_OUTPUT", "slopes.shp"])
-def test_derivatives_are_mapped_and_faded_where_unclear(run, tmp_path, output):
+def test_derivatives_are_mapped_and_dotted_where_unclear(run, tmp_path, output):
     values = census()
     values["poverty"][3] = None
     feedback, path = QgsProcessingFeedback(), str(tmp_path / output) if "." in output else output
@@ -90,9 +90,9 @@ def test_derivatives_are_mapped_and_faded_where_unclear(run, tmp_path, output):
     assert np.median(np.delete(column(layer, "d_poverty"), 3)) == pytest.approx(2, abs=0.1)
     if "." not in output:
         layer.styleManager().setCurrentStyle("Derivative: people")
-        faded = ["Faded: direction not clear" in labels for labels in drawn(layer)]
-        assert faded == [p is not None and 0.05 < p < 0.95 for p in column(layer, "p_people")]
-        assert sum(faded) > 24
+        dotted = ["Dotted: direction not clear" in labels for labels in drawn(layer)]
+        assert dotted == [p is not None and 0.05 < p < 0.95 for p in column(layer, "p_people")]
+        assert sum(dotted) > 24
         layer.styleManager().setCurrentStyle("Regimes")
         assert drawn(layer)[0] == ["Regime 1 (preview)"]
 

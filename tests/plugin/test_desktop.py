@@ -21,9 +21,9 @@ pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("host")]
 @pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
 )
-def test_the_tutorial_from_zip_to_report_with_the_mouse(tmp_path):
+def test_the_tutorial_from_zip_to_a_pdf_and_a_report_with_the_mouse(tmp_path):
     tutorial, inputs = (ROOT / "docs" / "tutorial.md").read_text("utf-8"), TUTORIAL["inputs"]
-    for key in ("target", "inputs", "name", "where", "change", "population"):
+    for key in ("target", "inputs", "name", "where", "change", "population", "better", "budget"):
         for typed in TUTORIAL[key] if isinstance(TUTORIAL[key], list) else [TUTORIAL[key]]:
             assert f"`{typed}`" in tutorial or f"**{typed}**" in tutorial
     seen = walk_through(tmp_path, {**TUTORIAL, "crs": "EPSG:4269"}, preview=True)
@@ -33,6 +33,9 @@ def test_the_tutorial_from_zip_to_report_with_the_mouse(tmp_path):
     for click in seen["clicks"]:
         assert click["visible"] and click["shown"] == pytest.approx(click["mapped"])
     assert seen["per"] == 100 and "PctPov 5 lower in" in seen["scenario"]
+    assert seen["panel_is_clear"] and seen["derivatives_show"]
+    assert "moved by the plan" in seen["plan"] and seen["plan"].startswith(seen["kept"])
+    assert (tmp_path / "brief.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "report.html").as_uri() in seen["report_link"]
     report = html.unescape((tmp_path / "report.html").read_text("utf-8"))
     assert seen["scenario"].split(". ")[0] in report and seen["VERDICT"].split(". ")[0] in report

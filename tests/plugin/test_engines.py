@@ -113,3 +113,15 @@ def test_validation_compares_the_three_ways(areas):
 def test_a_combination_that_cannot_be_fitted_names_one_that_can(areas):
     with pytest.raises(QgsProcessingException, match=r"cannot blend.*switch"):
         processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 1, "MIXING": 1})
+
+
+@pytest.mark.oldest
+def test_a_large_layer_gets_its_engine_unasked(host, desktop, project, tmp_path):
+    chosen = {**QUICK, "INPUT": two_groups(5000), "INPUTS": ["poverty"], "CHAINS": 1}
+    outputs = processing.run("whatif:fit", {**chosen, "OUTPUT": str(tmp_path / "out.gpkg")})
+    result = project.addMapLayer(QgsVectorLayer(outputs["OUTPUT"]))
+    assert model_of(result).option == "large"
+    assert np.mean(column(result, "pred_mean")) == pytest.approx(15, abs=0.3)
+    desktop.start_tool()
+    click_feature(host, result, "Area 70")
+    assert desktop.tool.dialog.isVisible()

@@ -103,7 +103,7 @@ def test_the_algorithm_gives_the_fits_fields_and_styles(fit):
     assert label_in(own, EXCESS, highest)[0] == legend(own)[7]
     for style in (MEAN, OWN, EXCESS, EXCESS_CHANCE):
         own.styleManager().setCurrentStyle(style)
-        colours = [[label for label in each if "Faded" not in label] for each in drawn(own)]
+        colours = [[label for label in each if "Dotted" not in label] for each in drawn(own)]
         assert set(map(len, colours)) == {1}, style
 
 
@@ -154,7 +154,7 @@ def test_a_model_with_no_inputs_maps_explains_and_reports(host, desktop, fit, tm
     assert (
         "typical level" in dialog.values.text() and dialog.pages.currentWidget() is dialog.density
     )
-    assert [dialog.pages.isTabEnabled(tab) for tab in range(dialog.pages.count())] == [0, 0, 1]
+    assert [tab for tab in range(dialog.pages.count()) if dialog.pages.isTabEnabled(tab)] == [2]
     export_area(dialog.area, "Eight", tmp_path / "area.csv", "csv", per_sd=False)
     [row] = csv.DictReader((tmp_path / "area.csv").read_text("utf-8-sig").splitlines())
     assert float(row["est_mean"]) == pytest.approx(feature["est_mean"])

@@ -79,7 +79,7 @@ def effect_in(dock):
 def every_style_draws_each_area_once(layer):
     for style in layer.styleManager().styles():
         layer.styleManager().setCurrentStyle(style)
-        colours = [[label for label in each if "Faded" not in label] for each in drawn(layer)]
+        colours = [[label for label in each if "Dotted" not in label] for each in drawn(layer)]
         assert set(map(len, colours)) == {1}, style
 
 
@@ -94,7 +94,7 @@ def test_every_choice_of_the_engine_is_offered_at_its_permanent_position():
         "experts": ["linear", "constant", "quadratic", "basis", "radial"],
         "gates": ["radial", "logistic"],
         "gates_on": ["both", "inputs", "location"],
-        "engine": ["rjmcmc", "variational"],
+        "engine": ["rjmcmc", "variational", None, "large"],
         "mixing": [None, "blend", "switch"],
         "decimal": [None, ".", ","],
     }
@@ -143,6 +143,11 @@ def test_a_rare_rate_is_readable_and_its_scenario_is_in_cases(host, desktop, pro
     every_style_draws_each_area_once(result)
     feature = click_feature(host, result, "Area 8")
     assert desktop.tool.dialog.area.pred_mean == pytest.approx(feature["pred_mean"])
+    shown = desktop.tool.dialog.values.text()
+    predicted = float(shown.split("predicted ")[1].split()[0])
+    assert "per 100,000" in shown and predicted == pytest.approx(
+        1e5 * feature["pred_mean"], rel=0.1
+    )
     assert not desktop.tool.dialog.classes.isVisible()
     dock = less_poverty(desktop)
     total = effect_in(dock).total.mean
@@ -274,9 +279,13 @@ def test_a_model_with_basis_functions_says_that_it_needs_python(layer, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("size", "first"),
-    [(0.1, "0.10 to 0.20"), (1e-3, "1.0 to 2.0 per 1000"), (1e-9, "1.0 to 2.0 per 1000000000")],
+    ("size", "base", "first"),
+    [
+        (0.1, 1, "0.10 to 0.20"),
+        (1e-3, 1000, "1.0 to 2.0 per 1000"),
+        (1e-9, 10**9, "1.0 to 2.0 per 1000000000"),
+    ],
 )
-def test_small_rates_are_put_per_thousand_or_more(size, first):
-    found = classes(size * np.array([1.01, 2, 3, 4]), WARM, Legend(rates=True))
+def test_small_rates_are_put_per_thousand_or_more(size, base, first):
+    found = classes(size * np.array([1.01, 2, 3, 4]), WARM, Legend(base=base))
     assert next(found)[-1].replace(",", "") == first

@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import (
     QLabel,
     QLineEdit,
     QPushButton,
+    QScrollArea,
     QTabBar,
 )
 
@@ -93,4 +94,4 @@ def test_the_area_window_the_diagnostics_and_the_scenarios(desktop, result):
     dock.form.changes.add_button.click()
     QTest.keyClicks(dock.form.changes.rows[0].value.lineEdit(), "-1")
     wait_until(lambda: not dock.busy)
-    check(dock, dock.names, dock.widget().widget())
+    check(dock, dock.pages, dock.findChild(QScrollArea).widget())

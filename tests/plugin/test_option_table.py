@@ -130,10 +130,10 @@ def test_a_new_engine_is_offered_with_its_advice_and_its_own_rows(toy, desktop, 
     assert form.advice.text() == "A toy. Never choose it."
     assert form.rows["experts"].widget.isVisible() and not form.rows["gates_on"].widget.isVisible()
     press_preview(dialog)
-    assert prefilled("validate", finish(dialog))["ENGINE"] == 2
-    assert parameter("fit", "ENGINE").options()[2] == "Toy"
+    assert prefilled("validate", finish(dialog))["ENGINE"] == 4
+    assert parameter("fit", "ENGINE").options()[4] == "Toy"
     assert "Never choose it" in parameter("fit", "ENGINE").help()
-    result = processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 2})["OUTPUT"]
+    result = processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 4})["OUTPUT"]
     assert model_of(result).option == "toy"
 
 

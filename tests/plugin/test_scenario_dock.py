@@ -18,7 +18,6 @@ from tests.plugin.support import (
     column,
     drawn,
     finish,
-    legend,
     make_layer,
     press,
     run_fit,
@@ -95,9 +94,10 @@ def test_totals_and_the_map_follow_the_changes_and_the_areas(dock, project, monk
     assert total(dock) == pytest.approx(-0.03 * PEOPLE[[3, 40]].sum(), rel=0.05)
     layer = scenario_map(project)
     assert np.flatnonzero(column(layer, "change")).tolist() == [3, 40]
-    assert drawn(layer)[0] == ["Not changed"] and drawn(layer)[3][0] == legend(layer)[0]
-    low, _, high, _ = legend(layer)[3].split()
-    assert float(low) == -float(high)
+    assert drawn(layer)[0] == ["Not changed"]
+    low, _, high, _ = drawn(layer)[3][0].split()
+    changed = np.take(column(layer, "change"), [3, 40])
+    assert float(low) <= changed.min() <= changed.max() <= float(high) < 0
 
 
 def reopened(desktop, project):
@@ -177,7 +177,8 @@ def test_two_scenarios_are_ranked_compared_and_exported(dock, tmp_path):
     assert "“Twice as far” rather than “Scenario 1”" in results.comparison.text()
     rows = [int(name.split()[-1]) for name in cells(results.ranking)]
     assert np.corrcoef(PEOPLE[rows], range(49))[0, 1] < -0.95
-    results.better.setCurrentIndex(1)
+    dock.form.better.setCurrentText("Higher")
+    total(dock)
     assert int(cells(results.ranking)[0].split()[-1]) == rows[-1]
 
     results.ranking.selectRow(5)

@@ -16,9 +16,23 @@ def test_a_layers_link_and_scenarios_keep_their_keys(project, result):
     book = json.loads(project.readEntry(SCOPE, f"scenarios/{key}")[0])
     [plan] = book["plans"]
     assert {"counting", "plans", "current", "answers"} < set(book)
-    assert set(book["counting"]) == {"weights", "per", "by", "label"}
+    assert set(book["counting"]) == {"weights", "per", "by", "label", "lower_is_better"}
     assert set(book["answers"]) == set(link["answers"]) == {"as_is", "fix"}
-    assert set(plan) == {"name", "changes", "expression", "picks", "rebalance", "shares"}
+    assert set(plan) == {
+        "name",
+        "changes",
+        "expression",
+        "picks",
+        "rebalance",
+        "shares",
+        "budget",
+        "moves",
+        "origin",
+    }
+    assert (
+        " ".join(book["planning"]["budget"])
+        == "input amount limit cost floor cap goal in_people whole"
+    )
     assert set(plan["picks"]) == {"fields", "marks", "lost", "unsure"}
-    assert set(plan["picks"]["marks"][0]) == {"traits", "whole", "twins", "rank"}
+    assert set(plan["picks"]["marks"][0]) == {"traits", "whole", "twins", "rank", "amount"}
     assert read_book(project, result.id()).plans[0].picks.ids_in(result) == [3]

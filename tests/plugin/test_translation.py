@@ -12,6 +12,10 @@ NOT_SHOWN = {"Space", "Aggregates", "Double", "Int", "String", "list of scenario
 NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}
 NOT_SHOWN |= {"Arrow", "Parquet", "System", "is locked"}  # GDAL's and Qt's
 NOT_SHOWN |= {"Delimited text file"}
+NOT_SHOWN |= {"the boundaries", "the plan"}  # columns made for the engine
+# The brief's item ids, by which a script finds them in any language.
+NOT_SHOWN |= {"Title", "Question", "Total", "Detail", "Trust", "Credit"}
+NOT_SHOWN |= {"Map", "Legend", "Scale bar", "Top places"}
 
 
 def unmarked(node):

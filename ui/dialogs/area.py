@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 from qgis.core import QgsSettings
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QRect, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QMenu, QPushButton, QTabWidget, QWidget
 
 from ... import mixexp
 from ...mixexp import Area, Density, InputError, Response, Stop
 from ...mixexp.files.writing import Staging
+from ...mixexp.plots import contributions
 from ...mixexp.plots.boxplots import draw_boxplots, least_height, values_sentence
+from ...mixexp.plots.contributions import Parts
 from ...mixexp.plots.density import draw_density
 from ...mixexp.plots.ratios import draw_ratios
 from ...mixexp.plots.response import draw_response
+from ...mixexp.wording import per
 from ..branding import NAME
 from ..translation import tr
 from .answers import StopBox
-from .area_export import FORMATS, export_area, export_density, export_ratios, export_response
+from .area_export import (
+    FORMATS,
+    export_area,
+    export_density,
+    export_parts,
+    export_ratios,
+    export_response,
+)
 from .export import ask_where_to_save
 from .goal import GoalSeek
 from .widgets import (
@@ -37,6 +47,8 @@ SCALE_SETTING = "spatial_whatif/per_sd"
 
 
 class AreaDialog(QDialog):
+    placed = pyqtSignal()
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, windowTitle=tr("Explain an Area – {plugin}").format(plugin=NAME))
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
@@ -46,7 +58,10 @@ class AreaDialog(QDialog):
             f"font-weight: bold; font-size: {1.3 * self.font().pointSizeF():.0f}pt;"
         )
         self.message, self.values, self.sentence = Banner(), Label(), Label()
-        self.question = StopBox()
+        self.question, self.scenario = StopBox(), Banner()
+        self.why = Chart()
+        self.why_page = scrolling(self.why)
+        self.parts: Parts | None = None
         self.chart, self.classes = Chart(), ClassComboBox(tr("Class"))
         self.classes.hide()
         self.scroll_area = scrolling(self.chart)
@@ -60,6 +75,7 @@ class AreaDialog(QDialog):
         self.pages.addTab(self.scroll_area, tr("&Boxplots"))
         self.pages.addTab(self.response, tr("&Response curve"))
         self.pages.addTab(self.density, tr("&Distribution"))
+        self.pages.addTab(self.why_page, tr("&Why this high or low"))
         self.pages.currentChanged.connect(self._turn_page)
         self.scale = QComboBox(accessibleName=tr("Scale"))
         self.scale.addItems([tr("Per unit"), tr("Per standard deviation")])
@@ -71,7 +87,15 @@ class AreaDialog(QDialog):
         for suffix, label in FORMATS.items():
             menu.addAction(f"{label}…").triggered.connect(lambda _, s=suffix: self._export(s))
         self.export_button.setMenu(menu)
-        top = self.heading, self.classes, self.message, self.values, self.sentence, self.question
+        top = (
+            self.heading,
+            self.classes,
+            self.message,
+            self.scenario,
+            self.values,
+            self.sentence,
+            self.question,
+        )
         bottom = hbox((self.scope, 1), self.scale, self.export_button, close_box(self))
         vbox(*top, (self.pages, 1), bottom, parent=self, margins=True)
         self._placed = False
@@ -103,6 +127,7 @@ class AreaDialog(QDialog):
         if area is not None:
             self._offer_pages(area)
         self.pages.setTabEnabled(2, row is not None and row[0].has_density)
+        self.pages.setTabEnabled(3, row is not None and bool(row[0].inputs))
         self.pages.setTabEnabled(1, row is not None and bool(row[0].inputs))
         self._turn_page()
         self.heading.setText(title)
@@ -113,15 +138,17 @@ class AreaDialog(QDialog):
         self._draw()
         if not self._placed:
             self._place()
+        if not self.isVisible():
+            self.placed.emit()
         self.show()
 
     def _offer_pages(self, area: Area) -> None:
         if area.ratios is None:
-            self.pages.removeTab(3)
+            self.pages.removeTab(4)
         else:
-            if self.pages.count() == 3:
+            if self.pages.count() == 4:
                 self.pages.addTab(self.ratio_page, "")
-            self.pages.setTabText(3, tr("&Per cent") if area.ratios.percent else tr("R&atios"))
+            self.pages.setTabText(4, tr("&Per cent") if area.ratios.percent else tr("R&atios"))
         self.pages.setTabEnabled(2, True)  # so that there is a page to turn to
         self.pages.setTabEnabled(0, bool(area.effects))
 
@@ -138,6 +165,13 @@ class AreaDialog(QDialog):
         self.resize(600, min(max(640, self.chart.minimumHeight() + 340), tallest))
         self.move(main.right() - self.width() - 16, main.center().y() - self.height() // 2)
 
+    def make_way(self, panel: QWidget) -> None:
+        """Move to the left of a panel that it would hide."""
+        left = panel.mapToGlobal(panel.rect().topLeft())
+        if panel.isVisible() and self.frameGeometry().intersects(QRect(left, panel.size())):
+            edge = self.screen().availableGeometry().left()
+            self.move(max(edge, left.x() - self.frameGeometry().width() - 4), self.y())
+
     def _rescale(self, index: int) -> None:
         QgsSettings().setValue(SCALE_SETTING, index)
         self._draw()
@@ -146,12 +180,21 @@ class AreaDialog(QDialog):
         # A curve is worked out only while it shows, which keeps clicks quick.
         page = self.pages.currentWidget()
         self.scale.setEnabled(page is self.scroll_area)
-        self.sentence.setVisible(page not in (self.response, self.density))  # they have their own
+        self.sentence.setVisible(page not in (self.response, self.density, self.why_page))
         if page is self.ratio_page:
             self.ratios.setVisible(self.area is not None)
             if self.area is not None and self.area.ratios is not None:
                 self.ratios.need(4.6, least_height(self.area))
                 self.ratios.show_drawing(draw_ratios, self.area)
+        elif page is self.why_page and self._row is not None:
+            model, row = self._row
+            parts = model.contributions(row).items()
+            self.parts = (
+                model.quantity + per(model.base),
+                {model.alias(name): float(part[0]) * model.base for name, part in parts},
+            )
+            self.why.need(4.6, contributions.least_height(self.parts))
+            self.why.show_drawing(contributions.draw_contributions, self.parts)
         elif page is not self.scroll_area and self._row is not None:
             page.show_area(*self._row)
             self._make_room(page)
@@ -176,6 +219,8 @@ class AreaDialog(QDialog):
                     export_response(self.response.response, title, staged, suffix)
                 elif page is self.density and self.density.density is not None:
                     export_density(self.density.density, title, staged, suffix)
+                elif page is self.why_page and self.parts is not None:
+                    export_parts(self.parts, area.caveat, title, staged, suffix)
                 elif page is self.ratio_page and area.ratios is not None:
                     export_ratios(area, area.ratios, title, staged, suffix)
                 else:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ...mixexp import Area, Density, Ratios, Response
 from ...mixexp.files.spreadsheet import write_csv
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
+from ...mixexp.plots.contributions import Parts, contributions_figure
 from ...mixexp.plots.density import density_figure
 from ...mixexp.plots.ratios import ratios_figure
 from ...mixexp.plots.response import response_figure
@@ -62,3 +63,12 @@ def export_response(curve: Response, title: str, path: Path, kind: str) -> None:
     header = ("area", "target", "input", "value", "pred_mean", "pred_lo", "pred_hi", "caveat")
     points = zip(curve.levels or curve.values.tolist(), curve.mean, curve.lo, curve.hi)
     write_csv(path, header, [(title, curve.target, curve.input, *p, curve.caveat) for p in points])
+
+
+def export_parts(parts: Parts, caveat: str, title: str, path: Path, kind: str) -> None:
+    if kind != "csv":
+        heading = f"{title} ({caveat})" if caveat else title
+        contributions_figure(parts, heading).savefig(path, format=kind, dpi=200)
+        return
+    rows = [(title, parts[0], *part, caveat) for part in parts[1].items()]
+    write_csv(path, ("area", "target", "part", "value", "caveat"), rows)

@@ -68,6 +68,7 @@ class FitDialog(QDialog):
         self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
+        self.form.layer.layerChanged.connect(self._forget_outcome)
         self.status = Label()
         self.progress = QProgressBar()
         buttons = close_box(self)
@@ -114,6 +115,12 @@ class FitDialog(QDialog):
         if provisional is not None:
             provisional.remove()
             provisional.deleteLater()
+
+    def _forget_outcome(self) -> None:
+        """It was about another layer."""
+        self.outcome.hide()
+        self.message.say("")
+        self.question.ask(None)
 
     def _make_room(self, collapsed: bool) -> None:
         if not collapsed:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
-from qgis.core import QgsFeature, QgsGeometry, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsRectangle, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
@@ -13,12 +14,16 @@ from ...mixexp import Choice, InputError
 from ...mixexp.readers import NO_ANSWERS, Answers
 from ..jobs.applying import explain_area
 from ..layers.features import feature_near, group_of, grouping_fields, title_of
+from ..layers.groups import is_summary, members_of
 from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source
+from ..scenarios.clicked import change_fields, change_text
+from ..scenarios.live_map import mapped_layer, scratch
 from ..translation import tr
 from ..wording import areas_text
 from .answers import answered
 from .area import AreaDialog
+from .widgets import INFO
 from .worker import LatestJob
 
 ONE, SELECTION, ALL = 0, 1, 2  # any other scope is the name of a grouping field
@@ -43,7 +48,7 @@ class ExplainTool(QgsMapTool):
         self.dialog.scope.currentIndexChanged.connect(self._rescope)
         self.dialog.classes.currentIndexChanged.connect(self._rescope)
         self.dialog.question.chosen.connect(self._answer)
-        self._feature, self._answers = QgsFeature(), NO_ANSWERS
+        self._feature, self._answers, self._change = QgsFeature(), NO_ANSWERS, ""
         self.job, heading = LatestJob(self), self.dialog.heading
         self.job.answered.connect(lambda area: self.dialog.show_area(heading.text(), area))
         self.job.failed.connect(lambda error: self.dialog.show_failure(heading.text(), error))
@@ -51,22 +56,44 @@ class ExplainTool(QgsMapTool):
     def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        layers = result_layers(self._iface)
+        shown, layers = self.canvas().layers(), result_layers(self._iface)
+        if scratch(QgsProject.instance()) in shown:  # it stands for its result layer
+            layers += filter(None, [mapped_layer(QgsProject.instance())])
         if not layers:
             self.missed.emit(tr("No result layer is showing. Fit a model, or switch its layer on."))
             return
         point, radius = event.mapPoint(), self.searchRadiusMU(self.canvas())
         box = QgsRectangle(point, point).buffered(radius)
+        change = self._change_at(box)
+        # Groups are drawn over their areas, so a click on one means the group.
+        layers.sort(
+            key=lambda layer: (
+                not (shown and layer is next(filter(link_of, shown), None) and is_summary(layer))
+            )
+        )
         for layer in layers:
-            feature = feature_near(layer, self.toLayerCoordinates(layer, box))
-            if feature is not None:
-                self.show_feature(layer, feature)
+            if (feature := self._hit(layer, box)) is not None:
+                self.show_feature(layer, feature, change)
                 return
         self.missed.emit(tr("There is no area here. Click inside the result layer."))
 
-    def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
+    def _change_at(self, box: QgsRectangle) -> str:
+        """What the topmost scenario on the map does there."""
+        for layer in filter(change_fields, self.canvas().layers()):
+            owner = layer if link_of(layer) else mapped_layer(QgsProject.instance())
+            if owner is not None and (feature := self._hit(layer, box)) is not None:
+                with suppress(InputError, OSError):  # the window says what is wrong with the model
+                    model = view_of(model_of(owner), self.dialog.classes.currentData())
+                    return change_text(layer, feature, model.base)
+        return ""
+
+    def _hit(self, layer: QgsVectorLayer, box: QgsRectangle) -> QgsFeature | None:
+        return feature_near(layer, self.toLayerCoordinates(layer, box))
+
+    def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature, change: str = "") -> None:
+        """`change` is what the scenario on the map does there."""
         scope = self.dialog.scope.currentData()
-        self._open(layer, feature, ONE if scope in (SELECTION, ALL) else scope)
+        self._open(layer, feature, ONE if scope in (SELECTION, ALL) else scope, change)
 
     def show_selection(self, layer: QgsVectorLayer) -> None:
         scope = SELECTION if layer.selectedFeatureCount() > 1 else ONE
@@ -80,13 +107,17 @@ class ExplainTool(QgsMapTool):
             self.canvas().scene().removeItem(self.highlight)
             self.highlight = None
 
-    def _open(self, layer: QgsVectorLayer, feature: QgsFeature, scope: object) -> None:
+    def _open(
+        self, layer: QgsVectorLayer, feature: QgsFeature, scope: object, change: str = ""
+    ) -> None:
         groups = {
-            tr("Areas with this {name}").format(name=name): name for name in grouping_fields(layer)
+            tr("Areas with this {name}").format(name=layer.fields().field(name).displayName()): name
+            for name in grouping_fields(layer)
         }
         scopes = {tr("This area"): ONE, tr("Selected areas"): SELECTION, **groups}
-        self.dialog.scope.offer({**scopes, tr("All areas"): ALL}, scope)
-        self._feature = feature
+        scopes = {tr("This group"): ONE} if is_summary(layer) else {**scopes, tr("All areas"): ALL}
+        self.dialog.scope.offer(scopes, scope)
+        self._feature, self._change = feature, change
         self._show(layer)
 
     def _rescope(self) -> None:
@@ -115,7 +146,14 @@ class ExplainTool(QgsMapTool):
             members = group_of(layer, feature, scope)
             title = f"{scope} {feature[scope]} ({areas_text(len(members))})"
         self._outline(layer, [] if scope == ALL else members)
+        self.dialog.scenario.say(
+            self._change if scope == ONE and not is_summary(layer) else "", INFO
+        )
         try:
+            weights, single = None, scope == ONE and not is_summary(layer)
+            if is_summary(layer):
+                layer, members, weights = members_of(layer, feature)
+                title = f"{title} ({areas_text(len(members))})"
             if not members:
                 raise InputError(
                     tr("Select some areas of the result layer, with QGIS's own tools.")
@@ -124,13 +162,17 @@ class ExplainTool(QgsMapTool):
             classes.show_classes(model_of(layer), classes.currentData())
             model = view_of(model_of(layer), classes.currentData())
             source = Source(layer, answers=answers)
-            if scope == ONE:
+            model = source.aliased(model)
+            if single:
                 area, row = explain_area(source, feature, model)
                 self.dialog.show_area(title, area, (model, row))
             else:
                 self.dialog.show_wait(title)
-                table = partial(source.table_for, model, members)  # read in the worker
-                self.job.ask(lambda c: model.explain_group(table(), cancelled=c.cancelled))
+                columns = [*model.fields, *filter(None, [weights])]
+                table = partial(source.table, members, columns, model.crs)  # read in the worker
+                self.job.ask(
+                    lambda c: model.explain_group(table(), weights=weights, cancelled=c.cancelled)
+                )
         except (InputError, OSError) as error:
             self.dialog.show_failure(title, error)
 

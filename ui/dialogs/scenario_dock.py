@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,19 +11,29 @@ from functools import partial
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QDialogButtonBox, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import (
+    QDialogButtonBox,
+    QProgressBar,
+    QPushButton,
+    QTabBar,
+    QToolButton,
+    QWidget,
+)
 
 from ... import mixexp
-from ...mixexp import Control
+from ...mixexp import Control, Progress
 from ...mixexp.readers import NO_ANSWERS, Answers
 from ...mixexp.wording import NO_INPUTS
 from ..branding import NAME
 from ..jobs.applying import Answer, run_scenario
+from ..jobs.briefing import add_brief
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
 from ..scenarios import live_map
+from ..scenarios.picks import pick
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import read_book, upgrade_book, write_book
+from ..scenarios.study import kept
 from ..scenarios.watch import LayerWatcher
 from ..translation import tr
 from .answers import StopBox, answered
@@ -33,12 +44,14 @@ from .widgets import INFO, Banner, ComboBox, add_button, hbox, scrolling, vbox
 from .worker import LatestJob
 
 PAUSE = 250  # milliseconds without an edit before the work starts
+SLOW = 1.0  # seconds of work before its progress shows
+BUDGET_HINT = tr("Choose an input, and type its farthest move and the budget.")
 ABOUT_THE_TOTAL = ("impossible_total",)
-ABOUT_THE_COUNTING = (*ABOUT_THE_TOTAL, "percentage", "other_weights")
+ABOUT_THE_COUNTING = (*ABOUT_THE_TOTAL, "percentage", "other_weights", "input_percentage")
 
 
 class ScenarioDock(QgsDockWidget):
-    report_wanted = pyqtSignal(QgsVectorLayer)
+    algorithm_wanted = pyqtSignal(str, QgsVectorLayer, dict)
 
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__(tr("Scenarios – {plugin}").format(plugin=NAME), iface.mainWindow())
@@ -47,6 +60,10 @@ class ScenarioDock(QgsDockWidget):
         self.layer: QgsVectorLayer | None = None
         self.book = Book()
         self.layers = ComboBox(tr("Result layer"))
+        self.pages = QTabBar(expanding=True)
+        for title in (tr("What if…"), tr("Where should a budget go?")):
+            self.pages.addTab(title)
+        self.progress = QProgressBar(visible=False)
         self.names = ComboBox(tr("Scenario"), editable=True)
         self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
         self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
@@ -57,21 +74,30 @@ class ScenarioDock(QgsDockWidget):
         forget = partial(self._set_answers, NO_ANSWERS)
         self.forget_button = add_button(buttons, tr("Ask again"), forget)
         self.forget_button.setToolTip(tr("Forget your answers to the questions about this layer"))
-        self.export_button = add_button(buttons, tr("Export totals…"), self._export)
+        self.keep_button = QPushButton(tr("Keep as a scenario"), visible=False, autoDefault=False)
+        self.keep_button.clicked.connect(self._keep_plan)
+        self.export_button = add_button(buttons, tr("Totals…"), self._export)
+        self.export_button.setToolTip(tr("Export the totals as a CSV table"))
+        self.brief_button = add_button(buttons, tr("One page…"), self._brief)
+        self.brief_button.setToolTip(tr("A print layout that you can edit, and export as PDF"))
         self.report_button = add_button(
-            buttons, tr("Report…"), lambda: self.report_wanted.emit(self.layer)
+            buttons, tr("Report…"), lambda: self.algorithm_wanted.emit("report", self.layer, {})
         )
         self._lay_out(buttons)
 
         self.job = LatestJob(self)
         self.job.answered.connect(self._show_answer)
         self.job.failed.connect(self._show_failure)
+        self.job.progressed.connect(self._show_progress)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE, timeout=self._work_out)
         self.watch = LayerWatcher(self)
         self.watch.changed.connect(self._schedule)
         self.layers.activated.connect(
             lambda: self.choose(self._project.mapLayer(self.layers.currentData()))
         )
+        self.pages.currentChanged.connect(lambda: self._open(self.book.current))
+        self.results.map.activated.connect(self._map)
+        self.results.map_button.clicked.connect(self._summarise)
         self.names.activated.connect(self._open)
         self.names.lineEdit().textEdited.connect(self._keep)
         self.new_button.clicked.connect(self._add)
@@ -90,6 +116,12 @@ class ScenarioDock(QgsDockWidget):
     def busy(self) -> bool:
         return self.pause.isActive() or self.job.busy
 
+    @property
+    def plan(self) -> Plan:
+        """The one that shows."""
+        book = self.book
+        return book.planning if self.pages.currentIndex() else book.plans[book.current]
+
     def choose(self, layer: QgsMapLayer | None) -> None:
         self._release()
         try:
@@ -103,7 +135,7 @@ class ScenarioDock(QgsDockWidget):
         except (mixexp.InputError, OSError) as error:
             self.sentence.say(str(error))
         else:
-            self.layer, self._model = layer, model
+            self.layer, self._model = layer, Source(layer).aliased(model)
             self.book.counting = self.book.counting.suited_to(model)
             self._editor.show()
             self.report_button.setEnabled(True)
@@ -117,16 +149,18 @@ class ScenarioDock(QgsDockWidget):
         self._release()
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
-        self._editor, page = QWidget(), QWidget()
-        naming = hbox((self.names, 1), self.new_button, self.delete_button)
-        vbox(naming, self.form, parent=self._editor)
+        self._editor, self._naming, page, whole = QWidget(), QWidget(), QWidget(), QWidget()
+        hbox((self.names, 1), self.new_button, self.delete_button, parent=self._naming)
+        vbox(self.pages, self._naming, self.form, parent=self._editor)
         parts = self.layers, self._editor, self.question, self.sentence, self.notes
-        layout = vbox(*parts, (self.results, 1), parent=page, margins=True)
-        layout.addStretch()
-        layout.addWidget(buttons)
+        vbox(*parts, (self.results, 1), parent=page, margins=True).addStretch()
         scroll_area = scrolling(page)
         scroll_area.setMinimumWidth(58 * self.fontMetrics().averageCharWidth())
-        self.setWidget(scroll_area)
+        # The buttons stay in view, however far the rest scrolls.
+        vbox(
+            (scroll_area, 1), self.progress, self.keep_button, buttons, parent=whole
+        ).setContentsMargins(0, 0, 4, 4)
+        self.setWidget(whole)
 
     def _release(self) -> None:
         self.pause.stop()
@@ -156,7 +190,8 @@ class ScenarioDock(QgsDockWidget):
     def _show_plan(self) -> None:
         book = self.book
         self.names.offer({plan.name: index for index, plan in enumerate(book.plans)}, book.current)
-        self.form.show_plan(self.layer, self._model, book.plans[book.current], book.counting)
+        self.form.show_plan(self.layer, self._model, self.plan, book.counting)
+        self._naming.setVisible(self.plan.budget is None)
         others = [plan.name for index, plan in enumerate(book.plans) if index != book.current]
         other = self.results.other
         other.offer(
@@ -188,23 +223,44 @@ class ScenarioDock(QgsDockWidget):
         if self.layer is None:
             return
         book, name = self.book, self.names.currentText().strip()
-        if not name or name in [plan.name for plan in book.plans]:
-            name = book.plans[book.current].name
+        if not name or self.plan.budget or name in [plan.name for plan in book.plans]:
+            name = self.plan.name
         plan, counting = self.form.plan(name), self.form.counting()
         # Leave to go on was given for one question, and must not excuse the next.
         if counting.weights != book.counting.weights or counting.per != book.counting.per:
             self._withdraw(ABOUT_THE_COUNTING)
-        elif replace(book.plans[book.current], name=name) != plan:
+        elif replace(self.plan, name=name) != plan:
             self._withdraw(ABOUT_THE_TOTAL)
-        book.plans[book.current], book.counting = plan, counting
-        # Renaming the item would also reset the text that is being typed.
-        editor = self.names.lineEdit()
-        typed, cursor = editor.text(), editor.cursorPosition()
-        self.names.setItemText(book.current, name)
-        editor.setText(typed)
-        editor.setCursorPosition(cursor)
+        if not plan.inputs <= self.plan.inputs:
+            self._withdraw(("input_percentage",))
+        book.counting = counting
+        if not counting.by and book.planning.budget:  # its floor and cap were for those groups
+            book.planning = replace(
+                book.planning, budget=replace(book.planning.budget, floor="", cap="")
+            )
+        if plan.budget:
+            book.planning = plan
+        else:
+            book.plans[book.current] = plan
+            # Renaming the item would also reset the text that is being typed.
+            editor = self.names.lineEdit()
+            typed, cursor = editor.text(), editor.cursorPosition()
+            self.names.setItemText(book.current, name)
+            editor.setText(typed)
+            editor.setCursorPosition(cursor)
         self._save()
         self._schedule()
+
+    def _keep_plan(self) -> None:
+        answer, book = self.results.answer, self.book
+        if answer is not None and (found := answer.changes.allocation):
+            named = replace(self.plan, name=_unused_name(book.plans, tr("Plan {number}")))
+            book.plans = [
+                plan for plan in book.plans if plan.changes or plan.expression or plan.picks
+            ]
+            book.plans.append(kept(found, named, answer.originals, partial(pick, self.layer)))
+            book.current = len(book.plans) - 1
+            self.pages.setCurrentIndex(0)
 
     def _take_choice(self, choice: mixexp.Choice) -> None:
         if "per" in choice.keywords:
@@ -234,35 +290,53 @@ class ScenarioDock(QgsDockWidget):
         self.pause.start()
 
     def _show_fresh(self, fresh: bool) -> None:
-        for widget in (self.sentence, self.notes, self.export_button, *self.results.figures):
+        buttons = self.export_button, self.brief_button, self.keep_button
+        for widget in (self.sentence, self.notes, *buttons, *self.results.figures):
             widget.setEnabled(fresh)
+        self.progress.hide()
+
+    def _show_progress(self, progress: Progress) -> None:
+        self.progress.setValue(round(100 * progress.fraction))
+        self.progress.setVisible(self.job.busy and time.monotonic() > self._began + SLOW)
 
     def _work_out(self) -> None:
-        if self.book.plans[self.book.current].changes:
+        budget, self._began = self.plan.budget, time.monotonic()
+        if self.plan.changes or (budget and budget.amount and budget.limit):
             self.job.ask(self._question())
         else:
             self.watch.stop()
             self._hide_answer()
             live_map.blank(self._project)
-            self.sentence.say(tr("Choose an input and type how it changes."), INFO)
+            self.sentence.say(
+                BUDGET_HINT if budget else tr("Choose an input and type how it changes."), INFO
+            )
 
     def _question(self) -> Callable[[Control], Answer]:
         book, model = self.book, self._model
-        plan, counting = book.plans[book.current], book.counting
+        plan, counting = self.plan, book.counting
         other = next((p for p in book.plans if p.name == self.results.other.currentData()), None)
-        self.watch.start(self.layer, [each.expression for each in (plan, other) if each])
+        self.watch.start(
+            self.layer, [text for each in (plan, other) if each for text in each.expressions]
+        )
         source = Source(self.layer, answers=book.answers)
         return lambda control: run_scenario(source, model, plan, other, counting, control)
 
     def _show_answer(self, answer: Answer) -> None:
         effect = answer.changes.effect
         self._show_fresh(True)
-        self.sentence.say(effect.sentence, INFO)
+        found = answer.changes.allocation
+        self.sentence.say(found.sentence if found else effect.sentence, INFO)
         self.notes.say(" ".join(effect.further_notes))
+        self.keep_button.setVisible(bool(found and found.spent))
         self.results.show_answer(answer)
         self.results.show()
-        if self.layer is not None and self.layer.isSpatial():
-            live_map.show(self._project, answer.changes, answer.mapped)
+        self._map()
+
+    def _map(self) -> None:
+        answer = self.results.answer
+        if answer is not None and self.layer is not None and self.layer.isSpatial():
+            style = self.results.map.currentData()
+            live_map.show(self._project, answer.changes, answer.mapped, style)
 
     def _show_failure(self, error: Exception) -> None:
         self._hide_answer()
@@ -280,6 +354,9 @@ class ScenarioDock(QgsDockWidget):
         self.notes.hide()
         self.sentence.setEnabled(True)
         self.export_button.setEnabled(False)
+        self.brief_button.setEnabled(False)
+        self.keep_button.hide()
+        self.progress.hide()
 
     def _start_picking(self) -> None:
         self._iface.setActiveLayer(self.layer)
@@ -290,8 +367,8 @@ class ScenarioDock(QgsDockWidget):
 
     def _answer_now(self) -> Answer | None:
         """Worked out afresh, because another program can change a table without QGIS knowing."""
-        if self.layer is None:
-            return None
+        if self.layer is None or self.plan.budget:  # a plan would hold QGIS up for too long
+            return self.results.answer
         self.pause.stop()
         self.job.cancel()
         try:
@@ -313,6 +390,17 @@ class ScenarioDock(QgsDockWidget):
         except mixexp.InputError as error:
             self.notes.fail(error)
 
+    def _brief(self) -> None:
+        try:
+            if (answer := self.results.answer) is not None:
+                self._iface.openLayoutDesigner(add_brief(self._project, answer.changes))
+        except (mixexp.InputError, OSError) as error:
+            self.notes.fail(error)
+
+    def _summarise(self) -> None:
+        given = {"GROUP_BY": self.book.counting.by, "SCENARIO": self.plan.name}
+        self.algorithm_wanted.emit("summarise", self.layer, given)
+
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
     sizes = model.weights or model.exposure
@@ -320,8 +408,8 @@ def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:
     return Book(Counting(weights), [Plan(_unused_name([]))])
 
 
-def _unused_name(plans: list[Plan]) -> str:
-    names = (tr("Scenario {number}").format(number=number) for number in itertools.count(1))
+def _unused_name(plans: list[Plan], form: str = tr("Scenario {number}")) -> str:
+    names = (form.format(number=number) for number in itertools.count(1))
     return next(name for name in names if name not in [plan.name for plan in plans])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from qgis.core import QgsApplication, QgsVectorLayer
 from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsExpressionLineEdit, QgsFieldComboBox
@@ -11,13 +12,19 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QToolButton
 
 from ... import mixexp
 from ...mixexp import OPERATIONS
+from ..scenarios import plan as plans
 from ..scenarios.picks import Picks, pick
-from ..scenarios.plan import Counting, Plan, has_population
+from ..scenarios.plan import Budget, Counting, Plan, has_population
 from ..translation import tr, translated
-from ..wording import areas_text
-from .widgets import ClassComboBox, ComboBox, hbox, label_for, vbox
+from ..wording import areas_text, range_text
+from .budget_form import BudgetForm
+from .widgets import ClassComboBox, ComboBox, Label, hbox, label_for, vbox
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
+OWN_OPERATIONS = {
+    plans.EXPRESSION: tr("Set to an expression"),
+    plans.PLANNED: tr("Add the plan's moves, times"),
+}
 
 
 class ScenarioForm(QWidget):
@@ -37,6 +44,10 @@ class ScenarioForm(QWidget):
         )
         self.expression = QgsExpressionLineEdit()
         self.changes = ChangeList()
+        self.budget, self._shown = BudgetForm(), Plan("")
+        self.better = ComboBox()
+        self.better.offer({tr("Choose…"): None, tr("Lower"): True, tr("Higher"): False}, None)
+        self.better.setToolTip(tr("Which way the target should go. It sets rankings and colours"))
         self.rebalance = QCheckBox(tr("Rebalance the other shares of the whole"))
         self.rebalance.setToolTip(
             tr("These shares always add up, so the model cannot tell what one would do alone")
@@ -54,7 +65,7 @@ class ScenarioForm(QWidget):
         self.shares.setToolTip(
             tr("What a change adds to one of these is taken from the others, while they last")
         )
-        self.shares.setDefaultText(tr("No inputs"))
+        self.shares.setDefaultText(tr("No other input gives way"))
         self._lay_out()
         self.areas.currentIndexChanged.connect(self._choose_areas)
         self.pick_button.toggled.connect(self._pick)
@@ -62,6 +73,8 @@ class ScenarioForm(QWidget):
         for signal in (
             self.expression.expressionChanged,
             self.changes.edited,
+            self.budget.edited,
+            self.better.currentIndexChanged,
             self.rebalance.toggled,
             self.weights.fieldChanged,
             self.by.fieldChanged,
@@ -83,11 +96,17 @@ class ScenarioForm(QWidget):
         self.areas.blockSignals(False)
         self.expression.setLayer(layer)
         self.expression.setExpression(plan.expression)
-        self.changes.show_changes(model, layer.fields().names(), plan.changes)
+        self._shown = plan
+        self.changes.show_changes(model, layer.fields().names(), plan.changes, bool(plan.moves))
+        self.changes.setVisible(plan.budget is None)
+        self.budget.setVisible(plan.budget is not None)
+        self.budget.show_budget(model, plan.budget or Budget())
+        self.better.select(counting.lower_is_better)
         self.rebalance.setChecked(plan.rebalance)
         self.shares.clear()
-        self.shares.addItems([name for name in model.inputs if name not in model.levels])
-        self.shares.setCheckedItems(list(plan.shares))
+        self._numbers = {model.alias(n): n for n in model.inputs if n not in model.levels}
+        self.shares.addItems(list(self._numbers))
+        self.shares.setCheckedItems(list(map(model.alias, plan.shares)))
         for combo, name in ((self.weights, counting.weights), (self.by, counting.by)):
             combo.setLayer(layer)
             combo.setField(name or "")
@@ -109,30 +128,38 @@ class ScenarioForm(QWidget):
 
     def plan(self, name: str) -> Plan:
         areas = self.areas.currentText()
-        return Plan(
-            name,
-            self.changes.changes(),
-            self.expression.expression() if areas == EXPRESSION else "",
-            self._picks if areas == MAP else None,
-            self.rebalance.isChecked(),
-            self.shares.checkedItems(),
+        budget = self._shown.budget and self.budget.budget(bool(self.by.currentField()))
+        return replace(
+            self._shown,
+            name=name,
+            changes=[] if budget else self.changes.changes(),
+            expression=self.expression.expression() if areas == EXPRESSION else "",
+            picks=self._picks if areas == MAP else None,
+            rebalance=self.rebalance.isChecked(),
+            shares=[self._numbers[label] for label in self.shares.checkedItems()],
+            budget=budget,
         )
 
     def counting(self) -> Counting:
         weights, by = self.weights.currentField(), self.by.currentField()
         per = self.per.value() or None
-        return Counting(weights or None, per, by or None, self.classes.currentData())
+        return Counting(
+            weights or None, per, by or None, self.classes.currentData(), self.better.currentData()
+        )
 
     def _lay_out(self) -> None:
         areas, people = hbox((self.areas, 1), self.pick_button), hbox((self.weights, 1), self.per)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(label_for(self.areas, tr("Areas")), areas)
-        for widget in (self.expression, self.changes, self.rebalance):
+        for widget in (self.expression, self.changes, self.budget, self.rebalance):
             layout.addRow(widget)
-        layout.addRow(tr("Keep sum of"), self.shares)
+        layout.addRow(tr("Trade-offs"), self.shares)
         layout.addRow(self._people, people)
-        layout.addRow(tr("Totals by"), self.by)
+        better = label_for(self.better, tr("Better is"))
+        layout.addRow(
+            label_for(self.by, tr("Totals by")), hbox((self.by, 1), better, (self.better, 1))
+        )
         layout.addRow(self.classes)
 
     def _show_what_applies(self) -> None:
@@ -140,6 +167,9 @@ class ScenarioForm(QWidget):
         self.pick_button.setVisible(self.areas.currentText() == MAP)
         self.pick_button.setText(tr("Pick ({areas})").format(areas=areas_text(len(self._picks))))
         changed = {row.input.currentData() for row in self.changes.rows}
+        if self._shown.budget:
+            changed = {self.budget.input.currentData()}
+        self.budget.show_what_applies(bool(self.by.currentField()))
         self.rebalance.setVisible(any(changed & set(whole) for whole in self._wholes))
 
     def _choose_areas(self) -> None:
@@ -178,18 +208,26 @@ class ScenarioForm(QWidget):
 class ChangeRow(QWidget):
     edited = pyqtSignal()
 
-    def __init__(self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str]) -> None:
+    def __init__(
+        self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str], planned: bool
+    ) -> None:
         super().__init__()
-        self._levels, self._fields = model.levels, fields
+        self._levels, self._fields, self._ranges = model.levels, fields, model.ranges
+        self._operations = {**OPERATIONS, **OWN_OPERATIONS}
+        if not planned:
+            del self._operations[plans.PLANNED]
         self.input, self.operation = ComboBox(tr("Input")), ComboBox(tr("Operation"))
         self.value = ComboBox(tr("Value"), editable=True)
-        self.input.offer({name: name for name in model.inputs}, change[0])
+        self.input.offer({model.alias(name): name for name in model.inputs}, change[0])
+        self.range = Label()
         self._offer_operations(change[1])
         self.value.setEditText(change[2])
         self.remove_button = QToolButton(autoRaise=True, toolTip=tr("Remove this change"))
         self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
         parts = (self.input, 5), (self.operation, 3), (self.value, 3), self.remove_button
-        hbox(*parts, parent=self).setSpacing(3)
+        controls = hbox(*parts)
+        controls.setSpacing(3)
+        vbox(controls, self.range, parent=self).setSpacing(0)
         self.input.currentIndexChanged.connect(
             lambda: self._offer_operations(self.operation.currentData())
         )
@@ -200,18 +238,22 @@ class ChangeRow(QWidget):
         return [self.input.currentData(), self.operation.currentData(), self.value.currentText()]
 
     def _offer_operations(self, wanted: str) -> None:
-        keys = ("set", "copy") if self.input.currentData() in self._levels else OPERATIONS
-        self.operation.offer({OPERATIONS[key]: key for key in keys}, wanted)
+        keys = ("set", "copy") if self.input.currentData() in self._levels else self._operations
+        self.operation.offer({self._operations[key]: key for key in keys}, wanted)
+        ends = self._ranges.get(self.input.currentData())
+        self.range.setText(tr("Now from {span}").format(span=range_text(*ends)) if ends else "")
         self._offer_values()
 
     def _offer_values(self) -> None:
         name, operation, typed = self.change()
-        values = self._fields if operation == "copy" else self._levels.get(name, ())
+        values = self._fields if operation in mixexp.OF_FIELDS else self._levels.get(name, ())
         was_number = not self.value.count()
         self.value.offer({value: value for value in values}, typed)
         if not values:
             self.value.setEditText(typed if was_number else "")
-        self.value.lineEdit().setPlaceholderText("" if values else tr("Number"))
+        self.value.lineEdit().setPlaceholderText(
+            "" if values else tr("Expression") if operation == plans.EXPRESSION else tr("Number")
+        )
         self.edited.emit()
 
 
@@ -227,9 +269,13 @@ class ChangeList(QWidget):
         vbox(self.add_button, parent=self).setSpacing(3)
 
     def show_changes(
-        self, model: mixexp.Model, fields: Sequence[str], changes: Sequence[Sequence[str]]
+        self,
+        model: mixexp.Model,
+        fields: Sequence[str],
+        changes: Sequence[Sequence[str]],
+        planned: bool,
     ) -> None:
-        self._model, self._fields = model, fields
+        self._model, self._fields, self._planned = model, fields, planned
         for row in list(self.rows):
             self._remove(row)
         for change in changes or [("", "add", "")]:
@@ -240,7 +286,7 @@ class ChangeList(QWidget):
         return [row.change() for row in self.rows if row.value.currentText().strip()]
 
     def _add(self, change: Sequence[str]) -> None:
-        row = ChangeRow(self._model, self._fields, change)
+        row = ChangeRow(self._model, self._fields, change, self._planned)
         row.edited.connect(self.edited)
         row.remove_button.clicked.connect(lambda: self._remove(row))
         self.layout().insertWidget(len(self.rows), row)

@@ -1,58 +1,25 @@
-"""A scenario's totals, its ranking of the areas, and its comparison with another."""
+"""A scenario's totals, its ranking of the areas and its comparison with another; or a plan's."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import (
-    QHeaderView,
-    QTableWidget,
-    QTableWidgetItem,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QPushButton, QTabWidget, QVBoxLayout, QWidget
 
-from ...mixexp import Line, ScenarioEffect, Total
-from ...mixexp.wording import chance, rounded, within
+from ...mixexp import Line, ScenarioEffect
+from ...mixexp.plots.budget import draw_budget
+from ...mixexp.wording import chance, per, rounded, within
 from ..jobs.applying import Answer
+from ..layers.result import PLAN_MAPS
 from ..translation import tr
 from ..wording import span_text
+from .figures import Cell, Figures
 from .goal import GoalSeek
-from .widgets import ComboBox, Label, vbox
+from .widgets import Chart, ComboBox, Label, vbox
 
 RANKED = 200  # the map's attribute table has the rest
-HEADERS = [tr("90% interval"), tr("Fall")]
-
-
-class Figures(QTableWidget):
-    def __init__(self) -> None:
-        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
-        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.setMinimumHeight(110)
-        self.setTabKeyNavigation(False)  # or Tab would never leave the table
-
-    def fill(self, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-        self.setRowCount(0)
-        self.setColumnCount(len(headers))
-        self.setHorizontalHeaderLabels(headers)
-        self.horizontalHeaderItem(headers.index(HEADERS[1])).setToolTip(tr("The chance of a fall"))
-        self.setRowCount(len(rows))
-        for row, cells in enumerate(rows):
-            for column, text in enumerate(cells[: len(headers)]):
-                item = QTableWidgetItem(text)
-                if column:
-                    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                self.setItem(row, column, item)
-        self.horizontalHeader().setMinimumSectionSize(8 * self.fontMetrics().averageCharWidth())
-        self.resizeColumnsToContents()
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+INTERVAL = tr("90%\ninterval")
 
 
 class ScenarioResults(QTabWidget):
@@ -62,33 +29,51 @@ class ScenarioResults(QTabWidget):
         super().__init__()
         self.answer: Answer | None = None
         self._ranked: list[int] = []
-        self.totals, self.ranking = Figures(), Figures()
-        self.better = ComboBox(tr("Order"))
-        self.better.addItems([tr("Greatest fall first"), tr("Greatest rise first")])
-        self.better.currentIndexChanged.connect(self._rank)
+        self.totals, self.ranking = Figures(pinned=1), Figures()
         self.ranking.itemSelectionChanged.connect(self._choose_area)
+        self.map_button = QPushButton(tr("Map these groups…"), autoDefault=False)
         self.area, self.goal = Label(), GoalSeek()
         self.other, self.comparison = ComboBox(tr("Scenario to compare with")), Label()
-        self.figures: list[QWidget] = [self.totals, self.ranking, self.goal, self.comparison]
-        self._add_page(tr("Totals"), self.totals)
-        self._add_page(tr("Ranking"), self.better, self.ranking)
+        self.curve, self.map = Chart(), ComboBox(tr("What the map shows"))
+        self.curve.setMinimumHeight(150)
+        self.map.offer({tr("Map: {what}").format(what=name): name for name in PLAN_MAPS}, "")
+        self.figures: list[QWidget] = [
+            self.totals,
+            self.ranking,
+            self.goal,
+            self.comparison,
+            self.curve,
+        ]
+        self.levels = Label()
+        self._add_page(tr("Totals"), self.totals, self.levels, self.map_button)
+        self._add_page(tr("Ranking"), self.map, self.ranking)
         self._add_page(tr("Goal-seek"), self.area, self.goal).addStretch()
         self._add_page(tr("Compare"), self.other, self.comparison).addStretch()
+        self._add_page(tr("Other budgets"), self.curve)
 
     def show_answer(self, answer: Answer) -> None:
-        self.answer, effect = answer, answer.changes.effect
+        self.answer, effect, plan = answer, answer.changes.effect, answer.changes.allocation
+        for page, shown in ((2, not plan), (3, not plan), (4, bool(plan))):
+            self.setTabVisible(page, shown)
+        self.map.setVisible(bool(plan))
+        self.map_button.setVisible(bool(effect.by) and not plan)
+        if plan:
+            self.curve.show_drawing(draw_budget, plan)
+        self.levels.setText(effect.before_and_after)
         self.comparison.setText(answer.comparison)
         overall, *groups = effect.lines()
-        rows = []
-        for line in [overall, *(line for line in groups if line.shown.rows or line.left_out)]:
-            mean, low, high = effect.measure.figures(line.shown)
-            known = not math.isnan(line.shown.mean)
-            interval, fall = span_text(low, high) * known, _fall(line.shown) * known
-            rows.append([line.group or tr("All areas"), mean, interval, fall, _areas(line)])
-            rows[-1].append(f"±{rounded(line.shown.monte_carlo_error)}" if known else "")
+        shown_lines = [overall, *(line for line in groups if line.shown.rows or line.left_out)]
         rerun = [tr("If rerun")] * bool(effect.measure.unsettled_chains)
-        self.totals.fill([effect.by or "", _unit(effect), *HEADERS, tr("Areas"), *rerun], rows)
-        self._rank()
+        headers = [
+            effect.by or "",
+            _unit(effect),
+            INTERVAL,
+            _chance_of(effect),
+            tr("Areas"),
+            *rerun,
+        ]
+        self.totals.fill(headers, [_total_cells(effect, line) for line in shown_lines])
+        self._rank(answer)
 
     def _add_page(self, title: str, *widgets: QWidget) -> QVBoxLayout:
         page = QWidget()
@@ -97,42 +82,71 @@ class ScenarioResults(QTabWidget):
         self.addTab(page, title)
         return layout
 
-    def _rank(self) -> None:
-        if self.answer is None:
-            return
-        effect, rows = self.answer.changes.effect, []
-        self._ranked = effect.ranking(not self.better.currentIndex())[:RANKED].tolist()
+    def _rank(self, answer: Answer) -> None:
+        effect, plan, names = answer.changes.effect, answer.changes.allocation, answer.names
+        self._ranked = effect.ranking(effect.falls_first)[:RANKED].tolist()
+        rows, flagged, base = [], effect.flagged, effect.measure.base
         for row in self._ranked:
-            change, low, high, fall, share = (column[row] for column in effect.areas.values())
-            change, low, high = (within(v, high - low, signed=True) for v in (change, low, high))
-            mark = "⚠ " * any(flag[row] for flag in effect.flags.values())
-            name, share = _name(self.answer, row), within(share, abs(share), signed=True)
-            rows.append([mark + name, change, span_text(low, high), chance(fall), share])
-        headers = [tr("Area"), tr("Change"), *HEADERS, _unit(effect)]
-        self.ranking.fill(headers[:-1] if effect.measure.averaged else headers, rows)
+            change, low, high, fall, share, *_ = (column[row] for column in effect.areas.values())
+            texts = [
+                within(base * v, base * (high - low), signed=True) for v in (change, low, high)
+            ]
+            cells: list[Cell] = [
+                (texts[0], change),
+                (span_text(*texts[1:]), low),
+                _chance(effect, fall),
+            ]
+            if plan:
+                move, spend, often = plan.moves[row], plan.spend[row], plan.p_chosen[row]
+                cells = [(rounded(move), move), (rounded(spend, 3), spend), (chance(often), often)]
+            last = within(share, abs(share), signed=True), share
+            rows.append([("⚠ " * bool(flagged[row]) + names[row], names[row]), *cells, last])
+        headers = [tr("Change") + per(base).replace(" ", "\n", 1), INTERVAL, _chance_of(effect)]
+        if plan:
+            headers = [tr("Move"), tr("Spend"), tr("How often\nchosen")]
+        self.ranking.fill(
+            [tr("Area"), *headers, *[_unit(effect)] * (not effect.measure.averaged)], rows
+        )
         self.goal.setVisible(bool(rows))
         self.area.setText("")
         if rows:
-            self._offer_goal(self.answer, self._ranked[0])
+            self._offer_goal(answer, self._ranked[0])
 
     def _choose_area(self) -> None:
-        if self.answer is not None and self.ranking.selectedItems():
-            row = self._ranked[self.ranking.selectedItems()[0].row()]
+        if self.answer is not None and (number := self.ranking.chosen()) is not None:
+            row = self._ranked[number]
             self._offer_goal(self.answer, row)
             self.area_chosen.emit(self.answer.originals[row].id())
 
     def _offer_goal(self, answer: Answer, row: int) -> None:
         model, source = answer.changes.model, answer.changes.source
-        self.area.setText(
-            tr("For {area}. Choose another area under Ranking.").format(area=_name(answer, row))
-        )
+        text = tr("For {area}. Choose another area under Ranking.")
+        self.area.setText(text.format(area=answer.names[row]))
         table = source.table_for(model, [answer.originals[row]])
         self.goal.show_area(model, table, answer.first_input)
 
 
-def _name(answer: Answer, row: int) -> str:
-    feature, field = answer.originals[row], answer.changes.naming_field
-    return str(feature[field]) if field else tr("Feature {number}").format(number=feature.id())
+def _total_cells(effect: ScenarioEffect, line: Line) -> list[Cell]:
+    total, known = line.shown, not math.isnan(line.shown.mean)
+    mean, low, high = effect.measure.figures(total)
+    error = total.monte_carlo_error
+    return [
+        (line.group or tr("All areas"), line.group),
+        (mean, total.mean),
+        (span_text(low, high) * known, total.lo),
+        _chance(effect, total.p_fall) if known and (total.lo or total.hi) else ("", math.nan),
+        (_areas(line), total.rows),
+        (f"±{rounded(error)}" if known else "", error),
+    ]
+
+
+def _chance_of(effect: ScenarioEffect) -> str:
+    return tr("Chance\nof a fall") if effect.falls_first else tr("Chance\nof a rise")
+
+
+def _chance(effect: ScenarioEffect, fall: float) -> Cell:
+    share = fall if effect.falls_first else 1 - fall
+    return chance(share), share
 
 
 def _unit(effect: ScenarioEffect) -> str:
@@ -147,7 +161,3 @@ def _areas(line: Line) -> str:
     if not line.left_out:
         return f"{counted:,}"
     return tr("{counted:,} of {chosen:,}").format(counted=counted, chosen=counted + line.left_out)
-
-
-def _fall(total: Total) -> str:
-    return "" if total.lo == total.hi == 0 else chance(total.p_fall)

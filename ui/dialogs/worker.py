@@ -51,6 +51,7 @@ class LatestJob(QObject):
 
     answered = pyqtSignal(object)
     failed = pyqtSignal(object)
+    progressed = pyqtSignal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -82,6 +83,7 @@ class LatestJob(QObject):
         if job is not None:
             self._worker = Worker(job, self)
             self._worker.finished.connect(self._finish)
+            self._worker.progressed.connect(self.progressed)
             self._worker.start()
 
     def _finish(self) -> None:

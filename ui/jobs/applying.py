@@ -14,7 +14,7 @@ from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Sto
 from ...mixexp.wording import NO_INPUTS, ratio_lines
 from ..layers.link import model_of, view_of
 from ..layers.read import Source
-from ..layers.result import Changes, Derivatives, Estimates, Result
+from ..layers.result import Changes, Derivatives, Estimates, Parts, Result
 from ..layers.rows import ResultTable
 from ..layers.values import Array
 from ..scenarios.plan import Book, Counting, Plan
@@ -57,7 +57,13 @@ def estimate(study: Study) -> Estimates:
 
 def predict(study: Study, threshold: float | None) -> Result:
     values = predictions(study.model, study.table(), study.control.part(0, 0.95), threshold)
-    return Result(study.source, study.features, study.model, values)
+    return Result(study.source, study.features, study.model, values, threshold)
+
+
+def split_predictions(study: Study) -> Parts:
+    parts = study.model.contributions(study.table(), **watched(study.control.part(0, 0.95)))
+    values = {f"part_{name}": column for name, column in parts.items()}
+    return Parts(study.source, study.features, study.model, values)
 
 
 def map_derivatives(study: Study) -> Derivatives:
@@ -82,7 +88,7 @@ def overall_ratios(study: Study, warn: Warn) -> list[str]:
 
 
 def write_report(
-    study: Study, path: Path, book: Book, names: str | None, warn: Warn, **options: Any
+    study: Study, path: Path, books: Sequence[Book], names: str | None, warn: Warn, **options: Any
 ) -> None:
     """`names` is the field that names the areas, and `options` are those of `Model.report`."""
     model, source = study.model, study.source
@@ -90,7 +96,7 @@ def write_report(
     model.report(
         path,
         study.table([names]),
-        scenarios=list(_effects(study, book, warn)),
+        scenarios=[effect for book in books for effect in _effects(study, book, warn)],
         names=names,
         shapes=source.shapes(study.features, model.crs),
         **watched(study.control.part(0.1, 1)),
@@ -105,7 +111,7 @@ def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
 def explain_area(source: Source, feature: QgsFeature, model: Model) -> tuple[Area, Table]:
     """With its row, for the response curve and the distribution."""
     row = source.table_for(model, [feature])
-    return model.explain(row), row
+    return source.aliased(model).explain(row), row
 
 
 @dataclass(frozen=True)
@@ -115,6 +121,7 @@ class Answer:
     mapped: list[QgsFeature]
     comparison: str
     first_input: str
+    names: list[str]
 
 
 def run_scenario(
@@ -126,7 +133,10 @@ def run_scenario(
     control: Control,
 ) -> Answer:
     study = Study(source, view_of(model, counting.label), control)
-    effect = study.what_if(plan, counting)
+    if plan.budget is not None:
+        found = study.allocate(plan, counting, control.progress)
+        return _answer(study, study.changes(found.effect, found), "", found.input)
+    effect = study.what_if(plan, counting, control.progress)
     comparison = tr("Make a second scenario to compare with this one.")
     if other is not None:
         try:
@@ -138,9 +148,12 @@ def run_scenario(
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
-    changes = study.changes(effect)
+    return _answer(study, study.changes(effect), comparison, plan.changes[0][0])
+
+
+def _answer(study: Study, changes: Changes, comparison: str, first_input: str) -> Answer:
     mapped = list(changes.table.features())
-    return Answer(changes, study.features, mapped, comparison, plan.changes[0][0])
+    return Answer(changes, study.features, mapped, comparison, first_input, changes.names())
 
 
 def _effects(study: Study, book: Book, warn: Warn) -> Iterator[ScenarioEffect]:

@@ -13,6 +13,7 @@ from ...mixexp import InputError
 from ...mixexp.files.writing import require_writable
 from ..layers.files import MODEL_SUFFIX, safe_name, unused_paths
 from ..layers.result import Result
+from ..layers.tree import add_above
 from ..outputs.destination import FileTable, PlainFile
 from ..outputs.formats import GEOPACKAGE
 from ..outputs.styles import store_styles
@@ -48,8 +49,7 @@ def add_to_project(
     earlier = result.source.link
     if earlier is not None and list(earlier.columns) == result.model.fields:
         copy_book(project, result.source.layer_id, layer.id())
-    project.addMapLayer(layer, False)
-    project.layerTreeRoot().insertLayer(0, layer)
+    add_above(project, layer, result.source.layer_id)
     return layer, warning
 
 

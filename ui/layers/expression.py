@@ -1,4 +1,4 @@
-"""Which features an expression is true of. A name that QGIS would read as NULL is an error."""
+"""An expression's value for each feature. A name that QGIS would read as NULL is an error."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ from qgis.PyQt import sip
 from ...mixexp import InputError
 from ...mixexp.readers import require_fields
 from ..translation import tr
+from .values import plain
 
 THIS_LAYER = ("var('layer')", "var('layer_id')", "var('layer_name')")
 THIS_FEATURE = ("var('feature')", "$currentfeature")
@@ -61,25 +62,31 @@ class Expressions:
         }
 
     def matching(self, features: Sequence[QgsFeature], text: str) -> list[bool]:
+        # In QGIS's own idea of true.
+        return [value == 1 for value in self._values(features, text, "CASE WHEN {}\nTHEN 1 END")]
+
+    def numbers(self, features: Sequence[QgsFeature], text: str) -> list[float | None]:
+        return list(map(plain, self._values(features, text, "to_real({}\n)")))
+
+    def _values(self, features: Sequence[QgsFeature], text: str, form: str) -> list[Any]:
         try:
-            return list(self._evaluate(features, text))
+            return list(self._evaluate(features, text, form))
         except InputError as error:
             problem = str(error).strip()
         raise InputError(
             tr("The expression {text} does not work: {problem}").format(text=text, problem=problem)
         )
 
-    def _evaluate(self, features: Sequence[QgsFeature], text: str) -> Iterator[bool]:
+    def _evaluate(self, features: Sequence[QgsFeature], text: str, form: str) -> Iterator[Any]:
         parsed = QgsExpression(text)
         if parsed.hasParserError():
             raise InputError(parsed.parserErrorString())
         self._check(parsed.rootNode(), self._names)
-        expression = QgsExpression(f"CASE WHEN {text}\nTHEN 1 END")  # QGIS's own idea of true
-        context = QgsExpressionContext(self._context)
+        expression, context = QgsExpression(form.format(text)), QgsExpressionContext(self._context)
         expression.prepare(context)
         for feature in features:
             context.setFeature(feature)
-            yield expression.evaluate(context) == 1
+            yield expression.evaluate(context)
             if expression.hasEvalError():
                 raise InputError(expression.evalErrorString())
 

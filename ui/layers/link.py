@@ -104,7 +104,13 @@ def view_of(model: mixexp.Model, label: str | None) -> mixexp.Model:
     return model
 
 
+@lru_cache(maxsize=8)
+def with_aliases(model: mixexp.Model, aliases: tuple[tuple[str, str], ...]) -> mixexp.Model:
+    return model.with_aliases(dict(aliases))
+
+
 def forget_models() -> None:
+    with_aliases.cache_clear()
     _load.cache_clear()
     view_of.cache_clear()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Optional
 
@@ -11,8 +11,11 @@ from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsExpression,
     QgsFeatureRenderer,
+    QgsMarkerSymbol,
+    QgsPointPatternFillSymbolLayer,
     QgsRendererCategory,
     QgsRuleBasedRenderer,
+    QgsSimpleMarkerSymbolLayerBase,
     QgsSymbol,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -22,6 +25,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ... import mixexp
 from ...mixexp import CLEAR, FLAGS
+from ...mixexp.wording import per, rounded
 from ..translation import tr
 from .style import (
     ABSENT,
@@ -39,8 +43,9 @@ from .style import (
 )
 from .values import Array
 
-SURE_REGIME = 0.6
-UNCHANGED = "#c9c7c2"
+SURE_REGIME, OFTEN = 0.6, 0.5
+ALIKE = 0.1  # values that differ by less than this share of their size get one colour
+UNCHANGED, INK = "#c9c7c2", "#22262b"
 
 Rule = tuple[str, str, Optional[QgsSymbol]]  # a label, a filter, and what it draws over the rest
 quoted = QgsExpression.quotedColumnRef
@@ -57,17 +62,52 @@ POSITIVE, PROBABILITY = (0, np.inf), (0, 1)
 
 
 def change_map(
+    layer: QgsVectorLayer,
+    values: Mapping[str, Array],
+    fields: Mapping[str, str],
+    title: str,
+    legend: Legend,
+    sign: int,
+) -> QgsRuleBasedRenderer:
+    """With a `sign` of -1, rises are blue."""
+    change, altered = quoted(fields["change"]), values["altered"] == 1
+    rules = _diverging(layer, change, values["change"][altered], legend, sign=sign)
+    if (np.maximum(values["p_fall"], 1 - values["p_fall"])[altered] < CLEAR).any():
+        rules.append(_unclear(layer, quoted(fields["p_fall"])))
+    return _of_altered(layer, title, rules, values, fields, tr("Not changed"))
+
+
+def spending_map(
     layer: QgsVectorLayer, values: Mapping[str, Array], fields: Mapping[str, str], legend: Legend
 ) -> QgsRuleBasedRenderer:
-    change, altered = quoted(fields["change"]), f"{quoted(fields['altered'])} = 1"
-    moved = values["change"][values["altered"] == 1]
-    rules = [*_diverging(layer, change, moved, legend), _unclear(layer, quoted(fields["p_fall"]))]
-    rules = [(label, f"{altered} AND {test}", symbol) for label, test, symbol in rules]
-    marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
-    rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
+    spend, column = values["spend"][values["altered"] == 1], quoted(fields["spend"])
+    breaks = np.quantile(spend if spend.size else [0, 1], np.linspace(0, 1, 5))
+    rules = _ranges(layer, column, classes(breaks, COOL[1:6], legend, POSITIVE, spend))
+    if (values["p_chosen"][values["altered"] == 1] < OFTEN).any():
+        test = f"{quoted(fields['p_chosen'])} < {OFTEN}"
+        rules.append((tr("Dotted: a close call"), test, _dotted(layer)))
+    return _of_altered(layer, tr("Spending"), rules, values, fields, tr("Not chosen"))
+
+
+def _of_altered(
+    layer: QgsVectorLayer,
+    title: str,
+    rules: Sequence[Rule],
+    values: Mapping[str, Array],
+    fields: Mapping[str, str],
+    others: str,
+) -> QgsRuleBasedRenderer:
+    altered = f"{quoted(fields['altered'])} = 1"
+    rules = [
+        _title(title),
+        *((label, f"{altered} AND {test}", symbol) for label, test, symbol in rules),
+    ]
+    if any(values[name].any() for name in FLAGS):
+        marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
+        rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
     if not values["altered"].all():
-        rules.append((tr("Not changed"), f"NOT {altered}", symbol_for(layer, UNCHANGED)))
-    return _renderer(layer, rules, change, values["change"])
+        rules.insert(1, (others, f"NOT {altered}", symbol_for(layer, UNCHANGED)))
+    return _renderer(layer, rules, quoted(fields["change"]), values["change"])
 
 
 def signed_map(
@@ -75,16 +115,19 @@ def signed_map(
     title: str,
     medians: Array,
     field: str,
-    probability_field: str,
+    probability_field: str | None,
     legend: Legend,
     *,
     ratios: bool = False,
+    sign: int = 1,
 ) -> QgsRuleBasedRenderer:
-    """Of values either side of 0, or of `ratios` either side of 1. Faded where that is unclear."""
-    # A legend does not show the name of its style, so a rule that draws nothing is its title.
-    rules: list[Rule] = [(Legend().label(title), "FALSE", None)]
-    rules += _diverging(layer, quoted(field), medians, legend, ratios=ratios)
-    rules.append(_unclear(layer, quoted(probability_field)))
+    """Of values either side of 0, or of `ratios` either side of 1. Dotted where that is unclear."""
+    rules = [
+        _title(title),
+        *_diverging(layer, quoted(field), medians, legend, ratios=ratios, sign=sign),
+    ]
+    if probability_field:
+        rules.append(_unclear(layer, quoted(probability_field)))
     return _renderer(layer, rules, quoted(field), medians)
 
 
@@ -98,7 +141,7 @@ def regime_map(
         if n in regimes
     ]
     doubtful = f"{quoted(certainty_field)} < {SURE_REGIME}"
-    rules.append((tr("Faded: regime not clear"), doubtful, _faded(layer)))
+    rules.append((tr("Dotted: regime not clear"), doubtful, _dotted(layer)))
     return _renderer(layer, rules, quoted(field), regimes)
 
 
@@ -125,6 +168,7 @@ class PredictionMaps:
     values: Mapping[str, Array]
     fields: Mapping[str, str]
     legend: Legend
+    threshold: float | None = None
 
     def of(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         return self._of_classes(model.class_names) if model.classes else self._of_numbers(model)
@@ -132,14 +176,13 @@ class PredictionMaps:
     def _of_numbers(self, model: mixexp.Model) -> dict[str, QgsFeatureRenderer]:
         maps = {MEAN: self.means("pred_mean", model)}
         if "est_mean" in self.values:
-            rates = self.legend.rates
             maps = {
-                MEAN: self._prefixed(tr("Areas like it"), rates=rates).means("pred_mean", model),
-                OWN: self._prefixed(tr("This area"), rates=rates).means("est_mean", model),
+                MEAN: self.prefixed(tr("Areas like it")).means("pred_mean", model),
+                OWN: self.prefixed(tr("This area")).means("est_mean", model),
                 **self._excesses(model),
             }
         if "pred_cases" in self.values:
-            maps[CASES] = self._prefixed(tr("Cases"), rates=False).quantiles(
+            maps[CASES] = self.prefixed(tr("Cases"), rates=False).quantiles(
                 "pred_cases", WARM, POSITIVE
             )
         maps[UNCERTAINTY] = self.quantiles("pred_sd", COOL, POSITIVE)
@@ -149,15 +192,19 @@ class PredictionMaps:
             maps[PEAKS] = peak_map(
                 self.layer, self.values["n_modes"], self.fields["n_modes"], self.legend
             )
-        if "p_obs_above" in self.values:
-            maps[ABOVE] = self.classed("p_obs_above", CHANCES, WARM, PROBABILITY)
+        if self.threshold is not None:  # it was asked for, so it shows first
+            above = tr("Chance above {threshold}").format(
+                threshold=rounded(self.threshold * model.base, 10) + per(model.base)
+            )
+            chances = self.prefixed(above, rates=False)
+            maps = {ABOVE: chances.classed("p_obs_above", CHANCES, WARM, PROBABILITY), **maps}
         return maps
 
     def _of_classes(self, labels: Sequence[str]) -> dict[str, QgsFeatureRenderer]:
         maps = {LIKELIEST: self._likeliest(labels)}
-        maps[UNCERTAINTY] = self._prefixed(tr("Likeliest")).probabilities("pred_prob", COOL[::-1])
+        maps[UNCERTAINTY] = self.prefixed(tr("Likeliest")).probabilities("pred_prob", COOL[::-1])
         for label in labels:
-            maps[tr("Probability of {label}").format(label=label)] = self._prefixed(
+            maps[tr("Probability of {label}").format(label=label)] = self.prefixed(
                 label
             ).probabilities(f"p_{label}", WARM)
         return maps
@@ -181,10 +228,10 @@ class PredictionMaps:
             self.values["excess"],
             fields["excess"],
             fields["p_excess"],
-            replace(self.legend, rates=self.legend.rates and not ratios),
+            replace(self.legend, base=1 if ratios else self.legend.base),
             ratios=ratios,
         )
-        chances = self._prefixed(tr("Chance of an excess"), rates=False)
+        chances = self.prefixed(tr("Chance of an excess"), rates=False)
         chance = chances.classed("p_excess", EITHER_WAY, DIVERGING, PROBABILITY)
         return {EXCESS: excess, EXCESS_CHANCE: chance}
 
@@ -205,8 +252,10 @@ class PredictionMaps:
             categories.append(QgsRendererCategory("", grey, tr("No prediction")))  # any other value
         return QgsCategorizedSymbolRenderer(self.fields["pred_class"], categories)
 
-    def _prefixed(self, prefix: str, *, rates: bool = True) -> PredictionMaps:
-        return replace(self, legend=Legend(self.legend.flag, rates, f"{prefix}: "))
+    def prefixed(self, prefix: str, *, rates: bool = True) -> PredictionMaps:
+        return replace(
+            self, legend=Legend(self.legend.flag, self.legend.base if rates else 1, f"{prefix}: ")
+        )
 
     def quantiles(self, key: str, colours: Sequence[str], limits: Limits) -> QgsFeatureRenderer:
         known = self.values[key][np.isfinite(self.values[key])]
@@ -222,7 +271,11 @@ class PredictionMaps:
         absent: str = tr("No prediction"),
     ) -> QgsFeatureRenderer:
         null = absent if np.isnan(self.values[key]).any() else None
-        return graduated(self.layer, self.fields[key], breaks, colours, self.legend, limits, null)
+        # Chances keep their fixed classes, so that two maps of them can be compared.
+        values = None if any(breaks is each for each in (CHANCES, EITHER_WAY)) else self.values[key]
+        return graduated(
+            self.layer, self.fields[key], breaks, colours, self.legend, limits, null, values
+        )
 
 
 def _around_one(ratios: Array, around_zero: Callable[[Array], Array]) -> Array:
@@ -240,11 +293,40 @@ def _equal_steps(values: Array) -> Array:
     return np.r_[-upper[::-1], upper]
 
 
+def _title(text: str) -> Rule:
+    """A legend does not show the name of its style, so a rule that draws nothing stands in."""
+    return Legend().label(text), "FALSE", None
+
+
 def _diverging(
-    layer: QgsVectorLayer, column: str, values: Array, legend: Legend, *, ratios: bool = False
+    layer: QgsVectorLayer,
+    column: str,
+    values: Array,
+    legend: Legend,
+    *,
+    ratios: bool = False,
+    sign: int = 1,
 ) -> list[Rule]:
-    breaks = _around_one(values, _equal_steps) if ratios else _equal_steps(values)
-    found = classes(breaks, DIVERGING, legend, POSITIVE if ratios else ANY)
+    breaks, colours = (
+        _around_one(values, _equal_steps) if ratios else _equal_steps(values),
+        DIVERGING[::sign],
+    )
+    known = values[np.isfinite(values)]
+    if not ratios and known.size and (known.min() > 0 or known.max() < 0):
+        # All on one side of zero: that side's colours are spread over the values, if they differ.
+        sizes, side = abs(known), np.sign(known[0])
+        low, high = np.quantile(sizes, [0.02, 0.98])
+        if low > high / 7 and high - low > ALIKE * high:
+            breaks = np.sort(side * np.r_[sizes.min(), np.linspace(low, high, 4)[1:3], sizes.max()])
+            colours = colours[4:] if side > 0 else colours[:3]
+    return _ranges(
+        layer, column, classes(breaks, colours, legend, POSITIVE if ratios else ANY, values)
+    )
+
+
+def _ranges(
+    layer: QgsVectorLayer, column: str, found: Iterable[tuple[float, float, QColor, str]]
+) -> list[Rule]:
     return [
         (
             label,
@@ -257,22 +339,39 @@ def _diverging(
 
 def _unclear(layer: QgsVectorLayer, probability: str) -> Rule:
     test = f"max({probability}, 1 - {probability}) < {CLEAR}"
-    return tr("Faded: direction not clear"), test, _faded(layer)
+    return tr("Dotted: direction not clear"), test, _dotted(layer)
 
 
-def _faded(layer: QgsVectorLayer) -> QgsSymbol:
-    # Drawn over the colour, since a see-through area would take on that of the layer beneath.
-    return symbol_for(layer, QColor(255, 255, 255, 175))
+def _dotted(layer: QgsVectorLayer) -> QgsSymbol:
+    """Drawn over the colour, which stays that of its class."""
+    symbol = symbol_for(layer, INK)
+    first = symbol.symbolLayer(0)
+    if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
+        dots = QgsPointPatternFillSymbolLayer()
+        dots.setDistanceX(1.6)
+        dots.setDistanceY(1.6)
+        look = {"name": "circle", "color": INK, "size": "0.6", "outline_color": "white"}
+        look["outline_width"] = "0.12"  # so that they show on the darkest class
+        dots.setSubSymbol(QgsMarkerSymbol.createSimple(look))
+        symbol.changeSymbolLayer(0, dots)
+    elif layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry:
+        first.setPenStyle(Qt.PenStyle.DotLine)
+        symbol.setWidth(0.3)
+    else:
+        first.setStrokeStyle(Qt.PenStyle.NoPen)
+        symbol.setSize(0.8)
+    return symbol
 
 
 def _hatching(layer: QgsVectorLayer) -> QgsSymbol:
-    symbol = symbol_for(layer, "#22262b")
+    symbol = symbol_for(layer, INK)
     if layer.geometryType() == QgsWkbTypes.GeometryType.PolygonGeometry:
         symbol.symbolLayer(0).setBrushStyle(Qt.BrushStyle.BDiagPattern)
     elif layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry:
         symbol.setWidth(0.2)
     else:
-        symbol.setSize(1)
+        symbol.symbolLayer(0).setShape(QgsSimpleMarkerSymbolLayerBase.Shape.Cross2)
+        symbol.setSize(2)
     return symbol
 
 

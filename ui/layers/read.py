@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from functools import partial
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsGeometry,
     QgsMemoryProviderUtils,
     QgsProcessingFeatureSource,
+    QgsSymbol,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsWkbTypes,
@@ -38,7 +40,7 @@ from ...mixexp.readers import (
 )
 from ..translation import tr
 from .expression import Expressions
-from .link import layer_file, link_of
+from .link import layer_file, link_of, with_aliases
 from .quotes import Quotes
 from .shapes import Polygons, crs_text, moved, place, polygons, repaired
 from .sheets import Sheet
@@ -77,6 +79,10 @@ class Source:
         self.link = link_of(layer)
         self.results = sorted(self.link.results.values()) if self.link else []  # of an earlier fit
         self.display_field: str = self.sheet.heading(layer.displayField())
+        self.keys: list[int] = layer.primaryKeyAttributes()
+        self.credit = " ".join(layer.metadata().rights())
+        self.mappable = QgsSymbol.defaultSymbol(layer.geometryType()) is not None
+        self.aliases = {field.name(): field.alias() for field in layer.fields() if field.alias()}
         self.transforms = layer.transformContext()
         # The sheet goes to a worker thread, where a layer must not be destroyed.
         shown, self.sheet.other = layer if self.sheet.other is None else self.sheet.other, None
@@ -88,6 +94,7 @@ class Source:
         self._quotes = Quotes(shown, self.file, self.sheet.lines_skipped)
         self._part, self._selection = part, selection
         self.count: int = (shown if part is None else part).featureCount()  # -1 if not known
+        self.whole = not selection and self.count == shown.featureCount()
         self.expressions = Expressions(
             self.fields, layer.createExpressionContext() if context is None else context
         )
@@ -144,6 +151,22 @@ class Source:
 
     def field_for(self, column: str) -> str:
         return self._stand_ins.get(column) or self.sheet.heading(column)
+
+    def column_for(self, field: str, columns: Iterable[str]) -> str:
+        """Which of a model's columns the field holds."""
+        return next((column for column in columns if self.field_for(column) == field), field)
+
+    def alias(self, column: str) -> str:
+        return self.aliases.get(self.field_for(column), column)
+
+    def aliased(self, model: mixexp.Model) -> mixexp.Model:
+        """Its sentences and charts then use the layer's aliases, but for any that is ambiguous."""
+        names = {column: self.alias(column) for column in model.fields}
+        uses = Counter(names.values())
+        pairs = tuple(
+            (c, alias) for c, alias in names.items() if alias != model.alias(c) and uses[alias] == 1
+        )
+        return with_aliases(model, pairs) if pairs else model
 
     def require(self, columns: Iterable[str]) -> None:
         self.sheet.require(list(map(self.field_for, columns)))

@@ -10,18 +10,28 @@ import numpy as np
 from qgis.core import QgsExpression, QgsFeature, QgsFeatureRenderer, QgsSymbol, QgsVectorLayer
 
 from ... import mixexp
-from ...mixexp import FAR, Model, Regimes, ScenarioEffect, wording
+from ...mixexp import FAR, Allocation, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from ..wording import left_out_lines
 from . import link, style
-from .maps import OWN, PEAKS, PredictionMaps, change_map, regime_map, signed_map
+from .maps import (
+    CHANCES,
+    OWN,
+    PEAKS,
+    PredictionMaps,
+    change_map,
+    regime_map,
+    signed_map,
+    spending_map,
+)
 from .read import Source
 from .rows import ResultTable, Rows
-from .style import Legend
+from .style import COOL, Legend
 from .values import Array
 
 SPREAD = re.compile(r"^((pred|obs|est|excess|change)_(sd|lo|hi)$|(ratio_|percent_)?(lo|hi)_)")
 PREFIXES = {"median": "d", "lo": "lo", "hi": "hi", "p_positive": "p"}
+PLAN_MAPS = SPENDING, CHANGE, OFTEN = tr("Spending"), tr("Change"), tr("How often chosen")
 WHOSE = {  # for the aliases of a layer that has both
     **dict.fromkeys(
         ["pred_mean", "pred_sd", "pred_lo", "pred_hi", "pred_cases"], tr("areas like it")
@@ -39,9 +49,10 @@ class Result:
         features: Sequence[QgsFeature],
         model: mixexp.Model,
         values: Mapping[str, Array],
+        threshold: float | None = None,
     ) -> None:
-        self.source = source
-        self.model = model
+        self.source, self._features, self._threshold = source, features, threshold
+        self.model = model = source.aliased(model)
         self.table = ResultTable(source, features, values, model.fields)
         self._values, self.to_check = values, ""
         self.naming_field = self.table.naming_field()
@@ -51,12 +62,14 @@ class Result:
             tr("{used:,} rows used, {left_out:,} left out.").format(used=used, left_out=left_out)
             if left_out
             else tr("{used:,} rows used.").format(used=used),
-            tr("In-sample R² is {r_squared:.3f}.").format(r_squared=model.r_squared),
+            tr("It accounts for {share:.0%} of the differences between them.").format(
+                share=max(model.r_squared, 0)
+            ),
         ]
         if "n_modes" in values and (count := int((values["n_modes"] > 1).sum())):
             message = tr("Areas with several peaks: {count:,} (see the style “{style}”).")
             sentences.append(message.format(count=count, style=PEAKS))
-        if count := int(np.nansum(values[FAR])):
+        if count := int(np.nansum(values.get(FAR, 0))):
             message = tr("Areas far from anything fitted: {count:,} (see the field {field}).")
             sentences.append(message.format(count=count, field=FAR))
         self.summary = " ".join(sentences)
@@ -84,8 +97,7 @@ class Result:
 
     @property
     def legend(self) -> Legend:
-        model = self.model
-        return Legend(self.flag, mixexp.FAMILIES[model.family].probability or bool(model.exposure))
+        return Legend(self.flag, self.model.base)
 
     @property
     def own_first(self) -> bool:
@@ -95,7 +107,9 @@ class Result:
 
     @property
     def title(self) -> str:
-        quantity = self.model.target if self.model.classes else self.model.quantity
+        quantity = (
+            self.model.alias(self.model.target) if self.model.classes else self.model.quantity
+        )
         if self.own_first:
             return tr("Estimated {quantity}").format(quantity=quantity)
         return tr("Predicted {quantity}").format(quantity=quantity)
@@ -111,8 +125,10 @@ class Result:
 
     def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields = self.table.results_in(layer)
-        maps = PredictionMaps(layer, self._values, fields, self.legend).of(self.model)
-        return {OWN: maps.pop(OWN), **maps} if self.own_first else maps
+        maps = PredictionMaps(layer, self._values, fields, self.legend, self._threshold).of(
+            self.model
+        )
+        return {OWN: maps.pop(OWN), **maps} if self.own_first and self._threshold is None else maps
 
     def rows(self) -> Rows:
         return Rows(self.table.fields, self.table.features(), self.source.wkb_type, self.source.crs)
@@ -129,15 +145,36 @@ class Result:
         self.style(layer)
 
     def style(self, layer: QgsVectorLayer) -> None:
+        self.describe(layer)
+        if maps := self.maps(layer):
+            style.add_styles(layer, maps)
+
+    def describe(self, layer: QgsVectorLayer) -> None:
+        """Its display name, its aliases and its credit."""
         layer.setDisplayExpression(self._display_name(layer))
+        own = {n: alias for n, alias in self.source.aliases.items() if n not in self.source.results}
+        aliases = dict(zip(self.table.copies_in(layer, own), own.values()))
         approximate = self.model.diagnostics.approximate
         for key, name in self.table.results_in(layer).items():
             asides = [WHOSE[key]] if key in WHOSE and "est_mean" in self._values else []
             asides += [tr("approximate")] * bool(approximate and SPREAD.search(key))
             if asides:
-                layer.setFieldAlias(layer.fields().indexOf(name), f"{name} ({', '.join(asides)})")
-        if QgsSymbol.defaultSymbol(layer.geometryType()) is not None:  # none for mixed shapes
-            style.add_styles(layer, self.renderers(layer))
+                aliases[name] = f"{name} ({', '.join(asides)})"
+        for name, alias in aliases.items():
+            layer.setFieldAlias(layer.fields().indexOf(name), alias)
+        if self.source.credit:
+            metadata = layer.metadata()
+            metadata.setRights([self.source.credit])
+            layer.setMetadata(metadata)
+
+    def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        mixed = QgsSymbol.defaultSymbol(layer.geometryType()) is None
+        return {} if mixed else self.renderers(layer)
+
+    def names(self) -> list[str]:
+        """Of the features, for a reader."""
+        field, unnamed = self.naming_field, tr("Feature {number}")
+        return [str(f[field]) if field else unnamed.format(number=f.id()) for f in self._features]
 
     def _display_name(self, layer: QgsVectorLayer) -> str:
         if self.naming_field is None:
@@ -155,12 +192,17 @@ class Estimates(Result):
 
 
 class Changes(Result):
-    """A scenario's change in each area."""
+    """A scenario's change in each area, and a plan's spending too."""
 
     def __init__(
-        self, source: Source, features: Sequence[QgsFeature], model: Model, effect: ScenarioEffect
+        self,
+        source: Source,
+        features: Sequence[QgsFeature],
+        model: Model,
+        effect: ScenarioEffect,
+        allocation: Allocation | None = None,
     ) -> None:
-        self.effect = effect
+        self.effect, self.allocation = effect, allocation
         measure, count = effect.measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
         for entry in effect.left_out:
@@ -169,6 +211,15 @@ class Changes(Result):
             caveats[entry.row] = wording.caveats(reason, measure.caveat)
         flags = {"altered": effect.altered, **effect.flags, "left_out": left_out}
         values = {**effect.areas, **{name: flag.astype(int) for name, flag in flags.items()}}
+        if allocation:
+            # Equal amounts must not fall in different classes by the arithmetic's last digits.
+            spend = np.array([float(f"{amount:.9g}") for amount in allocation.spend])
+            values = {
+                "move": allocation.moves,
+                "spend": spend,
+                "p_chosen": allocation.p_chosen,
+                **values,
+            }
         if measure.averaged:  # so that the parts add up to the figure that is shown
             values["contribution"] = values["contribution"] * measure.per / (effect.total.rows or 1)
         # As fields, which unlike a layer's metadata go into every format.
@@ -184,8 +235,35 @@ class Changes(Result):
         )
 
     def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        values, fields = self._values, self.table.results_in(layer)
+        sign = -1 if self.effect.lower_is_better is False else 1
+        title = tr("Change in {quantity}").format(quantity=self.model.quantity)
+        change = change_map(layer, values, fields, title, self.legend, sign)
+        if not self.allocation:
+            return {CHANGE: change}
+        often = PredictionMaps(layer, values, fields, self.legend).prefixed(OFTEN, rates=False)
         return {
-            tr("Change"): change_map(layer, self._values, self.table.results_in(layer), self.legend)
+            SPENDING: spending_map(layer, values, fields, Legend(self.flag)),
+            CHANGE: change,
+            OFTEN: often.classed("p_chosen", CHANCES, COOL, (0, 1)),
+        }
+
+
+class Parts(Result):
+    """Each prediction's baseline, its part for each input, and its part for place."""
+
+    @property
+    def title(self) -> str:
+        return tr("Parts of {quantity}").format(quantity=self.model.quantity)
+
+    def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
+        fields, keys = self.table.results_in(layer), list(self._values)
+        names = [*map(self.model.alias, self.model.inputs), tr("where it is")]
+        titles = [tr("Part: {name}").format(name=name) for name in names]
+        pairs = sorted(zip(titles, keys[1:]), key=lambda pair: -np.nanstd(self._values[pair[1]]))
+        return {
+            title: signed_map(layer, title, self._values[key], fields[key], None, self.legend)
+            for title, key in pairs
         }
 
 
@@ -216,22 +294,30 @@ class Derivatives(Result):
 
     def renderers(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         fields, values, legend = self.table.results_in(layer), self._values, self.legend
+        titles = dict(zip(self.model.effects, self.model.effect_titles))
         maps = {
-            tr("Derivative: {name}").format(name=name): signed_map(
-                layer, name, values[f"d_{name}"], fields[f"d_{name}"], fields[f"p_{name}"], legend
+            tr("Derivative: {name}").format(name=titles[name]): signed_map(
+                layer,
+                titles[name],
+                values[f"d_{name}"],
+                fields[f"d_{name}"],
+                fields[f"p_{name}"],
+                legend,
             )
             for name in self._effects
         }
         for name in self._effects if self.model.ratio else ():
-            maps[f"{self.model.ratio.capitalize()}: {name}"] = self._ratio_map(layer, fields, name)
+            maps[f"{self.model.ratio.capitalize()}: {titles[name]}"] = self._ratio_map(
+                layer, fields, name, titles[name]
+            )
         regimes = regime_map(layer, values["regime"], fields["regime"], fields["certainty"], legend)
         return {**maps, tr("Regimes"): regimes}
 
     def _ratio_map(
-        self, layer: QgsVectorLayer, fields: Mapping[str, str], name: str
+        self, layer: QgsVectorLayer, fields: Mapping[str, str], name: str, title: str
     ) -> QgsFeatureRenderer:
         percent = mixexp.FAMILIES[self.model.family].ratios
-        key, title = f"{'percent' if percent else 'ratio'}_{name}", name
+        key = f"{'percent' if percent else 'ratio'}_{name}"
         if name in self.model.inputs:  # or else it is between two levels
             title += f" +{wording.rounded(np.nanmax(self._values[f'step_{name}']))}"
         return signed_map(

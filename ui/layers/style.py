@@ -34,14 +34,12 @@ COOL = ("#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8c6bb1", "#88419d", "#6e01
 DIVERGING = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 # Okabe and Ito's colours, which stay distinct for colour-blind readers, and a brown.
 DISTINCT = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#6b4c2a")
-BASES = (1, 1000, 100_000, *(10**power for power in range(6, 19, 3)))
-LEAST_READABLE = 0.02
 
 
 @dataclass(frozen=True)
 class Legend:
     flag: str = ""  # marks every entry, where a printed map and a renamed layer still show it
-    rates: bool = False  # whether small numbers may be put as so many per 1,000 or more
+    base: int = 1  # numbers are put as so many per this
     prefix: str = ""  # says what the ranges are of, where the layer's name does not
 
     def label(self, text: str) -> str:
@@ -51,9 +49,7 @@ class Legend:
 
     def ranges(self, edges: Array, decimals: int) -> list[str]:
         """A label for each pair of neighbouring edges."""
-        base, typical = 1, np.median(np.abs(edges))
-        if self.rates and typical < LEAST_READABLE:
-            base = next((base for base in BASES if typical * base >= 1), BASES[-1])
+        base = self.base
         locale, decimals = QLocale(), max(decimals - round(np.log10(base)), 0)
         ends = [locale.toString(edge * base, "f", decimals) for edge in edges.tolist()]
         spans = list(map(span_text, ends, ends[1:]))
@@ -77,14 +73,32 @@ def add_styles(layer: QgsVectorLayer, maps: Mapping[str, QgsFeatureRenderer]) ->
 
 
 def classes(
-    breaks: Array, colours: Sequence[str], legend: Legend, limits: Limits = ANY
+    breaks: Array,
+    colours: Sequence[str],
+    legend: Legend,
+    limits: Limits = ANY,
+    values: Array | None = None,
 ) -> Iterator[tuple[float, float, QColor, str]]:
-    """Each class's ends, colour and label. No end is rounded beyond `limits`."""
+    """Each class's ends, colour and label. No end is rounded beyond `limits`.
+
+    Given the `values`, the classes go no further than they do, and keep their colours.
+    """
     edges, decimals = _rounded(breaks)
     edges = np.unique(np.clip(edges, *limits))
-    shades, ramp = np.linspace(0, 1, len(edges) - 1).tolist(), _ramp(colours)
+    shades = np.linspace(0, 1, len(edges) - 1)
+    if values is not None and (known := values[np.isfinite(values)]).size:
+        first, last = np.clip(np.searchsorted(edges, [known.min(), known.max()]), 1, len(shades))
+        edges, shades = edges[first - 1 : last + 1].copy(), shades[first - 1 : last]
+        if first == last:  # one class needs enough figures to show how little the values differ
+            size = max(np.ptp(known), 0.02 * abs(known).max()) or 1
+            decimals = max(decimals, int(np.ceil(-np.log10(size / 2))))
+        steps = np.array([known.min(), known.max()]) * 10.0**decimals
+        ends = np.array([np.floor(steps[0] - 1e-6), np.ceil(steps[1] + 1e-6)]) / 10.0**decimals
+        edges[[0, -1]] = np.clip(ends, edges[0], edges[-1]) + 0.0
     labels = legend.ranges(edges, decimals)
-    yield from zip(edges.tolist(), edges[1:].tolist(), map(ramp.color, shades), labels)
+    yield from zip(
+        edges.tolist(), edges[1:].tolist(), map(_ramp(colours).color, shades.tolist()), labels
+    )
 
 
 def graduated(
@@ -95,10 +109,11 @@ def graduated(
     legend: Legend,
     limits: Limits,
     null_label: str | None,
+    values: Array | None = None,
 ) -> QgsGraduatedSymbolRenderer:
     ranges = [
         QgsRendererRange(low, high, symbol_for(layer, colour), label)
-        for low, high, colour, label in classes(breaks, colours, legend, limits)
+        for low, high, colour, label in classes(breaks, colours, legend, limits, values)
     ]
     renderer = QgsGraduatedSymbolRenderer(field, ranges)
     renderer.setSourceColorRamp(_ramp(colours))
@@ -110,6 +125,7 @@ def graduated(
 def _rounded(breaks: Array) -> tuple[Array, int]:
     """Breaks at round numbers, so that the legend states the classes exactly."""
     gaps = np.diff(np.unique(breaks))
+    gaps = gaps[gaps > 1e-9 * abs(breaks).max()]  # less is the arithmetic's
     gap = np.median(gaps) if gaps.size else abs(breaks[0]) or 1
     decimals = int(np.ceil(-np.log10(gap / 4)))
     steps = breaks * 10.0**decimals

@@ -30,6 +30,7 @@ class Fingerprint:
     # Rows that are alike in everything can be told apart only by their order.
     twins: int = 1
     rank: int = 0
+    amount: float = 0.0  # by which a plan moves its input
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,21 @@ class Picks:
 
     def find(self, source: Source, features: Sequence[QgsFeature]) -> list[int]:
         """The positions of the picked rows. One that is in doubt is left out."""
+        return sorted(self.amounts(source, features))
+
+    def amounts(self, source: Source, features: Sequence[QgsFeature]) -> dict[int, float]:
+        """By those positions."""
         traits, wholes = _traits(source, features, self.fields)
         places, alike = list(map(_rows_by_value, traits)), _rows_by_value(wholes)
         outline = any(feature.geometry().type() == POLYGON for feature in features)
         weights = [ENOUGH if outline else 1, ENOUGH, *[1] * TELLING]
-        taken, found = Counter(each.whole for each in self.fingerprints), set()
+        taken, found = Counter(each.whole for each in self.fingerprints), {}
         for each in self.fingerprints:
             same = alike.get(each.whole, [])
             if each.twins > 1:
                 whole_set = taken[each.whole] == each.twins
                 if len(same) == each.twins or (whole_set and each.rank < len(same) < each.twins):
-                    found.add(same[each.rank])
+                    found[same[each.rank]] = each.amount
                     continue
                 same = []
             votes = Counter(dict.fromkeys(same, ENOUGH))
@@ -62,8 +67,8 @@ class Picks:
                 votes.update(dict.fromkeys(rows.get(trait, ()), weight))
             best = [*votes.most_common(2), (-1, 0), (-1, 0)]
             if best[0][1] >= ENOUGH and best[0][1] > best[1][1]:
-                found.add(best[0][0])
-        return sorted(found)
+                found[best[0][0]] = each.amount
+        return found
 
     def ids_in(self, layer: QgsVectorLayer) -> list[int]:
         source = Source(layer)
@@ -90,6 +95,7 @@ class Picks:
 
 
 def pick(layer: QgsVectorLayer, ids: Collection[int]) -> Picks:
+    """A dict of `ids` gives each its amount."""
     source = Source(layer)
     features = source.read(Control())
     if layer.subsetString():  # a hidden row must not pass for a picked one when it shows again
@@ -98,15 +104,24 @@ def pick(layer: QgsVectorLayer, ids: Collection[int]) -> Picks:
         stored = Source(unfiltered).read(Control())
         hidden = [_as(source.fields, each) for each in stored if each.id() not in shown]
         features += hidden
-    fields = _own_fields(layer, source, features)
+    return pick_among(source, features, ids)
+
+
+def pick_among(source: Source, features: Sequence[QgsFeature], ids: Collection[int]) -> Picks:
+    fields = _own_fields(source, features)
     traits, wholes = _traits(source, features, fields)
-    counts, alike, wanted = list(map(Counter, traits)), _rows_by_value(wholes), set(ids)
+    counts, alike, wanted = (
+        list(map(Counter, traits)),
+        _rows_by_value(wholes),
+        ids if isinstance(ids, dict) else dict.fromkeys(ids, 0.0),
+    )
     fingerprints = [
         Fingerprint(
             [trait[row] if count[trait[row]] == 1 else "" for trait, count in zip(traits, counts)],
             whole,
             len(rows),
             rank,
+            wanted[features[row].id()],
         )
         for whole, rows in alike.items()
         for rank, row in enumerate(rows)
@@ -124,14 +139,14 @@ def _as(fields: QgsFields, stored: QgsFeature) -> QgsFeature:
     return feature
 
 
-def _own_fields(layer: QgsVectorLayer, source: Source, features: Sequence[QgsFeature]) -> list[str]:
+def _own_fields(source: Source, features: Sequence[QgsFeature]) -> list[str]:
     """Not those that are worked out, nor the key, which saving and exporting fill in anew."""
     fields, origin = source.fields, QgsFields.FieldOrigin
     names = [
         field.name()
         for index, field in enumerate(fields)
         if fields.fieldOrigin(index) in (origin.OriginProvider, origin.OriginEdit)
-        and index not in layer.primaryKeyAttributes()
+        and index not in source.keys
         and field.name() not in ("fid", *source.results)
     ]
     columns = source.columns(features, names)

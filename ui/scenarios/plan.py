@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,25 @@ from ...mixexp.readers import NO_ANSWERS, Answers, listed
 from ..translation import tr
 from .picks import Picks
 
+# Operations of the panel's own, which reach the engine as a column.
+EXPRESSION, PLANNED = "expression", "planned"
+MOVES = "the plan"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """As it was typed."""
+
+    input: str = ""
+    amount: str = ""  # the budget, or the goal
+    limit: str = ""  # this and the next three are each a number, a field or an expression
+    cost: str = ""
+    floor: str = ""
+    cap: str = ""
+    goal: bool = False
+    in_people: bool = True
+    whole: bool = False
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -22,18 +42,37 @@ class Plan:
     picks: Picks | None = None  # the areas picked on the map, in place of an expression
     rebalance: bool = True  # the wholes that the model found
     shares: Sequence[str] = ()  # another group of inputs whose sum stays the same
+    budget: Budget | None = None  # to be shared out, in place of the changes
+    moves: Picks | None = None  # with their amounts, if it was kept from a budget
+    origin: Sequence[str] = ()  # what was said of it then, its aim, and the result that both are of
+
+    @property
+    def inputs(self) -> set[str]:
+        """Those that it names."""
+        return {self.budget.input} if self.budget else {change[0] for change in self.changes}
+
+    @property
+    def expressions(self) -> list[str]:
+        """All that may be one."""
+        budget = self.budget or Budget()
+        typed = [value for _, operation, value in self.changes if operation == EXPRESSION]
+        return [self.expression, *typed, budget.limit, budget.cost, budget.floor, budget.cap]
 
     def scenario(self, model: mixexp.Model) -> mixexp.Scenario:
         changes = [_change(model, *row) for row in self.changes]
+        return mixexp.Scenario(self.name, changes, self.sums(model))
+
+    def sums(self, model: mixexp.Model) -> list[Sequence[str]]:
+        """The groups of inputs whose sums are kept."""
         # A ticked group takes the place of any whole that it overlaps, but only if it has a use.
-        shares = self.shares if {change.field for change in changes} & set(self.shares) else ()
+        shares = self.shares if self.inputs & set(self.shares) else ()
         wholes = model.wholes if self.rebalance else []
         groups: list[Sequence[str]] = [w for w in wholes if not set(w) & set(shares)]
         if len(self.shares) == 1:
             raise mixexp.InputError(
                 tr("Choose the inputs that share a sum with “{name}”.").format(name=self.shares[0])
             )
-        return mixexp.Scenario(self.name, changes, [*groups, *filter(None, [shares])])
+        return [*groups, *filter(None, [shares])]
 
 
 @dataclass(frozen=True)
@@ -44,6 +83,7 @@ class Counting:
     per: float | None = None  # until the user or the model has said
     by: str | None = None
     label: str | None = None  # the class that is counted
+    lower_is_better: bool | None = None  # until the user has said
 
     def suited_to(self, model: mixexp.Model) -> Counting:
         """Scenarios carry over to a new fit of the same fields, which may be of another family."""
@@ -52,6 +92,7 @@ class Counting:
             (self.per or model.per) if mixexp.FAMILIES[model.family].measured else None,
             self.by,
             self.label if self.label in model.class_names else None,
+            self.lower_is_better,
         )
 
 
@@ -63,11 +104,19 @@ class Book:
     plans: list[Plan] = field(default_factory=list)
     current: int = 0
     answers: Answers = NO_ANSWERS  # to the stops that the layer has raised
+    planning: Plan = field(default_factory=lambda: Plan(tr("Plan"), budget=Budget()))
 
 
 def has_population(model: mixexp.Model) -> bool:
     """A count with no exposure is already in cases."""
     return not mixexp.FAMILIES[model.family].rate or model.exposure is not None
+
+
+def amount(text: str, purpose: str) -> float:
+    """As `number`, but as money is written, with its thousands parted."""
+    mark = "" if QLocale().decimalPoint() == "," else ","  # a point is always a decimal mark
+    grouped = re.fullmatch(rf"-?[1-9]\d{{0,2}}([{mark} ]\d{{3}})+", text.strip())
+    return number(re.sub("[, ]", "", text) if grouped else text, purpose)
 
 
 def number(text: str, purpose: str) -> float:
@@ -88,7 +137,11 @@ def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixex
     if name not in model.inputs:
         message = tr("“{name}” is not an input of the model. Its inputs are {inputs}.")
         raise mixexp.InputError(message.format(name=name, inputs=listed(model.inputs, 12)))
-    if operation == "copy" or (operation == "set" and name in model.levels):
+    if operation in (EXPRESSION, PLANNED):
+        return mixexp.Change(
+            name, *(("copy", value) if operation == EXPRESSION else ("add_values", MOVES))
+        )
+    if operation in mixexp.OF_FIELDS or (operation == "set" and name in model.levels):
         return mixexp.Change(name, operation, value)
     return mixexp.Change(
         name, operation, number(value, tr("the change to “{name}”").format(name=name))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProject, QgsVectorLayer
@@ -16,25 +17,44 @@ from ...mixexp.files.documents import read_document, write_document
 from ...mixexp.readers import Answers
 from ..translation import tr
 from .picks import Fingerprint, Picks, pick
-from .plan import Book, Counting, Plan
+from .plan import Book, Budget, Counting, Plan
 
 SCOPE, KIND, VERSION = "spatial_whatif", "list of scenarios", 2
 STORED = {"fingerprints": "marks"}  # keys that differ from their attributes
 
 
 def read_book(project: QgsProject, layer_id: str) -> Book | None:
-    def build(content: Any) -> Book:
-        plans = [_plan(project.mapLayer(layer_id), **plan) for plan in content["plans"]]
-        answers = Answers.checked(**content.get("answers", {}))
-        return Book(Counting(**content["counting"]), plans, content["current"], answers)
-
     text, _ = project.readEntry(SCOPE, _key(layer_id))
-    return read_document(text, KIND, VERSION, build) if text else None
+    return _book(text, project.mapLayer(layer_id)) if text else None
 
 
 def write_book(project: QgsProject, layer_id: str, book: Book) -> None:
+    project.writeEntry(SCOPE, _key(layer_id), book_text(book))
+
+
+def book_text(book: Book) -> str:
     content = asdict(book, dict_factory=lambda pairs: {STORED.get(k, k): v for k, v in pairs})
-    project.writeEntry(SCOPE, _key(layer_id), write_document(KIND, VERSION, content))
+    return write_document(KIND, VERSION, content)
+
+
+def book_in(file: Path) -> Book:
+    """A scenario's file, as Processing writes it."""
+    try:
+        return _book(file.read_text("utf-8-sig", errors="replace"), None)
+    except (mixexp.InputError, OSError) as error:
+        raise mixexp.InputError(f"{file}: {error}") from None
+
+
+def _book(text: str, layer: QgsVectorLayer | None) -> Book:
+    def build(content: Any) -> Book:
+        plans = [_plan(layer, **plan) for plan in content["plans"]]
+        answers = Answers.checked(**content.get("answers", {}))
+        book = Book(Counting(**content["counting"]), plans, content["current"], answers)
+        if "planning" in content:
+            book.planning = _plan(layer, **content["planning"])
+        return book
+
+    return read_document(text, KIND, VERSION, build)
 
 
 def upgrade_book(project: QgsProject, layer_id: str) -> bool:
@@ -72,14 +92,14 @@ def write_validation(project: QgsProject, validation: mixexp.Validation) -> None
 
 
 def _plan(
-    layer: QgsVectorLayer | None, ids: list[int] | None = None, picks: Any = None, **rest: Any
+    layer: QgsVectorLayer | None, ids: list[int] | None = None, budget: Any = None, **rest: Any
 ) -> Plan:
-    if picks is not None:
-        fingerprints = [Fingerprint(**each) for each in picks.pop("marks")]
-        picks = Picks(**picks, fingerprints=fingerprints)
-    elif ids is not None:
-        picks = _from_ids(layer, ids) if ids else Picks()
-    return Plan(picks=picks, **rest)
+    for key in filter(rest.get, ("picks", "moves")):
+        fingerprints = [Fingerprint(**each) for each in rest[key].pop("marks")]
+        rest[key] = Picks(**rest[key], fingerprints=fingerprints)
+    if ids is not None and rest.get("picks") is None:
+        rest["picks"] = _from_ids(layer, ids) if ids else Picks()
+    return Plan(budget=budget and Budget(**budget), **rest)
 
 
 def _from_ids(layer: QgsVectorLayer | None, ids: list[int]) -> Picks:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtBoundSignal, pyqtSignal
 
+from ..layers.tree import SCRATCH
 from ..layers.values import virtual_expressions
-from .live_map import PROPERTY
 
 LOOK_EVERY = 200  # milliseconds
 OF_THE_DATA = (
@@ -83,7 +83,7 @@ class _Links(QObject):
 
 def _layers(project: QgsProject) -> list[QgsVectorLayer]:
     vectors = (each for each in project.mapLayers().values() if isinstance(each, QgsVectorLayer))
-    return [layer for layer in vectors if not layer.customProperty(PROPERTY)]
+    return [layer for layer in vectors if not layer.customProperty(SCRATCH)]
 
 
 def _refresh_joins(layer: QgsVectorLayer, done: set[str]) -> None:

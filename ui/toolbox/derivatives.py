@@ -19,7 +19,7 @@ class MapDerivatives(ApplyingAlgorithm):
         "Maps how the target goes with each input, area by area, while the other inputs stay the "
         "same. For an input x the result has d_x (the median, per unit of x), lo_x and hi_x (a 90% "
         "interval) and p_x (the probability that it is positive). Areas where the direction is not "
-        "clear are faded. Where inputs add up to 100 or to 1, the others of them give way.\n"
+        "clear are dotted. Where inputs add up to 100 or to 1, the others of them give way.\n"
         "Counts and proportions also have ratio_x, the rate or odds ratio for a rise of step_x, "
         "and a positive target has percent_x. The log gives one overall figure for each input.\n"
         "It also has each area's regime and its certainty. A regime is a group of areas where the "

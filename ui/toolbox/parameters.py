@@ -23,7 +23,7 @@ from qgis.core import (
 
 from ...mixexp import DataSummary, Option, Stop
 from ...mixexp.readers import FINDINGS, Answers
-from ..layers.link import model_of
+from ..layers.link import layer_file, link_of, model_of, model_path
 from ..layers.read import Source
 from ..options import (
     PRIOR,
@@ -209,6 +209,8 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
     if layer is None:
         return {}
     parameters = {"INPUT": layer.id()}
+    if algorithm == "predict" and (link := link_of(layer)):  # so that any layer can be chosen
+        parameters["MODEL"] = str(model_path(link, layer_file(layer)))
     if algorithm == "validate":  # a report takes only a validation that has the fit's own settings
         values, field_for = flat(model_of(layer).options), Source(layer).field_for
         for name, option in offered().items():

@@ -25,7 +25,9 @@ class Predict(ApplyingAlgorithm):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
-        self.addParameter(number("THRESHOLD", tr("Threshold")))
+        self.addParameter(
+            number("THRESHOLD", tr("Threshold: map the chance of exceeding this value"))
+        )
         self.add_layer_output("OUTPUT", tr("Predictions"))
 
     def apply(self, study: Study, run: Run) -> Values:

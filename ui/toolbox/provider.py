@@ -5,7 +5,10 @@ import threading
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
+from .allocate import Allocate
 from .anchor import ID, Anchor, anchor
+from .brief import Brief
+from .contributions import MapContributions
 from .derivatives import MapDerivatives
 from .estimate import Estimate
 from .fit import Fit
@@ -14,9 +17,24 @@ from .report import Report
 from .resume import Resume
 from .scenario import RunScenario
 from .share import Share
+from .summarise import Summarise
 from .validate import Validate
 
-ALGORITHMS = (Fit, Resume, Predict, Estimate, MapDerivatives, RunScenario, Validate, Report, Share)
+ALGORITHMS = (
+    Fit,
+    Resume,
+    Predict,
+    Estimate,
+    MapDerivatives,
+    RunScenario,
+    Validate,
+    Report,
+    Share,
+    Allocate,
+    Summarise,
+    MapContributions,
+    Brief,
+)
 # By name, because QGIS 4.2 has the second in place of the first.
 RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")
 

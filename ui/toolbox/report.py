@@ -5,8 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from qgis.core import (
+    QgsProcessing,
     QgsProcessingOutputFile,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterString,
     QgsVectorLayer,
 )
@@ -16,7 +18,7 @@ from ...mixexp import Validation
 from ..jobs.applying import write_report
 from ..options import Values
 from ..scenarios.plan import Book
-from ..scenarios.store import read_book, read_validations
+from ..scenarios.store import book_in, read_book, read_validations
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
@@ -30,8 +32,9 @@ class Report(ApplyingAlgorithm):
     HELP = tr(
         "Writes one HTML file, which needs no other file and no network, with the maps, the main "
         "associations, convergence, and the data and settings used.\n"
-        "It includes the scenarios that the project holds for the layer, each compared with the "
-        "first, and the model's validation if one was run in this project or is given as a file."
+        "It includes the scenarios that the project holds for the layer, and those in any files "
+        "from the scenario and budget algorithms, each compared with the first. It also has the "
+        "model's validation, if one was run in this project or is given as a file."
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
@@ -40,6 +43,12 @@ class Report(ApplyingAlgorithm):
             QgsProcessingParameterString("TITLE", tr("Title"), optional=True),
             QgsProcessingParameterString("CREDIT", tr("Source of the data"), optional=True),
             QgsProcessingParameterBoolean("SCENARIOS", tr("Include the layer's scenarios"), True),
+            QgsProcessingParameterMultipleLayers(
+                "SCENARIO_FILES",
+                tr("Files of scenarios and plans"),
+                QgsProcessing.SourceType.TypeFile,
+                optional=True,
+            ),
         ):
             self.addParameter(parameter)
         self.add_class(tr("Class, for a model of classes (by default all)"))
@@ -54,11 +63,12 @@ class Report(ApplyingAlgorithm):
         super().prepare_run(layer, run)
         project = run.context.project()
         self._validations = read_validations(project) if project else []
-        self._book = Book()
+        files = self.parameterAsFileList(run.parameters, "SCENARIO_FILES", run.context)
+        self._books = [book_in(Path(file)) for file in files if file]
         if project and run.flag("SCENARIOS"):
-            self._book = read_book(project, self.source.layer_id) or Book()
-        # Its scenarios must be read as the panel reads them.
-        self.source.answers = self.source.answers.over(self._book.answers)
+            self._books.insert(0, read_book(project, self.source.layer_id) or Book())
+        for book in self._books:  # its scenarios must be read as they were when they were made
+            self.source.answers = self.source.answers.over(book.answers)
 
     def for_class(self, model: mixexp.Model, label: str, run: Run) -> mixexp.Model:
         return model.of_class(label) if label else model
@@ -70,8 +80,11 @@ class Report(ApplyingAlgorithm):
             validation = Validation.from_json(Path(file).read_text("utf-8", errors="replace"))
         elif self._validations and validation is None:
             warn(tr("No validation in this project has this fit's data and settings."))
-        page = {"title": run.text("TITLE") or None, "credit": run.text("CREDIT")}
+        page = {
+            "title": run.text("TITLE") or None,
+            "credit": run.text("CREDIT") or self.source.credit,
+        }
         write_report(
-            study, path, self._book, run.text("NAMES"), warn, validation=validation, **page
+            study, path, self._books, run.text("NAMES"), warn, validation=validation, **page
         )
         return {"OUTPUT": str(path)}

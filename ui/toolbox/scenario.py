@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 from dataclasses import astuple
+from typing import Any
 
 from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
     QgsProcessingParameterExpression,
     QgsProcessingParameterMatrix,
     QgsProcessingParameterString,
 )
 
-from ...mixexp import InputError
+from ...mixexp import InputError, ScenarioEffect
 from ..options import Values
-from ..scenarios.plan import Counting, Plan
+from ..scenarios.plan import Book, Counting, Plan
+from ..scenarios.store import book_text
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
 from .parameters import Run, field, number
 
 HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
+SCENARIO_FILTER = "JSON (*.json)"
+BETTER = {tr("Not said"): None, tr("Lower"): True, tr("Higher"): False}
 TOTALS = {
     "TOTAL": tr("Total change, or with no population the average"),
     "TOTAL_LO": tr("Lower end of its 90% interval"),
@@ -36,14 +42,83 @@ WORDS = {
 COUNTS = {"LEFT_OUT": tr("Areas left out of it"), "FLAGGED": tr("Flagged areas in it")}
 
 
-class RunScenario(ApplyingAlgorithm):
+class Totalling(ApplyingAlgorithm):
+    """What a scenario and a plan share."""
+
+    def add_counting(self, name: str, better: QgsProcessingParameterDefinition) -> None:
+        for parameter in (
+            QgsProcessingParameterExpression("WHERE", tr("Areas to change"), None, "INPUT", True),
+            field(
+                "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
+            ),
+            number("PER", tr("The target is per (100 for %; by default the fit's)")),
+            better,
+            field("GROUP_BY", tr("Totals by"), optional=True),
+            QgsProcessingParameterString("NAME", tr("Name"), name, optional=True),
+        ):
+            self.addParameter(parameter)
+        self.add_class()
+        label = tr("Rebalance inputs that add up to 100 or to 1")
+        self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, True))
+        label = tr("Other inputs that give way to each other")
+        self.add_advanced(field("SHARES", label, allowMultiple=True, optional=True))
+
+    def add_totals(self) -> None:
+        self.add_file_output(
+            "SCENARIO", tr("Scenario's file, for a report or a brief"), SCENARIO_FILTER
+        )
+        for name, label in {**TOTALS, **COUNTS}.items():
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+        for name, label in WORDS.items():
+            self.addOutput(QgsProcessingOutputString(name, label))
+
+    def counting(self, study: Study, run: Run) -> Counting:
+        weights, by = run.text("WEIGHTS") or study.model.weights, run.text("GROUP_BY") or None
+        label = run.text("CLASS") or None
+        return Counting(weights, run.number("PER"), by, label, self.lower_is_better(run))
+
+    def lower_is_better(self, run: Run) -> bool | None:
+        return list(BETTER.values())[run.enum("BETTER")]
+
+    def plan(self, run: Run, **stated: Any) -> Plan:
+        return Plan(
+            name=run.text("NAME") or self.parameterDefinition("NAME").defaultValue(),
+            # parameterAsExpression gives a blank for a faulty one, which would mean all areas.
+            expression=run.text("WHERE"),
+            rebalance=run.flag("REBALANCE"),
+            shares=run.fields("SHARES"),
+            **stated,
+        )
+
+    def totals(
+        self, study: Study, run: Run, effect: ScenarioEffect, sentence: str, plan: Plan, table: str
+    ) -> Values:
+        """Writes them to the output `table`, and the scenario to its file."""
+        for note in effect.notes:
+            run.feedback.pushWarning(note)
+        run.feedback.pushInfo(sentence)
+        book = Book(self.counting(study, run), [plan], 0, self.source.answers)
+        with self.writer.file(self.files["SCENARIO"]) as staged:
+            staged.write_text(book_text(book), "utf-8")
+        line, words = effect.lines()[0], [effect.measure.label, " ".join(effect.notes)]
+        return {
+            table: self.write_table(table, effect.COLUMNS, effect.table_rows()),
+            "SCENARIO": str(self.files["SCENARIO"].file),
+            **dict(zip(TOTALS, astuple(line.shown))),
+            **dict(zip(COUNTS, (line.left_out, line.flagged))),
+            **dict(zip(WORDS, [sentence, *words])),
+        }
+
+
+class RunScenario(Totalling):
     ID = "scenario"
     TITLE = tr("Work out a scenario")
     HELP = tr(
         "Says what the model would expect if some inputs were different, going by how similar "
         "areas differ.\n"
         "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
-        "operations are add, multiply, set, at_most, at_least and copy (from another field).\n"
+        "operations are add, multiply, set, at_most, at_least, copy and add_values (of another "
+        "field), add_people (shared among the areas by population) and expression.\n"
         "A total is the sum of population × change / per. For a total in people, choose a "
         "population. Per is 100 for a percentage, N for a rate per N and 1 for a plain amount; "
         "leave it unset if the fit was told. With no population the result is the average change. "
@@ -57,42 +132,19 @@ class RunScenario(ApplyingAlgorithm):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
-        for parameter in (
-            QgsProcessingParameterMatrix("CHANGES", tr("Changes"), 1, False, HEADERS),
-            QgsProcessingParameterExpression("WHERE", tr("Areas to change"), None, "INPUT", True),
-            field(
-                "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
-            ),
-            number("PER", tr("The target is per (100 for %; by default the fit's)")),
-            field("GROUP_BY", tr("Totals by"), optional=True),
-            QgsProcessingParameterString("NAME", tr("Name"), tr("Scenario"), optional=True),
-        ):
-            self.addParameter(parameter)
-        self.add_class()
-        label = tr("Rebalance inputs that add up to 100 or to 1")
-        self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, True))
-        self.add_advanced(field("SHARES", tr("Keep the sum of"), allowMultiple=True, optional=True))
+        self.addParameter(QgsProcessingParameterMatrix("CHANGES", tr("Changes"), 1, False, HEADERS))
+        better = QgsProcessingParameterEnum("BETTER", tr("Better is"), list(BETTER), False, 0)
+        self.add_counting(tr("Scenario"), better)
         self.add_layer_output("OUTPUT", tr("Totals"))
         self.add_layer_output("AREAS", tr("Areas"))
-        for name, label in {**TOTALS, **COUNTS}.items():
-            self.addOutput(QgsProcessingOutputNumber(name, label))
-        for name, label in WORDS.items():
-            self.addOutput(QgsProcessingOutputString(name, label))
+        self.add_totals()
 
     def apply(self, study: Study, run: Run) -> Values:
-        weights = run.text("WEIGHTS") or study.model.weights
-        counting = Counting(weights, run.number("PER"), run.text("GROUP_BY") or None)
-        effect = study.what_if(self._plan(run), counting, study.control.part(0, 0.95).progress)
-        for note in effect.notes:
-            run.feedback.pushWarning(note)
-        run.feedback.pushInfo(effect.sentence)
-        line, words = effect.lines()[0], [effect.measure.label, " ".join(effect.notes)]
+        plan, progress = self._plan(run), study.control.part(0, 0.95).progress
+        effect = study.what_if(plan, self.counting(study, run), progress)
         return {
-            "OUTPUT": self.write_table("OUTPUT", effect.COLUMNS, effect.table_rows()),
+            **self.totals(study, run, effect, effect.sentence, study.lasting(plan), "OUTPUT"),
             "AREAS": self.write_result(study.changes(effect), self.model_file),
-            **dict(zip(TOTALS, astuple(line.shown))),
-            **dict(zip(COUNTS, (line.left_out, line.flagged))),
-            **dict(zip(WORDS, [effect.sentence, *words])),
         }
 
     def _plan(self, run: Run) -> Plan:
@@ -105,11 +157,6 @@ class RunScenario(ApplyingAlgorithm):
                     "-2."
                 )
             )
-        return Plan(
-            name=run.text("NAME") or tr("Scenario"),
-            changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3])),
-            # parameterAsExpression gives a blank for a faulty one, which would mean all areas.
-            expression=run.text("WHERE"),
-            rebalance=run.flag("REBALANCE"),
-            shares=run.fields("SHARES"),
+        return self.plan(
+            run, changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3]))
         )

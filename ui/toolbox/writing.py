@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingUtils,
+    QgsProject,
     QgsProperty,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -27,6 +28,7 @@ from ..layers.files import MODEL_SUFFIX, results_home, safe_name, unused_paths
 from ..layers.link import link_of
 from ..layers.result import Result
 from ..layers.rows import Rows, fill
+from ..layers.tree import FRESH
 from ..options import Values
 from ..outputs.destination import (
     Destination,
@@ -143,6 +145,9 @@ class WritingAlgorithm(Algorithm):
             if result is not None:
                 for layer in filter(None, layers):
                     result.link_and_style(layer, model_file)
+                    if QgsProject.instance().mapLayer(layer.id()) is None:
+                        # Processing would add it wherever the cursor is
+                        layer.setProperty(FRESH, self.source.layer_id)
             if asked.destinationProject is not None:
                 title = result.name if result else self.parameterDefinition(name).description()
                 details = QgsProcessingContext.LayerDetails(

@@ -106,7 +106,7 @@ def test_diagnostics_are_drawn_in_the_windows_theme(window, model):
 def test_changes_are_added_typed_and_removed(window, model):
     changes = ChangeList()
     window.setCentralWidget(changes)
-    changes.show_changes(model, list(DATA), [["green", "multiply", "2"]])
+    changes.show_changes(model, list(DATA), [["green", "multiply", "2"]], planned=False)
     QTest.mouseClick(changes.add_button, Qt.MouseButton.LeftButton)
     QTest.keyClicks(changes.rows[1].value, "-1")
     QTest.mouseClick(changes.rows[0].remove_button, Qt.MouseButton.LeftButton)
@@ -121,11 +121,12 @@ class Feature(int):
 def test_a_scenario_is_totalled_and_ranked(window, model):
     effect = model.what_if(DATA, {**DATA, "poverty": POVERTY - 1})
     source = SimpleNamespace(table_for=lambda _, features: row(features[0]))
-    changes = SimpleNamespace(effect=effect, model=model, source=source, naming_field="")
+    changes = SimpleNamespace(effect=effect, model=model, source=source, allocation=None)
     results, chosen = ScenarioResults(), []
     window.setCentralWidget(results)
     results.area_chosen.connect(chosen.append)
-    results.show_answer(Answer(changes, list(map(Feature, range(40))), [], "", "poverty"))
+    features, names = list(map(Feature, range(40))), list(map(str, range(40)))
+    results.show_answer(Answer(changes, features, [], "", "poverty", names))
     assert results.totals.item(0, 0).text() == "All areas" and results.ranking.rowCount() == 40
     results.ranking.selectRow(1)
     assert chosen == [effect.ranking()[1]]
