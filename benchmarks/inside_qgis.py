@@ -20,10 +20,15 @@ def measure(name: str, seeds: Sequence[int]) -> list[Record]:
     qgis = qgis_install.present()
     if qgis is None:
         return []
-    described = json.loads((layers.DATA / "datasets.json").read_text("utf-8"))[name]
-    fit = ["--json", "run", "whatif:fit", "--", f"INPUT={layers.DATA / name}.gpkg"]
+    described = layers.description(name)
+    fit = ["--json", "run", "whatif:fit", "--"]
     fit += [f"TARGET={described['target']}", *(f"INPUTS={each}" for each in described["inputs"])]
     with TemporaryDirectory() as home:
+        source = layers.DATA / f"{name}.gpkg"
+        if not source.exists():
+            source = Path(home) / source.name
+            layers.frame_of(name).to_file(source)
+        fit.append(f"INPUT={source}")
         profile.create(Path(home), package.build_zip(Path(home)))
         env = {**qgis.env, "QGIS_CUSTOM_CONFIG_PATH": home, "QT_QPA_PLATFORM": "offscreen"}
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import geopandas
 import numpy as np
+import pandas
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -29,7 +30,8 @@ HELD_OUT = (
     "greater_manchester_lsoa_2011",
 )
 SIMULATED = ("sim_smooth", "sim_regimes", "sim_nonlinear", "sim_linear")
-TIMED = ("stockport", "stockport_cases", "greater_manchester", "north_west")
+TIMED = ("stockport", "stockport_cases")
+LARGE = ("greater_manchester", "north_west", "lucas_houses", "england_wales")
 COUNTED = (
     "clearwater_landslides",
     "tokyo_mortality",
@@ -37,7 +39,7 @@ COUNTED = (
     "stockport_cases",
     "us_election_2004",
 )
-NAMES = tuple(dict.fromkeys(HELD_OUT + SIMULATED + TIMED + COUNTED))
+NAMES = tuple(dict.fromkeys(HELD_OUT + SIMULATED + TIMED + COUNTED + LARGE))
 FAMILIES = {"count": "count", "binary": "binomial", "categorical": "classes"}
 EQUAL_AREA = "EPSG:5070"  # for the one layer in degrees, which is of the United States
 
@@ -93,15 +95,23 @@ def available(names: Sequence[str], wanted: Sequence[str]) -> list[str]:
     return present
 
 
+def frame_of(name: str) -> Any:
+    if name != "england_wales":
+        return geopandas.read_file(_path(name))
+    table = pandas.read_csv(_path(name))
+    points = geopandas.points_from_xy(table.easting, table.northing)
+    return geopandas.GeoDataFrame(table, geometry=points, crs=description(name)["crs"])
+
+
 def read(name: str) -> Layer:
-    frame = geopandas.read_file(_path(name))
+    frame = frame_of(name)
     if name == "baltimore":
         return from_frame(frame, "PRICE", HOUSE_INPUTS.split())
     if name in SIMULATED:
         layer = from_frame(frame, "y", ["x1", "x2", "x3"])
         truth = frame[[f"true_d_{field}" for field in layer.names]].to_numpy(float)
         return replace(layer, true_derivatives=truth)
-    described = json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))[_path(name).stem]
+    described = description(name.removesuffix("_cases"))
     if name == "stockport_cases":
         layer = from_frame(frame, described["count"], described["inputs"])
         return replace(layer, family="binomial", exposure=frame.population.to_numpy(float))
@@ -114,12 +124,18 @@ def read(name: str) -> Layer:
     return replace(layer, family=family, exposure=exposure)
 
 
+def description(name: str) -> Any:
+    return json.loads((DATA / "datasets.json").read_text(encoding="utf-8"))[name]
+
+
 def _path(name: str) -> Path:
     if name == "baltimore":
         return Path(
             str(distribution("libpysal").locate_file("libpysal/examples/baltim/baltim.shp"))
         )
-    return DATA / f"{name.removesuffix('_cases')}.gpkg"
+    return DATA / (
+        name.removesuffix("_cases") + (".csv.gz" if name == "england_wales" else ".gpkg")
+    )
 
 
 def from_frame(frame: Any, target: str, inputs: Sequence[str]) -> Layer:

@@ -17,6 +17,7 @@ Mean = Callable[[Array], Array]  # from every area's inputs to its true mean
 
 NAMES = ("x1", "x2", "x3", "x4")  # x4 is correlated with the others but has no effect
 ACTIVE = 3
+MOST_EXACT, WAVES = 1000, 300
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,16 @@ class Map:
     noise_sds: Array
 
 
-def simulate(number: int, winding: bool = False) -> Map:
+def simulate(number: int, winding: bool = False, areas: int | None = None) -> Map:
     """The same number gives the same map. Each run of eight has every kind with both noises.
 
-    With `winding`, the map is of a fifth kind instead, which only the scenarios study uses.
+    With `winding`, the map is of a fifth kind instead, which only some studies use.
+    `areas` replaces their usual number, which is 200 to 500.
     """
     rng = np.random.default_rng(number)
     kind = "winding" if winding else list(KINDS)[number % len(KINDS)]
     heavy_tailed = number // len(KINDS) % 2 == 1
-    places = _places(rng, int(rng.integers(200, 501)))
+    places = _places(rng, areas or int(rng.integers(200, 501)))
     inputs = _inputs(rng, places)
     mean = KINDS.get(kind, _winding)(rng, places)
     population = np.round(rng.lognormal(np.log(1500), 0.5, len(places)))
@@ -82,6 +84,10 @@ def _places(rng: Generator, areas: int) -> Array:
 
 def _surface(rng: Generator, places: Array, reach: float) -> Array:
     """A Matérn 3/2 process of unit variance."""
+    if len(places) > MOST_EXACT:  # a sum of waves from its spectrum, which is a t
+        waves = rng.standard_normal((WAVES, 2)) / np.sqrt(rng.chisquare(3, (WAVES, 1)) / 3) / reach
+        phases = rng.uniform(0, 2 * np.pi, WAVES)
+        return np.sqrt(2 / WAVES) * sum(np.cos(places @ w + at) for w, at in zip(waves, phases))
     scaled = np.sqrt(3) * cdist(places, places) / reach
     covariance = (1 + scaled) * np.exp(-scaled) + 1e-8 * np.eye(len(places))
     return np.linalg.cholesky(covariance) @ _normal(rng, places)

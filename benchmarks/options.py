@@ -15,7 +15,10 @@ STUDIES = (
     "derivatives",
     "families",
     "speed",
+    "large",
+    "growth",
     "scenarios",
+    "plans",
     "convergence",
     "noise",
     "positive",
@@ -52,7 +55,7 @@ def parse(arguments: list[str] | None = None) -> Options:
     add(
         "--maps",
         type=_positive,
-        help=f"simulated maps in scenarios, noise and districts (default: {Options.maps})",
+        help=f"simulated maps in each study; growth has a third (default: {Options.maps})",
     )
     add("--sweeps", type=_positive, help="end our default fits here, for a shorter run")
     add("--output", type=Path, help="folder for the results (default: build/bench)")

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-import geopandas
 import numpy as np
 from scipy.special import expit
 
@@ -74,8 +72,8 @@ def _simulated(options: Options, results: Record) -> Iterator[str]:
 def read(name: str) -> tuple[Layer, Array | None]:
     """The complete rows, and their weights."""
     file, target, named, weights = REAL[name]
-    frame = geopandas.read_file(layers.DATA / f"{file}.gpkg")
-    described = json.loads((layers.DATA / "datasets.json").read_text(encoding="utf-8"))[file]
+    frame = layers.frame_of(file)
+    described = layers.description(file)
     inputs = named.split() if named else described["inputs"]
     if file == "lucas_houses":
         frame = frame.sample(SALES, random_state=0)

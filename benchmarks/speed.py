@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,14 +22,11 @@ ORDER = (
     ("stockport_cases", "ours"),
     ("stockport", "mgwr"),
     ("stockport", "gpsvc"),
-    ("greater_manchester", "ours"),
-    ("north_west", "variational"),
-    ("north_west", "ours"),
 )
 SEEDS, SEEDED = (1, 2, 3), ("georgia", "stockport")
 RIVALS = (("stockport", "mgwr", 20), ("stockport", "gpsvc", 1), ("georgia", "release", 3))
-TIMES = {"stockport_cases": 3, "greater_manchester": 15, "north_west": 50}  # × Stockport's
-GIGABYTES = {"stockport": 1.0, "greater_manchester": 1.5, "north_west": 2.0}
+TIMES = {"stockport_cases": 3}  # × Stockport's
+GIGABYTES = {"stockport": 1.0}
 
 
 def run(options: Options) -> None:
@@ -54,25 +51,19 @@ def run(options: Options) -> None:
 
 
 def _runs(name: str, method: str, output: Path) -> list[Record]:
-    """Each in a process of its own, so that none finds its workers started."""
     if method == "qgis":
         return inside_qgis.measure(name, SEEDS)
     if method == "release":
         with TemporaryDirectory() as folder:
             if not release.unpack(Path(folder)):
                 return []
-            return [_alone(release.measure, name, Path(folder), seed) for seed in SEEDS]
+            return [workers.alone(release.measure, name, Path(folder), seed) for seed in SEEDS]
     seeds = SEEDS if method == "ours" and name in SEEDED else (None,)
     # MGWR's many small solves are fastest in one thread. The others may use every core.
     return [
-        _alone(timing.measure, name, method, output, seed, one_thread=method == "mgwr")
+        workers.alone(timing.measure, name, method, output, seed, one_thread=method == "mgwr")
         for seed in seeds
     ]
-
-
-def _alone(measure: Callable[..., Record], *task: object, one_thread: bool = False) -> Record:
-    (record,) = workers.each(measure, [task], jobs=1, one_thread=one_thread)
-    return record
 
 
 def _median(runs: list[Record]) -> Record:
@@ -178,7 +169,6 @@ def _verdicts(results: Results) -> Iterator[str]:
             yield report.verdict(target, met, f"{ratio:.1f}×{_caveat(base, ours[name])}")
         else:
             yield report.unmeasured(target)
-    yield from _variational_verdicts(results)
     for name, memory in GIGABYTES.items():
         yield _under(f"{name}, peak memory", ours.get(name), "peak_gb", memory, "GB")
     for name in layers.TIMED:
@@ -187,22 +177,6 @@ def _verdicts(results: Results) -> Iterator[str]:
     target = "stockport, in-sample R² above 0.84"
     if base:
         yield report.verdict(target, base["r_squared"] > 0.84, f"{base['r_squared']:.3f}")
-    else:
-        yield report.unmeasured(target)
-
-
-def _variational_verdicts(results: Results) -> Iterator[str]:
-    quick, default = (results[method].get("north_west") for method in ("variational", "ours"))
-    target = "north_west, variational at least 5× faster than the default engine"
-    if quick and default:
-        ratio = default["seconds"] / quick["seconds"]
-        yield report.verdict(target, ratio >= 5, f"{ratio:.1f}×{_caveat(quick, default)}")
-    else:
-        yield report.unmeasured(target)
-    target = "north_west, variational held-out log score above OLS's"
-    if quick:
-        own, line = quick["log_scores"]["variational"], quick["log_scores"]["ols"]
-        yield report.verdict(target, own > line, f"{own:.3f} against {line:.3f}")
     else:
         yield report.unmeasured(target)
 

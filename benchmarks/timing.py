@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import resource
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -23,18 +24,13 @@ from .report import Record
 CLICKS = 11
 
 
-def timed_fit(name: str, method: str, **options: Any) -> tuple[Any, Record]:
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, Record]:
     """The time includes starting any workers. Memory is the sum of each process's own peak."""
-    layer = layers.read(name)
-    module = methods.load(method)
-    # A peer's derivatives are its fitted coefficients, so asking for them is asking for the fit.
-    fit = module.fit if method in methods.OURS else module.derivatives
     wall, cpu = perf_counter(), process_time()
-    fitted = fit(layer, **options)
+    result = work(*arguments, **options)
     wall, cpu = perf_counter() - wall, process_time() - cpu
     children = _children()
-    return fitted, {
-        "rows": len(layer.target),
+    return result, {
         "seconds": wall,
         "cpu_seconds": cpu + sum(seconds for seconds, _ in children),
         "peak_gb": (_peak_bytes() + sum(peak for _, peak in children)) / 1e9,
@@ -42,17 +38,23 @@ def timed_fit(name: str, method: str, **options: Any) -> tuple[Any, Record]:
     }
 
 
+def timed_fit(name: str, method: str, **options: Any) -> tuple[Any, Record]:
+    layer = layers.read(name)
+    module = methods.load(method)
+    # A peer's derivatives are its fitted coefficients, so asking for them is asking for the fit.
+    fit = module.fit if method in methods.OURS else module.derivatives
+    fitted, record = timed(fit, layer, **options)
+    return fitted, {"rows": len(layer.target), **record}
+
+
 def measure(name: str, method: str, folder: Path, seed: int | None = None) -> Record:
     fitted, record = timed_fit(name, method, **({} if seed is None else {"seed": seed}))
     if method == "ours":
-        record.update(_describe(fitted, layers.read(name), folder / f"{name}.mixexp"))
-    if method == "variational":
-        record["converged"] = fitted.diagnostics.converged
-        record["log_scores"] = {each: _log_score(name, each) for each in (method, "ols")}
+        record.update(describe(fitted, layers.read(name), folder / f"{name}.mixexp"))
     return record
 
 
-def _describe(model: Any, layer: layers.Layer, path: Path) -> Record:
+def describe(model: Any, layer: layers.Layer, path: Path) -> Record:
     path.parent.mkdir(parents=True, exist_ok=True)
     model.save(path)
     data = layer.columns()
@@ -69,14 +71,6 @@ def _describe(model: Any, layer: layers.Layer, path: Path) -> Record:
         "first_click_seconds": clicks[0],
         "click_seconds": median(clicks),
     }
-
-
-def _log_score(name: str, method: str) -> float:
-    """On one held-out fold, in the units of the accuracy study."""
-    from .accuracy import predict_fold
-
-    densities = predict_fold(name, method, 0).log_density
-    return float(densities.mean() + np.log(layers.read(name).target.std()))
 
 
 def _click(model: Any, data: dict[str, layers.Array], row: int) -> float:

@@ -41,6 +41,12 @@ def each(
         pool.shutdown(cancel_futures=True)
 
 
+def alone(work: Callable[..., Result], *task: Any, one_thread: bool = False) -> Result:
+    """In a process of its own, so that it finds no workers started and has its own peak memory."""
+    (result,) = each(work, [task], jobs=1, one_thread=one_thread)
+    return result
+
+
 def each_timed(
     work: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], jobs: int
 ) -> Iterator[tuple[Result, float]]:

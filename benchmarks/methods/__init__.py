@@ -10,6 +10,7 @@ LABELS = {
     "mgwr": "MGWR",
     "kriging": "Kriging",
     "gpsvc": "GP-SVC",
+    "gpboost": "GPBoost",
     "bart": "BART",
     "forest": "Forest",
     "ours": "Ours",
