@@ -30,7 +30,7 @@ FINDINGS = (
     *("logged_exposure", "rate_as_count", "no_exposure", "margin_as_weights", "margin_units"),
     *("far_field", "far_map", "broken_whole", "district_input"),
     *("percentage", "logged_target", "other_weights", "per_of_cases", "impossible_total"),
-    "input_percentage",
+    *("input_percentage", "multiplied_noise"),
 )
 FIXES = (
     *("possible_code", "wild_value", "zero_rows", "blank_counts", "thousands"),

@@ -13,10 +13,10 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.priors import LATER
-from ..spec.settings import OPTIONS, Settings, later_priors
+from ..spec.settings import LARGE_ROWS, OPTIONS, Settings, later_priors
 from . import blocks, bounds, cells, censoring, margins, recognition, screening, targets
 from .basis import UserBasis
-from .checks import caps, dependence, inputs, places, precision, target, text
+from .checks import caps, dependence, inputs, places, precision, ratios, target, text
 from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
 from .findings import Answers, Findings
@@ -108,7 +108,7 @@ class Training:
 
 
 def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> Training:
-    """If it `may_be_positive`, a target with many zeros comes back with that family."""
+    """If it `may_be_positive`, a target that a continuous model would misfit takes that family."""
     require_size(row_count(data), len(settings.inputs))
     table = read_columns(data, fields_of(settings))
     if not settings.coords:
@@ -152,8 +152,7 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     target.require_family(schema, table, values, used, findings)
     caps.require_no_cap(schema, values, findings)
     if may_be_positive and target.is_positive_with_zeros(schema, values, findings):
-        positive = prepare(data, replace(settings, family="positive"))
-        return replace(positive, warnings=(findings.notes[-1], *positive.warnings))
+        return _as_positive(data, settings, findings)
     precision.require_sizes(schema, values, findings)
     precision.require_margins(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
@@ -164,6 +163,9 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     inputs.check_inputs(schema, values, settings, findings)
     encoding = Encoding.of(schema, values)
     dependence.require_independent(encoding, values, settings, findings)
+    large = settings.engine == "large" if settings.engine else len(used) >= LARGE_ROWS
+    if may_be_positive and large and ratios.acts_by_ratios(encoding, values, findings):
+        return _as_positive(data, settings, findings)
     if schema.spatial:
         places.note_system(schema, values.coordinates, findings)
     elif asked.spatial:
@@ -174,6 +176,12 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     if settings.basis:
         basis = UserBasis.of(settings.basis, encoding, encoding.rows(values).inputs)
     return Training(encoding, values, left_out, tuple(findings.notes), basis)
+
+
+def _as_positive(data: Any, settings: Settings, findings: Findings) -> Training:
+    """The last note says why."""
+    positive = prepare(data, replace(settings, family="positive"))
+    return replace(positive, warnings=(findings.notes[-1], *positive.warnings))
 
 
 def _read(schema: Schema, table: Table, used: Array) -> Values:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..runtime.control import Control
-from ..spec.settings import Settings
+from ..spec.settings import LARGE_ROWS, Settings
 from . import large, rjmcmc, variational
 from .base import Engine, Method, Run
 
@@ -19,7 +19,6 @@ ENGINES = {  # new ones last: Processing counts
     "variational": variational.ENGINE,
     "large": large.ENGINE,
 }
-LARGE_ROWS = 5000  # from here on, sampling takes several minutes and seldom converges
 
 
 def automatic(settings: Settings, rows: int) -> str:

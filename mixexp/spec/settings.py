@@ -11,6 +11,8 @@ from .families import FAMILIES, Family, counted, measured, ordered
 from .option import option, options_of, tr
 from .priors import LATER, Priors
 
+LARGE_ROWS = 5000  # from here on, sampling takes several minutes and seldom converges
+
 
 # fmt: off
 @dataclass(frozen=True)
@@ -141,6 +143,7 @@ class Settings:
             "total_rows": tr("Keep rows that are totals of others"),
             "many_zeros": tr("Keep a target with many zeros continuous"),
             "derived_input": tr("Keep inputs that follow from another"),
+            "multiplied_noise": tr("Keep a large layer's skewed target continuous"),
         },
     )
     fix: Any = option(

@@ -294,3 +294,39 @@ def test_the_check_fails_if_the_chains_disagree_about_one_input_in_twenty(gap, c
 @pytest.mark.parametrize("seed", range(1, 13))
 def test_a_wild_table_gives_finite_answers(seed):
     assert wild.not_finite(wild.answers(seed, engine="large", mixing="blend", preview=True)) == []
+
+
+def test_a_target_that_acts_by_ratios_gets_its_highest_means_and_totals_right_by_default():
+    data, signal, slope, rng = towns(5000, seed=1)
+    truth = 100 * np.exp(1.5 * signal)
+    data["y"] = truth * rng.lognormal(-0.125, 0.5, 5000)
+    model = fit(data, engine=None, max_sweeps=80)
+    assert "acts by ratios" in model.warnings[0]
+    found, top = model.predict(data), truth > np.quantile(truth, 0.9)
+    assert found["pred_mean"][top].sum() == pytest.approx(truth[top].sum(), rel=0.08)
+    total = model.what_if(data, {**data, "a": data["a"] + 0.5}).total
+    assert total.mean == pytest.approx(truth @ np.expm1(0.75 * slope), rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("rows", "make", "options", "positive"),
+    [
+        (5000, lambda a, noise: np.exp(0.5 * a) * noise, {}, True),
+        (4999, lambda a, noise: np.exp(0.5 * a) * noise, {}, False),
+        (5000, lambda a, noise: np.exp(0.5 * a) * noise, {"as_is": "multiplied_noise"}, False),
+        (5000, lambda a, noise: np.exp(0.5 * a) * noise, {"engine": "rjmcmc"}, False),
+        (5000, lambda a, noise: 1 + 0.1 * a + noise**2, {}, False),
+    ],
+)
+def test_only_a_large_layers_multiplied_noise_makes_it_positive(rows, make, options, positive):
+    data, *_, rng = towns(rows)
+    data["y"] = make(data["a"], rng.lognormal(0, 0.5, rows))
+    summary = mixexp.check(data, "y", ["a", "b"], **PLACES, **options)
+    assert ("fitted as positive" in str(summary)) == positive
+
+
+def test_a_straight_line_in_a_skewed_input_stays_one_under_multiplied_noise():
+    data, *_, rng = towns(5000)
+    data["a"] = np.exp(0.8 * data["a"])
+    data["y"] = (3 + 10 * data["a"]) * rng.lognormal(0, 0.4, 5000)
+    assert "positive" not in str(mixexp.check(data, "y", ["a", "b"], **PLACES))
