@@ -18,7 +18,7 @@ MULTIPLIED = ("lognormal, multiplied", "lognormal, multiplied, as positive")
 KINDS = ("normal", "t", "censored", "lognormal, added", *MULTIPLIED)
 LOG_SD = 0.8
 HIDDEN = (0.1, 0.8)  # the quantiles of a censored target beyond which only a bound is given
-EFFORT = {"chains": 2, "max_sweeps": 200}  # enough for averages over maps
+EFFORT: dict[str, Any] = {"chains": 2, "max_sweeps": 200}  # enough for averages over maps
 COVERED = ("Means", "Derivatives", "Totals")
 
 

@@ -19,6 +19,7 @@ STUDIES = (
     "growth",
     "scenarios",
     "plans",
+    "sites",
     "convergence",
     "noise",
     "positive",

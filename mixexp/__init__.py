@@ -5,6 +5,7 @@ from .analysis.prediction import CLEAR, FAR
 from .analysis.scores import Score
 from .analysis.totals import FLAGS, Line, Total
 from .api import check, fit, load, options, validate
+from .data.mapped.recipes import Distance, Neighbours, Within
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary
 from .data.table import Table
@@ -15,7 +16,9 @@ from .fitted import Model
 from .results.areas import Area, Density, Regimes, Response
 from .results.scenarios.allocate import Allocation
 from .results.scenarios.effect import ScenarioEffect
-from .results.scenarios.scenario import OF_FIELDS, OPERATIONS, Change, Scenario
+from .results.scenarios.scenario import OF_FEATURES, OF_FIELDS, OPERATIONS, Change, Scenario
+from .results.scenarios.sites import Sites
+from .results.surface import Surface
 from .results.validation import Validation
 from .runtime.control import Control, Progress
 from .runtime.pool import stop_workers

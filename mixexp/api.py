@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from .data.basis import checked_functions
+from .data.mapped.recipes import Recipe, split
 from .data.request import coherent
 from .data.summary import DataSummary
 from .data.table import Table
@@ -68,7 +69,7 @@ def _with_options(function: Function) -> Function:
 def fit(
     data: Any,
     target: str,
-    inputs: Iterable[str],
+    inputs: Iterable[str | Recipe],
     *,
     progress: Watcher = None,
     cancelled: Stopper = None,
@@ -79,6 +80,7 @@ def fit(
 
     Args:
         data: A GeoDataFrame, a DataFrame, a dict of columns or a Table.
+        inputs: Fields' names, and any Distance, Within or Neighbours.
         progress: True for a progress bar, or a function to call from time to time with a Progress.
         cancelled: Polled often. Once it returns true, Cancelled is raised.
         executor: Where the chains run, if not in worker processes. The draws are the same.
@@ -100,7 +102,7 @@ def fit(
 
 
 @_with_options
-def check(data: Any, target: str, inputs: Iterable[str], **options: Any) -> DataSummary:
+def check(data: Any, target: str, inputs: Iterable[str | Recipe], **options: Any) -> DataSummary:
     """Read the data as `fit` would, say what is used and what was mended, and fit nothing.
 
     Raises:
@@ -113,7 +115,7 @@ def check(data: Any, target: str, inputs: Iterable[str], **options: Any) -> Data
 def validate(
     data: Any,
     target: str,
-    inputs: Iterable[str],
+    inputs: Iterable[str | Recipe],
     *,
     folds: int = 5,
     compare: bool = False,
@@ -146,11 +148,12 @@ def load(path: str | os.PathLike[str], basis: Any = None) -> Model:
 def _prepare(
     data: Any, target: Any, inputs: Any, options: dict[str, Any]
 ) -> tuple[Training, Settings]:
-    settings = coherent(Settings(target, inputs=inputs, **options))
+    names, recipes = split(inputs)
+    settings = coherent(Settings(target, inputs=names, recipes=recipes, **options))
     in_force(settings)  # so that a large layer need not be read to be refused
     training = prepare(data, settings, may_be_positive=_may_be_positive(settings))
     engine = settings.engine or automatic(settings, len(training.values))
-    settings = replace(settings, family=training.encoding.schema.family, engine=engine)
+    settings = replace(settings, family=training.encoding.schema.family, engine=engine, recipes=())
     model = ModelSpec.chosen(in_force(settings, training), (), StudentT(), training.basis)
     model.check(training.rows)
     return training, settings

@@ -30,7 +30,9 @@ from .results.query import Inspection, Query, Watched
 from .results.scenarios.allocate import Allocation, Terms, allocate
 from .results.scenarios.effect import ClassEffects, ScenarioEffect, class_number
 from .results.scenarios.scenario import Scenario
+from .results.scenarios.sites import Sites, best_sites
 from .results.scenarios.what_if import applied, what_if
+from .results.surface import Surface
 from .results.validation import Validation
 from .runtime.control import Control, Stopper, Watcher, watching
 from .runtime.pool import using_workers
@@ -82,6 +84,9 @@ class Model:
     target = _fact(lambda s: s.schema.target.name)
     inputs = _fact(lambda s: [field.name for field in s.schema.inputs])
     used_inputs = _fact(lambda s: [f.name for f in s.schema.used_inputs], "Those not dropped.")
+    needs = _fact(lambda s: [f.name for f in s.schema.unmade.used_inputs], "Of later data.")
+    recipes = _fact(lambda s: {r.name: r for r in s.schema.recipes}, "Of inputs from the map.")
+    spillover = _fact(lambda s: s.spillover, "Inputs whose neighbours' values seem to matter.")
     weights = _fact(lambda s: s.schema.weights.name if s.schema.weights else None)
     exposure = _fact(lambda s: s.schema.exposure.name if s.schema.exposure else None)
     fields = _fact(lambda s: s.schema.columns_read, "All that it reads, but for coordinates.")
@@ -167,6 +172,11 @@ class Model:
         view = copy(self)
         view._state = state  # noqa: SLF001
         return view
+
+    def from_the_map(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> dict[str, Array]:
+        """Each Distance, Within and Neighbours in use, worked out for these rows."""
+        schema, values = self._state.schema, Query(self._state, data, as_is, fix).read().values
+        return {each.name: schema.column(values, each.name) for each in schema.made}
 
     def inspect(self, data: Any, *, as_is: AsIs = (), fix: Fix = ()) -> Inspection:
         """Read the data as `predict` would, and predict nothing."""
@@ -255,7 +265,7 @@ class Model:
         return areas.density(Query(self._state, data, as_is, fix), row)
 
     def explain(self, data: Any, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()) -> areas.Area:
-        """A summary of the row at position `row`. No other row is read."""
+        """A summary of the row at position `row`. Others are read only as its neighbours."""
         return areas.explain(Query(self._state, data, as_is, fix), row)
 
     def explain_group(
@@ -360,6 +370,30 @@ class Model:
             input, *money, bool(lower_is_better), where, weights, per, by, rebalance, name
         )
         return allocate(Query(self._state, data, **how), terms)
+
+    def best_sites(
+        self,
+        data: Any,
+        input: str,
+        candidates: Any,
+        count: int = 1,
+        *,
+        weights: str | None = None,
+        per: float | None = None,
+        by: str | None = None,
+        lower_is_better: bool = True,
+        name: str = "Best sites",
+        **how: Unpack[Watched],
+    ) -> Sites:
+        """The `count` candidates that together would do most good as new features of `input`."""
+        query = Query(self._state, data, **how)
+        return best_sites(query, input, candidates, count, weights, per, by, lower_is_better, name)
+
+    def surface(
+        self, cells: int, *, threshold: float | None = None, scenario: Scenario | None = None
+    ) -> Surface:
+        """For a program that reads a grid of so many cells in tiles."""
+        return Surface(self._state, cells, threshold, scenario)
 
     def report(
         self,

@@ -7,7 +7,11 @@ from .data.findings import FINDINGS, NO_ANSWERS, Answers, Findings, keeping
 from .data.groups import BLANK
 from .data.headers import GLANCE, find_header, is_number, notes_below, unnamed
 from .data.limits import MAX_ROWS, require_size
+from .data.mapped.earth import in_space
+from .data.mapped.features import Features
+from .data.mapped.recipes import OfFeatures, Recipe, Sampled
 from .data.names import describe_stand_ins, stand_ins
 from .data.table import listed, require_fields
 from .data.training import LeftOut
 from .data.world import full_turn, is_cut
+from .runtime.threads import in_threads

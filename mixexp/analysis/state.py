@@ -15,6 +15,7 @@ from ..data.basis import UserBasis
 from ..data.encoding import Encoding
 from ..data.extent import Extent
 from ..data.fields import ClassField
+from ..data.ground import shareable
 from ..data.scaling import Scale
 from ..data.schema import Schema
 from ..data.training import Training
@@ -28,10 +29,12 @@ from ..spec.settings import Settings
 from .estimate import Anywhere
 from .posterior import Posterior
 from .prediction import r_squared
+from .spillover import spilling_inputs
 from .support import Support, spaced
 from .tree import Split
 
 BASES, LEAST_READABLE = (1000, 100_000, *(10**power for power in range(6, 19, 3))), 0.02
+ROUGH_DRAWS = 100
 MOST_PLACES = 20_000  # from which sites are found: more would hold up the first click
 
 
@@ -47,6 +50,7 @@ class Synopsis:
     r_squared: tuple[float, ...]
     target_sd: tuple[float, ...]
     fingerprint: str  # for a validation to match
+    spillover: tuple[str, ...]
     support: Support
     extent: Extent
     sites: Array
@@ -139,6 +143,21 @@ class State:
         experts = getattr(self.run, "draws_from_inputs", self.run.draws)  # trees have no terms
         return Anywhere(replace(self.posterior, draws=experts), self.sites)
 
+    def thinned(self, least: int) -> Posterior:
+        """With fewer draws, but at least so many, for work that all would make too slow."""
+        step = int(np.prod(self.posterior.draws.shape)) // least
+        if step < 2 or not hasattr(self.run, "thinned"):
+            return self.posterior
+        draws, chosen = self.run.thinned(step), self.schema.chosen
+        return replace(self.posterior, draws=draws if chosen is None else draws.of_class(chosen))
+
+    @cached_property
+    def spillover(self) -> tuple[str, ...]:
+        """The inputs whose values in neighbouring areas explain part of what the model leaves."""
+        if self.synopsis:
+            return self.synopsis.spillover
+        return spilling_inputs(self.thinned(ROUGH_DRAWS), self.training.values)
+
     @cached_property
     def r_squared(self) -> float:
         if self.synopsis:
@@ -170,8 +189,8 @@ class State:
         if self.synopsis:
             return self
         training, whole = self.training, State(self.origin, self.settings, self.run, self.misfits)
+        schema = replace(training.encoding.schema, recipes=shareable(self.schema))
         run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
-        schema = training.encoding.schema
         kept = groups.without_rows(schema.groupings, training.values.groups)
         synopsis = Synopsis(
             encoding=replace(training.encoding, schema=replace(schema, groupings=kept)),
@@ -181,6 +200,7 @@ class State:
             r_squared=tuple(view.r_squared for view in views),
             target_sd=tuple(view.target_sd for view in views),
             fingerprint=self.data_fingerprint,
+            spillover=self.spillover,
             support=self.support.without_rows(),
             extent=self.extent.without_rows(),
             sites=self.sites,

@@ -68,15 +68,12 @@ class Support:
         self, before: Values, after: Values, means: Array, check: Callable[[], None]
     ) -> tuple[Array, Array, Array]:
         """Outside the range, an unseen mix, impossible. `means` is before and after: (2, row)."""
-        outside = np.zeros(len(before), bool)
         old_excess, new_excess = _excess(means, self.target_limits)
         impossible = (new_excess > 0) & (old_excess == 0)
         pair = np.stack([before.inputs, after.inputs])
         position = self.encoding.schema.position
         for name, (low, high) in self.seen.items():
-            old, new = both = pair[..., position(name)]
-            slack = ARITHMETIC * (high - low)
-            outside |= (new < np.minimum(low, old) - slack) | (new > np.maximum(high, old) + slack)
+            both, slack = pair[..., position(name)], ARITHMETIC * (high - low)
             old_excess, new_excess = _excess(both, self.possible[name])
             impossible |= (new_excess > slack) & (old_excess <= slack)
         for whole in self.encoding.schema.wholes:
@@ -85,7 +82,16 @@ class Support:
             impossible |= (abs(sums[0] - 1) <= ROUNDING) & (
                 abs(sums[1] - 1) > np.maximum(abs(sums[0] - 1), ROUNDING / 4) + ARITHMETIC
             )
-        return outside, self._unseen(before, after, check), impossible
+        return self.beyond(before, after), self._unseen(before, after, check), impossible
+
+    def beyond(self, before: Values, after: Values) -> Array:
+        """Whether a change takes an input outside the range seen, or further outside it."""
+        outside = np.zeros(len(before), bool)
+        for name, (low, high) in self.seen.items():
+            old, new = (self.encoding.schema.column(each, name) for each in (before, after))
+            slack = ARITHMETIC * (high - low)
+            outside |= (new < np.minimum(low, old) - slack) | (new > np.maximum(high, old) + slack)
+        return outside
 
     def _unseen(self, before: Values, after: Values, check: Callable[[], None]) -> Array:
         whitening, tree, near = self._neighbours
@@ -93,9 +99,8 @@ class Support:
         unseen = np.zeros(len(new), bool)
         for block in row_blocks(len(new), tree.n, limit=20_000_000):
             check()
-            distances = tree.query(new[block])[0]
-            far = np.flatnonzero(distances > near)
-            unseen[block][far] = distances[far] > tree.query(old[block][far])[0]
+            far = np.flatnonzero(tree.query(new[block], distance_upper_bound=near)[0] > near)
+            unseen[block][far] = tree.query(new[block][far])[0] > tree.query(old[block][far])[0]
         return unseen
 
     @cached_property

@@ -10,14 +10,16 @@ from scipy.sparse import csr_matrix
 from ..data.reader import Reading
 from ..data.schema import Values
 from ..data.training import LeftOut
-from ..protocol import Array
+from ..protocol import Array, Rows
 from ..runtime.control import Control
+from ..runtime.threads import in_threads
 from .monte_carlo import rerun_move
 from .posterior import Posterior
 from .prediction import FAR, INTERVAL, by_row
 from .support import Support
 
 FLAGS = ("outside_range", "unseen_mix", "impossible", FAR)
+INSIDE, OUTSIDE = "(the chosen areas)", "(outside them)"
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,13 @@ class Totals:
 
     measure: Meaning
     total_draws: Array  # (chain, draw)
+    inside: Total  # in the chosen areas
+    outside: Total  # in the others, which features and neighbours can reach
     groups: dict[str, Total]
     areas: dict[str, Array]
     flags: dict[str, Array]
     altered: Array
+    chosen: Array
     left_out: tuple[LeftOut, ...]
     factors: Array  # weight / per, or NaN for a row that adds nothing to the total
     codes: Array  # the position of the row's group
@@ -142,6 +147,16 @@ class Totals:
             lines.append(Line(name, shown, int(lost[code]), int(flagged[code])))
         return lines
 
+    def split(self) -> list[Line]:
+        """For the chosen areas and for the others, if the change reaches any of those."""
+        lines, lost = [], np.isin(np.arange(len(self.chosen)), [e.row for e in self.left_out])
+        parts = (INSIDE, self.inside, self.chosen), (OUTSIDE, self.outside, ~self.chosen)
+        for name, total, rows in parts if self.outside.rows else ():
+            size = float(np.nansum(self.factors[rows])) if self.measure.averaged else 1
+            flagged = int(np.sum(rows & self.flagged & self.counted))
+            lines.append(Line(name, total.over(size), int(lost[rows].sum()), flagged))
+        return lines
+
 
 @dataclass(frozen=True)
 class Question:
@@ -149,7 +164,8 @@ class Question:
 
     reading: Reading
     after: Values
-    altered: Array  # (row,): chosen, and with some input that differs
+    altered: Array  # (row,): with some input that differs
+    chosen: Array
     weights: Array  # (row,): NaN if the row cannot be counted
     copies: Array  # (row,): counted through another row of the same area
     groups: list[str] | None
@@ -170,7 +186,10 @@ def work_out(
     summary = np.where(known, 0.0, np.full((4, count), np.nan))
     means, levels = np.empty((2, len(moving))), np.full((2, count), np.nan)
     sums = np.zeros((len(names), np.prod(posterior.draws.shape)))
-    for block, rows in posterior.blocks(before[moving], 2, control, "Working out the scenario"):
+    beyond, others = np.zeros(sums.shape[1]), np.nan_to_num(factors) * ~question.chosen
+
+    def changed(part: tuple[Array, Rows]) -> tuple[Array, Array]:
+        block, rows = part
         positions = moving[block]
         both = rows, posterior.encoding.rows(after[positions])
         old, new = (
@@ -183,8 +202,13 @@ def work_out(
         summary[1:3, positions] = np.quantile(changes, INTERVAL, axis=1)
         summary[3, positions] = np.mean(changes < 0, axis=1)
         means[:, block] = old.mean(axis=1), new.mean(axis=1)  # beyond a limit, they raise a flag
-        entries = np.nan_to_num(factors[positions]), (codes[positions], np.arange(len(block)))
-        sums += csr_matrix(entries, shape=(len(names), len(block))) @ changes
+        return positions, changes
+
+    blocks = posterior.blocks(before[moving], 2, control, "Working out the scenario")
+    for positions, changes in in_threads(changed, blocks):
+        entries = np.nan_to_num(factors[positions]), (codes[positions], np.arange(len(positions)))
+        sums += csr_matrix(entries, shape=(len(names), len(positions))) @ changes
+        beyond += others[positions] @ changes
 
     flags = {flag: np.zeros(count, bool) for flag in FLAGS}
     if len(moving):
@@ -205,13 +229,18 @@ def work_out(
     )
     levels[1] += summary[0]
     areas = dict(zip(("change", "change_lo", "change_hi", "p_fall"), summary))
+    parts = (total_draws - beyond, counts & question.chosen), (beyond, counts & ~question.chosen)
+    inside, outside = (Total.of(d.reshape(posterior.draws.shape), rows.sum()) for d, rows in parts)
     totals = Totals(
         measure,
         total_draws.reshape(posterior.draws.shape),
+        inside,
+        outside,
         {name: Total.of(draws, rows) for name, draws, rows in groups},
         {**areas, "contribution": summary[0] * factors, "before": levels[0], "after": levels[1]},
         flags,
         question.altered,
+        question.chosen,
         question.left_out,
         np.where(counts, factors, np.nan),
         codes,

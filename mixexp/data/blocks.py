@@ -35,7 +35,8 @@ def find(
     if settings.groups is not None:
         named, given = _named(settings.groups, schema, table, used, findings)
         groupings.append(named)
-    numbers = schema.numbers(values)
+    made = {each.name for each in schema.made}  # a count comes in patches that are no districts
+    numbers = {name: c for name, c in schema.numbers(values).items() if name not in made}
     layout = Layout(values.coordinates, np.column_stack([values.target, values.inputs]))
     for names, mapped in _district_inputs(layout, numbers, given):
         found = _found(names, np.column_stack([numbers[n] for n in names]), layout, mapped)

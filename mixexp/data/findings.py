@@ -28,7 +28,7 @@ FINDINGS = (
     *("repeated_rows", "possible_repeats", "total_rows", "overlaps", "several_times"),
     *("derived_input", "dependent_inputs", "copy_of_target", "two_values", "capped", "many_zeros"),
     *("logged_exposure", "rate_as_count", "no_exposure", "margin_as_weights", "margin_units"),
-    *("far_field", "far_map", "broken_whole", "district_input"),
+    *("far_field", "far_map", "far_features", "broken_whole", "district_input"),
     *("percentage", "logged_target", "other_weights", "per_of_cases", "impossible_total"),
     *("input_percentage", "multiplied_noise"),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..protocol import Array
 from . import cells, headers, shapes, world
 from .table import Categories, Column, Table, require_fields
 
@@ -125,6 +126,17 @@ def with_crs(table: Table, crs: Any) -> Table:
     authority = system.to_authority(min_confidence=100)
     text = ":".join(authority) if authority else system.to_wkt()
     return replace(table, crs=text, geographic=system.is_geographic)
+
+
+def degrees_from(crs: Any) -> Callable[[Array], Array]:
+    """From (row, 2) in that system to longitudes and latitudes, or NaN if it is on no globe."""
+    import pyproj
+
+    try:
+        transformer = pyproj.Transformer.from_crs(_parsed(crs), 4326, always_xy=True)
+    except pyproj.exceptions.ProjError:
+        return lambda xy: np.full(xy.shape, np.nan)
+    return lambda xy: np.array(transformer.transform(*xy.T.tolist())).T.reshape(-1, 2)
 
 
 def _parsed(crs: Any) -> Any:

@@ -20,7 +20,9 @@ from .extent import Extent
 from .fields import CategoryField, NumberField
 from .findings import Answers, Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
+from .ground import Ground, completed, note_ignored
 from .groups import BLANK, by_place, describe_new
+from .mapped.recipes import Neighbours
 from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
@@ -32,6 +34,7 @@ class Reading:
     table: Table
     values: Values
     far: Array  # (row,): whether an input or the place is far from anything fitted
+    ground: Ground
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,33 @@ class Reader:
 
     def read(self, data: Any, *, changed: bool = False) -> Reading:
         """`changed` data is a scenario's, whose inputs were moved on purpose."""
+        self.findings.note(describe_stand_ins(_stand_ins(self.schema, data)))
+        reading = self._read(_table(self.schema, data), changed)
+        if not changed:
+            note_ignored(self.schema, data, reading.values, self.findings)
+        return reading
+
+    def row(self, data: Any, row: int) -> Reading:
+        """One row, which has to be predictable. Others are read only if it needs neighbours."""
+        schema, others = self.schema, _stand_ins(self.schema, data)
+        held = [others.get(name, name) for name in _wanted(schema, data)]
+        table = _table(schema, one_row(data, held, row))
+        averages = [each.name for each in schema.made if isinstance(each, Neighbours)]
+        if not set(averages) <= set(table.given):
+            whole = self.read(data).table
+            found = {name: whole.column(name)[row : row + 1] for name in averages}
+            table = replace(table, columns={**table.columns, **found}, given=averages)
+        self.findings.note(describe_stand_ins(others))
+        reading = self._read(table, False)
+        faults = schema.faults(reading.table, reading.values, 0)
+        if faults:
+            label = reading.table.label(0)
+            raise InputError(f"There is no prediction for {label}: {'; '.join(faults)}.")
+        return reading
+
+    def _read(self, table: Table, changed: bool) -> Reading:
         findings, encoding, extent = self.findings, self._encoding, self._extent
-        findings.note(describe_stand_ins(_stand_ins(self.schema, data)))
-        schema, table = self._settled(_table(self.schema, data))
+        schema, table = self._settled(table)
         values = schema.read(table)
         schema.require_degrees(values.coordinates, table.label)
         for note in _unread(schema, table, values):
@@ -71,23 +98,13 @@ class Reader:
         values = censoring.with_bounds(schema, table, values, findings)
         if schema.size:
             far.require_like_sizes(schema.size.name, values.sizes, extent, findings)
+        table, values, ground = completed(self.schema, table, values, findings)
         strays = far.far_inputs(encoding, extent, values, findings, changed=changed)
         strays |= far.far_places(encoding, extent, values, table, findings)
         if not changed:
-            strays |= far.broken_wholes(schema, values, table, findings)
+            strays |= far.broken_wholes(self.schema, values, table, findings)
             values = self._in_districts(values)
-        return Reading(table, values, strays & values.predictable)
-
-    def row(self, data: Any, row: int) -> Reading:
-        """One row, which has to be predictable."""
-        schema, others = self.schema, _stand_ins(self.schema, data)
-        held = [others.get(name, name) for name in _wanted(schema, data)]
-        reading = self.read(one_row(data, held, row))
-        faults = schema.faults(reading.table, reading.values, 0)
-        if faults:
-            label = reading.table.label(0)
-            raise InputError(f"There is no prediction for {label}: {'; '.join(faults)}.")
-        return reading
+        return Reading(table, values, strays & values.predictable, ground)
 
     def observed(self, data: Any) -> Array:
         schema, available = self.schema, _available(self.schema, data)
@@ -175,7 +192,8 @@ class Reader:
         return replace(values, groups=groups)
 
     def _settled(self, table: Table) -> tuple[Schema, Table]:
-        held = [f for f in self.schema.fields if f.name in table.columns]
+        """The schema is that of the fields which the data holds."""
+        held = [f for f in self.schema.unmade.fields if f.name in table.columns]
         for field in held:
             if isinstance(field, CategoryField):
                 text.require_decoded(field.name, table, self.findings)
@@ -191,7 +209,7 @@ class Reader:
             fitted = self._extent.ranges.get(field.name) or text.UNSEEN
             return text.settle_number(field, table, marks, self.findings, fitted)
 
-        return self.schema.with_numbers(settle), table
+        return self.schema.unmade.with_numbers(settle), table
 
     def _clean(self, name: str, column: Array, table: Table) -> None:
         fitted = self._extent.ranges.get(name)
@@ -222,7 +240,7 @@ def read_mask(where: Any, data: Any, count: int) -> Array:
 
 
 def _names(schema: Schema) -> list[str]:
-    return [*schema.columns_read, *(field.name for field in schema.coords)]
+    return [*schema.unmade.columns_read, *(field.name for field in schema.coords)]
 
 
 def _stand_ins(schema: Schema, data: Any) -> dict[str, str]:
@@ -236,7 +254,8 @@ def _available(schema: Schema, data: Any) -> list[str]:
 def _wanted(schema: Schema, data: Any) -> list[str]:
     available = _available(schema, data)
     optional = [name for name in _names(schema) if name not in schema.dropped]
-    needed = [field.name for field in schema.used_inputs]
+    needed = [field.name for field in schema.unmade.used_inputs]
+    needed += data.given if isinstance(data, Table) else []
     return list(dict.fromkeys([*needed, *(name for name in optional if name in available)]))
 
 

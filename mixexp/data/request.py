@@ -12,6 +12,7 @@ from . import cells
 from .basis import checked_functions
 from .findings import Answers
 from .limits import require_size
+from .mapped.recipes import Neighbours, Sampled
 
 
 def coherent(spec: Settings) -> Settings:
@@ -28,6 +29,7 @@ def coherent(spec: Settings) -> Settings:
     for name in spec.categories:
         if name not in inputs:
             raise InputError(f"“{name}” is declared a category but is not one of the inputs.")
+    _require_sound_recipes(spec)
     axes = tuple(map(str, several(spec.coords)))
     if axes and (len(axes) != 2 or axes[0] == axes[1]):
         raise InputError("Set coords to the names of two fields: x or longitude, then y.")
@@ -54,6 +56,31 @@ def coherent(spec: Settings) -> Settings:
         as_is=answers.as_is,
         fix=answers.fix,
     )
+
+
+def unmade(spec: Settings) -> Settings:
+    """With the fields that the data must hold as its inputs."""
+    made = {each.name for each in spec.recipes if not isinstance(each, Sampled)}
+    averaged = [each.input for each in spec.recipes if isinstance(each, Neighbours)]
+    read = [name for name in dict.fromkeys([*spec.inputs, *averaged]) if name not in made]
+    return replace(spec, inputs=read, recipes=())
+
+
+def _require_sound_recipes(spec: Settings) -> None:
+    averages = {each.name for each in spec.recipes if isinstance(each, Neighbours)}
+    others = fields_of(replace(spec, inputs=(), coords=several(spec.coords)))
+    for each in spec.recipes:
+        if each.name in others:
+            raise InputError(f"“{each.name}” already has another role. Give the input a new name.")
+        if each.name in spec.categories and not isinstance(each, Sampled):
+            raise InputError(f"“{each.name}” is an amount, so it cannot be a category.")
+        if isinstance(each, Neighbours) and each.input == spec.target:
+            raise InputError(
+                f"“{each.name}” averages the target, which would give the model the answers. The "
+                "spatial field already allows for neighbours' being alike. Average an input."
+            )
+        if isinstance(each, Neighbours) and each.input in averages:
+            raise InputError(f"“{each.name}” averages an average. Average a field instead.")
 
 
 def fields_of(spec: Settings) -> list[str]:

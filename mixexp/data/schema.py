@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from .bounds import Ends
 from .fields import ClassField, Field, NumberField
 from .findings import NO_ANSWERS, Answers
 from .groups import Grouping
+from .mapped.recipes import Neighbours, OfFeatures, Recipe
 from .table import Column, Table, listed
 from .wholes import Whole
 
@@ -35,6 +37,7 @@ class Values(ByRow):
     bounds: Array = ABSENT  # these three are as in Rows
     groups: Array = ABSENT
     errors: Array = ABSENT
+    sources: Array = ABSENT  # (row, source), as in Schema
 
     @property
     def predictable(self) -> Array:
@@ -73,6 +76,9 @@ class Schema:
     censored: Ends = (None, None)  # a target at or beyond either is only a bound
     zeros_shown: bool = False  # whether the target's zeros are given, so that "<5" is above zero
     margin: NumberField | None = None  # the target's published margin of error
+    recipes: tuple[Recipe, ...] = ()  # of the inputs that come from the map
+    sources: tuple[NumberField, ...] = ()  # no inputs themselves, but averaged over neighbours
+    revealing: tuple[str, ...] = ()  # inputs whose features are the fitted rows themselves
     chosen: int | None = None  # the class that a view of a model is about; never saved
     aliases: tuple[tuple[str, str], ...] = ()  # what results call some fields; never saved
     base: int = 1  # words and pictures give a small rate as so many per this; never saved
@@ -82,13 +88,40 @@ class Schema:
         return FAMILIES[self.family]
 
     @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.inputs]
+
+    @property
+    def made(self) -> list[Recipe]:
+        """The inputs in use that the engine works out, in the order in which it must."""
+        used = [each for each in self.recipes if each.name not in self.dropped]
+        return [
+            each for kind in (OfFeatures, Neighbours) for each in used if isinstance(each, kind)
+        ]
+
+    @cached_property
+    def unmade(self) -> Schema:
+        """With the fields that the data must hold as its inputs."""
+        made = {each.name for each in self.made}
+        read = [field for field in self.inputs if field.name not in made]
+        return replace(self, inputs=(*read, *self.sources), recipes=(), sources=())
+
+    def column(self, values: Values, name: str) -> Array:
+        """Of an input or a source."""
+        sources = [field.name for field in self.sources]
+        if name in sources:
+            return values.sources[:, sources.index(name)]
+        return values.inputs[:, self.position(name)]
+
+    @property
     def options(self) -> dict[str, Any]:
         """The options of a fit that would read the data in this way."""
         numbers = [f for f in self.fields if isinstance(f, NumberField)]
         marks = {field.decimal for field in numbers if field.decimal_known}
+        recipes = {each.name: each for each in self.recipes}
         return {
             "target": self.target.name,
-            "inputs": tuple(field.name for field in self.inputs),
+            "inputs": tuple(recipes.get(name, name) for name in self.names),
             "categories": tuple(f.name for f in self.inputs if not isinstance(f, NumberField)),
             "weights": self.weights and self.weights.name,
             "exposure": self.exposure and self.exposure.name,
@@ -206,7 +239,7 @@ class Schema:
     @property
     def columns_read(self) -> list[str]:
         """The names of all fields but the coordinates. Later data needs only the inputs."""
-        others = filter(None, [self.size, self.margin, *self.groupings])
+        others = filter(None, [*self.sources, self.size, self.margin, *self.groupings])
         return list(dict.fromkeys(field.name for field in (self.target, *self.inputs, *others)))
 
     def with_numbers(self, change: Callable[[NumberField], NumberField]) -> Schema:
@@ -231,8 +264,14 @@ class Schema:
                 f"“{name}” was constant in the fit, so the model knows nothing of changing it. "
                 "Choose another input."
             )
-        names = [field.name for field in self.inputs]
+        names = self.names
         if name not in names:
+            for each in self.recipes:
+                if isinstance(each, Neighbours) and each.input == name:
+                    raise InputError(
+                        f"The model sees “{name}” only through “{each.name}”. Choose that, or fit "
+                        f"again with “{name}” as an input too."
+                    )
             raise InputError(
                 f"“{name}” is not an input of this model. Its inputs are {listed(names, 12)}."
             )

@@ -57,3 +57,11 @@ class Polygons:
         shapes = self._shapes[rows]
         pairs = shapely.STRtree(shapely.point_on_surface(shapes)).query(shapes, "contains")
         return np.asarray(rows[pairs[:, pairs[0] != pairs[1]]])
+
+    def bordering(self) -> Array:
+        import shapely
+
+        pairs = shapely.STRtree(self._shapes).query(self._shapes, "intersects")
+        pairs = pairs[:, pairs[0] < pairs[1]]
+        pairs = pairs[:, shapely.get_type_id(shapely.intersection(*self._shapes[pairs])) != 0]
+        return np.hstack([pairs, pairs[::-1]])

@@ -12,7 +12,7 @@ from ..errors import InputError
 from . import bounds, cells
 from .checks.target import CASE_WORD, COUNT_WORD, RATE_WORD, is_skewed
 from .checks.text import texts_of
-from .checks.values import MANY, find_codes
+from .codes import MANY, find_codes
 from .fields import CategoryField, NumberField
 from .frames import raw_column
 from .names import words_of

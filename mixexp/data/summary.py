@@ -66,6 +66,8 @@ def _notes(training: Training) -> Iterator[str]:
             f"“{schema.margin.name}” is read as {margins.level_of(schema.margin.name)[0]}."
             + f" It is not known in {lacking:,} of the rows used." * bool(lacking)
         )
+    for each in schema.recipes:
+        yield f"“{each.name}” is {each.meaning}."
     if not schema.inputs:
         yield "There are no inputs, so the model only smooths the target."
     if not schema.spatial:
@@ -77,7 +79,7 @@ def _notes(training: Training) -> Iterator[str]:
                 f"“{field.levels[0]}”."
             )
             continue
-        distinct = np.unique(column)
+        distinct = np.unique(column[: 0 if field.name in map(str, schema.made) else None])
         if 2 < len(distinct) <= min(FEW_VALUES, len(column) / 5) and not (distinct % 1).any():
             yield (
                 f"“{field.name}” has only {len(distinct)} values, and is read as an amount. "

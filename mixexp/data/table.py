@@ -34,6 +34,9 @@ class Polygons(Protocol):
     def covering(self, rows: Array) -> Array:
         """(2, pair): each of `rows` above each other one whose point on the surface is in it."""
 
+    def bordering(self) -> Array:
+        """(2, pair): each row above each other one that meets it at more than one point."""
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -49,6 +52,8 @@ class Table:
     others: Mapping[str, Callable[[], Column]] = field(default_factory=dict)
     polygons: Polygons | None = None
     answers: Answers = NO_ANSWERS  # as if given as as_is and fix with every use of the table
+    to_degrees: Callable[[Array], Array] | None = None  # in place of pyproj, for its coordinates
+    given: Sequence[str] = ()  # inputs from the map that it holds, and that are used as they are
 
     def __post_init__(self) -> None:
         parts: dict[str, Any] = {f"“{name}”": column for name, column in self.columns.items()}

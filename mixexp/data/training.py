@@ -21,9 +21,11 @@ from .encoding import Encoding, list_effects
 from .fields import BOOLEAN_LEVELS, CategoryField, ClassField, Field, NumberField
 from .findings import Answers, Findings
 from .frames import read_columns, row_count, with_crs, with_geometry
+from .ground import check_features, completed, note_ignored
 from .limits import MIN_ROWS, SPARE_ROWS, require_columns, require_size
+from .mapped.recipes import Neighbours
 from .ranges import limits_of
-from .request import fields_of
+from .request import fields_of, unmade
 from .scaling import is_constant
 from .schema import Schema, Values, as_flags
 from .table import Categories, Table, listed
@@ -110,7 +112,8 @@ class Training:
 def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> Training:
     """If it `may_be_positive`, a target that a continuous model would misfit takes that family."""
     require_size(row_count(data), len(settings.inputs))
-    table = read_columns(data, fields_of(settings))
+    read = unmade(settings)
+    table = read_columns(data, fields_of(read))
     if not settings.coords:
         table = with_geometry(table, data)
     if settings.crs is not None:
@@ -124,14 +127,18 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     _require_rows(len(table), MIN_ROWS, ())
 
     labels_only = {*settings.categories, *({settings.groups} - set(settings.inputs))}
-    amounts = [name for name in fields_of(settings) if name not in labels_only]
+    amounts = [name for name in fields_of(read) if name not in labels_only]
     if settings.kind.labelled:
         amounts.remove(settings.target)
     table = margins.unsigned(table, settings.margin)
     table = text.without_flags(table, amounts, findings, sure=False)
-    asked = _recognise(table, settings, findings)
+    asked = _recognise(table, read, findings)
     require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
     schema, values, reasons = screening.screen(_without_blanks(table, asked), table, findings)
+    schema = _with_recipes(schema, settings)
+    table, values, ground = completed(schema, table, values, findings)
+    schema = check_features(schema, values, ground, findings)
+    note_ignored(schema, data, values, findings)
     usable = screening.usable(schema, values)
     usable[list(reasons)] = False
     used = np.flatnonzero(usable)
@@ -156,7 +163,7 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     precision.require_sizes(schema, values, findings)
     precision.require_margins(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
-    schema = dependence.drop_derived(schema, values, findings)
+    schema = _with_sources(dependence.drop_derived(schema, values, findings))
     schema = replace(schema, groupings=blocks.find(schema, table, used, settings, findings))
     values = _read(schema, table, used)
     _require_something_to_fit(schema, values, left_out)
@@ -182,6 +189,29 @@ def _as_positive(data: Any, settings: Settings, findings: Findings) -> Training:
     """The last note says why."""
     positive = prepare(data, replace(settings, family="positive"))
     return replace(positive, warnings=(findings.notes[-1], *positive.warnings))
+
+
+def _with_recipes(read: Schema, settings: Settings) -> Schema:
+    fields = {field.name: field for field in read.inputs}
+    for each in settings.recipes:
+        if isinstance(each, Neighbours) and isinstance(fields.get(each.input), CategoryField):
+            raise InputError(f"“{each.input}” is a category, so “{each.name}” cannot average it.")
+    inputs = tuple(fields.pop(name, NumberField(name, ".", False)) for name in settings.inputs)
+    sources = tuple(field for field in fields.values() if isinstance(field, NumberField))
+    return replace(read, inputs=inputs, recipes=tuple(settings.recipes), sources=sources)
+
+
+def _with_sources(schema: Schema) -> Schema:
+    """Only those that are still averaged, now that some inputs may have been dropped."""
+    averages = [each for each in schema.made if isinstance(each, Neighbours)]
+    for each in averages:
+        if each.input in schema.dropped:
+            raise InputError(
+                f"“{each.name}” averages “{each.input}”, which is dropped as constant or as a "
+                "function of another input. Remove one of the two."
+            )
+    kept = tuple(f for f in schema.sources if any(each.input == f.name for each in averages))
+    return replace(schema, sources=kept)
 
 
 def _read(schema: Schema, table: Table, used: Array) -> Values:

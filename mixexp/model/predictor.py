@@ -130,3 +130,11 @@ class Predictor:
 
     def _by_chain(self, values: Array) -> Array:
         return values.reshape(*self.shape, *values.shape[1:])
+
+
+def thinned(arrays: Mapping[str, Array], step: int) -> dict[str, Array]:
+    """Every `step`th draw of each chain."""
+    counts = arrays["experts"]
+    kept = np.broadcast_to(np.arange(counts.shape[1]) % step == 0, counts.shape)
+    experts = np.repeat(kept.ravel(), counts.ravel())
+    return {n: a[experts] if n in PER_EXPERT else a[:, ::step] for n, a in arrays.items()}

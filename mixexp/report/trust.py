@@ -13,6 +13,7 @@ from ..plots.diagnostics import diagnostics_figure
 from ..results.validation import Validation
 from ..spec.priors import Priors
 from ..wording.numbers import counted, within
+from ..wording.scenarios import spillover
 from ..wording.validation import baseline_names
 from .markup import Html, bullets, picture, table, tag
 
@@ -71,6 +72,7 @@ def data_section(state: State) -> Html:
         "Classes": ", ".join(schema.classes),
         "Exposure": schema.exposure.name if schema.exposure else "",
         "Inputs": ", ".join(named(field.name) for field in schema.inputs) or "None",
+        "From the map": "; ".join(f"{each} is {each.meaning}" for each in schema.recipes),
         "Districts share an effect by": ", ".join(each.name for each in schema.groupings),
         "Weights in the fit": weights,
         "Margin of error": schema.margin.name if schema.margin else "",
@@ -93,7 +95,10 @@ def data_section(state: State) -> Html:
         "section",
         tag("h2", "Data and settings"),
         tag("dl", *(part for pair in pairs for part in pair)),
-        bullets([*remarks(origin.warnings), *notes], "notes"),
+        bullets(
+            [*remarks(origin.warnings), *notes, *filter(None, [spillover(state.spillover)])],
+            "notes",
+        ),
     )
 
 

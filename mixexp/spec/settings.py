@@ -162,6 +162,7 @@ class Settings:
         tr("Each chain's most sweeps after warm-up. By default it suits the number of rows"),
         least=20, most=10**7, stage="effort", shortcut="w",
     )
+    recipes: Sequence[Any] = ()  # of those among the inputs that come from the map
 
     def __post_init__(self) -> None:
         for name, each in OPTIONS.items():

@@ -19,6 +19,7 @@ from ..data.encoding import Encoding
 from ..data.extent import Extent, Range
 from ..data.fields import FORMS, CategoryField, ClassField, Field, NumberField
 from ..data.findings import Answers, Remark
+from ..data.mapped.recipes import Distance, Neighbours, Sampled, Within
 from ..data.margins import Smoothing
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
@@ -38,7 +39,12 @@ KEYS: dict[type, str] = {
     Encoding: "schema columns target typical_weight projection smoothing",
     Smoothing: "line spread slope",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
-    "relative_risk per derived wholes answers groupings limits censored zeros_shown margin",
+    "relative_risk per derived wholes answers groupings limits censored zeros_shown margin "
+    "recipes sources revealing",
+    Distance: "kind name",
+    Within: "kind name km field",
+    Neighbours: "kind name input count",
+    Sampled: "kind name raster band",
     groups.Named: "name levels",
     groups.Found: "inputs figures circles",
     NumberField: "name decimal decimal_known codes form",
@@ -49,9 +55,10 @@ KEYS: dict[type, str] = {
     Scale: "centre spread",
     Projection: "pole centre spread mercator",
     LeftOut: "row reason",
-    Synopsis: "rows_used rows_left_out r_squared target_sd fingerprint",
+    Synopsis: "rows_used rows_left_out r_squared target_sd fingerprint spillover",
     Split: "question also yes",
 }
+RECIPES: dict[str, Any] = {each.kind: each for each in (Distance, Within, Neighbours, Sampled)}
 SINCE_FORMAT_1: dict[str, Any] = {
     "per": None,
     "derived": [],
@@ -109,6 +116,7 @@ def rebuild_synopsis(header: dict[str, Any]) -> Synopsis:
         r_squared=tuple(map(float, stored["r_squared"])),
         target_sd=tuple(map(float, stored["target_sd"])),
         fingerprint=str(stored["fingerprint"]),
+        spillover=_texts(stored.get("spillover", [])),
         support=support,
         extent=Extent(ranges, float(extent["size"]), float(extent["reach"])),
         sites=np.array(stored["sites"], float).reshape(len(stored["sites"]), axes),
@@ -187,6 +195,9 @@ def _schema(stored: dict[str, Any]) -> Schema:
         censored=_ends(stored["censored"]),
         zeros_shown=bool(stored["zeros_shown"]),
         margin=_number_field(stored["margin"]) if stored["margin"] else None,
+        recipes=tuple(RECIPES[each.pop("kind")](**each) for each in stored.get("recipes", ())),
+        revealing=_texts(stored.get("revealing", [])),
+        sources=tuple(map(_number_field, stored.get("sources", ()))),
     )
 
 

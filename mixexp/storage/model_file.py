@@ -14,6 +14,8 @@ import numpy as np
 from ..analysis.state import State, Synopsis
 from ..data.basis import Function, UserBasis
 from ..data.fields import NumberField
+from ..data.mapped.features import Features
+from ..data.mapped.recipes import OfFeatures
 from ..data.scaling import Scale
 from ..data.schema import Values
 from ..data.training import Training
@@ -74,6 +76,9 @@ def write_model(path: Path, state: State) -> None:
     rows = _rows(origin.values) if isinstance(origin, Training) else {}
     arrays = {f"training/{name}": array for name, array in rows.items()}
     arrays.update({f"run/{name}": array for name, array in run.to_arrays().items()})
+    for number, recipe in enumerate(state.schema.recipes):
+        if isinstance(recipe, OfFeatures):
+            arrays.update(_feature_arrays(f"features{number}/", recipe.features))
     write_whole("The model", {path: lambda file: write_archive(file, header, arrays)})
 
 
@@ -119,6 +124,10 @@ def _read(file: BinaryIO, functions: tuple[Function, ...]) -> Parts:
                 "was saved by a newer version. Update Spatial What-If or mixexp to open it."
             )
         arrays = read_arrays(archive)
+    for number, recipe in enumerate(header["encoding"]["schema"].get("recipes", ())):
+        if own := _under(f"features{number}/", arrays):
+            columns = {recipe["field"]: own["amounts"]} if "amounts" in own else {}
+            recipe["features"] = Features(int(own["count"]), own["vertices"], own["runs"], columns)
     origin: Training | Synopsis
     if "shared" in header:
         origin = rebuild_synopsis(header)
@@ -159,6 +168,16 @@ def _outlook(stored: dict[str, Any]) -> Outlook:
 def _rows(values: Values) -> dict[str, Array]:
     more = [name for name in ("bounds", "groups", "errors") if getattr(values, name).size]
     return {n: getattr(values, n) for n in ("inputs", "coordinates", "sizes", "target", *more)}
+
+
+def _feature_arrays(folder: str, features: Features) -> dict[str, Array]:
+    arrays = {
+        "count": np.array(len(features)),
+        "vertices": features.vertices,
+        "runs": features.runs,
+    }
+    arrays.update(zip(["amounts"], features.columns.values()))
+    return {folder + name: array for name, array in arrays.items()}
 
 
 def _under(folder: str, arrays: dict[str, Array]) -> dict[str, Array]:

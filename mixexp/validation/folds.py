@@ -23,19 +23,6 @@ from .glm import baseline_scores
 BLOCKS_PER_FOLD = 4
 
 
-def spatial_blocks(places: Array, count: int) -> Array:
-    """Each row's block, of `count` compact ones that hold equal numbers of rows."""
-    blocks = np.zeros(len(places), int)
-    if count > 1:
-        along = np.ptp(places, axis=0).argmax()
-        order = np.lexsort([places[:, 1 - along], places[:, along]])
-        half = count // 2
-        first, second = np.split(order, [len(places) * half // count])
-        blocks[first] = spatial_blocks(places[first], half)
-        blocks[second] = half + spatial_blocks(places[second], count - half)
-    return blocks
-
-
 def dealt_at_random(strata: Array, folds: int, random: np.random.Generator) -> Array:
     """Each row's fold. Every stratum is spread over the folds as evenly as it can be."""
     order = np.lexsort([random.permutation(len(strata)), strata])

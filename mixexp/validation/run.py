@@ -8,6 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
+from ..analysis.blocks import spatial_blocks
 from ..analysis.posterior import has_density
 from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
@@ -20,7 +21,7 @@ from ..results.validation import Validation
 from ..runtime.control import Control
 from ..runtime.workers import Workers
 from ..spec.settings import Settings
-from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold, spatial_blocks
+from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold
 from .moran import morans_i, neighbour_weights
 
 FOLD_SWEEPS = 150

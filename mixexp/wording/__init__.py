@@ -3,3 +3,4 @@
 from . import brief
 from .areas import NO_INPUTS, ratio_lines
 from .numbers import caveats, chance, per, rounded, within
+from .scenarios import spillover

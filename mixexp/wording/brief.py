@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from .numbers import counted, per, within
-from .scenarios import reservations
+from .numbers import per, within
+from .scenarios import extent, reservations
 
 PLACES = 8
 
 
 def question(effect: Any) -> str:
     """Each of these takes a ScenarioEffect."""
-    areas, target = counted(effect.total.rows), effect.measure.target
+    target = effect.measure.target
     if effect.planned_to:
         return (
             f"Where should a budget to {effect.planned_to} go, and what would become of {target}?"
         )
-    return f"What would become of {target} with {effect.description} in {areas}?"
+    return f"What would become of {target} with {extent(effect)}?"
 
 
 def answer(effect: Any) -> str:

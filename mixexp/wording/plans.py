@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ..analysis.totals import Total
 from ..data.schema import Schema
+from ..data.table import listed
 from ..protocol import Array
-from .numbers import rounded
+from .numbers import chance, counted, rounded
 from .scenarios import Measure
 
 NO_WHOLE_PLAN = (
@@ -109,4 +110,18 @@ def out_of_reach(goal: float, most: float, cost: float) -> str:
         f"A gain of {rounded(goal, 4)} is out of reach. Within the limits, the caps and the range "
         f"that the model has seen, the most to expect is {rounded(most, 3)}, for a budget of "
         f"{rounded(cost, 4)}."
+    )
+
+
+def sites(often: Array, candidates: int, *, helps: bool) -> str:
+    """`often` is how often each chosen site is the best."""
+    shares = listed(list(map(chance, often)), len(often), quoted=False)
+    among = f"of {counted(candidates, 'candidate')}"
+    said = f"This site is the best {among} in {shares} of the model's draws."
+    if len(often) > 1:
+        said = f"These sites are among the best {among} in {shares} of the model's draws."
+    if not helps:
+        return f"{said} But none is expected to help: check which way is better."
+    return said + " Others may do as well, so weigh what the model cannot see." * bool(
+        min(often) < 0.5
     )

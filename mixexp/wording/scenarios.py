@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -124,7 +125,11 @@ class Measure(Meaning):
         return [within(v if signed else abs(v), width / 3, signed=signed) for v in values]
 
 
-def phrase(name: str, operation: str, value: float | str) -> str:
+def phrase(name: str, operation: str, value: Any) -> str:
+    if operation.endswith("_features"):
+        count = int(value.drawn.sum())
+        new = operation == "add_features"
+        return f"{count:,} {'more' if new else 'fewer'} site{'s' * (count != 1)} for {name}"
     if operation == "add":
         return f"{name} {abs(float(value)):,.10g} {'lower' if np.signbit(value) else 'higher'}"
     if operation == "add_people":
@@ -144,8 +149,9 @@ def description(changes: Sequence[object], offset: Sequence[str], limited: int) 
     return f"{words} ({'; '.join(asides)})" if asides else words
 
 
-def finding(change: str, totals: Totals, measure: Measure) -> str:
-    total = totals.total
+def finding(totals: Any) -> str:
+    """Of a ScenarioEffect."""
+    total, measure = totals.total, totals.measure
     if not total.rows:
         return "This scenario changes no area that can be counted."
     if total.lo == total.hi == 0:
@@ -159,8 +165,25 @@ def finding(change: str, totals: Totals, measure: Measure) -> str:
         step = within(average.mean, (average.hi - average.lo) / 3, signed=True)
         odds = f"That is a weighted average of {step} in {measure.target}. {odds}"
     return (
-        f"With {change} in {counted(total.rows)}, we would expect "
-        f"{measure.amount(totals.shown)}, going by how similar areas differ. {odds}"
+        f"With {extent(totals)}, we would expect {measure.amount(totals.shown)}, going by how "
+        f"similar areas differ. {_split(totals, measure)}{odds}"
+    )
+
+
+def extent(effect: Any) -> str:
+    """What changes, and in how many areas."""
+    if effect.reaches:
+        return f"{effect.description}, reaching {counted(effect.total.rows)}"
+    return f"{effect.description} in {counted(effect.inside.rows or int(effect.chosen.sum()))}"
+
+
+def _split(totals: Totals, measure: Measure) -> str:
+    if not (lines := totals.split()):
+        return ""
+    inside, outside = ("{} ({} to {})".format(*measure.figures(line.shown)) for line in lines)
+    return (
+        f"That is {inside} in the chosen areas, and {outside} in {counted(totals.outside.rows)} "
+        "outside them. "
     )
 
 
@@ -178,7 +201,7 @@ def levels(totals: Totals, measure: Measure, inputs: dict[str, tuple[float, floa
     return f"On average in those areas, {listed(moves, len(moves), quoted=False)}."
 
 
-def statement(findings: Sequence[str], totals: Totals) -> str:
+def statement(findings: Sequence[str], totals: Any) -> str:
     if np.isnan(totals.total.mean):
         return "There is no total, because every area that would change is left out."
     return " ".join([*dict.fromkeys(findings), *reservations(totals)])
@@ -219,8 +242,19 @@ def comparison(
     ) + "".join(f" “{name}”: {words}" for name, each in pair for words in reservations(each))
 
 
-def reservations(totals: Totals) -> list[str]:
+def reservations(totals: Any) -> list[str]:
     """The notes in brief, for wherever the figure goes without them."""
     raised = ", ".join(f"{counted(n)} {FLAG_WORDS[f]}" for f, n in totals.raised.items())
     lost = f"The result leaves out {counted(len(totals.left_out))} that cannot be counted."
-    return [lost] * bool(totals.left_out) + [f"Flagged: {raised}."] * bool(raised)
+    spilling = listed(totals.without_neighbours, quoted=False)
+    alone = f"It leaves out effects on neighbours, which the data suggest for {spilling}."
+    said = (lost, totals.left_out), (f"Flagged: {raised}.", raised), (alone, spilling)
+    return [words for words, needed in said if needed]
+
+
+def spillover(names: Sequence[str]) -> str:
+    """After a fit."""
+    return (
+        f"The neighbours' {listed(names, quoted=False)} would explain part of what this model "
+        "leaves, so a change there may spill over. Its totals leave that out."
+    ) * bool(names)

@@ -8,6 +8,7 @@ from ...protocol import Array
 from ..encoding import Encoding
 from ..extent import Extent, Range
 from ..findings import Findings, keeping
+from ..mapped.recipes import OfFeatures
 from ..scaling import Scale
 from ..schema import Schema, Values
 from ..table import Table, listed
@@ -27,12 +28,13 @@ def far_inputs(
 ) -> Array:
     """Whether each row has one. Inputs that were `changed` on purpose may go far, but not scale."""
     far, names = np.zeros(len(values), bool), {e.field: e.column for e in encoding.effects}
+    measured = {each.name for each in encoding.schema.made if isinstance(each, OfFeatures)}
     for name, column in encoding.schema.numbers(values).items():
         low, high = extent.ranges[name]
         rows = ranges_outside(column, (low, high)) > 1
         far |= rows
         known, scale = column[np.isfinite(column)], encoding.columns[names[name] or 0]
-        if len(known) < FEW_ROWS:
+        if len(known) < FEW_ROWS or name in measured:
             continue
         with np.errstate(all="ignore"):
             level = _factor(np.median(known), scale.centre) if low >= 0 else 1

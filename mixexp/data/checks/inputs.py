@@ -47,7 +47,8 @@ def check_inputs(schema: Schema, values: Values, settings: Settings, findings: F
 
 
 def removing(name: str, settings: Settings) -> Choice:
-    keywords = {"inputs": tuple(other for other in settings.inputs if other != name)}
+    recipes = {each.name: each for each in settings.recipes}
+    keywords = {"inputs": tuple(recipes.get(n, n) for n in settings.inputs if n != name)}
     if name in settings.categories:
         keywords["categories"] = tuple(other for other in settings.categories if other != name)
     return Choice(f"Remove “{name}”", keywords)

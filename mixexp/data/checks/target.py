@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import Choice
 from ...protocol import Array
 from .. import cells
+from ..codes import MANY, is_long_code
 from ..fields import ClassField, NumberField
 from ..findings import Findings, Remark, fixing, keeping
 from ..names import words_of
@@ -18,7 +19,6 @@ from ..schema import Schema, Values
 from ..table import Table, listed
 from .areas import as_numbers
 from .inputs import rank_correlation
-from .values import MANY, is_long_code
 
 RARE = 5  # a class with fewer rows may be a slip of the pen
 LARGEST_LOG = 25

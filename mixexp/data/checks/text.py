@@ -11,13 +11,13 @@ import numpy as np
 
 from ...errors import Choice
 from .. import bounds, cells
+from ..codes import MANY, is_long_code
 from ..extent import Range
 from ..fields import NumberField
 from ..findings import Findings, Remark, fixing, keeping
 from ..recognition import PADDED, proven_marks
 from ..table import Categories, Column, Table, listed
 from .far import ranges_outside
-from .values import MANY, is_long_code
 
 # What offices put after a provisional or estimated figure. Letters for units are not among them.
 FLAGGED = re.compile(

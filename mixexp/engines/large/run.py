@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from ...model.likelihoods import LIKELIHOODS
+from ...model.predictor import thinned
 from ...model.specification import ModelSpec
 from ...model.stored import prefixed, under
 from ...model.terms.base import Term
@@ -35,6 +36,9 @@ class Run:
     @cached_property
     def draws(self) -> Draws:
         return self.spec.draws(self.recorded)
+
+    def thinned(self, step: int) -> Draws:
+        return self.spec.draws([thinned(arrays, step) for arrays in self.recorded])
 
     @cached_property
     def draws_from_inputs(self) -> Draws:

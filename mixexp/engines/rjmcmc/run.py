@@ -14,6 +14,7 @@ import numpy as np
 from ...errors import InputError
 from ...model.likelihoods import LIKELIHOODS
 from ...model.parameters import State, Structure
+from ...model.predictor import thinned
 from ...model.specification import ModelSpec
 from ...model.stored import prefixed, under
 from ...model.terms import TERMS
@@ -40,6 +41,9 @@ class Run:
     @cached_property
     def draws(self) -> Draws:
         return self.spec.draws(self.recorded)
+
+    def thinned(self, step: int) -> Draws:
+        return self.spec.draws([thinned(arrays, step) for arrays in self.recorded])
 
     @cached_property
     def draws_from_inputs(self) -> Draws:

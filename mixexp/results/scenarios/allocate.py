@@ -128,7 +128,8 @@ class _Planner:
         reading = query.read(quietly=True)
         values, count = reading.values, len(reading.values)
         chosen = read_mask(terms.where, data, count)
-        sizes = reader.count(data, reading, terms.weights, chosen).weights
+        reached = chosen | bool(reading.ground.weights)
+        sizes = reader.count(data, reading, terms.weights, reached).weights
         totalling = Totalling(
             state.schema, state.support, reading, reader.findings, terms.weights, sizes
         )
@@ -160,7 +161,8 @@ class _Planner:
         if not len(rows):
             raise InputError(words.no_room(terms.input))
         self.values, self.moves = values[rows], moves[rows]
-        self.factors = sizes[rows] / meaning.per * (-1 if terms.lower_is_better else 1)
+        factors = np.nan_to_num(sizes) / meaning.per * (-1 if terms.lower_is_better else 1)
+        self.factors, self.everywhere = factors[rows], (reading, moves, factors)
         self.market = self._market((prices * abs(self.reaches))[rows], chosen)
 
     def _market(self, costs: Array, chosen: Array) -> Market:
@@ -189,8 +191,13 @@ class _Planner:
         query, terms, state = self.query, self.terms, self.query.state
         steps = 1 if terms.whole else offers.STEPS
         gains, draws = offers.curves(
-            state.posterior, self.values, self.moves, self.factors, steps, control.part(0, 0.6)
+            state.posterior, self.values, self.moves, self.factors, steps, control.part(0, 0.5)
         )
+        if self.everywhere[0].ground.weights:
+            kept = offers.kept_draws(state.posterior, gains.size)
+            spilt = offers.spilt(state.posterior, *self.everywhere, kept, control.part(0.5, 0.6))
+            shares = spilt[self.rows].T[..., None] * np.arange(1, steps + 1) / steps
+            gains, draws = gains + shares[0], draws + shares[1:].astype(np.float32)
         control.report("Choosing the areas", 0.6)
         market = replace(self.market, gains=gains)
         ranking = Ranking(market)

@@ -55,6 +55,8 @@ class ScenarioEffect(Totals):
     values: Values
     inputs: dict[str, tuple[float, float]]  # each number that moves: its average before and after
     lower_is_better: bool | None = None  # if that was said
+    reaches: bool = False  # whether features decide which areas change
+    without_neighbours: tuple[str, ...] = ()  # inputs that move, and seem to spill over
     chosen_by: str = ""  # how its areas were chosen, in a sentence
     planned_to: str = ""  # if a plan chose them, what for: "lower poverty"
 
@@ -69,7 +71,7 @@ class ScenarioEffect(Totals):
     @property
     def statement(self) -> str:
         """The sentence without its caveat, for a page that shows that once."""
-        return words.statement([words.finding(self.description, self, self.measure)], self)
+        return words.statement([words.finding(self)], self)
 
     @property
     def sentence(self) -> str:
@@ -122,14 +124,14 @@ class ScenarioEffect(Totals):
     def table_rows(self, name: str | None = None) -> Iterator[tuple[str | float, ...]]:
         """Under COLUMNS. Each row stands alone, since a table gets filtered and joined."""
         measure, notes = self.measure, " ".join(self.notes)
-        for line in self.lines():
+        for line in [*self.lines(), *self.split()]:
             total = line.shown
             figures = (name or self.name, line.group, total.mean, total.lo, total.hi, total.p_fall)
             caveat = caveats(measure.caveat, measure.rerun(total).capitalize())
             yield (*figures, total.rows, caveat, measure.label, line.left_out, line.flagged, notes)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Write the overall total, whose group is blank, and then each group's."""
+        """Write the overall total, whose group is blank, each group's, and any split."""
         write_csv(Path(path), list(self.COLUMNS), self.table_rows())
 
 
@@ -161,7 +163,7 @@ class ClassEffects:
     @property
     def sentence(self) -> str:
         first = self.effects[0]
-        each = [words.finding(e.description, e, e.measure) for e in self.effects]
+        each = [words.finding(e) for e in self.effects]
         caveat = first.measure.caveat if first.total.rows else ""
         return with_caveat(words.statement(each, first), caveat)
 

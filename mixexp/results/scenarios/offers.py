@@ -13,6 +13,8 @@ from ...analysis.prediction import by_row
 from ...analysis.shares import partners, rebalanced
 from ...analysis.support import Support, spaced
 from ...data import cells
+from ...data.mapped.recipes import Neighbours
+from ...data.reader import Reading
 from ...data.schema import Values
 from ...data.table import listed
 from ...errors import InputError
@@ -50,12 +52,42 @@ def farthest(support: Support, before: Values, scenario: Scenario, limits: Array
     return np.asarray(moves * shares[:, None])
 
 
+def kept_draws(posterior: Posterior, values: int) -> Array:
+    most = int(np.clip(MOST_VALUES / values, FEWEST_DRAWS, MOST_DRAWS))
+    return spaced(int(np.prod(posterior.draws.shape)), most)
+
+
+def spilt(
+    posterior: Posterior,
+    reading: Reading,
+    moves: Array,
+    factors: Array,
+    kept: Array,
+    control: Control,
+) -> Array:
+    """What each row's move gains in its neighbours, along their slopes: (row, 1 + kept draw).
+
+    The first column is the expected gain.
+    """
+    schema, values = posterior.encoding.schema, reading.values
+    gains = np.zeros((len(values), 1 + len(kept)))
+    for each in (each for each in schema.made if isinstance(each, Neighbours)):
+        move = schema.column(replace(values, inputs=moves, sources=0 * values.sources), each.input)
+        if not np.nan_to_num(move).any():
+            continue
+        slopes, effect = np.zeros_like(gains), posterior.labels.index(each.name)
+        for at, rows in posterior.blocks(values, len(posterior.labels), control, "Spilling over"):
+            own = by_row(list(posterior.effects(rows))[effect]) * factors[at, None]
+            slopes[at] = np.column_stack([own.mean(axis=1), own[:, kept]])
+        gains += move[:, None] * (reading.ground.weights[each.name].T @ slopes)
+    return gains
+
+
 def curves(
     posterior: Posterior, before: Values, moves: Array, factors: Array, steps: int, control: Control
 ) -> tuple[Array, Array]:
     """The expected gain by the end of each step, (area, step), and that in some of the draws."""
-    most = int(np.clip(MOST_VALUES / (len(before) * steps), FEWEST_DRAWS, MOST_DRAWS))
-    kept = spaced(int(np.prod(posterior.draws.shape)), most)
+    kept = kept_draws(posterior, len(before) * steps)
     gains = np.empty((len(before), steps))
     draws = np.empty((len(kept), *gains.shape), np.float32)
     for at, rows in posterior.blocks(before, 4, control, "Following each area's response"):

@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from ...data import cells
-from ...data.fields import CategoryField
-from ...data.reader import Reader
+from ...data.fields import CategoryField, Field
+from ...data.mapped.features import Features
+from ...data.mapped.recipes import Neighbours
+from ...data.reader import Reader, Reading
 from ...data.schema import Schema, Values
 from ...data.table import listed
 from ...errors import InputError
@@ -20,6 +22,7 @@ from ...files.documents import read_document, stored, write_document
 from ...protocol import Array
 from ...wording.scenarios import description, phrase
 from .balance import keep_sums
+from .layers import Layers, made_with
 
 VERSION = 2  # in 1, rebalance is always a list
 OPERATIONS = {
@@ -31,17 +34,21 @@ OPERATIONS = {
     "copy": "Take the values of",
     "add_values": "Add the values of",
     "add_people": "Add people, in all",
+    "add_features": "Add the features of",
+    "remove_features": "Remove the features of",
 }
 ARITHMETIC = {"add": np.add, "multiply": np.multiply, "at_most": np.minimum, "at_least": np.maximum}
 ARITHMETIC |= {"add_values": np.add, "add_people": np.add}
 OF_FIELDS = ("copy", "add_values")
+OF_FEATURES = ("add_features", "remove_features")
 
 
 @dataclass(frozen=True)
 class Change:
     field: str
     operation: str  # a key of OPERATIONS
-    value: float | str  # a number; a level, to set a category; the name of a field to copy or add
+    # A number; a level, to set a category; the name of a field to copy or add; or features.
+    value: Any
 
     def __post_init__(self) -> None:
         if not isinstance(self.field, str):
@@ -49,9 +56,13 @@ class Change:
         if self.operation not in OPERATIONS:
             raise InputError(
                 f"There is no operation called “{self.operation}”. "
-                f"The operations are {listed(list(OPERATIONS), 6)}."
+                f"The operations are {listed(list(OPERATIONS), 12)}."
             )
-        value: Any = self.value
+        value = self.value
+        if self.operation in OF_FEATURES:
+            role = f"the features that change “{self.field}”"
+            object.__setattr__(self, "value", Features.read(value, role))
+            return
         if isinstance(value, (bool, np.bool_)):
             value = str(bool(value))
         elif isinstance(value, Real) and math.isfinite(value):
@@ -86,16 +97,26 @@ class Scenario:
             object.__setattr__(self, "rebalance", _checked_groups(self.rebalance))
 
     @property
+    def drawn(self) -> bool:
+        """Whether it adds or removes features."""
+        return any(change.operation in OF_FEATURES for change in self.changes)
+
+    @property
     def description(self) -> str:
         return description(self.changes, _offset(self, self.rebalance or ()), 0)
 
     def to_json(self) -> str:
         keys = {Scenario: "name changes rebalance", Change: "field operation value"}
-        return write_document("scenario", VERSION, stored(self, keys))
+        content = stored(self, keys)
+        for change in (each for each in content["changes"] if each["operation"] in OF_FEATURES):
+            change["value"] = change["value"].to_geojson()
+        return write_document("scenario", VERSION, content)
 
     @classmethod
     def from_json(cls, text: str) -> Scenario:
         def build(content: Any) -> Scenario:
+            for change in (each for each in content["changes"] if each["operation"] in OF_FEATURES):
+                change["value"] = Features.from_geojson(change["value"])
             changes = [Change(**change) for change in content["changes"]]
             return cls(content["name"], changes, content["rebalance"])
 
@@ -106,45 +127,62 @@ def apply(
     scenario: Scenario,
     reader: Reader,
     data: Any,
-    before: Values,
+    reading: Reading,
     chosen: Array,
     per_person: Callable[[str], float],
 ) -> tuple[Values, str]:
     """The values once the chosen rows have changed, and what was done, in words.
 
-    `per_person` gives how far one person, shared among those rows, moves an input.
+    Features and neighbours reach other rows too. `per_person` gives how far one person, shared
+    among the chosen rows, moves an input.
     """
-    schema, inputs = reader.schema, before.inputs.copy()
+    schema, before = reader.schema, reading.values
+    after = replace(before, inputs=before.inputs.copy(), sources=before.sources.copy())
+    layers = Layers(schema, reading.ground.points)
     for change in scenario.changes:
-        index = schema.position(change.field)
-        operand = _operand(change, reader, data)
+        if change.operation in OF_FEATURES:
+            edit = layers.add if change.operation == "add_features" else layers.remove
+            edit(change.field, change.value, after)
+            continue
+        column, operand = schema.column(after, change.field), _operand(change, reader, data)
         if change.operation == "add_people":
             operand *= per_person(change.field)
         if change.operation in ARITHMETIC:
             with np.errstate(over="ignore"):
-                operand = ARITHMETIC[change.operation](inputs[:, index], operand)
-        inputs[:, index] = np.where(chosen, operand, inputs[:, index])
-    inputs[np.isinf(inputs)] = np.nan
-    after = replace(before, inputs=np.where(chosen[:, None], inputs, before.inputs))
+                operand = ARITHMETIC[change.operation](column, operand)
+        column[:] = np.where(chosen, operand, column)
+    layers.require_some()
+    for values in (after.inputs, after.sources):
+        values[np.isinf(values)] = np.nan
     named, groups = {change.field for change in scenario.changes}, kept_groups(scenario, schema)
-    after, limited = keep_sums(reader, before, after, named, groups)
-    after = replace(after, inputs=np.where(chosen[:, None], after.inputs, before.inputs))
+    unchosen = replace(before, inputs=np.where(chosen[:, None], before.inputs, after.inputs))
+    balanced, limited = keep_sums(reader, unchosen, after, named, groups)
+    after = replace(after, inputs=np.where(chosen[:, None], balanced.inputs, after.inputs))
     phrases = [phrase(schema.alias(c.field), c.operation, c.value) for c in scenario.changes]
-    return after, description(phrases, list(map(schema.alias, _offset(scenario, groups))), limited)
+    words = description(phrases, list(map(schema.alias, _offset(scenario, groups))), limited)
+    return reading.ground.spread(schema, before, after), words
 
 
 def altered_columns(scenario: Scenario, schema: Schema, after: Values) -> dict[str, Array]:
     """The inputs that a scenario touches, as a user's table would hold them."""
     names = [change.field for change in scenario.changes]
+    names += _offset(scenario, kept_groups(scenario, schema))
+    for change in (each for each in scenario.changes if each.operation in OF_FEATURES):
+        names += map(str, made_with(schema, change.field))
+    names += [e.name for e in schema.made if isinstance(e, Neighbours) and e.input in names]
     columns = {}
-    for name in names + _offset(scenario, kept_groups(scenario, schema)):
-        index = schema.position(name)
-        field, column = schema.inputs[index], after.inputs[:, index]
+    for name in names:
+        field, column = _field(schema, name), schema.column(after, name)
         if isinstance(field, CategoryField):
             levels = np.array([*field.levels, None], object)
             column = levels[np.nan_to_num(column, nan=-1).astype(int)]
         columns[name] = column
     return columns
+
+
+def _field(schema: Schema, name: str) -> Field:
+    sources = {field.name: field for field in schema.sources}
+    return sources.get(name) or schema.inputs[schema.position(name)]
 
 
 def _number(value: Any, *, may_be_code: bool) -> float:
@@ -179,7 +217,7 @@ def _offset(scenario: Scenario, groups: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _operand(change: Change, reader: Reader, data: Any) -> Any:
-    field, value = reader.schema.inputs[reader.schema.position(change.field)], change.value
+    field, value = _field(reader.schema, change.field), change.value
     if not isinstance(field, CategoryField):
         if change.operation in OF_FIELDS:
             return reader.numbers(data, str(value), "copied field")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...analysis.totals import Question, work_out
-from ...data.alignment import matched
+from ...data.alignment import matched, row_order
+from ...data.frames import field_names
 from ...data.reader import Reading, read_mask
 from ...data.schema import Schema, Values
 from ...data.table import listed
@@ -54,13 +55,12 @@ def _changed(
     reader, data, before = query.reader, query.data, reading.values
 
     def per_person(name: str) -> float:
-        if name not in query.state.support.seen:  # the fit did not use it
-            return 0.0
+        reader.schema.position(name)  # what is only averaged has no known whole
         whole = whole_of(name, query.state.support, reader.findings, weights)
         sizes = reader.count(data, reading, weights, chosen).weights
         return whole / (np.nansum(sizes[chosen & before.predictable]) or np.inf)
 
-    return apply(scenario, reader, data, before, chosen, per_person)
+    return apply(scenario, reader, data, reading, chosen, per_person)
 
 
 def what_if(
@@ -87,7 +87,9 @@ def what_if(
     shared = [WITHOUT_ROWS] if support.known is None and moves else []
     about: Any = {"name": name, "description": description, "by": by, "values": values}
     about["lower_is_better"] = None if lower_is_better is None else bool(lower_is_better)
+    about["reaches"] = isinstance(changed, Scenario) and changed.drawn
     old, new = (state.schema.numbers(each) for each in (values, question.after))
+    moving = [name for name in old if _differ(old[name], new[name]).any()]
     with query.watching() as control:
         for number, view in enumerate(views):
             measure = Measure.of(meaning, view.schema, state.fingerprint, state.diagnostics)
@@ -100,6 +102,9 @@ def what_if(
             about["inputs"] = {
                 state.schema.alias(n): p for n, p in pairs.items() if abs(p[1] - p[0]) > 0
             }
+            about["without_neighbours"] = tuple(
+                map(state.schema.alias, filter(view.spillover.__contains__, moving))
+            )
             effects.append(ScenarioEffect(**vars(totals), **about, warnings=notes, labels=labels))
         control.report("Done", 1.0, 0.0)
     return ClassEffects(state.class_field, effects) if state.class_field else effects[0]
@@ -117,18 +122,13 @@ def _read(
         name = changed.name
         after, description = _changed(query, changed, reading, chosen, weights)
     else:
-        after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
-        # An area stays in its district, whatever becomes of the district's figure.
-        after = keep_wholes(reader, before, replace(after, groups=before.groups), chosen)
-    differs: Any = ~np.isclose(before.inputs, after.inputs, rtol=0, atol=0, equal_nan=True)
-    differs &= chosen[:, None]
+        after = _given(query, changed, reading, chosen)
+    differs = _differ(before.inputs, after.inputs)
     if not isinstance(changed, Scenario):
-        moved = [
-            schema.alias(field.name)
-            for field, any_ in zip(schema.inputs, differs.any(axis=0))
-            if any_
-        ]
+        moved = list(map(schema.alias, np.array(schema.names)[differs.any(axis=0)].tolist()))
         name, description = "Scenario", f"new values of {listed(moved, quoted=False) or 'no input'}"
+    altered, inside = np.asarray(differs.any(axis=1)), chosen
+    chosen = inside | altered
     if schema.exposure and weights == schema.exposure.name and weights not in table.columns:
         raise InputError(
             f"Totals are numbers of cases, so they need the exposure “{weights}”. Add that field "
@@ -152,6 +152,31 @@ def _read(
     lost = tuple(map(left_out, np.flatnonzero(chosen & ~usable).tolist()))
     groups = None if by is None else reader.names(data, by)
     require_few_groups(by or "", groups or [])
-    altered, sizes = differs.any(axis=1), np.where(usable, sizes, np.nan)
-    question = Question(reading, after, altered, sizes, counting.copies, groups, lost)
+    sizes = np.where(usable, sizes, np.nan)
+    question = Question(reading, after, altered, inside, sizes, counting.copies, groups, lost)
     return name, description, question
+
+
+def _given(query: Query, changed: Any, reading: Reading, chosen: Array) -> Values:
+    """From the same rows with other values."""
+    reader, data, schema, before = query.reader, query.data, query.state.schema, reading.values
+    after = matched(schema, data, before, changed, reader.read(changed, changed=True).values)
+    taken = chosen[:, None] & ~np.isin(schema.names, list(map(str, schema.made)))
+    after = replace(
+        after,
+        inputs=np.where(taken, after.inputs, before.inputs),
+        sources=np.where(chosen[:, None], after.sources, before.sources),
+        groups=before.groups,  # an area stays in its district, whatever becomes of its figure
+    )
+    after = reading.ground.spread(schema, before, keep_wholes(reader, before, after, chosen))
+    # An input from the map may be set outright, as it is in what `apply` gives.
+    for name in (each.name for each in schema.made if each.name in field_names(changed)):
+        order = row_order(changed, data, len(before), "The changed data")
+        new = reader.numbers(changed, name, "input")[order]
+        if name not in field_names(data) or _differ(new, reader.numbers(data, name, "input")).any():
+            schema.column(after, name)[:] = new
+    return after
+
+
+def _differ(first: Array, second: Array) -> Array:
+    return np.asarray(~np.isclose(first, second, rtol=0, atol=0, equal_nan=True))

@@ -1,0 +1,1 @@
+"""Inputs that are worked out from the map."""
