@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from statistics import fmean
 from typing import Any
 
@@ -61,6 +62,7 @@ def run(options: Options) -> None:
 
 
 def measure(number: int) -> Record:
+    warnings.filterwarnings("ignore", "The fit has not converged")  # they are cut short
     simulated, rng = maps.simulate(number), np.random.default_rng([number, 1])
     return {**_clinics(simulated, rng), **_spillover(simulated, rng)}
 

@@ -98,6 +98,8 @@ class Model:
     )
     crs = _fact(lambda s: s.schema.crs, "That a Table's coordinates must be in. None if unknown.")
 
+    bounds = _fact(lambda s: s.bounds, "West, south, east and north in `crs`. None if shared.")
+
     quantity = _fact(lambda s: s.schema.quantity, "What the mean is, in a few words.")
     base = _fact(lambda s: s.schema.base, "Words and pictures give a small rate per this many.")
     relative_risk = _fact(lambda s: s.schema.relative_risk, "If the exposure is expected counts.")

@@ -1,5 +1,6 @@
 """What a program needs to read its own tables as the engine would, and hand them over."""
 
+from .analysis.spillover import NEAR
 from .data.boundaries import assigned
 from .data.cells import is_ambiguous, is_blank
 from .data.cells import name as cell_name

@@ -46,6 +46,17 @@ STOCKPORT = {
     "budget": ["pct_employed", "3", "500"],
     "validate": False,
 }
+TOURS = {
+    "data": DATA / "stockport.gpkg",
+    "shared": str(DATA),
+    "tours": ["drawing", "waste_sites", "surface"],
+    "leukaemia": {
+        "TARGET": "Cases",
+        "FAMILY": 2,
+        "EXPOSURE": "POP8",
+        "INPUTS": ["PCTAGE65P", "PCTOWNHOME"],
+    },
+}
 
 
 def main() -> None:
@@ -64,11 +75,13 @@ def main() -> None:
             "provisional fit boxplots response why diagnostics scenario plan brief derivatives",
         ),
         (TUTORIAL, "tutorial-", "fit boxplots scenario plan brief report"),
+        ({**TOURS, **fields}, "", "drawn surface"),
     ):
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)
             say(json.dumps(walk_through(folder, plan), indent=2, ensure_ascii=False))
-            _picture_of_report(folder)
+            if "report" in pictures:
+                _picture_of_report(folder)
             for picture in pictures.split():
                 shutil.copyfile(folder / f"{picture}.png", IMAGES / f"{prefix}{picture}.png")
 
@@ -93,13 +106,15 @@ def walk_through(
         "data": shutil.copyfile(steps["data"], folder / steps["data"].name).as_posix(),
         "preview": preview,
     }
-    script = ROOT / "scripts" / "in_qgis" / "walk_through.py"
+    script = ROOT / "scripts" / "in_qgis" / ("tours.py" if "tours" in plan else "walk_through.py")
     command = [qgis.desktop, "--nologo", "--noversioncheck", "--profiles-path", folder]
     with screen() as shown:
         env = {**qgis.env, **shown, "PLAN": json.dumps(plan)}
         # The ZIP must work with nothing but what QGIS has.
         path = env.get("PYTHONPATH", "").split(os.pathsep)
-        env["PYTHONPATH"] = os.pathsep.join(part for part in path if str(ROOT) not in part)
+        env["PYTHONPATH"] = os.pathsep.join(
+            [*(part for part in path if part and str(ROOT) not in part), str(script.parent)]
+        )
         arguments = [*map(str, command), "--code", str(script)]
         subprocess.run(arguments, env=env, cwd=folder, check=True, timeout=900)
     seen: dict[str, Any] = json.loads((folder / "seen.json").read_text(encoding="utf-8"))

@@ -34,6 +34,7 @@ ALGORITHMS = {
     "contributions": tr("Map Why Areas Are High or Low…"),
     "summarise": tr("Summarise by Ward or Borough…"),
     "predict": tr("Predict, or Map the Chance of Exceeding a Value…"),
+    "surface": tr("Predict a Surface…"),
     "validate": tr("Validate…"),
     "report": tr("Write a Report…"),
 }

@@ -32,6 +32,7 @@ def flat(keywords: Mapping[str, Any]) -> Values:
     priors = keywords.get("priors", {})
     priors = priors if isinstance(priors, dict) else asdict(priors)
     given = {**{PRIOR + name: value for name, value in priors.items()}, **keywords}
+    given["inputs"] = list(map(str, given.get("inputs", ())))  # a recipe by its name
     return {name: given.get(name, option.default) for name, option in offered().items()}
 
 

@@ -4,10 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..mixexp import Progress
+from ..mixexp import Model, Progress
 from ..mixexp.readers import LeftOut
-from ..mixexp.wording import rounded
+from ..mixexp.wording import per, rounded, within
 from .translation import tr
+
+FIGURES = ("before", "after", "change", "change_lo", "change_hi")
+
+
+def change_text(name: str, figures: Iterable[float], base: int) -> str:
+    """What a scenario does at one place. `figures` are those of FIGURES, per `base`."""
+    before, after, change, low, high = figures
+    text = tr(
+        "{name}. Here it goes from {before} to {after}: {change} (90% interval: {low} to {high})."
+    )
+    ends = {"change": change, "low": low, "high": high}
+    return text.format(
+        name=name,
+        before=within(before, high - low),
+        after=within(after, high - low) + per(base),
+        **{key: within(value, high - low, signed=True) for key, value in ends.items()},
+    )
 
 
 def areas_text(count: int, *, selected: bool = False) -> str:
@@ -40,3 +57,15 @@ def progress_text(progress: Progress) -> str:
         return tr("{stage}: about {minutes} min left").format(stage=progress.stage, minutes=minutes)
     seconds = 5 * max(1, round(seconds / 5))
     return tr("{stage}: about {seconds} s left").format(stage=progress.stage, seconds=seconds)
+
+
+def flag_of(model: Model) -> str:
+    """Why its results should not be relied on, in a word or two; empty if they can be."""
+    diagnostics, words = model.diagnostics, []
+    if not diagnostics.converged:
+        words.append(tr("preview") if diagnostics.preview else tr("not converged"))
+    if "sum" in diagnostics.misfits:
+        words.append(tr("poor fit"))
+    if diagnostics.approximate:
+        words.append(tr("approximate"))
+    return ", ".join(words)

@@ -119,6 +119,13 @@ class State:
     def rows_used(self) -> int:
         return self.synopsis.rows_used if self.synopsis else len(self.training.values)
 
+    @property
+    def bounds(self) -> tuple[float, ...] | None:
+        if self.synopsis or not self.schema.spatial:
+            return None
+        places = self.training.values.coordinates
+        return (*places.min(axis=0).tolist(), *places.max(axis=0).tolist())
+
     @cached_property
     def support(self) -> Support:
         return self.synopsis.support if self.synopsis else Support.of(self.training)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -128,6 +128,7 @@ def with_crs(table: Table, crs: Any) -> Table:
     return replace(table, crs=text, geographic=system.is_geographic)
 
 
+@lru_cache(maxsize=8)
 def degrees_from(crs: Any) -> Callable[[Array], Array]:
     """From (row, 2) in that system to longitudes and latitudes, or NaN if it is on no globe."""
     import pyproj

@@ -44,7 +44,7 @@ KEYS: dict[type, str] = {
     Distance: "kind name",
     Within: "kind name km field",
     Neighbours: "kind name input count",
-    Sampled: "kind name raster band",
+    Sampled: "kind name raster band crs nodata",
     groups.Named: "name levels",
     groups.Found: "inputs figures circles",
     NumberField: "name decimal decimal_known codes form",

@@ -18,7 +18,7 @@ def hectares(
 ) -> str:
     def figure(name: str) -> str:
         total = above[name]
-        width = (total.hi - total.lo) / 3
+        width = max((total.hi - total.lo) / 3, whole / 1000)
         ends = (total.mean, total.lo, total.hi)
         mean, low, high = (within(each, width, signed=name == "change") for each in ends)
         return f"{mean} hectares (90% interval: {low} to {high})"

@@ -28,6 +28,7 @@ def test_a_layers_link_and_scenarios_keep_their_keys(project, result):
         "budget",
         "moves",
         "origin",
+        "drawn",
     }
     assert (
         " ".join(book["planning"]["budget"])

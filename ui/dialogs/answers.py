@@ -102,6 +102,9 @@ class AnswerBar(QWidget):
 
     def give(self, choice: Choice) -> None:
         before = self._read()
+        if "inputs" in choice.keywords:  # the form knows a recipe by its name
+            names = tuple(map(str, choice.keywords["inputs"]))
+            choice = Choice(choice.label, {**choice.keywords, "inputs": names})
         self._given.append(Given(choice, before))
         self._set(choice.added_to(before))
 
@@ -124,14 +127,17 @@ class AnswerBar(QWidget):
             if now["target"] != then["target"] or set(fields_in(now)) - set(fields_in(then)):
                 self.forget()
 
+    def keeping(self, edit: Callable[[], object]) -> None:
+        """Make an edit of the form that brings in no new field, so that the answers still hold."""
+        self._writing = True
+        edit()
+        self._writing, self._asked_of = False, self._read()
+
     def _undo(self) -> None:
         self._set(self._given.pop().taken_from(self._read()))
 
     def _set(self, values: Values) -> None:
-        self._writing = True
-        self._write(values)
-        self._writing = False
-        self._asked_of = self._read()
+        self.keeping(lambda: self._write(values))
         labels = "; ".join(given.choice.label for given in self._given)
         self.text.setText(tr("You chose: {answers}").format(answers=labels))
         self.setVisible(bool(self._given))

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
     QFileDialog,
-    QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QWidget,
@@ -35,8 +33,9 @@ from ..wording import progress_text
 from .answers import StopBox, answered
 from .data_summary import SummaryBox
 from .fit_form import FitForm
+from .outcome import Outcome
 from .provisional_map import ProvisionalMap
-from .widgets import SUCCESS, WARNING, Banner, Label, add_button, close_box, hbox, scrolling, vbox
+from .widgets import Banner, Label, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
 Job = Callable[[Control, Sketcher], Result]
@@ -68,6 +67,7 @@ class FitDialog(QDialog):
         self.save_button.clicked.connect(self._save_again)
         self.outcome = Outcome()
         self.outcome.continue_wanted.connect(self.continue_layer)
+        self.outcome.neighbours_wanted.connect(self._fit_with_neighbours)
         self.form.layer.layerChanged.connect(self._forget_outcome)
         self.status = Label()
         self.progress = QProgressBar()
@@ -136,6 +136,15 @@ class FitDialog(QDialog):
             )
 
         self._start(prepare, self.form.answers.give)
+
+    def _fit_with_neighbours(self, layer: QgsVectorLayer) -> None:
+        try:
+            self.form.show_fit(layer)
+        except (mixexp.InputError, OSError) as error:
+            self.message.fail(error)
+        else:
+            self.form.add_neighbours(map(Source(layer).field_for, model_of(layer).spillover))
+            self._fit()
 
     def _ask_about_form(self, stop: Stop) -> None:
         if self.worker is None:
@@ -250,51 +259,3 @@ class FitDialog(QDialog):
             layer, warning = add_to_project(result, table, model_file)
             self.outcome.show_result(result, layer, table.file, warning)
             self.fitted.emit(layer)
-
-
-class Outcome(QWidget):
-    continue_wanted = pyqtSignal(QgsVectorLayer)
-    diagnostics_wanted = pyqtSignal(QgsVectorLayer)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._layer_id = ""
-        self.verdict = Banner()
-        self.summary = Label()
-        self.notes = QPlainTextEdit(readOnly=True, maximumHeight=90, tabChangesFocus=True)
-        self.notes.setAccessibleName(tr("Notes on the fit"))
-        buttons = QDialogButtonBox()
-        self.continue_button = add_button(
-            buttons, tr("C&ontinue this fit"), lambda: self._ask(self.continue_wanted)
-        )
-        self.diagnostics_button = add_button(
-            buttons, tr("&Diagnostics…"), lambda: self._ask(self.diagnostics_wanted)
-        )
-        vbox(self.verdict, self.summary, self.notes, buttons, parent=self)
-        self.hide()
-
-    def show_result(self, result: Result, layer: QgsVectorLayer, file: Path, warning: str) -> None:
-        self._layer_id = layer.id()
-        layer.willBeDeleted.connect(self._forget_removed_layer)
-        diagnostics = result.model.diagnostics
-        verdict = f"{diagnostics.verdict}\n{result.to_check}".strip()
-        self.verdict.say(verdict, SUCCESS if diagnostics.sound else WARNING)
-        summary = result.summary
-        if layer.isSpatial() and result.model.inputs:
-            summary += " " + tr("Click an area on the map to see its boxplots.")
-        saved = tr("Saved as {file} in {folder}.").format(file=file.name, folder=file.parent)
-        if file.parent == Path(QgsProject.instance().homePath()):
-            saved = tr("Saved as {file} in the project's folder.").format(file=file.name)
-        self.summary.setText(f"{summary}\n{saved}")
-        notes = list(filter(None, [warning, *result.notes]))
-        self.notes.setPlainText("\n".join(notes))
-        self.notes.setVisible(bool(notes))
-        self.continue_button.setVisible(not diagnostics.converged)
-        self.show()
-
-    def _forget_removed_layer(self) -> None:
-        if self.sender().id() == self._layer_id:
-            self.hide()
-
-    def _ask(self, signal: pyqtBoundSignal) -> None:
-        signal.emit(QgsProject.instance().mapLayer(self._layer_id))

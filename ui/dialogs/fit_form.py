@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from qgis.core import (
@@ -20,8 +22,10 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
 from ... import mixexp
 from ...mixexp import InputError, Option
-from ...mixexp.readers import keeping
+from ...mixexp.readers import NEAR, keeping
 from ..layers.files import results_home
+from ..layers.link import model_of
+from ..layers.mapped import neighbours_name, of_neighbours, unused_name
 from ..layers.read import Source, first_values, header_layer
 from ..options import PRIOR, Values, advice, flat, offered
 from ..translation import tr, translated
@@ -87,15 +91,37 @@ class FitForm(QWidget):
         return layer
 
     def source(self) -> Source:
-        layer, answers = self.chosen_layer(), self.answers.answers
-        if not self.selected.isChecked():
-            return Source(layer, answers=answers)
-        if not layer.selectedFeatureCount():
+        layer, part, only = self.chosen_layer(), None, self.selected.isChecked()
+        if only and not layer.selectedFeatureCount():
             raise InputError(
                 tr("No feature is selected. Select some, or clear “Selected features only”.")
             )
-        selected = QgsVectorLayerSelectedFeatureSource(layer)
-        return Source(layer, selected, selection=True, answers=answers)
+        if only:
+            part = QgsVectorLayerSelectedFeatureSource(layer)
+        source = Source(layer, part, selection=only, answers=self.answers.answers)
+        asked = self.inputs.from_map
+        source.makers = {name: asked[name]() for name in self.inputs.ticked() if name in asked}
+        return source
+
+    def show_fit(self, layer: QgsVectorLayer) -> None:
+        """A result layer, with the settings that made it."""
+        values, field_for = flat(model_of(layer).options), Source(layer).field_for
+        self.layer.setLayer(layer)
+        self.show_fields()
+        for name, row in self.rows.items():
+            value, kind = values[name], self._options[name].kind
+            if value and kind in ("field", "fields"):
+                value = field_for(value) if kind == "field" else list(map(field_for, value))
+            row.set_value(value)
+        if given := {name: list(values[name]) for name in ("as_is", "fix") if values[name]}:
+            self.answers.give(mixexp.Choice(tr("The answers given for that fit"), given))
+
+    def add_neighbours(self, fields: Iterable[str]) -> None:
+        for field in fields:
+            name = unused_name(neighbours_name(field), self.inputs.names())
+            self.answers.keeping(
+                partial(self.inputs.add_from_map, name, partial(of_neighbours, name, field, NEAR))
+            )
 
     def values(self) -> Values:
         settings, options = self._settings(), self._options
@@ -126,6 +152,7 @@ class FitForm(QWidget):
     def show_fields(self) -> None:
         """List the layer's fields, and choose those that were chosen last, where it has them."""
         self.answers.forget()
+        self.inputs.from_map.clear()
         layer = self.layer.currentLayer()
         self._watch(layer)
         if self._header_layer is not None:

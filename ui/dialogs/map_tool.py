@@ -5,7 +5,15 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import partial
 
-from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsRectangle, QgsVectorLayer
+from qgis.core import (
+    QgsFeature,
+    QgsGeometry,
+    QgsMapLayer,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorLayer,
+)
 from qgis.gui import QgisInterface, QgsHighlight, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
@@ -17,6 +25,7 @@ from ..layers.features import feature_near, group_of, grouping_fields, title_of
 from ..layers.groups import is_summary, members_of
 from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source
+from ..layers.surface import cell_around, cell_title, explain_cell, metadata_of
 from ..scenarios.clicked import change_fields, change_text
 from ..scenarios.live_map import mapped_layer, scratch
 from ..translation import tr
@@ -59,11 +68,19 @@ class ExplainTool(QgsMapTool):
         shown, layers = self.canvas().layers(), result_layers(self._iface)
         if scratch(QgsProject.instance()) in shown:  # it stands for its result layer
             layers += filter(None, [mapped_layer(QgsProject.instance())])
-        if not layers:
-            self.missed.emit(tr("No result layer is showing. Fit a model, or switch its layer on."))
-            return
         point, radius = event.mapPoint(), self.searchRadiusMU(self.canvas())
         box = QgsRectangle(point, point).buffered(radius)
+        for layer in shown:  # a surface answers, unless a result above it does
+            if link_of(layer) and self._hit(layer, box) is not None:
+                break
+            if metadata_of(layer) and (
+                cell := cell_around(layer, self.toLayerCoordinates(layer, point))
+            ):
+                self._show_cell(layer, cell)
+                return
+        if not (layers or any(map(metadata_of, shown))):
+            self.missed.emit(tr("No result layer is showing. Fit a model, or switch its layer on."))
+            return
         change = self._change_at(box)
         # Groups are drawn over their areas, so a click on one means the group.
         layers.sort(
@@ -103,9 +120,22 @@ class ExplainTool(QgsMapTool):
         self.job.cancel()
         if self.highlight is not None:
             self.highlight.layer().willBeDeleted.disconnect(self.dialog.reject)
-            self.highlight.layer().selectionChanged.disconnect(self._follow_selection)
+            if isinstance(self.highlight.layer(), QgsVectorLayer):
+                self.highlight.layer().selectionChanged.disconnect(self._follow_selection)
             self.canvas().scene().removeItem(self.highlight)
             self.highlight = None
+
+    def _show_cell(self, layer: QgsRasterLayer, cell: QgsRectangle) -> None:
+        self.dialog.scope.offer({tr("This cell"): ONE}, ONE)
+        self.dialog.classes.hide()
+        self._outline(layer, [QgsGeometry.fromRect(cell)])
+        try:
+            model, row, change = explain_cell(layer, cell)
+            self.dialog.scenario.say(change, INFO)
+            self.dialog.show_area(cell_title(cell), model.explain(row), (model, row))
+        except (InputError, OSError) as error:
+            self.dialog.scenario.say("")
+            self.dialog.show_failure(cell_title(cell), error)
 
     def _open(
         self, layer: QgsVectorLayer, feature: QgsFeature, scope: object, change: str = ""
@@ -145,7 +175,7 @@ class ExplainTool(QgsMapTool):
         elif scope != ONE:
             members = group_of(layer, feature, scope)
             title = f"{scope} {feature[scope]} ({areas_text(len(members))})"
-        self._outline(layer, [] if scope == ALL else members)
+        self._outline(layer, [] if scope == ALL else [each.geometry() for each in members])
         self.dialog.scenario.say(
             self._change if scope == ONE and not is_summary(layer) else "", INFO
         )
@@ -168,20 +198,20 @@ class ExplainTool(QgsMapTool):
                 self.dialog.show_area(title, area, (model, row))
             else:
                 self.dialog.show_wait(title)
-                columns = [*model.fields, *filter(None, [weights])]
-                table = partial(source.table, members, columns, model.crs)  # read in the worker
+                extras = [weights] if weights else []
+                table = partial(source.part_for, model, members, extras)  # read in the worker
                 self.job.ask(
                     lambda c: model.explain_group(table(), weights=weights, cancelled=c.cancelled)
                 )
         except (InputError, OSError) as error:
             self.dialog.show_failure(title, error)
 
-    def _outline(self, layer: QgsVectorLayer, features: list[QgsFeature]) -> None:
+    def _outline(self, layer: QgsMapLayer, shapes: list[QgsGeometry]) -> None:
         self.clear_highlight()
-        shape = QgsGeometry.collectGeometry([feature.geometry() for feature in features])
-        self.highlight = QgsHighlight(self.canvas(), shape, layer)
+        self.highlight = QgsHighlight(self.canvas(), QgsGeometry.collectGeometry(shapes), layer)
         self.highlight.setColor(QColor("#0b57d0"))
         self.highlight.setFillColor(QColor(11, 87, 208, 70))
-        self.highlight.setWidth(3 if len(features) == 1 else 1)
+        self.highlight.setWidth(3 if len(shapes) == 1 else 1)
         layer.willBeDeleted.connect(self.dialog.reject)
-        layer.selectionChanged.connect(self._follow_selection)
+        if isinstance(layer, QgsVectorLayer):
+            layer.selectionChanged.connect(self._follow_selection)

@@ -68,7 +68,7 @@ class ScenarioDock(QgsDockWidget):
         self.names.setToolTip(tr("Type to rename. Scenarios are saved with the project"))
         self.new_button = _tool("mActionAdd.svg", tr("New scenario, starting from this one"))
         self.delete_button = _tool("mActionDeleteSelected.svg", tr("Delete this scenario"))
-        self.form, self.results = ScenarioForm(), ScenarioResults()
+        self.form, self.results = ScenarioForm(iface.mapCanvas()), ScenarioResults()
         self.sentence, self.notes = Banner(), Banner()
         self.question, buttons = StopBox(), QDialogButtonBox()
         forget = partial(self._set_answers, NO_ANSWERS)
@@ -107,7 +107,9 @@ class ScenarioDock(QgsDockWidget):
         self.form.picking_started.connect(self._start_picking)
         self.results.other.activated.connect(self._schedule)
         self.results.area_chosen.connect(self._flash)
-        self.closed.connect(lambda: self.form.pick_button.setChecked(False))
+        self.form.drawing.sites_wanted.connect(self._find_sites)
+        for button in (self.form.pick_button, self.form.drawing.draw_button):
+            self.closed.connect(partial(button.setChecked, False))
         self._project.layersWillBeRemoved.connect(self._release_if_among)
         self._project.layersAdded.connect(self._list_layers)
         self._project.layersRemoved.connect(self._list_layers)
@@ -147,6 +149,7 @@ class ScenarioDock(QgsDockWidget):
         self._project.layersAdded.disconnect(self._list_layers)
         self._project.layersRemoved.disconnect(self._list_layers)
         self._release()
+        self.form.drawing.remove()
 
     def _lay_out(self, buttons: QDialogButtonBox) -> None:
         self._editor, self._naming, page, whole = QWidget(), QWidget(), QWidget(), QWidget()
@@ -256,7 +259,7 @@ class ScenarioDock(QgsDockWidget):
         if answer is not None and (found := answer.changes.allocation):
             named = replace(self.plan, name=_unused_name(book.plans, tr("Plan {number}")))
             book.plans = [
-                plan for plan in book.plans if plan.changes or plan.expression or plan.picks
+                plan for plan in book.plans if plan.stated or plan.expression or plan.picks
             ]
             book.plans.append(kept(found, named, answer.originals, partial(pick, self.layer)))
             book.current = len(book.plans) - 1
@@ -301,7 +304,7 @@ class ScenarioDock(QgsDockWidget):
 
     def _work_out(self) -> None:
         budget, self._began = self.plan.budget, time.monotonic()
-        if self.plan.changes or (budget and budget.amount and budget.limit):
+        if self.plan.stated or (budget and budget.amount and budget.limit):
             self.job.ask(self._question())
         else:
             self.watch.stop()
@@ -400,6 +403,12 @@ class ScenarioDock(QgsDockWidget):
     def _summarise(self) -> None:
         given = {"GROUP_BY": self.book.counting.by, "SCENARIO": self.plan.name}
         self.algorithm_wanted.emit("summarise", self.layer, given)
+
+    def _find_sites(self, name: str) -> None:
+        counting = self.book.counting
+        given = {"FIELD": Source(self.layer).field_for(name), "WEIGHTS": counting.weights}
+        more = {"PER": counting.per, "LOWER_IS_BETTER": counting.lower_is_better is not False}
+        self.algorithm_wanted.emit("sites", self.layer, {**given, **more, "CLASS": counting.label})
 
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:

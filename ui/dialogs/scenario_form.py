@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from qgis.core import QgsApplication, QgsVectorLayer
-from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsExpressionLineEdit, QgsFieldComboBox
+from qgis.core import QgsVectorLayer
+from qgis.gui import (
+    QgsCheckableComboBox,
+    QgsDoubleSpinBox,
+    QgsExpressionLineEdit,
+    QgsFieldComboBox,
+    QgsMapCanvas,
+)
 from qgis.PyQt.QtCore import pyqtBoundSignal, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
 
 from ... import mixexp
-from ...mixexp import OPERATIONS
-from ..scenarios import plan as plans
 from ..scenarios.picks import Picks, pick
 from ..scenarios.plan import Budget, Counting, Plan, has_population
 from ..translation import tr, translated
-from ..wording import areas_text, range_text
+from ..wording import areas_text
 from .budget_form import BudgetForm
-from .widgets import ClassComboBox, ComboBox, Label, hbox, label_for, vbox
+from .change_list import ChangeList
+from .drawing_form import DrawingForm
+from .widgets import ClassComboBox, ComboBox, hbox, label_for
 
 ALL, MAP, EXPRESSION = tr("All"), tr("On the map"), tr("By expression")
-OWN_OPERATIONS = {
-    plans.EXPRESSION: tr("Set to an expression"),
-    plans.PLANNED: tr("Add the plan's moves, times"),
-}
 
 
 class ScenarioForm(QWidget):
     edited = pyqtSignal()
     picking_started = pyqtSignal()
 
-    def __init__(self) -> None:
+    def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
         self._layer: QgsVectorLayer | None = None
         self._picks = Picks()
@@ -43,7 +44,7 @@ class ScenarioForm(QWidget):
             tr("While this is down, the scenario follows the map's selection")
         )
         self.expression = QgsExpressionLineEdit()
-        self.changes = ChangeList()
+        self.drawing, self.changes = DrawingForm(canvas), ChangeList()
         self.budget, self._shown = BudgetForm(), Plan("")
         self.better = ComboBox()
         self.better.offer({tr("Choose…"): None, tr("Lower"): True, tr("Higher"): False}, None)
@@ -72,6 +73,7 @@ class ScenarioForm(QWidget):
         self.edited.connect(self._show_what_applies)
         for signal in (
             self.expression.expressionChanged,
+            self.drawing.edited,
             self.changes.edited,
             self.budget.edited,
             self.better.currentIndexChanged,
@@ -98,6 +100,7 @@ class ScenarioForm(QWidget):
         self.expression.setExpression(plan.expression)
         self._shown = plan
         self.changes.show_changes(model, layer.fields().names(), plan.changes, bool(plan.moves))
+        self.drawing.show_drawings(model, plan.drawn, plan.budget is None)
         self.changes.setVisible(plan.budget is None)
         self.budget.setVisible(plan.budget is not None)
         self.budget.show_budget(model, plan.budget or Budget())
@@ -123,6 +126,7 @@ class ScenarioForm(QWidget):
     def release(self) -> None:
         """Let go of the layer."""
         self.pick_button.setChecked(False)
+        self.drawing.release()
         self._layer = None
         self.expression.setLayer(None)
 
@@ -138,6 +142,7 @@ class ScenarioForm(QWidget):
             rebalance=self.rebalance.isChecked(),
             shares=[self._numbers[label] for label in self.shares.checkedItems()],
             budget=budget,
+            drawn=self.drawing.drawings(),
         )
 
     def counting(self) -> Counting:
@@ -152,7 +157,7 @@ class ScenarioForm(QWidget):
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(label_for(self.areas, tr("Areas")), areas)
-        for widget in (self.expression, self.changes, self.budget, self.rebalance):
+        for widget in (self.expression, self.drawing, self.changes, self.budget, self.rebalance):
             layout.addRow(widget)
         layout.addRow(tr("Trade-offs"), self.shares)
         layout.addRow(self._people, people)
@@ -203,106 +208,6 @@ class ScenarioForm(QWidget):
         if self._layer is not None and self._layer.selectedFeatureCount():
             self._picks = pick(self._layer, self._layer.selectedFeatureIds())
             self.edited.emit()
-
-
-class ChangeRow(QWidget):
-    edited = pyqtSignal()
-
-    def __init__(
-        self, model: mixexp.Model, fields: Sequence[str], change: Sequence[str], planned: bool
-    ) -> None:
-        super().__init__()
-        self._levels, self._fields, self._ranges = model.levels, fields, model.ranges
-        self._operations = {**OPERATIONS, **OWN_OPERATIONS}
-        if not planned:
-            del self._operations[plans.PLANNED]
-        self.input, self.operation = ComboBox(tr("Input")), ComboBox(tr("Operation"))
-        self.value = ComboBox(tr("Value"), editable=True)
-        self.input.offer({model.alias(name): name for name in model.inputs}, change[0])
-        self.range = Label()
-        self._offer_operations(change[1])
-        self.value.setEditText(change[2])
-        self.remove_button = QToolButton(autoRaise=True, toolTip=tr("Remove this change"))
-        self.remove_button.setIcon(QgsApplication.getThemeIcon("symbologyRemove.svg"))
-        parts = (self.input, 5), (self.operation, 3), (self.value, 3), self.remove_button
-        controls = hbox(*parts)
-        controls.setSpacing(3)
-        vbox(controls, self.range, parent=self).setSpacing(0)
-        self.input.currentIndexChanged.connect(
-            lambda: self._offer_operations(self.operation.currentData())
-        )
-        self.operation.currentIndexChanged.connect(self._offer_values)
-        self.value.editTextChanged.connect(self.edited)
-
-    def change(self) -> list[str]:
-        return [self.input.currentData(), self.operation.currentData(), self.value.currentText()]
-
-    def _offer_operations(self, wanted: str) -> None:
-        keys = ("set", "copy") if self.input.currentData() in self._levels else self._operations
-        self.operation.offer({self._operations[key]: key for key in keys}, wanted)
-        ends = self._ranges.get(self.input.currentData())
-        self.range.setText(tr("Now from {span}").format(span=range_text(*ends)) if ends else "")
-        self._offer_values()
-
-    def _offer_values(self) -> None:
-        name, operation, typed = self.change()
-        values = self._fields if operation in mixexp.OF_FIELDS else self._levels.get(name, ())
-        was_number = not self.value.count()
-        self.value.offer({value: value for value in values}, typed)
-        if not values:
-            self.value.setEditText(typed if was_number else "")
-        self.value.lineEdit().setPlaceholderText(
-            "" if values else tr("Expression") if operation == plans.EXPRESSION else tr("Number")
-        )
-        self.edited.emit()
-
-
-class ChangeList(QWidget):
-    edited = pyqtSignal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.rows: list[ChangeRow] = []
-        self.add_button = QPushButton(tr("Add a change"), autoDefault=False)
-        self.add_button.setIcon(QgsApplication.getThemeIcon("symbologyAdd.svg"))
-        self.add_button.clicked.connect(lambda: self._add(("", "add", "")))
-        vbox(self.add_button, parent=self).setSpacing(3)
-
-    def show_changes(
-        self,
-        model: mixexp.Model,
-        fields: Sequence[str],
-        changes: Sequence[Sequence[str]],
-        planned: bool,
-    ) -> None:
-        self._model, self._fields, self._planned = model, fields, planned
-        for row in list(self.rows):
-            self._remove(row)
-        for change in changes or [("", "add", "")]:
-            self._add(change)
-
-    def changes(self) -> list[list[str]]:
-        """A row with no value yet is not a change."""
-        return [row.change() for row in self.rows if row.value.currentText().strip()]
-
-    def _add(self, change: Sequence[str]) -> None:
-        row = ChangeRow(self._model, self._fields, change, self._planned)
-        row.edited.connect(self.edited)
-        row.remove_button.clicked.connect(lambda: self._remove(row))
-        self.layout().insertWidget(len(self.rows), row)
-        self.rows.append(row)
-        # Qt would put a late widget at the end of the window's tab order.
-        previous = self.add_button
-        for widget in (row.input, row.operation, row.value, row.remove_button, self.add_button):
-            self.setTabOrder(previous, widget)
-            previous = widget
-
-    def _remove(self, row: ChangeRow) -> None:
-        self.rows.remove(row)
-        self.layout().removeWidget(row)
-        row.hide()
-        row.deleteLater()
-        self.edited.emit()
 
 
 def _edits(layer: QgsVectorLayer) -> list[pyqtBoundSignal]:

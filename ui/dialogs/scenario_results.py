@@ -62,7 +62,11 @@ class ScenarioResults(QTabWidget):
         self.levels.setText(effect.before_and_after)
         self.comparison.setText(answer.comparison)
         overall, *groups = effect.lines()
-        shown_lines = [overall, *(line for line in groups if line.shown.rows or line.left_out)]
+        shown_lines = [
+            overall,
+            *effect.split(),
+            *(line for line in groups if line.shown.rows or line.left_out),
+        ]
         rerun = [tr("If rerun")] * bool(effect.measure.unsettled_chains)
         headers = [
             effect.by or "",
@@ -122,7 +126,7 @@ class ScenarioResults(QTabWidget):
         model, source = answer.changes.model, answer.changes.source
         text = tr("For {area}. Choose another area under Ranking.")
         self.area.setText(text.format(area=answer.names[row]))
-        table = source.table_for(model, [answer.originals[row]])
+        table = source.part_for(model, [answer.originals[row]])
         self.goal.show_area(model, table, answer.first_input)
 
 

@@ -23,14 +23,17 @@ from qgis.PyQt.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QPushButton,
     QShortcut,
     QSpinBox,
     QWidget,
 )
 
 from ...mixexp import Option
+from ..branding import icon
 from ..options import end_of, end_text, join_texts, split_texts
 from ..translation import tr
+from .map_input import Ask, MapInputDialog
 from .widgets import ComboBox, hbox, vbox
 
 DECIMALS = 6
@@ -63,8 +66,14 @@ class FieldList(QWidget):
         space.setContext(Qt.ShortcutContext.WidgetShortcut)
         space.activated.connect(lambda: _toggle(self.list.currentItem()))
         self.count = QLabel()
+        self.from_map: dict[str, Ask] = {}
+        self.map_button = QPushButton(tr("From the map…"), autoDefault=False)
+        self.map_button.setToolTip(tr("A distance, a count nearby, the neighbours, or a raster"))
+        self.map_button.clicked.connect(self._ask_for_one)
         self.list.itemChanged.connect(self._count)
-        vbox(hbox(self.search, self.count), self.list, parent=self)
+        vbox(hbox(self.search, self.count, self.map_button), self.list, parent=self)
+        self.setTabOrder(self.search, self.map_button)
+        self.setTabOrder(self.map_button, self.list)
 
     def set_layer(self, layer: QgsVectorLayer | None) -> None:
         ticked = self.ticked()
@@ -72,12 +81,33 @@ class FieldList(QWidget):
         fields = layer.fields() if layer is not None else QgsFields()
         for index, field in enumerate(fields):
             item = QListWidgetItem(fields.iconForField(index), field.displayNameWithAlias())
-            item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            item.setData(NAME, field.name())
-            item.setCheckState(TICKED if field.name() in ticked else CLEAR)
-            self.list.addItem(item)
+            self._add(item, field.name(), field.name() in ticked)
+        for name in self.from_map:
+            self._add(QListWidgetItem(icon("explain"), name), name, name in ticked)
         self._filter()
         self._count()
+
+    def add_from_map(self, name: str, ask: Ask) -> None:
+        self.from_map[name], item = ask, QListWidgetItem(icon("explain"), name)
+        self._add(item, name, True)
+        self.search.clear()
+        self.list.scrollToItem(item)
+        self._count()
+
+    def names(self) -> list[str]:
+        return [item.data(NAME) for item in self._items()]
+
+    def _add(self, item: QListWidgetItem, name: str, ticked: bool) -> None:
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        item.setData(NAME, name)
+        item.setCheckState(TICKED if ticked else CLEAR)
+        self.list.addItem(item)
+
+    def _ask_for_one(self) -> None:
+        dialog = MapInputDialog(self, list(dict.fromkeys([*self.ticked(), *self.names()])))
+        dialog.accepted.connect(lambda: self.add_from_map(*dialog.made))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
     def ticked(self) -> list[str]:
         return [item.data(NAME) for item in self._items() if item.checkState() == TICKED]

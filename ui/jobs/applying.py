@@ -110,7 +110,7 @@ def explain(layer: QgsVectorLayer, feature: QgsFeature) -> Area:
 
 def explain_area(source: Source, feature: QgsFeature, model: Model) -> tuple[Area, Table]:
     """With its row, for the response curve and the distribution."""
-    row = source.table_for(model, [feature])
+    row = source.part_for(model, [feature])
     return source.aliased(model).explain(row), row
 
 
@@ -135,7 +135,7 @@ def run_scenario(
     study = Study(source, view_of(model, counting.label), control)
     if plan.budget is not None:
         found = study.allocate(plan, counting, control.progress)
-        return _answer(study, study.changes(found.effect, found), "", found.input)
+        return _answer(study, study.changes(found, plan), "", found.input)
     effect = study.what_if(plan, counting, control.progress)
     comparison = tr("Make a second scenario to compare with this one.")
     if other is not None:
@@ -148,7 +148,8 @@ def run_scenario(
         except mixexp.InputError as error:
             why = error.problem if isinstance(error, mixexp.Stop) else error
             comparison = tr("“{name}” has no total. {error}").format(name=other.name, error=why)
-    return _answer(study, study.changes(effect), comparison, plan.changes[0][0])
+    first = plan.changes[0][0] if plan.changes else plan.drawn[0].input
+    return _answer(study, study.changes(effect, plan), comparison, first)
 
 
 def _answer(study: Study, changes: Changes, comparison: str, first_input: str) -> Answer:

@@ -7,6 +7,7 @@ from pathlib import Path
 from qgis.core import QgsPrintLayout, QgsProject, QgsVectorLayer
 
 from ...mixexp import InputError
+from ..layers.drawing import printable
 from ..layers.files import numbered_names, results_home, safe_name, unused_paths
 from ..layers.result import Changes
 from ..outputs.destination import FileTable
@@ -60,5 +61,6 @@ def _require_map(changes: Changes) -> None:
 def _styled(project: QgsProject, layer: QgsVectorLayer, changes: Changes) -> list[QgsVectorLayer]:
     changes.style(layer)
     layers = [each for each in (brief.boundaries_of(layer, changes), layer) if each is not None]
+    layers = [printable(project, changes.drawn), *layers] if changes.drawn else layers
     project.addMapLayers(layers, False)
     return layers

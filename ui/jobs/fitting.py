@@ -9,8 +9,9 @@ from dataclasses import replace
 from qgis.core import QgsFeature
 
 from ... import mixexp
-from ...mixexp import Control, DataSummary, Model, Table
-from ...mixexp.readers import MAX_ROWS, require_size
+from ...mixexp import Control, DataSummary, Model, Table, wording
+from ...mixexp.readers import MAX_ROWS, Recipe, require_size
+from ..layers.link import follow
 from ..layers.read import Source
 from ..layers.result import Result
 from ..options import Values, fields_in, keywords, offered
@@ -24,7 +25,7 @@ Listener = Callable[[DataSummary], None]
 
 
 def check(source: Source, options: Values, control: Control) -> DataSummary:
-    return _summary(source, _read(source, options, control)[1], options)
+    return _summary(source, *_read(source, options, control)[1:])
 
 
 def fit(
@@ -34,7 +35,7 @@ def fit(
     tell: Listener | None = None,
     sketcher: Sketcher | None = None,
 ) -> Result:
-    features, table = _read(source, options, control)
+    features, table, options = _read(source, options, control)
     if tell is not None:
         tell(_summary(source, table, options))
     sampling = control.part(0, SAMPLING_SHARE)
@@ -49,7 +50,7 @@ def fit(
 def validate(
     source: Source, options: Values, folds: int, compare: bool, control: Control, tell: Listener
 ) -> mixexp.Validation:
-    _, table = _read(source, options, control)
+    _, table, options = _read(source, options, control)
     tell(_summary(source, table, options))
     asked = keywords(options)
     return mixexp.validate(table, **asked, folds=folds, compare=compare, **watched(control))
@@ -78,14 +79,44 @@ def resume(
     return _result(source, features, table, model, control)
 
 
-def _read(source: Source, options: Values, control: Control) -> tuple[list[QgsFeature], Table]:
-    columns = fields_in(options)
-    source.start_afresh()
-    source.require(columns)
+def _read(
+    source: Source, options: Values, control: Control
+) -> tuple[list[QgsFeature], Table, Values]:
+    """With the options as the engine takes them, in which a recipe stands for its name."""
     require_size(source.count, len(options["inputs"]))
     control.report(tr("Reading the layer"), 0)
+    names = list(dict.fromkeys([*options["inputs"], *source.makers]))
+    recipes = _inherited(source, names)
+    recipes.update({name: make(control) for name, make in source.makers.items()})
+    averaged = [each.input for each in recipes.values() if isinstance(each, mixexp.Neighbours)]
+    columns = [*fields_in({**options, "inputs": names}), *averaged]
+    source.start_afresh()
+    source.require([name for name in columns if name not in recipes])
     features = source.read(control, MAX_ROWS + 1)  # not every layer knows its count
-    return features, source.table(features, columns)
+    table = source.table(features, columns)
+    rasters = source.rasters(features, recipes.values(), options["categories"])
+    inputs = [recipes.get(name, name) for name in names]
+    return (
+        features,
+        replace(table, columns={**table.columns, **rasters}),
+        {**options, "inputs": inputs},
+    )
+
+
+def _inherited(source: Source, names: Sequence[str]) -> dict[str, Recipe]:
+    """A result layer's fields that its model made from the map are made in that way again."""
+    link = source.link
+    made = {f: n for n, f in link.columns.items() if f == link.results.get(n)} if link else {}
+    if link is None or made.keys().isdisjoint(names):
+        return {}
+    recipes = follow(link, source.file, source.name)[0].recipes
+    found = {f: replace(recipes[made[f]], name=f) for f in names if made.get(f) in recipes}
+    return {
+        name: replace(each, input=source.field_for(each.input))
+        if isinstance(each, mixexp.Neighbours)
+        else each
+        for name, each in found.items()
+    }
 
 
 def _summary(source: Source, table: Table, options: Values) -> DataSummary:
@@ -104,4 +135,6 @@ def _result(
     with suppress(mixexp.InputError):
         values = with_estimates(values, model, table, quiet)
     control.report(tr("Saving"), 0.99)
-    return Result(source, features, model, values)
+    result = Result(source, features, model, values)
+    result.spillover = wording.spillover(list(map(result.model.alias, model.spillover)))
+    return result

@@ -40,12 +40,23 @@ def attach(
     results: dict[str, str],
     answers: Answers,
 ) -> None:
+    layer.setCustomProperty(
+        PROPERTY, link_text(layer_file(layer), model_file, columns, results, answers)
+    )
+
+
+def link_text(
+    file: Path | None,
+    model_file: Path,
+    columns: dict[str, str],
+    results: dict[str, str],
+    answers: Answers,
+) -> str:
     model_file = model_file.resolve()
-    file = layer_file(layer)
     same_drive = file is not None and file.anchor == model_file.anchor
     stored = Path(os.path.relpath(model_file, file.parent)) if file and same_drive else model_file
     link = Link(stored.as_posix(), _digest(model_file), columns, results, asdict(answers))
-    layer.setCustomProperty(PROPERTY, json.dumps(asdict(link)))
+    return json.dumps(asdict(link))
 
 
 def link_of(layer: QgsMapLayer | None) -> Link | None:

@@ -27,6 +27,7 @@ from ... import mixexp
 from ...mixexp import CLEAR, FLAGS
 from ...mixexp.wording import per, rounded
 from ..translation import tr
+from .drawing import ADDED
 from .style import (
     ABSENT,
     ANY,
@@ -87,6 +88,24 @@ def spending_map(
         test = f"{quoted(fields['p_chosen'])} < {OFTEN}"
         rules.append((tr("Dotted: a close call"), test, _dotted(layer)))
     return _of_altered(layer, tr("Spending"), rules, values, fields, tr("Not chosen"))
+
+
+def site_map(
+    layer: QgsVectorLayer,
+    title: str,
+    values: Mapping[str, Array],
+    fields: Mapping[str, str],
+    legend: Legend,
+) -> QgsRuleBasedRenderer:
+    gains, column = values["gain"], quoted(fields["gain"])
+    breaks = np.linspace(np.nanmin(gains), np.nanmax(gains), CLASSES + 1)
+    rules = [_title(title), *_ranges(layer, column, classes(breaks, COOL, legend, ANY, gains))]
+    mark = symbol_for(layer, ADDED)
+    if layer.geometryType() == QgsWkbTypes.GeometryType.PointGeometry:
+        mark.symbolLayer(0).setShape(QgsSimpleMarkerSymbolLayerBase.Shape.Star)
+        mark.setSize(6)
+    rules.append((tr("Chosen"), f"{quoted(fields['chosen'])} > 0", mark))
+    return _renderer(layer, rules, column, gains)
 
 
 def _of_altered(
@@ -285,7 +304,7 @@ def _around_one(ratios: Array, around_zero: Callable[[Array], Array]) -> Array:
     return np.r_[known.min(initial=breaks[0]), breaks[1:]]
 
 
-def _equal_steps(values: Array) -> Array:
+def equal_steps(values: Array) -> Array:
     """From zero, so that areas with much the same value look much the same."""
     sizes = np.abs(values[np.isfinite(values)])
     sizes = sizes[sizes > 0] if sizes.any() else np.ones(1)
@@ -308,7 +327,7 @@ def _diverging(
     sign: int = 1,
 ) -> list[Rule]:
     breaks, colours = (
-        _around_one(values, _equal_steps) if ratios else _equal_steps(values),
+        _around_one(values, equal_steps) if ratios else equal_steps(values),
         DIVERGING[::sign],
     )
     known = values[np.isfinite(values)]

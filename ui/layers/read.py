@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import astuple, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -34,6 +34,8 @@ from ...mixexp.readers import (
     NO_ANSWERS,
     Answers,
     Findings,
+    Recipe,
+    Sampled,
     describe_stand_ins,
     full_turn,
     stand_ins,
@@ -42,7 +44,8 @@ from ..translation import tr
 from .expression import Expressions
 from .link import layer_file, link_of, with_aliases
 from .quotes import Quotes
-from .shapes import Polygons, crs_text, moved, place, polygons, repaired
+from .rasters import located, values_at
+from .shapes import Polygons, crs_text, degrees, moved, place, polygons, repaired, transformed
 from .sheets import Sheet
 from .values import plain
 
@@ -67,7 +70,9 @@ class Source:
         context: QgsExpressionContext | None = None,
         answers: Answers = NO_ANSWERS,
     ) -> None:
-        self.answers = answers
+        self.answers, self.control = answers, Control()
+        self.makers: dict[str, Callable[[Control], Recipe]] = {}  # a new fit's inputs from the map
+        self._last: tuple[object, list[str], mixexp.Table] | None = None
         self.layer_id: str = layer.id()
         self.name: str = layer.name()
         self.file = layer_file(layer)
@@ -112,6 +117,7 @@ class Source:
         return Answers(FAR if answers.as_is == FINDINGS else tuple(as_is), tuple(fix))
 
     def read(self, control: Control, most: int | None = None) -> list[QgsFeature]:
+        self.control = control
         if self._unreachable:
             text = tr(
                 "QGIS does not show the table in “{name}”, so use all of it, not a selection."
@@ -200,10 +206,44 @@ class Source:
             locale_decimal="," if QLocale().decimalPoint() == "," else ".",
             labels=[tr("feature {number}").format(number=feature.id()) for feature in features],
             answers=self.answers.over(self._earlier),
+            to_degrees=partial(
+                transformed, QgsCoordinateTransform(wanted, degrees(), self.transforms)
+            ),
         )
 
+    def rasters(
+        self, features: Sequence[QgsFeature], recipes: Iterable[Recipe], codes: Collection[str]
+    ) -> dict[str, list[Any]]:
+        """The columns that come from rasters, but for any that the layer holds already."""
+        where = features, self.crs, self.transforms, self.control
+        return {
+            each.name: values_at(located(each, self.file), *where, codes=each.name in codes)
+            for each in recipes
+            if isinstance(each, Sampled) and not self.holds(each.name)
+        }
+
+    def holds(self, column: str) -> bool:
+        return bool(self.fields.indexOf(self.field_for(column)) >= 0)
+
     def table_for(self, model: mixexp.Model, features: Sequence[QgsFeature]) -> mixexp.Table:
-        return self.table(features, model.fields, model.crs)
+        if self._last is None or self._last[0] is not features or self._last[1] != model.fields:
+            table = self.table(features, model.fields, model.crs)
+            rasters = self.rasters(features, model.recipes.values(), model.levels)
+            self._last = (
+                features,
+                model.fields,
+                replace(table, columns={**table.columns, **rasters}),
+            )
+        return self._last[2]
+
+    def part_for(
+        self, model: mixexp.Model, features: Sequence[QgsFeature], extras: Iterable[str] = ()
+    ) -> mixexp.Table:
+        """For some features of a result layer, with the neighbours' averages that it holds."""
+        table = self.table_for(model, features)
+        averages = [n for n, each in model.recipes.items() if isinstance(each, mixexp.Neighbours)]
+        columns = {**table.columns, **self.columns(features, extras)}
+        return replace(table, columns=columns, given=[n for n in averages if n in columns])
 
     def _without_placeholders(self, unsaved: QgsFeature) -> QgsFeature:
         """A value that saving will fill in is "unset", or in older QGIS text in any field."""

@@ -12,8 +12,9 @@ from qgis.core import QgsExpression, QgsFeature, QgsFeatureRenderer, QgsSymbol, 
 from ... import mixexp
 from ...mixexp import FAR, Allocation, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
-from ..wording import left_out_lines
+from ..wording import flag_of, left_out_lines
 from . import link, style
+from .drawing import Drawing
 from .maps import (
     CHANCES,
     OWN,
@@ -53,8 +54,10 @@ class Result:
     ) -> None:
         self.source, self._features, self._threshold = source, features, threshold
         self.model = model = source.aliased(model)
-        self.table = ResultTable(source, features, values, model.fields)
-        self._values, self.to_check = values, ""
+        self._made = _from_the_map(source, features, model)
+        read = [name for name in model.fields if name not in self._made]
+        self.table = ResultTable(source, features, {**self._made, **values}, read)
+        self._values, self.to_check, self.spillover = values, "", ""
         self.naming_field = self.table.naming_field()
         # Worked out here, in the worker, because R² takes a pass over every row.
         used, left_out = model.rows_used, len(model.left_out)
@@ -85,15 +88,7 @@ class Result:
 
     @property
     def flag(self) -> str:
-        """Why the result should not be relied on, in a word or two; empty if it can be."""
-        diagnostics, words = self.model.diagnostics, []
-        if not diagnostics.converged:
-            words.append(tr("preview") if diagnostics.preview else tr("not converged"))
-        if "sum" in diagnostics.misfits:
-            words.append(tr("poor fit"))
-        if diagnostics.approximate:
-            words.append(tr("approximate"))
-        return ", ".join(words)
+        return flag_of(self.model)
 
     @property
     def legend(self) -> Legend:
@@ -139,9 +134,8 @@ class Result:
         copies = self.table.copies_in(layer, map(self.source.field_for, columns))
         results = self.table.results_in(layer)
         # Each style keeps its own copy of the layer's properties, so the link must come first.
-        link.attach(
-            layer, model_file, dict(zip(columns, copies)), results, self.source.lasting_answers
-        )
+        held = {**dict(zip(columns, copies)), **{name: results[name] for name in self._made}}
+        link.attach(layer, model_file, held, results, self.source.lasting_answers)
         self.style(layer)
 
     def style(self, layer: QgsVectorLayer) -> None:
@@ -183,6 +177,18 @@ class Result:
         return QgsExpression.quotedColumnRef(field)
 
 
+def _from_the_map(source: Source, features: Sequence[QgsFeature], model: Model) -> dict[str, Array]:
+    """A result shows these inputs, which the user's layer does not have."""
+    if not model.recipes:
+        return {}
+    table = source.table_for(model, features)
+    ours = [
+        n for n in model.recipes if not source.holds(n) or source.field_for(n) in source.results
+    ]
+    rasters = {name: np.array(table.columns[name], float) for name in ours if name in table.columns}
+    return {**rasters, **model.from_the_map(table)}
+
+
 class Estimates(Result):
     """The same, for someone who asked for each area's own value."""
 
@@ -201,8 +207,9 @@ class Changes(Result):
         model: Model,
         effect: ScenarioEffect,
         allocation: Allocation | None = None,
+        drawn: Sequence[Drawing] = (),
     ) -> None:
-        self.effect, self.allocation = effect, allocation
+        self.effect, self.allocation, self.drawn = effect, allocation, drawn
         measure, count = effect.measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
         for entry in effect.left_out:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from osgeo import ogr
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
     QgsGeometry,
+    QgsLineString,
     QgsSpatialIndex,
     QgsWkbTypes,
 )
@@ -20,12 +25,40 @@ from .values import Array
 POLYGON = QgsWkbTypes.GeometryType.PolygonGeometry
 
 
+def degrees() -> QgsCoordinateReferenceSystem:
+    """That of the engine's features."""
+    return QgsCoordinateReferenceSystem("EPSG:4326")
+
+
 def moved(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> QgsGeometry:
     try:
         geometry.transform(transform)
     except QgsCsException:
         return QgsGeometry()
     return geometry
+
+
+def transformed(transform: QgsCoordinateTransform, places: Array) -> Array:
+    """(row, 2), all at once. NaN where that fails."""
+    line = QgsLineString(*places.T.tolist())
+    try:
+        line.transform(QgsCoordinateTransform(transform))  # a copy, for this thread
+    except QgsCsException:
+        if len(places) == 1:
+            return places * np.nan
+        return np.vstack([transformed(transform, half) for half in np.array_split(places, 2)])
+    known = transform.isValid()
+    return np.frombuffer(bytes(line.asWkb()), offset=9).reshape(-1, 2) * (1 if known else np.nan)
+
+
+def to_geojson(geometry: QgsGeometry) -> Any:
+    geometry.convertToStraightSegment()
+    return None if geometry.isEmpty() else json.loads(geometry.asJson())
+
+
+def from_geojson(shape: Any) -> QgsGeometry:
+    wkt = shape and ogr.CreateGeometryFromJson(json.dumps(shape)).ExportToWkt()
+    return QgsGeometry.fromWkt(wkt or "")
 
 
 def polygons(geometry: QgsGeometry) -> list[list[list[tuple[float, float]]]]:
@@ -86,6 +119,22 @@ class Polygons:
                 engine = QgsGeometry.createGeometryEngine(shape.constGet())
                 engine.prepareGeometry()
                 pairs += [(row, n) for n in sorted(near) if engine.contains(points[n].constGet())]
+        return np.array(pairs, int).reshape(-1, 2).T
+
+    def bordering(self) -> Array:
+        return self._bordering
+
+    @cached_property
+    def _bordering(self) -> Array:
+        index, pairs = QgsSpatialIndex(), []
+        for row, shape in enumerate(self._shapes):
+            if shape.isEmpty():
+                continue
+            for other in index.intersects(shape.boundingBox()):
+                common = shape.intersection(self._shapes[other])
+                if not common.isEmpty() and common.constGet().nCoordinates() > 1:
+                    pairs += [(row, other), (other, row)]
+            index.addFeature(row, shape.boundingBox())
         return np.array(pairs, int).reshape(-1, 2).T
 
 

@@ -78,7 +78,7 @@ def own_sidecars(file: Path) -> list[Path]:
     return [link_file(file), *[style] * bool(own)]
 
 
-def store_beside(layer: QgsVectorLayer, file: Path) -> str:
+def store_beside(layer: QgsMapLayer, file: Path) -> str:
     """Returns a remark if the style could not go with the link."""
     style = file.with_suffix(".qml")
     # QGIS loads that one style for every layer of the name, whatever its format.
@@ -86,12 +86,13 @@ def store_beside(layer: QgsVectorLayer, file: Path) -> str:
         each for each in namesakes(file) if each.suffix.lower() in (".qml", *FORMATS, *RASTERS)
     ]
     if others:
-        path, content = link_file(file), layer.customProperty(PROPERTY).encode()
+        path, content = link_file(file), layer.customProperty(PROPERTY, "").encode()
     else:
         document = QDomDocument("qgis")
         layer.exportNamedStyle(document)
         path, content = style, _signed(document.toString(2).encode(), file)
-    write_whole(tr("The style"), {path: lambda stream: stream.write(content)})
+    if content:
+        write_whole(tr("The style"), {path: lambda stream: stream.write(content)})
     if not others:
         return ""
     return tr("No style is stored with {file}, because {other} has the same name.").format(

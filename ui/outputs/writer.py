@@ -45,6 +45,11 @@ class Writer:
         """Where to write it."""
         return self._staging.file(destination.what, destination.file)
 
+    def remove(self, destination: PlainFile, stale: Sequence[Path]) -> None:
+        """Files that would be read as parts of it."""
+        for path in stale:
+            self._staging.remove(destination.what, path)
+
     def table(self, destination: Table, rows: Rows) -> None:
         with blaming(destination.what, str(destination)):
             if isinstance(destination, ServerTable):

@@ -63,15 +63,16 @@ def boundaries_of(layer: QgsVectorLayer, changes: Changes) -> QgsVectorLayer | N
 def lay_out(
     project: QgsProject, layers: list[QgsVectorLayer], changes: Changes, credit: str
 ) -> QgsPrintLayout:
-    """`layers` are any boundaries and then the scenario's map, and are in the project."""
+    """`layers` are in the project. The last is the scenario's map, and the others lie over it."""
     effect, layout = changes.effect, QgsPrintLayout(project)
+    key = tr("On the map, what is added is green and what is removed is red.") * bool(changes.drawn)
     layout.initializeDefaults()
     layout.pageCollection().page(0).setPageSize("A4")
     for name, text, size, top, height in (
         ("Title", effect.name, 20, 12, 10),
         ("Question", words.question(effect), 11, 23, 14),
         ("Total", words.answer(effect), 14, 38, 18),
-        ("Detail", f"{effect.before_and_after} {effect.chosen_by}".strip(), 9, 56, 20),
+        ("Detail", f"{effect.before_and_after} {effect.chosen_by} {key}".strip(), 9, 56, 20),
         ("Trust", words.trust(effect), 9, 264, 16),
         ("Credit", _credit(credit), 7, 281, 10),
     ):

@@ -6,13 +6,12 @@ import json
 
 from qgis.core import QgsFeature, QgsMapLayer
 
-from ...mixexp.wording import per, within
+from .. import wording
 from ..layers.link import link_of
 from ..layers.values import plain
 from ..translation import tr
+from ..wording import FIGURES
 from .live_map import RESULTS
-
-FIGURES = ("before", "after", "change", "change_lo", "change_hi")
 
 
 def change_fields(layer: QgsMapLayer) -> dict[str, str]:
@@ -30,17 +29,5 @@ def change_text(layer: QgsMapLayer, feature: QgsFeature, base: int) -> str:
     fields = change_fields(layer)
     if plain(feature[fields["before"]]) is None:
         return tr("{name}. It does not change this area.").format(name=layer.name())
-    before, after, change, low, high = (base * feature[fields[key]] for key in FIGURES)
-    text = tr(
-        "{name}. Here it goes from {before} to {after}: {change} (90% interval: {low} to {high})."
-    )
-    ends = {"change": change, "low": low, "high": high}
-    return (
-        text.format(
-            name=layer.name(),
-            before=within(before, high - low),
-            after=within(after, high - low) + per(base),
-            **{key: within(value, high - low, signed=True) for key, value in ends.items()},
-        )
-        + f" {plain(feature[fields['caveat']]) or ''}".rstrip()
-    )
+    said = wording.change_text(layer.name(), [base * feature[fields[k]] for k in FIGURES], base)
+    return f"{said} {plain(feature[fields['caveat']]) or ''}".rstrip()

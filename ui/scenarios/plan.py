@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QLocale
 
 from ... import mixexp
 from ...mixexp.readers import NO_ANSWERS, Answers, listed
+from ..layers.drawing import Drawing
 from ..translation import tr
 from .picks import Picks
 
@@ -45,6 +46,11 @@ class Plan:
     budget: Budget | None = None  # to be shared out, in place of the changes
     moves: Picks | None = None  # with their amounts, if it was kept from a budget
     origin: Sequence[str] = ()  # what was said of it then, its aim, and the result that both are of
+    drawn: Sequence[Drawing] = ()  # made before the changes
+
+    @property
+    def stated(self) -> bool:
+        return bool(self.changes or self.drawn)
 
     @property
     def inputs(self) -> set[str]:
@@ -59,7 +65,8 @@ class Plan:
         return [self.expression, *typed, budget.limit, budget.cost, budget.floor, budget.cap]
 
     def scenario(self, model: mixexp.Model) -> mixexp.Scenario:
-        changes = [_change(model, *row) for row in self.changes]
+        changes = [change for drawing in self.drawn for change in drawing.changes()]
+        changes += [_change(model, *row) for row in self.changes]
         return mixexp.Scenario(self.name, changes, self.sums(model))
 
     def sums(self, model: mixexp.Model) -> list[Sequence[str]]:
@@ -134,7 +141,7 @@ def number(text: str, purpose: str) -> float:
 
 
 def _change(model: mixexp.Model, name: str, operation: str, value: str) -> mixexp.Change:
-    if name not in model.inputs:
+    if name not in (*model.inputs, *model.needs):
         message = tr("“{name}” is not an input of the model. Its inputs are {inputs}.")
         raise mixexp.InputError(message.format(name=name, inputs=listed(model.inputs, 12)))
     if operation in (EXPRESSION, PLANNED):

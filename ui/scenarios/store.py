@@ -15,6 +15,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from ... import mixexp
 from ...mixexp.files.documents import read_document, write_document
 from ...mixexp.readers import Answers
+from ..layers.drawing import Drawing
 from ..translation import tr
 from .picks import Fingerprint, Picks, pick
 from .plan import Book, Budget, Counting, Plan
@@ -99,6 +100,7 @@ def _plan(
         rest[key] = Picks(**rest[key], fingerprints=fingerprints)
     if ids is not None and rest.get("picks") is None:
         rest["picks"] = _from_ids(layer, ids) if ids else Picks()
+    rest["drawn"] = [Drawing(**each) for each in rest.get("drawn", ())]
     return Plan(budget=budget and Budget(**budget), **rest)
 
 

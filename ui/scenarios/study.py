@@ -29,7 +29,6 @@ class Study:
     def __init__(self, source: Source, model: mixexp.Model, control: Control) -> None:
         self.source, self.control = source, control
         self.made: dict[str, Any] = {}  # columns that are worked out, which `table` can add
-        self._own: mixexp.Table | None = None
         self._renamed = source.find(model.fields)
         self.model = source.aliased(model)
         control.report(tr("Reading the layer"), 0)
@@ -42,11 +41,10 @@ class Study:
     def table(self, extras: Iterable[str | None] = ()) -> mixexp.Table:
         """The model's columns, and `extras`."""
         names = [name for name in extras if name and name not in self.made]
-        self.source.require([*self.model.used_inputs, *names])
-        if self._own is None:
-            self._own = self.source.table_for(self.model, self.features)
-        columns = {**self._own.columns, **self.source.columns(self.features, names), **self.made}
-        return replace(self._own, columns=columns)
+        self.source.require([*(n for n in self.model.needs if n not in self.model.recipes), *names])
+        own = self.source.table_for(self.model, self.features)
+        columns = {**own.columns, **self.source.columns(self.features, names), **self.made}
+        return replace(own, columns=columns)
 
     def warnings(self) -> list[str]:
         """About the layer. It is refused if none of it can be predicted."""
@@ -136,8 +134,9 @@ class Study:
     def kept(self, found: Allocation, plan: Plan) -> Plan:
         return kept(found, plan, self.features, partial(pick_among, self.source, self.features))
 
-    def changes(self, effect: ScenarioEffect, allocation: Allocation | None = None) -> Changes:
-        return Changes(self.source, self.features, self.model, effect, allocation)
+    def changes(self, found: ScenarioEffect | Allocation, plan: Plan) -> Changes:
+        effect, budget = (found.effect, found) if isinstance(found, Allocation) else (found, None)
+        return Changes(self.source, self.features, self.model, effect, budget, plan.drawn)
 
     def _keywords(
         self, chosen: Array | None, counting: Counting, progress: Watcher

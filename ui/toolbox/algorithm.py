@@ -44,6 +44,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     unloaded = threading.Event()  # the provider gives its algorithms one of its own
+    source: Source
     lists: Values  # the options given to this run, to whose lists a stop's choice adds
 
     def work(self, run: Run, control: Control) -> Values:
@@ -79,6 +80,9 @@ class Algorithm(QgsProcessingAlgorithm):
     def add_input_layer(self) -> None:
         any_table = [QgsProcessing.SourceType.TypeVector]
         self.addParameter(QgsProcessingParameterFeatureSource("INPUT", tr("Layer"), any_table))
+        self.add_answers()
+
+    def add_answers(self) -> None:
         for parameter in answer_parameters():
             self.add_advanced(parameter)
 
@@ -108,18 +112,21 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> bool:
         if self.unloaded.is_set():
             raise QgsProcessingException(UNLOADED)
-        run = Run(self, parameters, context, feedback)
+        run, self._refusal = Run(self, parameters, context, feedback), ""
         try:
-            layer = self._open_input(run) if self.parameterDefinition("INPUT") else None
+            layer = None
+            if self.parameterDefinition("INPUT"):
+                layer, self.source = self.open_source("INPUT", run)
             self.prepare_run(layer, run)
-            return True
-        except InputError as error:
-            message = str(error)
-        raise QgsProcessingException(message)
+        except InputError as error:  # if it were raised here, a script would not be told why
+            self._refusal = str(error)
+        return True
 
     def processAlgorithm(
         self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
+        if self._refusal:
+            raise QgsProcessingException(self._refusal)
         run = Run(self, parameters, context, feedback)
         try:
             if self.parameterDefinition("INPUT"):
@@ -139,22 +146,21 @@ class Algorithm(QgsProcessingAlgorithm):
         # Raised outside the handler so that QGIS has no chained traceback to print.
         raise QgsProcessingException(message)
 
-    def _open_input(self, run: Run) -> QgsVectorLayer:
+    def open_source(self, name: str, run: Run) -> tuple[QgsVectorLayer, Source]:
         parameters, context = run.parameters, run.context
-        chosen = self.parameterAsSource(parameters, "INPUT", context)
+        chosen = self.parameterAsSource(parameters, name, context)
         if chosen is None:
-            raise InputError(self.invalidSourceError(parameters, "INPUT"))
-        value = parameters["INPUT"]
+            raise InputError(self.invalidSourceError(parameters, name))
+        value = parameters[name]
         whole = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
-        layer = self.parameterAsVectorLayer({"INPUT": whole}, "INPUT", context)
+        layer = self.parameterAsVectorLayer({name: whole}, name, context)
         if context.temporaryLayerStore().mapLayer(layer.id()) and not link_of(layer):
             # Processing opens a file without its style, where a result keeps its link.
             layer.loadDefaultStyle()
         variables = self.createExpressionContext(parameters, context)
         variables.appendScope(QgsExpressionContextUtils.layerScope(layer))
         selection = whole is not value and value.selectedFeaturesOnly
-        self.source = Source(layer, chosen, selection=selection, context=variables)
-        return layer
+        return layer, Source(layer, chosen, selection=selection, context=variables)
 
 
 def _control(feedback: QgsProcessingFeedback, unloaded: threading.Event) -> Control:

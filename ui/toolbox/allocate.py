@@ -54,6 +54,7 @@ class Allocate(Totalling):
         ):
             self.addParameter(parameter)
         better = QgsProcessingParameterBoolean("LOWER_IS_BETTER", tr("Lower is better"), True)
+        self.add_areas()
         self.add_counting(tr("Plan"), better)
         for parameter in (
             number("GOAL", tr("Goal: the size of the total, in place of a budget")),
@@ -94,7 +95,7 @@ class Allocate(Totalling):
         kept: Plan = study.kept(found, plan)
         return {
             **self.totals(study, run, found.effect, found.sentence, kept, "TOTALS"),
-            "OUTPUT": self.write_result(study.changes(found.effect, found), self.model_file),
+            "OUTPUT": self.write_result(study.changes(found, plan), self.model_file),
             **dict(zip(FIGURES, (found.spent, found.over_even.mean, found.over_worst.mean))),
             "DISTINCT": found.distinct,
         }

@@ -42,5 +42,7 @@ class Brief(WithScenario):
             raise InputError(tr("Name a scenario, or its file."))
         effect = study.what_if(plan, counting, study.control.part(0, 0.8).progress)
         with self.writer.file(self.files["OUTPUT"]) as staged:
-            write_brief(study.changes(effect), run.text("CREDIT") or self.source.credit, staged)
+            write_brief(
+                study.changes(effect, plan), run.text("CREDIT") or self.source.credit, staged
+            )
         return {"OUTPUT": str(self.files["OUTPUT"].file)}

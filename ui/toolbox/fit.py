@@ -38,6 +38,7 @@ class Fit(SamplingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
         self.add_options()
+        self.add_map_inputs()
         self.add_outputs()
 
     def sample(self, run: Run, control: Control) -> Result:

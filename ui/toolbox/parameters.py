@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -21,7 +22,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...mixexp import DataSummary, Option, Stop
+from ...mixexp import DataSummary, InputError, Option, Stop
 from ...mixexp.readers import FINDINGS, Answers
 from ..layers.link import layer_file, link_of, model_of, model_path
 from ..layers.read import Source
@@ -77,6 +78,15 @@ class Run:
         own = self.algorithm
         read = getattr(own, "parameterAsStrings", None) or own.parameterAsFields  # before 3.32
         return list(filter(None, read(self.parameters, name, self.context)))
+
+    def layers(self, name: str) -> list[QgsMapLayer]:
+        """QGIS passes over any that it cannot open, and the work would go on without it."""
+        found = self.algorithm.parameterAsLayerList(self.parameters, name, self.context)
+        given = self.parameters.get(name)
+        if len(found) < (len(given) if isinstance(given, (list, tuple)) else bool(given)):
+            text = tr("Not every layer of {name} could be opened. Check their names or paths.")
+            raise InputError(text.format(name=name))
+        return list(found)
 
     def log_summary(self, summary: DataSummary) -> None:
         for line in summary.lines:
@@ -208,8 +218,10 @@ def prefilled(algorithm: str, layer: QgsVectorLayer | None) -> Values:
     """Those with which the toolbar opens an algorithm for a result layer."""
     if layer is None:
         return {}
-    parameters = {"INPUT": layer.id()}
-    if algorithm == "predict" and (link := link_of(layer)):  # so that any layer can be chosen
+    parameters = {} if algorithm == "surface" else {"INPUT": layer.id()}
+    if algorithm in ("predict", "surface") and (
+        link := link_of(layer)
+    ):  # so that any layer can be chosen
         parameters["MODEL"] = str(model_path(link, layer_file(layer)))
     if algorithm == "validate":  # a report takes only a validation that has the fit's own settings
         values, field_for = flat(model_of(layer).options), Source(layer).field_for

@@ -17,7 +17,9 @@ from .report import Report
 from .resume import Resume
 from .scenario import RunScenario
 from .share import Share
+from .sites import FindSites
 from .summarise import Summarise
+from .surface import MapSurface
 from .validate import Validate
 
 ALGORITHMS = (
@@ -34,6 +36,8 @@ ALGORITHMS = (
     Summarise,
     MapContributions,
     Brief,
+    FindSites,
+    MapSurface,
 )
 # By name, because QGIS 4.2 has the second in place of the first.
 RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")

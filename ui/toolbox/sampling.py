@@ -53,6 +53,10 @@ class SamplingAlgorithm(WritingAlgorithm):
 
 def _log(result: Result, run: Run) -> None:
     run.feedback.pushInfo(result.summary)
+    if result.spillover:
+        text = tr("To include it, fit again with NEIGHBOURS={names}.")
+        names = ";".join(result.model.spillover)
+        run.feedback.pushInfo(f"{result.spillover} {text.format(names=names)}")
     verdict = result.model.diagnostics.verdict
     if result.model.diagnostics.sound:
         run.feedback.pushInfo(verdict)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 from qgis.core import (
@@ -14,18 +14,20 @@ from qgis.core import (
     QgsProcessingParameterExpression,
     QgsProcessingParameterMatrix,
     QgsProcessingParameterString,
+    QgsVectorLayer,
 )
 
-from ...mixexp import InputError, ScenarioEffect
+from ...mixexp import InputError, Model, ScenarioEffect
 from ..options import Values
 from ..scenarios.plan import Book, Counting, Plan
 from ..scenarios.store import book_text
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
+from .mapped import HEADERS, INCOMPLETE, TypedChanges
 from .parameters import Run, field, number
+from .stored import stored_book
 
-HEADERS = [tr("Input"), tr("Operation"), tr("Value")]
 SCENARIO_FILTER = "JSON (*.json)"
 BETTER = {tr("Not said"): None, tr("Lower"): True, tr("Higher"): False}
 TOTALS = {
@@ -47,7 +49,6 @@ class Totalling(ApplyingAlgorithm):
 
     def add_counting(self, name: str, better: QgsProcessingParameterDefinition) -> None:
         for parameter in (
-            QgsProcessingParameterExpression("WHERE", tr("Areas to change"), None, "INPUT", True),
             field(
                 "WEIGHTS", tr("Population (by default the fit's, or its exposure)"), optional=True
             ),
@@ -58,6 +59,10 @@ class Totalling(ApplyingAlgorithm):
         ):
             self.addParameter(parameter)
         self.add_class()
+
+    def add_areas(self) -> None:
+        label = tr("Areas to change")
+        self.addParameter(QgsProcessingParameterExpression("WHERE", label, None, "INPUT", True))
         label = tr("Rebalance inputs that add up to 100 or to 1")
         self.add_advanced(QgsProcessingParameterBoolean("REBALANCE", label, True))
         label = tr("Other inputs that give way to each other")
@@ -118,7 +123,8 @@ class RunScenario(Totalling):
         "areas differ.\n"
         "Each change is an input, an operation and a value, such as: pct_unemployed, add, -2. The "
         "operations are add, multiply, set, at_most, at_least, copy and add_values (of another "
-        "field), add_people (shared among the areas by population) and expression.\n"
+        "field), add_people (shared among the areas by population) and expression. For an input "
+        "made from features, add_features and remove_features take a layer's name or file.\n"
         "A total is the sum of population × change / per. For a total in people, choose a "
         "population. Per is 100 for a percentage, N for a rate per N and 1 for a plain amount; "
         "leave it unset if the fit was told. With no population the result is the average change. "
@@ -132,31 +138,47 @@ class RunScenario(Totalling):
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_layer_and_model()
-        self.addParameter(QgsProcessingParameterMatrix("CHANGES", tr("Changes"), 1, False, HEADERS))
+        changes = QgsProcessingParameterMatrix(
+            "CHANGES", tr("Changes"), 1, False, HEADERS, None, True
+        )
+        self.addParameter(changes)
+        label = tr("Or a stored scenario: its name in the panel, or its file")
+        self.addParameter(QgsProcessingParameterString("STORED", label, optional=True))
+        self.add_areas()
         better = QgsProcessingParameterEnum("BETTER", tr("Better is"), list(BETTER), False, 0)
         self.add_counting(tr("Scenario"), better)
         self.add_layer_output("OUTPUT", tr("Totals"))
         self.add_layer_output("AREAS", tr("Areas"))
         self.add_totals()
 
+    def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
+        super().prepare_run(layer, run)
+        self._typed = TypedChanges(run)
+        self.also_reads(self._typed.layers, run)
+        self._book = stored_book(run.text("STORED"), [self.source.layer_id], run)
+        self.source.answers = self.source.answers.over(self._book.answers)
+        if bool(self._typed.rows or self._typed.layers) == bool(self._book.plans):
+            both = tr("Give either changes or a stored scenario.")
+            raise InputError(both if self._book.plans else INCOMPLETE)
+        if self._book.plans and run.text("WHERE"):
+            raise InputError(tr("A stored scenario has its own areas. Leave WHERE empty."))
+
+    def for_class(self, model: Model, label: str, run: Run) -> Model:
+        return super().for_class(model, label or self._book.counting.label or "", run)
+
+    def counting(self, study: Study, run: Run) -> Counting:
+        given, stored = super().counting(study, run), self._book.counting
+        if self._book.plans and not run.text("WEIGHTS"):
+            given = replace(given, weights=stored.weights)
+        return Counting(*(b if a is None else a for a, b in zip(astuple(given), astuple(stored))))
+
     def apply(self, study: Study, run: Run) -> Values:
-        plan, progress = self._plan(run), study.control.part(0, 0.95).progress
-        effect = study.what_if(plan, self.counting(study, run), progress)
+        drawn = list(self._typed.drawings(study.model, study.control))
+        plan = next(iter(self._book.plans), self.plan(run, changes=self._typed.rows, drawn=drawn))
+        effect = study.what_if(
+            plan, self.counting(study, run), study.control.part(0, 0.95).progress
+        )
         return {
             **self.totals(study, run, effect, effect.sentence, study.lasting(plan), "OUTPUT"),
-            "AREAS": self.write_result(study.changes(effect), self.model_file),
+            "AREAS": self.write_result(study.changes(effect, plan), self.model_file),
         }
-
-    def _plan(self, run: Run) -> Plan:
-        matrix = self.parameterAsMatrix(run.parameters, "CHANGES", run.context)
-        cells = [str(cell).strip() for cell in matrix]
-        if not cells or len(cells) % len(HEADERS):
-            raise InputError(
-                tr(
-                    "Give each change an input, an operation and a value, such as: poverty, add, "
-                    "-2."
-                )
-            )
-        return self.plan(
-            run, changes=list(zip(cells[::3], map(str.lower, cells[1::3]), cells[2::3]))
-        )

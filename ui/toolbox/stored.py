@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from qgis.core import QgsProcessingParameterString, QgsVectorLayer
@@ -16,6 +17,21 @@ from .applying import ApplyingAlgorithm
 from .parameters import Run
 
 
+def stored_book(text: str, layer_ids: Iterable[str], run: Run) -> Book:
+    """With the one scenario that `text` names, or none if it is blank."""
+    project, names = run.context.project(), []
+    for layer_id in layer_ids if text and project else ():
+        book = read_book(project, layer_id) or Book()
+        for plan in book.plans:
+            if plan.name == text:
+                return Book(book.counting, [plan], 0, book.answers)
+            names.append(plan.name)
+    if not text or Path(text).is_file():
+        return book_in(Path(text)) if text else Book()
+    message = tr("“{text}” is no file, and no scenario of this layer. Those are: {names}.")
+    raise mixexp.InputError(message.format(text=text, names=listed(names, 12) or tr("none")))
+
+
 class WithScenario(ApplyingAlgorithm):
     def add_scenario(self, *, optional: bool) -> None:
         label = tr("Scenario: its name in the panel, or its file")
@@ -23,20 +39,7 @@ class WithScenario(ApplyingAlgorithm):
 
     def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
         super().prepare_run(layer, run)
-        self._book, text, project = Book(), run.text("SCENARIO"), run.context.project()
-        if not text:
-            return
-        book = (read_book(project, self.source.layer_id) if project else None) or Book()
-        names = [plan.name for plan in book.plans]
-        if text in names:
-            self._book = Book(book.counting, [book.plans[names.index(text)]], 0, book.answers)
-        elif Path(text).is_file():
-            self._book = book_in(Path(text))
-        else:
-            message = tr("“{text}” is no file, and no scenario of this layer. Those are: {names}.")
-            raise mixexp.InputError(
-                message.format(text=text, names=listed(names, 12) or tr("none"))
-            )
+        self._book = stored_book(run.text("SCENARIO"), [self.source.layer_id], run)
         self.source.answers = self.source.answers.over(self._book.answers)
 
     def for_class(self, model: mixexp.Model, label: str, run: Run) -> mixexp.Model:

@@ -14,7 +14,6 @@ from qgis.core import (
 from ..jobs.summarising import summarise
 from ..layers.read import Source
 from ..options import Values
-from ..outputs.reads import reads_of
 from ..scenarios.study import Study
 from ..translation import tr
 from .parameters import Run, field
@@ -56,8 +55,7 @@ class Summarise(WithScenario):
         super().prepare_run(layer, run)
         outlines = self.parameterAsVectorLayer(run.parameters, "BOUNDARIES", run.context)
         self._boundaries = None if outlines is None else Source(outlines)
-        if outlines is not None:
-            self._reads += reads_of(outlines, run.context, "")
+        self.also_reads([] if outlines is None else [outlines], run)
 
     def apply(self, study: Study, run: Run) -> Values:
         plan, counting = self.scenario(study)

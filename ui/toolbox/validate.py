@@ -42,6 +42,7 @@ class Validate(WritingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         self.add_input_layer()
         self.add_options(but="chains")
+        self.add_map_inputs()
         label = tr("Sweeps of a fold (0 for automatic)")
         self.parameterDefinition("MAX_SWEEPS").setDescription(label)
         label = tr("Compare blended, switching and variational experts")

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -16,6 +17,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterRasterDestination,
     QgsProcessingUtils,
     QgsProject,
     QgsProperty,
@@ -43,6 +45,7 @@ from ..outputs.reads import Read, model_read_by, reads_of
 from ..outputs.styles import refresh, store_styles
 from ..outputs.writer import writing
 from ..translation import tr
+from . import mapped
 from .algorithm import Algorithm
 from .parameters import Run
 
@@ -72,8 +75,19 @@ class WritingAlgorithm(Algorithm):
             self._reads.append(Read(tr("the project"), (Path(project.fileName()).resolve(),)))
         if layer is not None and not self.MODEL_OUTPUT:
             self._reads += model_read_by(layer)
+        if self.parameterDefinition("DISTANCE_TO"):
+            taken = self.source.fields.names()
+            self.source.makers, layers = mapped.makers(run, taken)
+            self.also_reads(layers, run)
         self._home = results_home(project)
         self._written: dict[str, tuple[str, Result | None, Path]] = {}
+
+    def add_map_inputs(self) -> None:
+        for parameter in mapped.definitions():
+            self.add_advanced(parameter)
+
+    def also_reads(self, layers: Iterable[QgsMapLayer], run: Run) -> None:
+        self._reads += [read for layer in layers for read in reads_of(layer, run.context, "")]
 
     def resolve_outputs(self, run: Run) -> None:
         """Work out where each output goes, and refuse what would fail or do harm."""
@@ -86,7 +100,9 @@ class WritingAlgorithm(Algorithm):
             if isinstance(definition, QgsProcessingParameterFeatureSink):
                 self._resolve_table(name)
             else:
-                text = self.parameterAsFileOutput(self._unloaded(name), name, run.context)
+                raster = isinstance(definition, QgsProcessingParameterRasterDestination)
+                read = self.parameterAsOutputLayer if raster else self.parameterAsFileOutput
+                text = read(self._unloaded(name), name, run.context)
                 self.files[name] = PlainFile(tr("The file"), Path(text).resolve())
         shared = [table.file for table in self._tables.values() if isinstance(table, FileTable)]
         for name, table in self._tables.items():

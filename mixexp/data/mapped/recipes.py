@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -173,7 +174,9 @@ class Sampled(Recipe):
     """A raster's value. The engine reads no rasters: the data has this as a field."""
 
     raster: str
-    band: int = 1
+    band: int
+    crs: str  # these two are as its layer had them, which may differ from the file
+    nodata: Sequence[Sequence[float]]  # ranges
 
     kind = "raster"
 
