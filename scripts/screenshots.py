@@ -51,10 +51,10 @@ TOURS = {
     "shared": str(DATA),
     "tours": ["drawing", "waste_sites", "surface"],
     "leukaemia": {
-        "TARGET": "Cases",
+        "TARGET": "cases",
         "FAMILY": 2,
-        "EXPOSURE": "POP8",
-        "INPUTS": ["PCTAGE65P", "PCTOWNHOME"],
+        "EXPOSURE": "population",
+        "INPUTS": ["pct_65_plus", "pct_own_home"],
     },
 }
 

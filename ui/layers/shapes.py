@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,8 @@ def place(geometry: QgsGeometry) -> tuple[float, float]:
 class Polygons:
     """A `table.Polygons`."""
 
+    _last: tuple[bytes, Array] | None = None
+
     def __init__(self, shapes: Sequence[QgsGeometry]) -> None:
         self._shapes = shapes
 
@@ -122,9 +124,15 @@ class Polygons:
         return np.array(pairs, int).reshape(-1, 2).T
 
     def bordering(self) -> Array:
-        return self._bordering
+        """The last is remembered, since the panel reads the same shapes again at each edit."""
+        digest = hashlib.sha256()
+        for shape in self._shapes:
+            digest.update(bytes(shape.asWkb()) or b"none")
+        last = Polygons._last
+        if last is None or last[0] != digest.digest():
+            last = Polygons._last = digest.digest(), self._bordering()
+        return last[1]
 
-    @cached_property
     def _bordering(self) -> Array:
         index, pairs = QgsSpatialIndex(), []
         for row, shape in enumerate(self._shapes):
