@@ -43,14 +43,14 @@ def simulate(number: int, winding: bool = False, areas: int | None = None) -> Ma
     rng = np.random.default_rng(number)
     kind = "winding" if winding else list(KINDS)[number % len(KINDS)]
     heavy_tailed = number // len(KINDS) % 2 == 1
-    places = _places(rng, areas or int(rng.integers(200, 501)))
+    places = places_of(rng, areas or int(rng.integers(200, 501)))
     inputs = _inputs(rng, places)
     mean = KINDS.get(kind, _winding)(rng, places)
     population = np.round(rng.lognormal(np.log(1500), 0.5, len(places)))
 
     noise = _noise(rng, places, heavy_tailed)
     by_size = (population / 1500) ** -rng.uniform(0, 0.5)
-    residual = rng.uniform(0, 0.5) * _surface(rng, places, rng.uniform(0.08, 0.3))
+    residual = rng.uniform(0, 0.5) * surface(rng, places, rng.uniform(0.08, 0.3))
     signal = mean(inputs)
     means = 20 + signal + signal.std() * residual
     scales = signal.std() * rng.uniform(0.2, 0.6) * by_size
@@ -75,14 +75,14 @@ def _normal(rng: Generator, places: Array) -> Array:
     return rng.standard_normal(len(places))
 
 
-def _places(rng: Generator, areas: int) -> Array:
+def places_of(rng: Generator, areas: int) -> Array:
     """A third of the areas crowd into three towns; the rest are spread over the unit square."""
     towns = rng.choice(rng.uniform(0.15, 0.85, (3, 2)), areas // 3)
     urban = towns + 0.06 * rng.standard_normal(towns.shape)
     return np.vstack([urban, rng.uniform(size=(areas - len(urban), 2))])
 
 
-def _surface(rng: Generator, places: Array, reach: float) -> Array:
+def surface(rng: Generator, places: Array, reach: float) -> Array:
     """A Matérn 3/2 process of unit variance."""
     if len(places) > MOST_EXACT:  # a sum of waves from its spectrum, which is a t
         waves = rng.standard_normal((WAVES, 2)) / np.sqrt(rng.chisquare(3, (WAVES, 1)) / 3) / reach
@@ -98,8 +98,8 @@ def _inputs(rng: Generator, places: Array) -> Array:
 
     def variable() -> Array:
         spatial = rng.uniform(0.1, 0.6)
-        surface = _surface(rng, places, rng.uniform(0.1, 0.4))
-        return np.sqrt(spatial) * surface + np.sqrt(1 - spatial) * _normal(rng, places)
+        smooth = surface(rng, places, rng.uniform(0.1, 0.4))
+        return np.sqrt(spatial) * smooth + np.sqrt(1 - spatial) * _normal(rng, places)
 
     loadings = rng.uniform(0.3, 0.8, len(NAMES)) * rng.choice([-1, 1], len(NAMES))
     own = np.column_stack([variable() for _ in NAMES])
@@ -121,7 +121,7 @@ def _linear(rng: Generator, places: Array) -> Mean:
 
 
 def _smooth(rng: Generator, places: Array) -> Mean:
-    surfaces = [_surface(rng, places, rng.uniform(0.25, 0.8)) for _ in range(ACTIVE)]
+    surfaces = [surface(rng, places, rng.uniform(0.25, 0.8)) for _ in range(ACTIVE)]
     variation = rng.uniform(0.2, 0.8, ACTIVE) * np.column_stack(surfaces)
     return _with_coefficients(_slopes(rng) + variation)
 
@@ -129,7 +129,7 @@ def _smooth(rng: Generator, places: Array) -> Mean:
 def _regimes(rng: Generator, places: Array) -> Mean:
     """Two to four regions with sharp, winding borders, each with its own line."""
     count = int(rng.integers(2, 5))
-    warped = places + 0.08 * np.column_stack([_surface(rng, places, 0.3) for _ in range(2)])
+    warped = places + 0.08 * np.column_stack([surface(rng, places, 0.3) for _ in range(2)])
     region = cdist(warped, rng.choice(warped, count, replace=False)).argmin(axis=1)
     slopes = _slopes(rng) + rng.normal(0, 0.7, (count, ACTIVE))
     return _with_coefficients(slopes[region], rng.normal(0, 1, count)[region])

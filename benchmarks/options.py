@@ -20,6 +20,7 @@ STUDIES = (
     "scenarios",
     "plans",
     "sites",
+    "years",
     "convergence",
     "noise",
     "positive",

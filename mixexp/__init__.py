@@ -4,8 +4,9 @@ from .analysis.derivatives import Ratios
 from .analysis.prediction import CLEAR, FAR
 from .analysis.scores import Score
 from .analysis.totals import FLAGS, Line, Total
-from .api import check, fit, load, options, validate
+from .api import check, compare, fit, load, options, validate
 from .data.mapped.recipes import Distance, Neighbours, Within
+from .data.stacking import stack
 from .data.suggestion import suggest_family
 from .data.summary import DataSummary
 from .data.table import Table
@@ -19,6 +20,7 @@ from .results.scenarios.effect import ScenarioEffect
 from .results.scenarios.scenario import OF_FEATURES, OF_FIELDS, OPERATIONS, Change, Scenario
 from .results.scenarios.sites import Sites
 from .results.surface import Surface
+from .results.trust import Backtest, Trust
 from .results.validation import Validation
 from .runtime.control import Control, Progress
 from .runtime.pool import stop_workers
@@ -26,3 +28,4 @@ from .spec.families import FAMILIES
 from .spec.option import Option
 from .spec.priors import Priors
 from .spec.settings import Settings
+from .validation.loo import Loo

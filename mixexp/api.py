@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
@@ -19,17 +19,20 @@ from .data.table import Table
 from .data.training import Training, describe_left_out, prepare
 from .engines import ENGINES, automatic, engine_of, in_force
 from .engines.base import Unsupported
-from .errors import InputWarning
+from .errors import InputError, InputWarning
 from .fitted import Model, sample_and_check
 from .model.likelihoods.student import StudentT
 from .model.specification import ModelSpec
+from .protocol import Array
 from .results.outlook import outlook_of
 from .results.validation import Validation
 from .runtime.control import Control, Stopper, Watcher, watching
 from .spec.option import Option, tr
 from .spec.settings import OPTIONS, Settings
 from .storage.model_file import read_model
-from .validation.run import FOLD_SWEEPS, cross_validate
+from .validation.loo import Loo, side_by_side
+from .validation.refits import FOLD_SWEEPS
+from .validation.run import cross_validate
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -92,7 +95,7 @@ def fit(
     _tell(data, training)
     settings = in_force(asked)
     with watching(progress, cancelled, executor) as control:
-        model = Model(training, settings, *sample_and_check(training, settings, control))
+        model = Model(*sample_and_check(training, settings, control))
     if not isinstance(data, Table) and not settings.preview and not model.diagnostics.sound:
         verdict, outlook = model.diagnostics.verdict, model.diagnostics.outlook
         if outlook and outlook.rows:
@@ -135,6 +138,22 @@ def validate(
     _tell(data, training)
     with watching(progress, cancelled, executor) as control:
         return cross_validate(training, settings, folds, compare, control)
+
+
+def compare(
+    models: Mapping[str, Model | Loo], *, progress: Watcher = None, cancelled: Stopper = None
+) -> dict[str, Array]:
+    """Columns with a row for each fit: its out-of-sample score, beside the best of its like."""
+    if not isinstance(models, Mapping) or not models:
+        raise InputError("Give a dict of models, by the names that you want for them.")
+    scored = {}
+    with watching(progress, cancelled) as control:
+        for number, (name, each) in enumerate(models.items()):
+            part = control.part(number / len(models), (number + 1) / len(models))
+            if isinstance(each, Model):
+                each = each.loo(progress=part.progress, cancelled=cancelled)
+            scored[str(name)] = each
+    return side_by_side(scored)
 
 
 def load(path: str | os.PathLike[str], basis: Any = None) -> Model:

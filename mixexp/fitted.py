@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from .analysis.links import link_of
 from .analysis.misfit import find_misfits
+from .analysis.over_time import further_doubt
 from .analysis.posterior import Posterior
 from .analysis.state import State, Synopsis
 from .data.fields import CategoryField, ClassField
@@ -33,11 +34,15 @@ from .results.scenarios.scenario import Scenario
 from .results.scenarios.sites import Sites, best_sites
 from .results.scenarios.what_if import applied, what_if
 from .results.surface import Surface
+from .results.trust import Backtest, Trust
 from .results.validation import Validation
 from .runtime.control import Control, Stopper, Watcher, watching
 from .runtime.pool import using_workers
 from .spec.settings import Settings
 from .storage.model_file import write_model
+from .validation.backtest import backtest
+from .validation.loo import Loo, loo
+from .validation.trust import examine
 from .wording.misfit import sentences
 
 if TYPE_CHECKING:
@@ -58,8 +63,8 @@ def _fact(read: Callable[[State], Fact], doc: str = "") -> Fact:
 @using_workers()
 def sample_and_check(
     training: Training, settings: Settings, control: Control, previous: Run | None = None
-) -> tuple[Run, dict[str, str], Outlook | None]:
-    """With the verdict's misfits and outlook. A preview is too rough to judge."""
+) -> tuple[Training, Settings, Run, dict[str, str], Outlook | None]:
+    """All that a Model is made from. A preview is too rough to judge."""
     sampling = replace(control.part(0, 0.98), executor=control.executor)
     sampling = with_provisional(sampling, training)
     run, encoding = sample_training(training, settings, sampling, previous), training.encoding
@@ -67,8 +72,11 @@ def sample_and_check(
     found = [] if settings.preview else find_misfits(posterior, training.values, checking)
     misfits = sentences(found, encoding.schema, overdispersion=settings.overdispersion)
     outlook = outlook_of(training, settings, run, misfits, control.part(0.99, 1))
+    if encoding.schema.time:
+        doubt = further_doubt(posterior, training.values)
+        training = replace(training, encoding=replace(encoding, doubt=doubt))
     control.report("Done", 1.0, 0.0)
-    return run, misfits, outlook
+    return training, settings, run, misfits, outlook
 
 
 class Model:
@@ -90,6 +98,10 @@ class Model:
     weights = _fact(lambda s: s.schema.weights.name if s.schema.weights else None)
     exposure = _fact(lambda s: s.schema.exposure.name if s.schema.exposure else None)
     fields = _fact(lambda s: s.schema.columns_read, "All that it reads, but for coordinates.")
+    area = _fact(lambda s: s.schema.groupings[-2].name if s.schema.time else None)
+    time = _fact(lambda s: s.schema.time.name if s.schema.time else None)
+    times = _fact(lambda s: list(s.schema.time.levels if s.schema.time else ()), "In order.")
+    steady = _fact(lambda s: list(s.schema.steady), "Effects that change over time cannot show.")
     family = _fact(lambda s: s.schema.family)
     option = _fact(lambda s: method_of(s.settings).name, "blend, switch, variational or large.")
     seed = _fact(lambda s: s.settings.seed)
@@ -270,6 +282,14 @@ class Model:
         """A summary of the row at position `row`. Others are read only as its neighbours."""
         return areas.explain(Query(self._state, data, as_is, fix), row)
 
+    def path(self, data: Any, row: int = 0, *, as_is: AsIs = (), fix: Fix = ()) -> areas.Path:
+        """The area of one row, at each time that `data` has it."""
+        return areas.path(Query(self._state, data, as_is, fix), row)
+
+    def moments(self, data: Any) -> Array:
+        """Each row's time, as a year with its fraction or else as the field's number."""
+        return Query(self._state, data).read().values.moments.ravel()
+
     def explain_group(
         self, data: Any, *, where: Any = None, weights: str | None = None, **how: Unpack[Watched]
     ) -> areas.Area:
@@ -397,6 +417,28 @@ class Model:
         """For a program that reads a grid of so many cells in tiles."""
         return Surface(self._state, cells, threshold, scenario)
 
+    def trust(
+        self,
+        effect: Any,
+        *,
+        other_models: bool = True,
+        progress: Watcher = None,
+        cancelled: Stopper = None,
+    ) -> Trust:
+        """How far a total from `what_if` can be believed. `other_models` are short fits."""
+        with watching(progress, cancelled) as control:
+            return examine(self._state, effect, other_models, control)
+
+    def backtest(self, *, progress: Watcher = None, cancelled: Stopper = None) -> Backtest:
+        """The changes that a fit to the earlier times predicts, against those that happened."""
+        with watching(progress, cancelled) as control:
+            return backtest(self._state, control)
+
+    def loo(self, *, progress: Watcher = None, cancelled: Stopper = None) -> Loo:
+        """How well it predicts each fitted row without that row."""
+        with watching(progress, cancelled) as control:
+            return loo(self._state, control)
+
     def report(
         self,
         path: str | os.PathLike[str],
@@ -405,6 +447,7 @@ class Model:
         title: str | None = None,
         scenarios: Iterable[ScenarioEffect | ClassEffects | Allocation] = (),
         validation: Validation | None = None,
+        trust: Iterable[Trust | Backtest] = (),
         names: str | None = None,
         credit: str = "",
         shapes: Any = None,
@@ -413,7 +456,9 @@ class Model:
         """Write one self-contained HTML file. `scenarios` are from `what_if` or `allocate`."""
         from .report.page import Report  # matplotlib is slow to import
 
-        report = Report(Query(self._state, data, **how), scenarios, validation, names, shapes)
+        report = Report(
+            Query(self._state, data, **how), scenarios, validation, trust, names, shapes
+        )
         report.write(Path(path), title, credit)
 
     def resume(
@@ -429,7 +474,7 @@ class Model:
         settings = replace(state.settings, max_sweeps=max_sweeps, preview=False)
         with watching(progress, cancelled, executor) as control:
             checked = sample_and_check(training, settings, control, state.run)
-        return Model(training, settings, *checked, state.schema.chosen)
+        return Model(*checked, state.schema.chosen)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, with its training rows. If that fails, an earlier file stays whole."""

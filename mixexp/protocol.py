@@ -59,6 +59,30 @@ class Rows(ByRow):
     # are told apart by negative numbers.
     groups: Array = ABSENT
     errors: Array = ABSENT  # (row, 1): the target's published standard error, or NaN
+    # Where the same areas are there at several times, the last two groupings are the area and the
+    # time. These are (row, column): the area's inputs over all times, and what those would be at
+    # this time had it changed as all areas did. The latter is NaN for an input that never changes.
+    usual: Array = ABSENT
+    origins: Array = ABSENT
+
+    @property
+    def in_time(self) -> bool:
+        return bool(self.usual.shape[1])
+
+    @property
+    def levels(self) -> Array:
+        """What tells one kind of area from another."""
+        return self.usual if self.in_time else self.inputs
+
+    @property
+    def sites(self) -> Array:
+        """The places, with any times set so far apart that a neighbour is of the same one."""
+        return np.hstack([self.places, 1000 * self.groups[:, -1:]]) if self.in_time else self.places
+
+    @property
+    def changes(self) -> Array:
+        """What slopes multiply."""
+        return np.nan_to_num(self.inputs - self.origins) if self.in_time else self.inputs
 
     @property
     def censored(self) -> Array:

@@ -36,7 +36,10 @@ def contributions(
     parts = np.where(values.predictable, 0.0, np.full((len(names) + 2, len(values)), np.nan))
     for positions, rows in posterior.blocks(values, len(path), control, "Splitting predictions"):
         copies = rows[np.tile(np.arange(len(rows)), len(path))]
-        copies = replace(copies, inputs=copies.inputs * np.repeat(path, len(rows), axis=0))
+        own = np.repeat(path, len(rows), axis=0)
+        copies = replace(copies, inputs=copies.inputs * own)
+        if copies.in_time:
+            copies = replace(copies, usual=copies.usual * own, origins=copies.origins * own)
         means = posterior.mean(copies).mean(axis=(0, 1)).reshape(len(path), len(rows))
         steps = np.diff(means, axis=0, append=means[:1])
         for rank, name in enumerate(order):

@@ -74,7 +74,7 @@ def average(
             for sums, each in zip((draws, logs), both):
                 sums[index] += shares[at] @ each
     low, high = np.quantile(means, INTERVAL)
-    kept = np.array([effect.column is not None for effect in effects], bool)
+    kept = np.isfinite(draws[:, :1]).all(axis=1)
     found = Average(
         effects=encoding.titles,
         is_contrast=np.array([effect.level is not None for effect in effects], bool),
@@ -109,7 +109,7 @@ def summarise(posterior: Posterior, values: Values, control: Control) -> dict[st
     steps = round_steps(posterior.encoding.effect_steps)
     for positions, rows in posterior.blocks(values, len(effects), control, "Finding derivatives"):
         for index, (draws, *ratios) in enumerate(_with_log_ratios(posterior, rows)):
-            if effects[index].column is None:
+            if np.isnan(draws).all():
                 continue
             result[:3, positions, index] = np.quantile(draws, LEVELS, axis=-1)
             result[3, positions, index] = chance_positive(draws, axis=-1)

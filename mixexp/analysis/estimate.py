@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -55,8 +55,10 @@ class Anywhere:
 
     def mean(self, rows: Rows) -> Array:
         """(chain, draw, row)."""
-        inputs = rows.inputs if rows.inputs.size else rows.inputs[:1]
-        total = sum(self._linear(inputs, np.tile(at, (len(inputs), 1))) for at in self._few)
+        own = rows if rows.inputs.size else rows[:1]
+        total = sum(
+            self._linear(replace(own, places=np.tile(at, (len(own), 1)))) for at in self._few
+        )
         mean = self._link.mean(total / len(self._few) + self._rest[..., None])
         return np.broadcast_to(self._experts.limited(mean), (*self._rest.shape, len(rows)))
 
@@ -64,11 +66,12 @@ class Anywhere:
         """Over these places, at the average inputs: (chain, draw)."""
         inputs = np.zeros((len(places), len(self._experts.encoding.columns)))
         blocks = row_blocks(len(places), int(np.prod(self._experts.draws.shape)))
-        parts = (self._linear(inputs[block], places[block]).sum(axis=-1) for block in blocks)
+        rows = Rows(inputs, places, np.ones(len(places)))
+        parts = (self._linear(rows[block]).sum(axis=-1) for block in blocks)
         return np.asarray(sum(parts) / len(places))
 
-    def _linear(self, inputs: Array, places: Array) -> Array:
-        means = self._experts.draws.mean(Rows(inputs, places, np.ones(len(inputs))))
+    def _linear(self, rows: Rows) -> Array:
+        means = self._experts.draws.mean(rows)
         return self._link.linear(self._experts.encoding.target.restore(means))
 
 

@@ -101,7 +101,7 @@ class Posterior:
             return self.mean(encoding.at_level(rows, field, level))
 
         for effect in encoding.effects:
-            if effect.column is None:
+            if effect.column is None or effect.label in encoding.schema.steady:
                 yield np.full((*gradient.shape[:3], *self.class_axis), np.nan)
             elif effect.level is None:
                 yield self._slope(rows, gradient, effect.field)

@@ -28,21 +28,21 @@ def spilling_inputs(posterior: Posterior, fitted: Values) -> tuple[str, ...]:
     columns = {
         e.field: e.column
         for e in encoding.effects
-        if e.column is not None and e.level is None and e.field not in spoken_for
+        if e.column is not None and e.level is None and e.field not in (*spoken_for, *schema.steady)
     }
     if not (schema.spatial and columns) or len(fitted) < FEWEST_ROWS:
         return ()
     rows, exact = encoding.rows(fitted), np.flatnonzero(~fitted.censored)
     tried = exact[spaced(len(exact), MOST_ROWS)]
-    sites, members = np.unique(rows.places, axis=0, return_inverse=True)
+    sites, members = np.unique(rows.sites, axis=0, return_inverse=True)
     if min(len(sites), len(tried)) < FEWEST_ROWS:
         return ()
-    sums = [np.bincount(members.ravel(), column) for column in rows.inputs.clip(-4, 4).T]
+    sums = [np.bincount(members.ravel(), column) for column in rows.changes.clip(-4, 4).T]
     inputs = np.column_stack(sums) / np.bincount(members.ravel())[:, None]
-    nearest = KDTree(sites).query(rows.places[tried], AROUND + 1)[1][:, 1:]
+    nearest = KDTree(sites).query(rows.sites[tried], AROUND + 1)[1][:, 1:]
     near, around = (inputs[nearest[:, :n]].mean(axis=1) for n in (NEAR, AROUND))
     # What is smooth on the map may be anything's doing, so only the nearest ones' part counts.
-    controls = np.column_stack([np.ones(len(tried)), rows.inputs[tried], around])
+    controls = np.column_stack([np.ones(len(tried)), rows.changes[tried], around])
     parts = _without(near[:, list(columns.values())], controls)
     left = _without(_residuals(posterior, fitted[tried]), controls)
     count = int(np.clip(len(tried) // 8, 20, 200))

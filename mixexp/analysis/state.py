@@ -27,6 +27,7 @@ from ..model.terms.field import Field
 from ..protocol import Array, Draws, Rows
 from ..spec.settings import Settings
 from .estimate import Anywhere
+from .over_time import Across, Widened
 from .posterior import Posterior
 from .prediction import r_squared
 from .spillover import spilling_inputs
@@ -79,7 +80,10 @@ class State:
             schema, draws = schema.of_class(chosen), draws.of_class(chosen)
         schema = replace(schema, base=_base(schema, draws, len(origin.encoding.columns)))
         encoding = replace(origin.encoding, schema=schema)
-        self.schema, self.posterior = encoding.schema, Posterior(draws, encoding)
+        self.schema, self.posterior = encoding.schema, _posterior(draws, encoding)
+        self.between: Posterior | None = None  # what the differences between areas would suggest
+        if schema.time:
+            self.between = _across(draws, encoding)
         target = self.schema.target
         # Set only where the means have an axis of classes.
         self.class_field = target if isinstance(target, ClassField) and chosen is None else None
@@ -156,7 +160,13 @@ class State:
         if step < 2 or not hasattr(self.run, "thinned"):
             return self.posterior
         draws, chosen = self.run.thinned(step), self.schema.chosen
-        return replace(self.posterior, draws=draws if chosen is None else draws.of_class(chosen))
+        return _posterior(
+            draws if chosen is None else draws.of_class(chosen), self.posterior.encoding
+        )
+
+    def across(self) -> Posterior:
+        """`between`, with few enough draws for a whole layer's derivatives."""
+        return _across(self.thinned(2 * ROUGH_DRAWS).draws, self.posterior.encoding)
 
     @cached_property
     def spillover(self) -> tuple[str, ...]:
@@ -199,6 +209,8 @@ class State:
         schema = replace(training.encoding.schema, recipes=shareable(self.schema))
         run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
         kept = groups.without_rows(schema.groupings, training.values.groups)
+        if schema.time:  # an area's name would be a row's, however many times it is there
+            kept = (*kept[:-2], kept[-2].first(0), kept[-1])
         synopsis = Synopsis(
             encoding=replace(training.encoding, schema=replace(schema, groupings=kept)),
             warnings=training.warnings,
@@ -217,6 +229,16 @@ class State:
         return State(
             synopsis, self.settings, run, self.misfits, self.outlook and self.outlook.without_rows()
         )
+
+
+def _posterior(draws: Any, encoding: Encoding) -> Posterior:
+    widened: Any = Widened(draws, encoding) if encoding.doubt else draws
+    return Posterior(widened, encoding)
+
+
+def _across(draws: Draws, encoding: Encoding) -> Posterior:
+    across: Any = Across(draws, encoding)
+    return Posterior(across, replace(encoding, schema=replace(encoding.schema, steady=())))
 
 
 def _base(schema: Schema, draws: Draws, columns: int) -> int:

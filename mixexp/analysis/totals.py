@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -147,6 +147,22 @@ class Totals:
             lines.append(Line(name, shown, int(lost[code]), int(flagged[code])))
         return lines
 
+    def blanked(self) -> Totals:
+        """With no figure for any change."""
+
+        def blank(total: Total) -> Total:
+            return Total.of(self.total_draws * np.nan, total.rows) if total.rows else total
+
+        areas = {key: np.where(self.altered, np.nan, each) for key, each in self.areas.items()}
+        return replace(
+            self,
+            total_draws=self.total_draws * np.nan,
+            inside=blank(self.inside),
+            outside=blank(self.outside),
+            groups={name: blank(total) for name, total in self.groups.items()},
+            areas={**areas, "before": self.areas["before"]},
+        )
+
     def split(self) -> list[Line]:
         """For the chosen areas and for the others, if the change reaches any of those."""
         lines, lost = [], np.isin(np.arange(len(self.chosen)), [e.row for e in self.left_out])
@@ -246,3 +262,15 @@ def work_out(
         codes,
     )
     return totals, means[:, counts[moving]]
+
+
+def changes_of(
+    posterior: Posterior, before: Values, after: Values, factors: Array, control: Control
+) -> tuple[Array, Array]:
+    """Of predictable rows: each one's expected change, and the total's draws (chain, draw)."""
+    means, total = np.zeros(len(before)), np.zeros(posterior.draws.shape)
+    for at, rows in posterior.blocks(before, 2, control, "Working out the scenario"):
+        changes = posterior.mean(posterior.encoding.rows(after[at])) - posterior.mean(rows)
+        means[at] = changes.mean(axis=(0, 1))
+        total += changes @ factors[at]
+    return means, total

@@ -28,7 +28,8 @@ def remarks(notes: Iterable[str]) -> tuple[str, ...]:
 def _without_cells(reason: str, schema: Schema) -> str:
     """Made only of our own phrases, so nothing that a cell holds can get through."""
     phrases = {phrase: phrase for phrase in PHRASES}
-    for field in filter(None, [schema.target, *schema.inputs, schema.size, *schema.coords]):
+    fields = schema.target, *schema.inputs, schema.size, *schema.coords, *schema.groupings
+    for field in filter(None, fields):
         empty, unusable = (f"“{field.name}” has no {what}" for what in ("value", "usable value"))
         phrases.update({empty: empty, unusable: unusable, f"“{field.name}” is ": unusable})
     found = sorted(filter(reason.__contains__, phrases), key=reason.index)

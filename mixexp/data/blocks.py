@@ -35,6 +35,8 @@ def find(
     if settings.groups is not None:
         named, given = _named(settings.groups, schema, table, used, findings)
         groupings.append(named)
+    if schema.time:  # each area's own effect takes up whatever lasts in its district
+        return tuple(groupings)
     made = {each.name for each in schema.made}  # a count comes in patches that are no districts
     numbers = {name: c for name, c in schema.numbers(values).items() if name not in made}
     layout = Layout(values.coordinates, np.column_stack([values.target, values.inputs]))

@@ -69,6 +69,9 @@ class Encoding:
     typical_weight: float
     projection: Projection | None
     smoothing: Smoothing | None = None  # of the target's published errors
+    shared: tuple[tuple[float, ...], ...] = ()  # (time, column): how all areas' inputs stood
+    # (column, column): a root of the slopes' further covariance, where errors last or cluster.
+    doubt: tuple[tuple[float, ...], ...] = ()
 
     @classmethod
     def of(cls, schema: Schema, training: Values) -> Encoding:
@@ -123,9 +126,16 @@ class Encoding:
             values.groups,
             errors / self.target.spread,
         )
+        if values.usual.shape[1]:
+            steady = [e.label in self.schema.steady for e in self.effects if e.column is not None]
+            origins = np.where(steady, np.nan, values.usual + self.shared_at(rows))
+            rows = replace(rows, usual=values.usual, origins=origins)
         if self.smoothing is None:
             return rows
         return self.smoothing.applied(rows, self.target.standardise(values.target))
+
+    def shared_at(self, rows: Rows) -> Array:
+        return np.array(self.shared)[rows.groups[:, -1].astype(int)]
 
     def at_level(self, rows: Rows, field: str, level: str | None) -> Rows:
         """The same rows with one category set to `level` throughout."""

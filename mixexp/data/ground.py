@@ -95,7 +95,7 @@ def check_features(schema: Schema, values: Values, ground: Ground, findings: Fin
                 keeping("They are really there", "far_features"),
             )
         met = len(np.unique(points[gaps <= SAME_PLACE], axis=0))
-        if max(drawn / 2, len(points) / 10, FEW) <= met <= 2 * drawn:
+        if max(len(points) / 10, FEW) <= met <= 2 * drawn:
             revealing.append(each.name)
     return replace(schema, revealing=tuple(revealing))
 
@@ -161,7 +161,12 @@ def _neighbourhood(
     areas = screening.areas_of(schema.unmade, table, own, findings, size, own.sizes)
     copies, reasons = screening.sift(areas, every, every)
     usable = ~np.isin(np.arange(len(own)), list(reasons))
-    found = Neighbourhood.of(ground.points, usable, near)
-    if (islands := found.islands & usable & ~copies).any():
+    points = ground.points
+    if schema.time:  # a neighbour is of the same time, so the times are set far apart
+        times = np.unique(own.moments, return_inverse=True)[1].ravel()
+        points = np.column_stack([points, times * 10 * np.nanmax(abs(points), initial=1)])
+        near = near if isinstance(near, int) else near[:, times[near[0]] == times[near[1]]]
+    found = Neighbourhood.of(points, usable, near)
+    if (islands := found.islands & usable & ~copies & (found.links.nnz > 0)).any():
         findings.note(f"With no shared border, the nearest area is used: {table.rows(islands)}.")
     return found

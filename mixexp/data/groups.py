@@ -18,6 +18,7 @@ from ..protocol import LEAST_IN_SHARED, Array
 from . import cells
 from .fields import CategoryField
 from .table import Table
+from .times import Times
 
 BLANK = "(no value)"
 SAME_FIGURE = 1e-6  # relative: a file may hold it in single precision
@@ -102,10 +103,12 @@ class Found:
         return replace(self, figures=self.figures[:count], circles=self.circles[:count])
 
 
-Grouping = Union[Named, Found]
+Grouping = Union[Named, Found, Times]
 
 
 def from_stored(stored: Mapping[str, Any]) -> Grouping:
+    if "moments" in stored:
+        return Times.from_stored(stored)
     if "levels" in stored:
         return Named(str(stored["name"]), tuple(map(str, stored["levels"])))
     figures, circles = (
@@ -150,10 +153,11 @@ def by_place(
     return groups
 
 
-def describe_new(groups: Array) -> str:
+def describe_new(groups: Array, in_time: bool) -> str:
     count = int(np.sum(~(groups >= 0).all(axis=1)))
     rows = "1 row is" if count == 1 else f"{count:,} rows are"
-    return f"{rows} in no district that the model knows, which widens the intervals." * (count > 0)
+    what = "area" if in_time and (groups[:, :-2] >= 0).all() else "district"
+    return f"{rows} in no {what} that the model knows, which widens the intervals." * (count > 0)
 
 
 def distinct_rows(values: Array) -> tuple[Array, Array]:

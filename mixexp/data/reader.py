@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..protocol import Array
-from . import bounds, cells, censoring, margins, screening
+from . import bounds, cells, censoring, margins, panel, screening
 from .alignment import row_order
 from .checks import far, text
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
@@ -21,12 +21,13 @@ from .fields import CategoryField, NumberField
 from .findings import Answers, Findings
 from .frames import field_names, one_row, raw_column, read_columns, with_geometry
 from .ground import Ground, completed, note_ignored
-from .groups import BLANK, by_place, describe_new
+from .groups import BLANK, by_place, describe_new, distinct_rows
 from .mapped.recipes import Neighbours
 from .names import describe_stand_ins, stand_ins
 from .recognition import recognise_numbers, words
 from .schema import Schema, Values
 from .table import Table, listed
+from .times import texts_of
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Counting:
     """How the rows enter a total."""
 
     weights: Array  # (row,): NaN for a row that cannot be counted, and 0 for a copy
-    copies: Array  # (row,): the same area as another chosen row, which is counted in its place
+    copies: Array  # (row,): of another time, or of an area that another row is counted for
     reasons: dict[int, str]  # for each weight of NaN
 
 
@@ -57,6 +58,7 @@ class Reader:
         self.schema, self._encoding, self._extent = encoding.schema, encoding, extent
         self.findings = Findings(answers.over(self.schema.answers))
         self.given: dict[str, Any] = {}  # columns that the question made, as if the data had them
+        self.time: Any = None  # that the question is about, once that is known
 
     def read(self, data: Any, *, changed: bool = False) -> Reading:
         """`changed` data is a scenario's, whose inputs were moved on purpose."""
@@ -99,11 +101,27 @@ class Reader:
         if schema.size:
             far.require_like_sizes(schema.size.name, values.sizes, extent, findings)
         table, values, ground = completed(self.schema, table, values, findings)
+        if self._fitted is not None and not table.given and ground.weights and not changed:
+            own, fitted = (len(distinct_rows(v.coordinates)[0]) for v in (values, self._fitted))
+            if own < 0.9 * fitted:
+                findings.note(
+                    f"Neighbours are found among only the {own:,} places given, and the fit had "
+                    f"{fitted:,}. For a part of that map, give it all and choose the areas."
+                )
         strays = far.far_inputs(encoding, extent, values, findings, changed=changed)
         strays |= far.far_places(encoding, extent, values, table, findings)
         if not changed:
             strays |= far.broken_wholes(self.schema, values, table, findings)
             values = self._in_districts(values)
+        if (time := self.schema.time) and not changed:
+            values = panel.with_usual(encoding, values, self._fitted)
+            unseen = ~np.isin(values.moments[:, 0], time.moments) & values.predictable
+            strays |= unseen
+            if unseen.any():
+                findings.note(
+                    f"The fit did not see the time of {table.rows(unseen)}, which is taken as the "
+                    "nearest that it saw. What all areas shared in between is unknown."
+                )
         return Reading(table, values, strays & values.predictable, ground)
 
     def observed(self, data: Any) -> Array:
@@ -153,6 +171,27 @@ class Reader:
         merged = len(kept) < len(long) and "category_twins" not in self.findings.answers.as_is
         return [kept.get(cells.folded(n), n) for n in names] if merged else names
 
+    def now(self, reading: Reading, chosen: Array) -> Array:
+        """The rows of the one time that totals are for: by default the latest of those chosen."""
+        times, moments = self.schema.time, reading.values.moments
+        if times is None:
+            if self.time is not None:
+                raise InputError("This model is of one time, so leave time unset.")
+            return np.ones(len(chosen), bool)
+        table, moments = reading.table, moments[:, 0]
+        held = table.columns.get(times.name, [times.levels[-1]] * len(table))
+        if self.time is None:
+            rows = np.flatnonzero(chosen & np.isfinite(moments))
+            self.time = held[rows[moments[rows].argmax()]] if len(rows) else times.levels[-1]
+        [self.time] = texts_of([self.time])
+        now = moments == times.moment(self.time)
+        if chosen.any() and not (now & chosen).any():
+            there = list(filter(None, dict.fromkeys(np.array(texts_of(held))[chosen].tolist())))
+            raise InputError(
+                f"No chosen row is of the time “{self.time}”. Their times are {listed(there, 12)}."
+            )
+        return np.asarray(now)
+
     def count(self, data: Any, reading: Reading, weights: str | None, chosen: Array) -> Counting:
         """Without weights, each area counts as 1."""
         table, values = reading.table, reading.values
@@ -160,7 +199,9 @@ class Reader:
             table = with_geometry(table, data)  # the shapes show overlaps to any model
         sizes = np.ones(len(chosen)) if weights is None else self.numbers(data, weights, "weight")
         areas = screening.areas_of(self.schema, table, values, self.findings, weights, sizes)
+        chosen = chosen & (now := self.now(reading, chosen))
         copies, reasons = screening.sift(areas, values.predictable & (sizes >= 0), chosen)
+        copies, sizes = copies | ~now, np.where(now, sizes, 0)
         for name, column in self.schema.numbers(values).items():
             # One such row's change can outweigh all the others'.
             wild = chosen & (far.ranges_outside(column, self._extent.ranges[name]) > far.WILD)
@@ -186,9 +227,10 @@ class Reader:
     def _in_districts(self, values: Values) -> Values:
         groups = values.groups
         if self._fitted is not None:
+            placed = self.schema.groupings[: -1 if self.schema.time else None]
             fitted = self._fitted.groups, self._fitted.coordinates
-            groups = by_place(self.schema.groupings, groups, values.coordinates, fitted)
-        self.findings.note(describe_new(groups[values.predictable]))
+            groups = by_place(placed, groups, values.coordinates, fitted)
+        self.findings.note(describe_new(groups[values.predictable], bool(self.schema.time)))
         return replace(values, groups=groups)
 
     def _settled(self, table: Table) -> tuple[Schema, Table]:

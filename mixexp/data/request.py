@@ -30,6 +30,7 @@ def coherent(spec: Settings) -> Settings:
         if name not in inputs:
             raise InputError(f"“{name}” is declared a category but is not one of the inputs.")
     _require_sound_recipes(spec)
+    _require_sound_panel(spec)
     axes = tuple(map(str, several(spec.coords)))
     if axes and (len(axes) != 2 or axes[0] == axes[1]):
         raise InputError("Set coords to the names of two fields: x or longitude, then y.")
@@ -66,6 +67,25 @@ def unmade(spec: Settings) -> Settings:
     return replace(spec, inputs=read, recipes=())
 
 
+def _require_sound_panel(spec: Settings) -> None:
+    if spec.area is None and spec.time is None:
+        return
+    if not (spec.area and spec.time) or spec.area == spec.time:
+        raise InputError("For the same areas at several times, give two fields: area and time.")
+    others = fields_of(replace(spec, area=None, time=None, coords=several(spec.coords)))
+    for role, name in (("area", spec.area), ("time", spec.time)):
+        if name in others:
+            raise InputError(
+                f"“{name}” is the {role}, which gets an effect of its own. Give it no other role."
+            )
+    if spec.kind.labelled:
+        raise InputError(
+            "Classes cannot be followed over time. Fit one class as a yes or no, or one time alone."
+        )
+    if not spec.inputs or spec.basis or spec.experts != "linear":
+        raise InputError("A fit over time takes linear experts, and at least one input.")
+
+
 def _require_sound_recipes(spec: Settings) -> None:
     averages = {each.name for each in spec.recipes if isinstance(each, Neighbours)}
     others = fields_of(replace(spec, inputs=(), coords=several(spec.coords)))
@@ -84,7 +104,9 @@ def _require_sound_recipes(spec: Settings) -> None:
 
 
 def fields_of(spec: Settings) -> list[str]:
-    others = filter(None, [spec.weights, spec.exposure, spec.margin, spec.groups])
+    others = filter(
+        None, [spec.weights, spec.exposure, spec.margin, spec.groups, spec.area, spec.time]
+    )
     return [spec.target, *spec.inputs, *others, *spec.coords]
 
 

@@ -19,6 +19,7 @@ from .findings import NO_ANSWERS, Answers
 from .groups import Grouping
 from .mapped.recipes import Neighbours, OfFeatures, Recipe
 from .table import Column, Table, listed
+from .times import Times
 from .wholes import Whole
 
 NO_PLACE = "its place is read as missing"
@@ -38,10 +39,13 @@ class Values(ByRow):
     groups: Array = ABSENT
     errors: Array = ABSENT
     sources: Array = ABSENT  # (row, source), as in Schema
+    moments: Array = ABSENT  # (row, 1), as in Times
+    usual: Array = ABSENT  # as in Rows
 
     @property
     def predictable(self) -> Array:
-        return np.asarray(np.isfinite(np.hstack([self.inputs, self.coordinates])).all(axis=1))
+        needed = np.hstack([self.inputs, self.coordinates, self.moments])
+        return np.asarray(np.isfinite(needed).all(axis=1))
 
     @property
     def censored(self) -> Array:
@@ -79,6 +83,7 @@ class Schema:
     recipes: tuple[Recipe, ...] = ()  # of the inputs that come from the map
     sources: tuple[NumberField, ...] = ()  # no inputs themselves, but averaged over neighbours
     revealing: tuple[str, ...] = ()  # inputs whose features are the fitted rows themselves
+    steady: tuple[str, ...] = ()  # effects of which the areas' changes over time tell nothing
     chosen: int | None = None  # the class that a view of a model is about; never saved
     aliases: tuple[tuple[str, str], ...] = ()  # what results call some fields; never saved
     base: int = 1  # words and pictures give a small rate as so many per this; never saved
@@ -86,6 +91,15 @@ class Schema:
     @property
     def kind(self) -> Family:
         return FAMILIES[self.family]
+
+    @property
+    def time(self) -> Times | None:
+        """If the same areas are there at several times. The grouping before it is the area."""
+        return next((each for each in self.groupings if isinstance(each, Times)), None)
+
+    @property
+    def districts(self) -> tuple[Grouping, ...]:
+        return self.groupings[:-2] if self.time else self.groupings
 
     @property
     def names(self) -> list[str]:
@@ -126,7 +140,9 @@ class Schema:
             "weights": self.weights and self.weights.name,
             "exposure": self.exposure and self.exposure.name,
             "margin": self.margin and self.margin.name,
-            "groups": next((each.name for each in self.groupings if each.named), None),
+            "groups": next((each.name for each in self.districts if each.named), None),
+            "area": self.groupings[-2].name if self.time else None,
+            "time": self.time.name if self.time else None,
             "per": self.per,
             "censored": self.censored if self.caps else None,
             "coords": tuple(field.name for field in self.coords),
@@ -277,6 +293,13 @@ class Schema:
             )
         return names.index(name)
 
+    def require_changing(self, name: str) -> None:
+        if name in self.steady:
+            raise InputError(
+                f"“{name}” hardly changes within areas, so its effect is unknown that way. Choose "
+                "another input, or fit one time alone to go by how areas differ."
+            )
+
     def read(self, table: Table) -> Values:
         """The exact values alone. The target and the sizes are NaN if the table lacks them."""
         inputs = np.zeros((len(table), len(self.inputs)))
@@ -294,6 +317,7 @@ class Schema:
             *self.read_outcome(table),
             groups=np.reshape(groups, (len(groups), len(table))).T,
             errors=self._errors(table),
+            moments=self.time.moments_of(table, self.missing)[:, None] if self.time else ABSENT,
         )
 
     def _errors(self, table: Table) -> Array:
@@ -335,6 +359,8 @@ class Schema:
             for field, value in zip(self.inputs, values.inputs[row])
             if np.isnan(value)
         ]
+        if self.time and np.isnan(values.moments[row, 0]):
+            faults.append(f"“{self.time.name}” has no usable value")
         placed = np.isfinite(values.coordinates[row])
         if self.has_coords(list(table.columns)):
             lost = [field for field, known in zip(self.coords, placed) if not known]

@@ -9,7 +9,7 @@ import numpy as np
 from ..protocol import Array
 from . import censoring
 from .checks import nesting, places, repeats, target, text, times
-from .checks.areas import Areas
+from .checks.areas import Areas, Panel
 from .checks.values import remove_codes, remove_wild, remove_zero_rows
 from .fields import NumberField
 from .findings import Findings
@@ -49,6 +49,7 @@ def screen(
 
     rows, size = usable(schema, values), schema.size.name if schema.size else None
     areas = areas_of(schema, table, values, findings, size, values.sizes)
+    areas = replace(areas, may_follow=bool(schema.inputs) and not schema.kind.labelled)
     # A row with a gap is still part of its total.
     copies, reasons = sift(areas, np.ones(len(rows), bool), rows)
     reasons.update(dict.fromkeys(np.flatnonzero(copies).tolist(), REPEAT))
@@ -60,7 +61,7 @@ def screen(
         is_target = column is values.target
         # A count is as large as its area.
         if not (is_target and schema.exposure) and not (merged and name == size):
-            absorbed = is_target and not schema.kind.ratios
+            absorbed = is_target and not (schema.kind.ratios or schema.time)
             known = rows & ~np.isnan(values.exact if is_target else column)
             remove_wild(name, column, known, table, findings, target=absorbed)
     if schema.spatial:
@@ -71,7 +72,8 @@ def screen(
 def usable(schema: Schema, values: Values) -> Array:
     """The rows that have all that a fit needs."""
     sized = values.sizes > 0 if schema.size else True
-    return values.predictable & np.isfinite(values.target) & sized
+    named = values.groups[:, -2] >= 0 if schema.time else True
+    return values.predictable & np.isfinite(values.target) & sized & named
 
 
 def areas_of(
@@ -84,7 +86,11 @@ def areas_of(
     where = values.coordinates
     if not where.size and table.coordinates is not None:
         where = table.coordinates
-    return Areas(table, measures, schema.target.name, size, where, findings)
+    areas = Areas(table, measures, schema.target.name, size, where, findings)
+    if not schema.time:
+        return areas
+    fields = schema.groupings[-2].name, schema.time.name
+    return replace(areas, panel=Panel(*fields, values.groups[:, -2], values.moments[:, 0]))
 
 
 def sift(areas: Areas, among: Array, chosen: Array) -> tuple[Array, dict[int, str]]:
@@ -92,6 +98,17 @@ def sift(areas: Areas, among: Array, chosen: Array) -> tuple[Array, dict[int, st
 
     Copies and totals are looked for `among` more rows, since a few may not show them.
     """
+    if areas.panel is None:
+        return _sift(areas, among, chosen)
+    copies, reasons, moments = np.zeros(len(chosen), bool), {}, areas.panel.moments
+    for moment in np.unique(moments[chosen & among]):
+        own, why = _sift(areas, among & (moments == moment), chosen)
+        copies |= own
+        reasons.update(why)
+    return copies, reasons
+
+
+def _sift(areas: Areas, among: Array, chosen: Array) -> tuple[Array, dict[int, str]]:
     chosen = chosen & among
     if chosen.sum() < 2:
         return np.zeros(len(chosen), bool), {}

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.priors import LATER
 from ..spec.settings import LARGE_ROWS, OPTIONS, Settings, later_priors
-from . import blocks, bounds, cells, censoring, margins, recognition, screening, targets
+from . import blocks, bounds, cells, censoring, margins, panel, recognition, screening, targets
 from .basis import UserBasis
 from .checks import caps, dependence, inputs, places, precision, ratios, target, text
 from .encoding import Encoding, list_effects
@@ -68,6 +68,12 @@ class Training:
     @property
     def target(self) -> Array:
         return self.encoding.target.standardise(self.values.target)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Of the mean, on the scale of `target`."""
+        low, high = self.encoding.target.standardise(np.array(self.encoding.schema.possible_means))
+        return low, high
 
     @property
     def classes(self) -> int:
@@ -127,12 +133,14 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     _require_rows(len(table), MIN_ROWS, ())
 
     labels_only = {*settings.categories, *({settings.groups} - set(settings.inputs))}
+    labels_only |= {settings.area, settings.time}
     amounts = [name for name in fields_of(read) if name not in labels_only]
     if settings.kind.labelled:
         amounts.remove(settings.target)
     table = margins.unsigned(table, settings.margin)
     table = text.without_flags(table, amounts, findings, sure=False)
     asked = _recognise(table, read, findings)
+    asked = replace(asked, groupings=panel.groupings(table, settings, findings))
     require_columns(sum(len(f.levels[1:]) for f in asked.inputs if isinstance(f, CategoryField)))
     schema, values, reasons = screening.screen(_without_blanks(table, asked), table, findings)
     schema = _with_recipes(schema, settings)
@@ -153,6 +161,7 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     target.require_cases(schema, table, values[used], findings)
     targets.require_countable(schema, values[used], labels)
     target.require_exposure(schema, table, values, findings)
+    followed = panel.among(schema, values[used], findings)
     schema = _settle(schema, values[used], findings)
     values = _read(schema, table, used)
     targets.require_variety(schema, values, labels)
@@ -164,7 +173,9 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     precision.require_margins(schema, values, findings)
     schema = replace(schema, wholes=find_wholes(schema.numbers(values)))
     schema = _with_sources(dependence.drop_derived(schema, values, findings))
-    schema = replace(schema, groupings=blocks.find(schema, table, used, settings, findings))
+    schema = replace(
+        schema, groupings=(*blocks.find(schema, table, used, settings, findings), *followed)
+    )
     values = _read(schema, table, used)
     _require_something_to_fit(schema, values, left_out)
     inputs.check_inputs(schema, values, settings, findings)
@@ -173,6 +184,9 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     large = settings.engine == "large" if settings.engine else len(used) >= LARGE_ROWS
     if may_be_positive and large and ratios.acts_by_ratios(encoding, values, findings):
         return _as_positive(data, settings, findings)
+    if schema.time:
+        encoding, values = panel.decomposed(encoding, values)
+        panel.note_steady(schema := encoding.schema, findings)
     if schema.spatial:
         places.note_system(schema, values.coordinates, findings)
     elif asked.spatial:
@@ -290,6 +304,8 @@ def _faults(schema: Schema, table: Table, values: Values, row: int) -> str:
     if all(map(cells.is_blank, raws)):
         return "it has no values"
     faults = schema.faults(table, values, row)
+    if schema.time and np.isnan(values.groups[row, -2]):
+        faults.append(f"“{schema.groupings[-2].name}” has no usable value")
     if np.isnan(values.target[row]):
         faults.append(schema.target.fault(table.column(schema.target.name)[row], schema.missing))
     if schema.size and not values.sizes[row] > 0:

@@ -35,8 +35,11 @@ class Sized(Protocol):
 
 
 def trend_variables(rows: Rows) -> Array:
-    """What the noise's trend sees, whatever the gates do: (variable, row)."""
-    return Gates().variables(rows)
+    """What the noise's trend sees, whatever the gates do: (variable, row).
+
+    Over time it sees nothing, or the quietest kind of area would set the slopes for all.
+    """
+    return Gates().variables(rows)[: 0 if rows.in_time else None]
 
 
 def typical_error(errors: Array) -> float:

@@ -82,6 +82,8 @@ class Predictor:
         for term in self.spec.terms:
             if term.moved_by_scenario:
                 gradient += term.gradient(rows, self._unknowns)
+        if rows.in_time:
+            gradient *= np.isfinite(rows.origins)
         return self._by_chain(gradient)
 
     def shares(self, rows: Rows) -> Array:

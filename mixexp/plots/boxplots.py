@@ -102,9 +102,14 @@ def draw_boxplots(figure: Figure, area: Area, *, per_sd: bool, theme: Theme) -> 
         axes,
         area.base * boxes * (area.input_sd[:, None] if per_sd else 1),
         area.probability_positive,
+        np.isfinite(area.input_sd),
         theme,
     )
     count = len(area.effects)
+    if area.between is not None:
+        _draw_between(
+            axes, area.base * area.between.quantiles[:, 2] * (area.input_sd if per_sd else 1), theme
+        )
     axes.set_yticks(range(count), _labels(area), **theme.plain())
     axes.set_ylim(count - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -143,6 +148,8 @@ def _axis_label(area: Area, per_sd: bool) -> str:
     label = f"Change in predicted {area.target}{unit} per {step} of the input"
     if area.is_contrast.any():
         label += ", or between two levels of a category"
+    if area.between is not None:
+        label += ", going by change over time. Diamonds: going by how areas differ"
     return wrapped(f"{label}. {area.about_wholes}" if area.about_wholes else label, 76)
 
 
@@ -159,7 +166,7 @@ def _labels(area: Area) -> list[str]:
     return [wrapped(name, LABEL_WIDTH) for name in area.effects]
 
 
-def _draw_boxes(axes: Axes, quantiles: Array, positive: Array, theme: Theme) -> None:
+def _draw_boxes(axes: Axes, quantiles: Array, positive: Array, used: Array, theme: Theme) -> None:
     known = np.isfinite(quantiles).all(axis=1)
     rows = np.flatnonzero(known).tolist()
     low, first, median, third, high = quantiles[known].T
@@ -179,11 +186,20 @@ def _draw_boxes(axes: Axes, quantiles: Array, positive: Array, theme: Theme) -> 
     bottom, top = np.subtract(rows, 0.29), np.add(rows, 0.29)
     axes.vlines(median, bottom, top, theme.text, lw=1.8, zorder=4, gid="medians")
     for row in np.flatnonzero(~known).tolist():
-        axes.text(0.01, row, "not used in the fit", transform=axes.get_yaxis_transform(),
+        why = "unknown: it hardly changes" if used[row] else "not used in the fit"
+        axes.text(0.01, row, why, transform=axes.get_yaxis_transform(),
                   va="center", style="italic", **theme.plain(8))  # fmt: skip
     left, right = low.min(initial=0), high.max(initial=0)
     margin = 0.05 * (right - left) or 1
     axes.set_xlim(left - margin, right + margin)
+
+
+def _draw_between(axes: Axes, medians: Array, theme: Theme) -> None:
+    look: Any = {"mfc": theme.background, "mec": theme.warning, "mew": 1.4, "ms": 6, "zorder": 5}
+    left, right = axes.get_xlim()
+    axes.plot(medians, range(len(medians)), "D", gid="between", **look)
+    margin = 0.05 * (right - left)
+    axes.set_xlim(np.nanmin([left, *medians - margin]), np.nanmax([right, *medians + margin]))
 
 
 def _rectangle(left: float, right: float, row: float, half: float) -> list[tuple[float, float]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..analysis.derivatives import Average
 from ..analysis.prediction import CLEAR
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..plots.tree import tree_figure
@@ -28,6 +29,8 @@ def associations(
     subject: str, average: Area, weights: str | None, local: dict[str, Array], basemap: Basemap
 ) -> Html:
     order, steps = _strongest_first(average), average.input_sd
+    if not len(order):
+        return Html()
     units = steps * average.base
     middle, (low, high) = average.quantiles[:, 2] * units, average.interval.T * units
     span = min(0, low[order].min()), max(0, high[order].max())
@@ -71,10 +74,26 @@ def associations(
         ),
         tag("p", average.about_wholes) if average.about_wholes else "",
         table(header, rows),
+        _between(average, units),
         _ratios(average, order),
         tag("h3", "Where the strongest associations hold") if maps else "",
         tag("div.maps", *maps),
     )
+
+
+def _between(average: Area, units: Array) -> Html:
+    if (across := average.between) is None:
+        return Html()
+
+    def figure(found: Average, i: int) -> str:
+        values = np.array([found.quantiles[i, 2], *found.interval[i]]) * units[i]
+        texts = [within(value, values[2] - values[1], signed=True) for value in values]
+        return "{} ({} to {})".format(*texts) if np.isfinite(values).all() else "unknown"
+
+    used = np.flatnonzero(np.isfinite(units)).tolist()
+    rows = [(average.effects[i], figure(average, i), figure(across, i)) for i in used]
+    words = "Those figures go by how each area changed. One time alone would give the last column."
+    return tag("div", tag("p", words), table(("Input", "Within areas", "Between areas"), rows))
 
 
 def _ratios(average: Area, order: Array) -> Html:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from ..results.query import Query
 from ..results.scenarios.allocate import Allocation
 from ..results.scenarios.effect import ClassEffects, ScenarioEffect
 from ..results.tree import best_tree
+from ..results.trust import Backtest, Trust
 from ..results.validation import Validation
 from ..runtime.control import Control
 from ..wording.numbers import counted, far_caveat, with_caveat
@@ -42,6 +44,10 @@ ASSOCIATION = (
     "These are associations between areas. They show what to expect of an area with such inputs, "
     "and do not prove that changing an input would bring it about."
 )
+OVER_TIME = (
+    "These rest on how areas changed, so nothing that lasts in an area can account for them. "
+    "Something else that changed at the same time still could."
+)
 
 
 class Report:
@@ -50,6 +56,7 @@ class Report:
         query: Query,
         scenarios: Iterable[ScenarioEffect | ClassEffects | Allocation],
         validation: Validation | None,
+        trust: Iterable[Trust | Backtest],
         names: str | None,
         shapes: Any,
     ) -> None:
@@ -63,7 +70,21 @@ class Report:
         self.values, self.far, labels = reading.values, reading.far, reading.table.all_labels
         self._require_agreement(labels)
         self.names = labels if names is None else read_names(query.data, names)
-        self.maps = basemap(self.state.posterior.encoding, query.data, self.values, shapes)
+        self.trust = list(trust)
+        keys = {effect.key for effect in self.effects}
+        for each in (e for e in self.trust if isinstance(e, Trust) and e.key not in keys):
+            raise InputError(f"The check of “{each.name}” is of none of these scenarios' totals.")
+        self.now = query.reader.now(reading, np.ones(len(labels), bool))
+        self._whole = self.state.posterior.encoding, query.data, reading.values, shapes
+        self._maps: dict[str, Basemap] = {}
+        self.maps = self._map_at(query.reader.time)
+        # Rows of other times keep their positions, which the scenarios go by, and have no results.
+        moments = np.where(self.now[:, None], self.values.moments, np.nan)
+        target = np.where(self.now, self.values.target, np.nan)
+        self.values, self.far = (
+            replace(self.values, moments=moments, target=target),
+            self.far & self.now,
+        )
         self.group = read_group(query, reading, None, None)
 
     def write(self, path: Path, title: str | None, credit: str) -> None:
@@ -83,6 +104,15 @@ class Report:
             control.report("Writing the report", 0.99)
             page = f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode()
             write_whole("The report", {path: lambda file: file.write(page)})
+
+    def _map_at(self, time: str | None) -> Basemap:
+        times, values = self.state.schema.time, self._whole[2]
+        if (time := time or "") not in self._maps:
+            shown = (
+                values.moments[:, 0] == times.moment(time) if times else np.ones(len(values), bool)
+            )
+            self._maps[time] = basemap(*self._whole, shown)
+        return self._maps[time]
 
     def _require_agreement(self, labels: list[str]) -> None:
         if not self.values.predictable.any():
@@ -105,10 +135,14 @@ class Report:
             )
 
     def _header(self, title: str) -> Html:
-        schema, diagnostics, count = self.state.schema, self.state.diagnostics, len(self.values)
+        schema, diagnostics, count = self.state.schema, self.state.diagnostics, int(self.now.sum())
         scope = f"{schema.alias(schema.target.name)} in {counted(count)}, "
         scope += f"from {counted(len(schema.inputs), 'input')}." if schema.inputs else "smoothed."
-        if lost := int(np.sum(~self.values.predictable)):
+        if time := schema.time:
+            scope += (
+                f" It was fitted to {len(time.levels)} times, and this is {self.query.reader.time}."
+            )
+        if lost := int(np.sum(~self.values.predictable & self.now)):
             scope += f" There is no prediction for {counted(lost)}, left white on the maps."
         which = listed([self.names[row] for row in np.flatnonzero(self.far)], quoted=False)
         far = [f"{far_caveat(int(self.far.sum()), count)}: {which}."] * bool(which)
@@ -147,18 +181,18 @@ class Report:
             for effect in effects
         ]
         tested = validation.headline if validation else NOT_VALIDATED
-        caution = [ASSOCIATION] * bool(views)
+        caution = [OVER_TIME if schema.time else ASSOCIATION] * bool(views)
         findings = bullets([*(comparisons(effects) or totals), *leads, tested, *caution])
         cards = tag("div.cards", *map(card, effects))
         builders = [
             lambda: tag("section", tag("h2", "In brief"), cards, findings),
-            lambda: scenarios_section(effects, self.names, self.maps),
+            lambda: scenarios_section(effects, self.names, self._map_at, self.trust),
             lambda: pattern_section(schema, state.r_squared, observed, predicted, own, self.maps),
             lambda: excess_section(schema, own, observed - predicted, self.names, self.maps),
             lambda: why_section(state, self.values, predicted, self.names),
             lambda: Html("".join(parts)),
             lambda: tree_section(best_tree(state)),
-            lambda: trust_section(diagnostics, validation),
+            lambda: trust_section(diagnostics, validation, self.trust),
             lambda: data_section(state),
         ]
         for number, build in enumerate(builders):
@@ -182,7 +216,7 @@ class Report:
         return sentence, Html(sections + regimes_section(regimes, average, self.maps))
 
 
-def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any) -> Basemap:
+def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any, shown: Array) -> Basemap:
     if shapes is None:
         geometry = geometry_in(data, encoding.schema.crs)
         shapes = [None] * len(values) if geometry is None else list(map(_polygons, geometry))
@@ -201,7 +235,10 @@ def basemap(encoding: Encoding, data: Any, values: Values, shapes: Any) -> Basem
         return projection.places(vertices.reshape(-1, 2)) if projection else vertices
 
     points = planar(values.coordinates) if projection else np.full((len(values), 2), np.nan)
-    polygons: Iterable[Any] = ([] if shapes[row] is None else shapes[row] for row in order)
+    points = np.where(shown[:, None], points, np.nan)
+    polygons: Iterable[Any] = (
+        shapes[row] if kept and shapes[row] is not None else [] for row, kept in zip(order, shown)
+    )
     return Basemap([[list(map(planar, rings)) for rings in shape] for shape in polygons], points)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from ..analysis.prediction import CLEAR
 from ..analysis.totals import Line
 from ..data.table import listed
 from ..plots.maps import Basemap
+from ..plots.trust import trust_figure
 from ..results.scenarios.effect import ScenarioEffect
+from ..results.trust import Trust
 from ..wording.numbers import chance, counted, per, within
 from .markup import Html, bullets, interval_bar, picture, table, tag
 
@@ -20,7 +22,7 @@ OPEN_GROUPS = 30  # a longer table is folded away
 
 def card(effect: ScenarioEffect) -> Html:
     measure, line = effect.measure, effect.lines()[0]
-    if not line.shown.rows:
+    if not line.shown.rows or effect.unknown:
         return tag("div.card", tag("b", effect.name), tag("span", effect.sentence))
     mean, low, high = measure.figures(line.shown)
     return tag(
@@ -52,16 +54,23 @@ def comparisons(effects: Sequence[ScenarioEffect]) -> list[str]:
 
 
 def scenarios_section(
-    effects: Sequence[ScenarioEffect], names: Sequence[str], basemap: Basemap
+    effects: Sequence[ScenarioEffect],
+    names: Sequence[str],
+    map_at: Callable[[str], Basemap],
+    trust: Sequence[object],
 ) -> Html:
     if not effects:
         return Html()
     several = len({effect.measure.target for effect in effects}) > 1
+    checks = {each.key: each for each in trust if isinstance(each, Trust)}
     compared = [tag("p", sentence) for sentence in comparisons(effects)]
     return tag(
         "section",
         tag("h2", "Scenarios"),
-        *(_scenario(effect, several, names, basemap) for effect in effects),
+        *(
+            Html(_scenario(e, several, names, map_at(e.time)) + _trust(checks.get(e.key)))
+            for e in effects
+        ),
         tag("h3", "How they compare") if compared else "",
         *compared,
     )
@@ -77,7 +86,7 @@ def _scenario(
         tag("p", effect.statement),
         bullets(effect.notes, "notes"),
     ]
-    if effect.total.rows:
+    if effect.total.rows and not effect.unknown:
         figure = _map(effect, basemap) if basemap else ""
         parts += [tag("p", effect.before_and_after), _chosen(effect, names)]
         parts += [tag("div.split", figure, _leading_areas(effect, names)), _groups(effect)]
@@ -86,6 +95,13 @@ def _scenario(
         formula += f" ÷ {measure.per:,.10g}" * (measure.per != 1)
         parts.append(tag("small.soft", f"{measure.unit.capitalize()} are counted as {formula}."))
     return tag("div", *parts)
+
+
+def _trust(trust: Trust | None) -> Html:
+    if trust is None:
+        return Html()
+    chart = picture(trust_figure(trust), "The same total, by other routes")
+    return tag("div", tag("h4", "How far can I trust this?"), bullets(trust.lines), chart)
 
 
 def _map(effect: ScenarioEffect, basemap: Basemap) -> Html:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 from ..analysis.state import State
 from ..data.anonymity import anonymous, remarks
 from ..engines import method_of, methods
 from ..engines.diagnostics import Diagnostics
 from ..plots.diagnostics import diagnostics_figure
+from ..plots.trust import backtest_figure
+from ..results.trust import Backtest, Trust
 from ..results.validation import Validation
 from ..spec.priors import Priors
 from ..wording.numbers import counted, within
@@ -19,7 +22,7 @@ from .markup import Html, bullets, picture, table, tag
 
 NOT_VALIDATED = "The model has not been tested on areas that it did not see."
 LISTED_REASONS = 20
-SCHEMES = {"random": "Random areas", "spatial": "Blocks of the map"}
+SCHEMES = {"random": "Random areas", "spatial": "Blocks of the map", "last time": "The last time"}
 FAMILIES = {  # without overdispersion, and with it
     "continuous": ("Continuous", "Continuous"),
     "binomial": ("Binomial", "Binomial, allowing for overdispersion"),
@@ -30,12 +33,16 @@ FAMILIES = {  # without overdispersion, and with it
 GATES_ON = {"both": "the inputs and location", "inputs": "the inputs", "location": "location"}
 
 
-def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Html:
+def trust_section(
+    diagnostics: Diagnostics, validation: Validation | None, trust: Sequence[Trust | Backtest]
+) -> Html:
+    tests = [each.backtest if isinstance(each, Trust) else each for each in trust]
     return tag(
         "section",
         tag("h2", "How far to trust it"),
         tag("h3", "Does it predict areas that it has not seen?"),
         _validation(validation) if validation else tag("p", NOT_VALIDATED),
+        *map(_backtest, [test for test in tests if test][:1]),
         tag("h3", "Did the fit settle, and does it match its own data?"),
         tag("p.verdict", diagnostics.verdict),
         bullets(diagnostics.findings),
@@ -46,6 +53,11 @@ def trust_section(diagnostics: Diagnostics, validation: Validation | None) -> Ht
             picture(diagnostics_figure(diagnostics), "The sampler's chains"),
         ),
     )
+
+
+def _backtest(test: Backtest) -> Html:
+    chart = picture(backtest_figure(test), "Predicted and real changes")
+    return tag("div", tag("h3", "Did it foresee real changes?"), tag("p", test.sentence), chart)
 
 
 def data_section(state: State) -> Html:
@@ -73,7 +85,10 @@ def data_section(state: State) -> Html:
         "Exposure": schema.exposure.name if schema.exposure else "",
         "Inputs": ", ".join(named(field.name) for field in schema.inputs) or "None",
         "From the map": "; ".join(f"{each} is {each.meaning}" for each in schema.recipes),
-        "Districts share an effect by": ", ".join(each.name for each in schema.groupings),
+        "Districts share an effect by": ", ".join(each.name for each in schema.districts),
+        "Followed over time by": ", ".join(
+            e.name for e in schema.groupings[len(schema.districts) :]
+        ),
         "Weights in the fit": weights,
         "Margin of error": schema.margin.name if schema.margin else "",
         "Areas": f"{state.rows_used:,} used, {left_out:,} left out",

@@ -10,6 +10,7 @@ import numpy as np
 from ..analysis.density import Distribution, distribution
 from ..analysis.derivatives import Average, Ratios, average
 from ..analysis.estimate import Estimate, estimate
+from ..analysis.prediction import INTERVAL, by_row
 from ..analysis.regimes import Partition, partition
 from ..analysis.response import Curve, Move, curve, seek
 from ..analysis.state import State
@@ -18,6 +19,7 @@ from ..data.limits import MIN_ROWS
 from ..data.reader import Reading, read_mask
 from ..data.schema import Values
 from ..data.targets import require_countable
+from ..data.times import texts_of
 from ..errors import InputError
 from ..protocol import Array
 from ..runtime.control import Control
@@ -39,6 +41,22 @@ class Area(Average):
     about_excess: str = ""  # that, beside what its inputs lead one to expect
     bounds: str = ""  # what was observed of a censored target, such as "at most 4"
     base: int = 1  # as `Model.base`
+    between: Average | None = None  # for a model of several times: going by how areas differ
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """One area at each of its times, in order."""
+
+    target: str  # what the mean is: `Model.quantity`
+    times: list[str]
+    moments: Array
+    observed: Array
+    mean: Array
+    lo: Array
+    hi: Array
+    caveat: str
+    base: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +111,7 @@ def read_group(query: Query, reading: Reading, where: Any, weights: str | None) 
     members = chosen & usable & (sizes > 0)
     if not members.any():
         raise InputError("None of the chosen areas can be counted. Choose other areas or weights.")
-    lost = int(np.sum(chosen & ~usable))
+    lost = int(np.sum(chosen & ~usable & query.reader.now(reading, chosen)))
     caveat = caveats(
         unweighted,
         f"The average leaves out {counted(lost)} that cannot be counted" * bool(lost),
@@ -105,10 +123,16 @@ def read_group(query: Query, reading: Reading, where: Any, weights: str | None) 
 def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
     schema, count = state.schema, len(group.values)
     found, ratios = average(state.posterior, group.values, group.shares, control)
+    sentence = words.association(state.posterior.encoding, found, ratios, count, group.weights)
+    between = None
+    if state.between is not None:
+        across = state.between if count == 1 else state.across()
+        between = average(across, group.values, group.shares, control)[0]
     return Area(
         **vars(found),
         target=schema.quantity,
-        sentence=words.association(state.posterior.encoding, found, ratios, count, group.weights),
+        sentence=f"{sentence} {words.differing(found, between)}" if between else sentence,
+        between=between,
         caveat=caveats(caveat, group.caveat),
         yes_or_no=count == 1 and schema.yes_or_no,
         about_wholes=words.about_wholes(schema),
@@ -157,6 +181,26 @@ def explain_group(query: Query, where: Any, weights: str | None) -> Area:
         return area_of(query.state, group, query.state.diagnostics.caveat, control)
 
 
+def path(query: Query, row: int) -> Path:
+    state, time = query.state, query.state.schema.time
+    if time is None:
+        raise InputError(
+            "This model is of one time, so an area has no path. Fit with area and time."
+        )
+    caveat, reading = query.row(row)[1], query.read()
+    values, codes = reading.values, reading.values.groups[:, -2]
+    rows = np.flatnonzero(
+        ((codes == codes[row]) | (np.arange(len(codes)) == row)) & values.predictable
+    )
+    moments, firsts = np.unique(values.moments[rows, 0], return_index=True)
+    rows, held = rows[firsts], texts_of(reading.table.columns.get(time.name, ()))
+    draws = by_row(state.posterior.mean_draws(values[rows]))
+    low, high = np.quantile(draws, INTERVAL, axis=1)
+    times = [held[n] if held else time.levels[-1] for n in rows.tolist()]
+    figures = moments, state.schema.observed(values[rows]), draws.mean(axis=1), low, high
+    return Path(state.schema.quantity, times, *figures, caveat, state.schema.base)
+
+
 def density(query: Query, row: int) -> Density:
     state, schema, target = query.state, query.state.schema, query.state.schema.target.name
     target = schema.alias(target)
@@ -180,6 +224,7 @@ def density(query: Query, row: int) -> Density:
 def response(query: Query, name: str, row: int) -> Response:
     query.require_one_mean("response")
     query.require_inputs()
+    query.state.schema.require_changing(name)
     state, (values, caveat) = query.state, query.row(row)
     found = curve(state.posterior, state.support, values, name)
     target, offset = state.schema.quantity, words.giving_way(state.schema, name)
@@ -198,6 +243,7 @@ def goal_seek(query: Query, name: str, goal: float, row: int, from_observed: boo
     query.require_one_mean("goal_seek")
     query.require_inputs()
     state, schema = query.state, query.state.schema
+    schema.require_changing(name)
     (values, caveat), goal = query.row(row), finite(goal, "goal")
     if isinstance(schema.inputs[schema.position(name)], CategoryField):
         raise InputError(f"“{name}” is a category, so it has no distance to move. Choose a number.")

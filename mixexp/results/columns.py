@@ -53,7 +53,11 @@ def output_fields(query: Query, threshold: float | None) -> dict[str, Array]:
 def derivatives(query: Query) -> dict[str, Array]:
     reading = query.read()
     with query.watching() as control:
-        summary = summarise(query.state.posterior, reading.values, control)
+        end = 0.3 if query.state.between else 1
+        summary = summarise(query.state.posterior, reading.values, control.part(0, end))
+        if query.state.between:
+            found = summarise(query.state.across(), reading.values, control.part(end, 1))
+            summary.update(between=found["median"], between_lo=found["lo"], between_hi=found["hi"])
     return {**summary, FAR: far_column(reading, summary["median"])}
 
 

@@ -30,6 +30,7 @@ class Watched(TypedDict, total=False):
     fix: Fix
     progress: Watcher
     cancelled: Stopper
+    time: Any
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Query:
         fix: Fix = (),
         progress: Watcher = None,
         cancelled: Stopper = None,
+        time: Any = None,
     ) -> None:
         self.state, self.data, self._watchers = state, data, (progress, cancelled)
         answers = Answers.checked(as_is, fix)
@@ -56,6 +58,7 @@ class Query:
             answers = answers.over(data.answers)
         fitted = None if state.synopsis else state.training.values
         self.reader = Reader(state.posterior.encoding, state.extent, answers, fitted)
+        self.reader.time = time
 
     def watching(self) -> AbstractContextManager[Control]:
         return watching(*self._watchers)

@@ -72,7 +72,7 @@ def summarise(
     return {
         "group": names,
         "areas": np.bincount(codes[usable & ~counting.copies], minlength=len(names)),
-        "left_out": np.bincount(codes[~usable], minlength=len(names)),
+        "left_out": np.bincount(codes[~usable & ~counting.copies], minlength=len(names)),
         "weight": sizes,
         **{name: np.where(sizes > 0, column, np.nan) for name, column in figures.items()},
     }

@@ -79,6 +79,14 @@ class Settings:
         tr("Rows with the same value share an effect. Blocks that an input shows need no field"),
         stage="data",
     )
+    area: str | None = option(
+        "field", None, tr("Area"), tr("For the same areas at several times: their names or codes"),
+        applies=lambda spec: not spec.kind.labelled, stage="data",
+    )
+    time: str | None = option(
+        "field", None, tr("Time"), tr("For the same areas at several times: the year, or the date"),
+        applies=lambda spec: not spec.kind.labelled, stage="data",
+    )
     overdispersion: bool = option(
         "flag", True, tr("Overdispersion"),
         tr("Lets cases vary more than a binomial or Poisson model allows, as real ones do"),

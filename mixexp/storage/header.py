@@ -23,6 +23,7 @@ from ..data.mapped.recipes import Distance, Neighbours, Sampled, Within
 from ..data.margins import Smoothing
 from ..data.scaling import Projection, Scale
 from ..data.schema import Schema, Values
+from ..data.times import Times
 from ..data.training import LeftOut, Training
 from ..data.wholes import Whole, find_wholes
 from ..files import documents
@@ -36,11 +37,12 @@ FORMAT_1_REMARK = re.compile(
     r"|“.*” is read as categories because .*"
 )
 KEYS: dict[type, str] = {
-    Encoding: "schema columns target typical_weight projection smoothing",
+    Encoding: "schema columns target typical_weight projection smoothing shared doubt",
+    Times: "name levels moments months day_first",
     Smoothing: "line spread slope",
     Schema: "target inputs dropped weights coords spatial crs geographic missing family exposure "
     "relative_risk per derived wholes answers groupings limits censored zeros_shown margin "
-    "recipes sources revealing",
+    "recipes sources revealing steady",
     Distance: "kind name",
     Within: "kind name km field",
     Neighbours: "kind name input count",
@@ -163,6 +165,8 @@ def _encoding(stored: dict[str, Any]) -> Encoding:
         typical_weight=float(stored["typical_weight"]),
         projection=_projection(stored["projection"]) if stored["schema"]["spatial"] else None,
         smoothing=_smoothing(stored["smoothing"]) if stored.get("smoothing") else None,
+        shared=tuple(tuple(map(float, row)) for row in stored.get("shared", ())),
+        doubt=tuple(tuple(map(float, row)) for row in stored.get("doubt", ())),
     )
 
 
@@ -196,6 +200,7 @@ def _schema(stored: dict[str, Any]) -> Schema:
         zeros_shown=bool(stored["zeros_shown"]),
         margin=_number_field(stored["margin"]) if stored["margin"] else None,
         recipes=tuple(RECIPES[each.pop("kind")](**each) for each in stored.get("recipes", ())),
+        steady=_texts(stored.get("steady", [])),
         revealing=_texts(stored.get("revealing", [])),
         sources=tuple(map(_number_field, stored.get("sources", ()))),
     )

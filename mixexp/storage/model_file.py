@@ -166,7 +166,11 @@ def _outlook(stored: dict[str, Any]) -> Outlook:
 
 
 def _rows(values: Values) -> dict[str, Array]:
-    more = [name for name in ("bounds", "groups", "errors") if getattr(values, name).size]
+    more = [
+        name
+        for name in ("bounds", "groups", "errors", "moments", "usual")
+        if getattr(values, name).size
+    ]
     return {n: getattr(values, n) for n in ("inputs", "coordinates", "sizes", "target", *more)}
 
 

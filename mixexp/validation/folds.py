@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import logsumexp
@@ -19,6 +20,9 @@ from ..runtime.control import Control
 from ..spec.families import Family
 from ..spec.settings import Settings
 from .glm import baseline_scores
+
+if TYPE_CHECKING:  # a worker would wait for the checks of the data to be imported
+    from ..data.training import Training
 
 BLOCKS_PER_FOLD = 4
 
@@ -40,6 +44,11 @@ class Fold:
     classes: int = 0
     basis: Basis | None = None
     limits: tuple[float, float] = (-np.inf, np.inf)  # on the target's scale
+
+
+def fold_of(training: Training, held_out: Array, settings: tuple[Settings, ...]) -> Fold:
+    fitted = training.rows, training.target
+    return Fold(*fitted, held_out, settings, training.classes, training.basis, training.limits)
 
 
 def predict_fold(fold: Fold) -> Array:

@@ -25,7 +25,11 @@ def baseline_scores(
 ) -> Array:
     """They are fitted to the stand-ins of censored rows, as their users would do."""
     low, high = ends = held.ends(truth)
-    design, new = (np.column_stack([np.ones(len(x)), x.inputs]) for x in (kept, held))
+    later = np.unique(kept.groups[:, -1])[1:] if kept.in_time else ()  # each time has its level
+    design, new = (
+        np.column_stack([np.ones(len(x)), x.inputs, *(x.groups[:, -1] == time for time in later)])
+        for x in (kept, held)
+    )
     if kind.measured:
         if kind.ratios:  # a zero has a probability, so it must be set against one
             ends[0, low == 0] = -np.inf

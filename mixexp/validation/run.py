@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from numbers import Integral
 
@@ -12,21 +11,18 @@ from ..analysis.blocks import spatial_blocks
 from ..analysis.posterior import has_density
 from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
+from ..data.panel import before_the_last
 from ..data.training import Training
-from ..engines import ENGINES, LARGE_ROWS, engine_of, in_force, method_of
+from ..engines import ENGINES, LARGE_ROWS, in_force, method_of
 from ..engines.base import Unsupported
 from ..errors import InputError
 from ..protocol import Array
 from ..results.validation import Validation
 from ..runtime.control import Control
-from ..runtime.workers import Workers
 from ..spec.settings import Settings
-from .folds import BLOCKS_PER_FOLD, Fold, dealt_at_random, predict_fold
+from .folds import BLOCKS_PER_FOLD, dealt_at_random, fold_of, predict_fold
 from .moran import morans_i, neighbour_weights
-
-FOLD_SWEEPS = 150
-# With fewer, threads spend longer passing the interpreter's lock than they save.
-THREADED_ROWS = 500
+from .refits import briefly, run_all
 
 
 def cross_validate(
@@ -36,29 +32,42 @@ def cross_validate(
     _require_folds(folds, count, rows.inputs.shape[1])
 
     entrants, skipped = _entrants(settings, training) if compare else ({"mixture": settings}, [])
-    names, lineup = [*entrants, baseline(settings.kind)], tuple(map(_for_folds, entrants.values()))
+    names, lineup = [*entrants, baseline(settings.kind)], tuple(map(briefly, entrants.values()))
 
     random = np.random.default_rng(settings.seed)
     labelled = training.classes or training.encoding.schema.yes_or_no
     strata = training.target if labelled else np.zeros(count)
-    schemes = {"random": dealt_at_random(strata, folds, random)}
-    blocks = np.arange(count)
+    # An area is held out at all its times together.
+    units = rows.groups[:, -2] if rows.in_time else np.arange(count)
+    firsts, units = np.unique(units, return_index=True, return_inverse=True)[1:]
+    if folds > len(firsts):
+        raise InputError(f"There are {len(firsts)} areas, so set folds to that or fewer.")
+    schemes = {"random": dealt_at_random(strata[firsts], folds, random)[units]}
+    blocks = units
     if rows.places.size:
-        blocks = spatial_blocks(rows.places, min(count, folds * BLOCKS_PER_FOLD))
+        blocks = spatial_blocks(rows.places[firsts], min(len(firsts), folds * BLOCKS_PER_FOLD))[
+            units
+        ]
         schemes["spatial"] = random.permutation(blocks.max() + 1)[blocks] % folds
-    masks = [dealt == fold for dealt in schemes.values() for fold in range(folds)]
-    encoding = training.encoding
-    limits = tuple(encoding.target.standardise(np.array(encoding.schema.possible_means)))
     jobs = [
-        Fold(rows, training.target, mask, lineup, training.classes, training.basis, limits)
-        for mask in masks
+        (name, fold_of(training, dealt == fold, lineup))
+        for name, dealt in schemes.items()
+        for fold in range(folds)
     ]
-    results = _run_all(jobs, control)
-    held_out = np.empty((len(schemes), len(names), len(ROW_SCORES), count))
-    for number, result in enumerate(results):
-        held_out[number // folds][..., masks[number]] = result
+    if (time := training.encoding.schema.time) and len(time.levels) > 2:
+        encoding, values, last = before_the_last(training.encoding, training.values)
+        jobs.append(
+            (
+                "last time",
+                fold_of(replace(training, encoding=encoding, values=values), last, lineup),
+            )
+        )
+    results = run_all(predict_fold, [job for _, job in jobs], count, "Cross-validating", control)
+    held_out = {name: np.full((len(names), len(ROW_SCORES), count), np.nan) for name, _ in jobs}
+    for (name, job), result in zip(jobs, results):
+        held_out[name][..., job.held_out] = result
 
-    judged = [_judge(name, part, names, training, blocks) for name, part in zip(schemes, held_out)]
+    judged = [_judge(name, part, names, training, blocks) for name, part in held_out.items()]
     return Validation(
         target=settings.target,
         inputs=tuple(settings.inputs),
@@ -91,11 +100,6 @@ def _entrants(asked: Settings, training: Training) -> tuple[dict[str, Settings],
     return entrants, skipped
 
 
-def _for_folds(settings: Settings) -> Settings:
-    sweeps = settings.max_sweeps if engine_of(settings).short_folds else None
-    return replace(in_force(settings), max_sweeps=sweeps, basis=None)
-
-
 def _require_folds(folds: int, count: int, columns: int) -> None:
     if not isinstance(folds, Integral) or not 2 <= folds <= count:
         raise InputError(f"Set folds to a whole number from 2 to {count:,}, not {folds!r}.")
@@ -107,32 +111,16 @@ def _require_folds(folds: int, count: int, columns: int) -> None:
         )
 
 
-def _run_all(jobs: list[Fold], control: Control) -> list[Array]:
-    started = time.monotonic()
-
-    def watch() -> None:
-        done = 1 - sum(1 - workers.fractions.get(n, 0) for n in workers.running) / len(jobs)
-        left = (time.monotonic() - started) * (1 / done - 1) if done > 0.05 else None
-        control.report("Cross-validating", done, left)
-
-    control.report("Cross-validating", 0.0)
-    threads = len(jobs) if len(jobs[0].rows) >= THREADED_ROWS else 1
-    with Workers(threads, control.executor, processes=len(jobs)) as workers:
-        for number, job in enumerate(jobs):
-            workers.submit(number, predict_fold, job)
-        results = workers.results(watch)
-    control.report("Done", 1.0, 0.0)
-    return results
-
-
 def _judge(
     scheme: str, held_out: Array, names: list[str], training: Training, blocks: Array
 ) -> tuple[list[Score], list[Gain]]:
-    spread, places = training.encoding.target.spread, training.rows.places
-    residuals, errors, densities, covers = held_out.swapaxes(0, 1)
-    with_units = has_density(training.encoding.schema.kind, training.rows, training.target)
+    tried = ~np.isnan(held_out[0, 0])
+    spread, rows = training.encoding.target.spread, training.rows[tried]
+    residuals, errors, densities, covers = held_out[..., tried].swapaxes(0, 1)
+    with_units = has_density(training.encoding.schema.kind, rows, training.target[tried])
+    blocks = np.unique(blocks[tried], return_inverse=True)[1]
     errors, densities = errors * spread, densities - np.log(spread) * with_units
-    neighbours = neighbour_weights(places) if places.size else None
+    neighbours = neighbour_weights(rows.sites) if rows.places.size else None
     scores, gains = [], []
     for name, residual, error, density, covered in zip(names, residuals, errors, densities, covers):
         means = np.sqrt(np.mean(error**2)), density.mean(), covered.mean()

@@ -67,10 +67,43 @@ def association(
     base = encoding.schema.base
     direction = "higher" if median > 0 else "lower"
     offset = giving_way(encoding.schema, effect.field)
+    if encoding.schema.time:
+        when = f"{name} rose by {rounded(step)}"
+        when = (
+            when
+            if effect.level is None
+            else f"{name} went from {effect.reference} to {effect.level}"
+        )
+        when += offset and f", {offset}"
+        return (
+            f"{place}, {target} tended to {'rise' if median > 0 else 'fall'} by about "
+            f"{rounded(abs(median) * step * base)}{per(base)} when {when} "
+            "and the other inputs stayed the same, beyond what all areas shared."
+        ) + (_as_ratio(ratios, best) if ratios else "")
     return (
         f"{place}, {target} tends to be about {rounded(abs(median) * step * base)}{per(base)} "
         f"{direction} where {where}{offset and f', {offset}'} and the other inputs are the same."
     ) + (_as_ratio(ratios, best) if ratios else "")
+
+
+def differing(within_areas: Average, across: Average) -> str:
+    """Where change over time and differences between areas disagree."""
+    ours, theirs = within_areas.quantiles[:, 2], across.quantiles[:, 2]
+    reach = np.hypot(*(np.ptp(each.interval, axis=1) / 2 for each in (within_areas, across)))
+    names, apart = np.array(across.effects), abs(ours - theirs) > reach
+    larger = apart & (abs(theirs) > abs(ours))
+    said = {
+        "Comparing areas overstates the effect of {}.": larger,
+        "Comparing areas misses or understates the effect of {}.": apart & ~larger,
+        "Unknown this way, for lack of change within areas: {}.": np.isnan(ours)
+        & ~np.isnan(theirs),
+    }
+    found = [
+        text.format(listed(names[of].tolist(), 3, quoted=False))
+        for text, of in said.items()
+        if of.any()
+    ]
+    return " ".join(found) or "Comparing areas gives no clearly different answer."
 
 
 def _as_ratio(ratios: Ratios, index: int) -> str:
@@ -104,7 +137,7 @@ def ratio_lines(average: Average, ratios: Ratios) -> list[str]:
             label, "a difference of" if ratios.percent else ratios.name, *ratio_figures(ratios, i)
         )
         for i, label in enumerate(ratio_labels(average, ratios))
-        if np.isfinite(ratios.steps[i])
+        if np.isfinite(ratios.median[i])
     ]
 
 

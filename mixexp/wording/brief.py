@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .numbers import per, within
-from .scenarios import extent, reservations
+from .scenarios import between, extent, reservations
 
 PLACES = 8
 
@@ -31,9 +31,13 @@ def answer(effect: Any) -> str:
 
 def trust(effect: Any) -> str:
     doubt = "The direction is not clear. " * (effect.total.lo < 0 < effect.total.hi)
+    basis = effect.measure.basis
     rest = [*reservations(effect), *[f"{effect.measure.caveat}."] * bool(effect.measure.caveat)]
     return " ".join(
-        [f"{doubt}This goes by how similar areas differ, and is no proof of cause.", *rest]
+        filter(
+            None,
+            [f"{doubt}This goes by {basis}, and is no proof of cause.", between(effect), *rest],
+        )
     )
 
 

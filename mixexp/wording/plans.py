@@ -113,15 +113,17 @@ def out_of_reach(goal: float, most: float, cost: float) -> str:
     )
 
 
-def sites(often: Array, candidates: int, *, helps: bool) -> str:
-    """`often` is how often each chosen site is the best."""
+def sites(often: Array, candidates: int, idle: int) -> str:
+    """`often` is how often each chosen site is the best, and `idle` of them gain nothing."""
     shares = listed(list(map(chance, often)), len(often), quoted=False)
     among = f"of {counted(candidates, 'candidate')}"
     said = f"This site is the best {among} in {shares} of the model's draws."
     if len(often) > 1:
         said = f"These sites are among the best {among} in {shares} of the model's draws."
-    if not helps:
-        return f"{said} But none is expected to help: check which way is better."
+    if idle == len(often):
+        return "No site is expected to help, or to add to the others. Check which way is better."
+    if idle:
+        return f"{said} But {idle} would add nothing to the others, so choose fewer."
     return said + " Others may do as well, so weigh what the model cannot see." * bool(
         min(often) < 0.5
     )

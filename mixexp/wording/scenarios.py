@@ -14,6 +14,7 @@ from ..data import cells
 from ..data.schema import Schema
 from ..data.table import listed
 from ..engines.diagnostics import ChainDiagnostics, Diagnostics
+from ..protocol import Array
 from .numbers import caveats, chance, counted, per, rounded, within
 
 VERBS = {
@@ -37,6 +38,7 @@ FLAG_WORDS = {
     "impossible": "with an impossible value",
     FAR: "far from anything fitted",
 }
+BETWEEN, WITHIN = "how similar areas differ", "how areas changed over time"
 WITHOUT_ROWS = (
     "This shared model does not hold its fitted areas, so a new mix of inputs is compared with "
     "the areas given here instead, and the ranges seen are slightly narrowed."
@@ -53,6 +55,7 @@ class Measure(Meaning):
     caveats: tuple[str, ...] = field(compare=False, default=())
     unsettled_chains: int = field(compare=False, default=0)  # if they have not converged
     base: int = field(compare=False, default=1)  # as `Model.base`
+    basis: str = field(compare=False, default=BETWEEN)
 
     @classmethod
     def of(cls, meaning: Meaning, schema: Schema, fit: str, found: Diagnostics) -> Measure:
@@ -66,6 +69,7 @@ class Measure(Meaning):
             target=schema.quantity,
             fit=fit,
             base=schema.base,
+            basis=WITHIN if schema.time else BETWEEN,
             membership=which,
             caveats=(found.caveat,) * bool(found.caveat),
             unsettled_chains=len(found.traces["experts"])
@@ -152,7 +156,7 @@ def description(changes: Sequence[object], offset: Sequence[str], limited: int) 
 def finding(totals: Any) -> str:
     """Of a ScenarioEffect."""
     total, measure = totals.total, totals.measure
-    if not total.rows:
+    if not total.rows or totals.unknown:
         return "This scenario changes no area that can be counted."
     if total.lo == total.hi == 0:
         return f"The change in {counted(total.rows)} makes no difference to the total."
@@ -165,16 +169,42 @@ def finding(totals: Any) -> str:
         step = within(average.mean, (average.hi - average.lo) / 3, signed=True)
         odds = f"That is a weighted average of {step} in {measure.target}. {odds}"
     return (
-        f"With {extent(totals)}, we would expect {measure.amount(totals.shown)}, going by how "
-        f"similar areas differ. {_split(totals, measure)}{odds}"
+        f"With {extent(totals)}, we would expect {measure.amount(totals.shown)}, going by "
+        f"{measure.basis}. {_split(totals, measure)}{odds}"
     )
 
 
 def extent(effect: Any) -> str:
     """What changes, and in how many areas."""
+    when = f" in {effect.time}" * bool(effect.time)
     if effect.reaches:
-        return f"{effect.description}, reaching {counted(effect.total.rows)}"
-    return f"{effect.description} in {counted(effect.inside.rows or int(effect.chosen.sum()))}"
+        return f"{effect.description}{when}, reaching {counted(effect.total.rows)}"
+    areas = counted(effect.inside.rows or int(effect.chosen.sum()))
+    return f"{effect.description} in {areas}{when}"
+
+
+def between(effect: Any) -> str:
+    """The figure from how areas differ, beside that from how they changed."""
+    if effect.between is None or not effect.total.rows:
+        return ""
+    shown = effect.between.over(float(np.nansum(effect.factors)) if effect.measure.averaged else 1)
+    figure = "{} ({} to {})".format(*effect.measure.figures(shown))
+    said = f"Going by how areas differ, it would be {figure}"
+    if effect.unknown:
+        return f"{said}, which may owe much to other things."
+    return f"{said}{contrast(effect.total_draws, effect.between_draws)}."
+
+
+def contrast(within_areas: Array, across: Array) -> str:
+    """The end of a sentence about the second of two sets of draws."""
+    higher = float(np.mean(across > within_areas))
+    if max(higher, 1 - higher) < CLEAR:
+        return ", which is not clearly different"
+    ours, theirs = np.median(within_areas), np.median(across)
+    if ours * theirs < 0 and abs(theirs) < 3 * abs(ours):
+        return ": the two differ, and point in opposite directions"
+    wrongly = "overstates" if abs(theirs) > abs(ours) else "understates"
+    return f": the two differ, and comparing areas {wrongly} it"
 
 
 def _split(totals: Totals, measure: Measure) -> str:
@@ -202,9 +232,18 @@ def levels(totals: Totals, measure: Measure, inputs: dict[str, tuple[float, floa
 
 
 def statement(findings: Sequence[str], totals: Any) -> str:
+    if totals.unknown:
+        names, verb = (
+            listed(totals.unknown, quoted=False),
+            "change" + "s" * (len(totals.unknown) == 1),
+        )
+        lead = f"There is no total: {names} hardly {verb} within areas, so the effect is unknown"
+        return f"{lead} that way. {between(totals)}".strip()
     if np.isnan(totals.total.mean):
         return "There is no total, because every area that would change is left out."
-    return " ".join([*dict.fromkeys(findings), *reservations(totals)])
+    return " ".join(
+        filter(None, [*dict.fromkeys(findings), between(totals), *reservations(totals)])
+    )
 
 
 def notes(totals: Totals) -> list[str]:
@@ -235,8 +274,8 @@ def comparison(
         amount = measure.amount(difference.over(areas / measure.per))
         amount += f" over the {counted(areas)} that either changes"
     return (
-        f"Under {under}, we would expect {amount}, going by how "
-        f"similar areas differ. The chance that its total is the "
+        f"Under {under}, we would expect {amount}, going by "
+        f"{measure.basis}. The chance that its total is the "
         f"{'lower' if difference.p_fall >= 0.5 else 'higher'} is {chance(sure)}"
         f"{', so neither is clearly ahead' * (sure < CLEAR)}."
     ) + "".join(f" “{name}”: {words}" for name, each in pair for words in reservations(each))

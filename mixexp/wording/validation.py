@@ -13,6 +13,7 @@ from .numbers import within
 SETTINGS = {
     "random": "For areas held out at random",
     "spatial": "For whole blocks of the map held out",
+    "last time": "For the last time, predicted from the earlier ones",
 }
 NOMINAL, TOLERANCE = 0.9, 0.05  # of coverage
 NOTABLE_MORAN = 0.05  # in a large layer, far less would be significant

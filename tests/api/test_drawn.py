@@ -15,7 +15,7 @@ from tests.api.mapped import grid, layer, options, sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::mixexp.InputWarning")
 COUNTING = {"weights": "people", "per": 1}
-CLINICS = sites((1.2, 1.7), (8.3, 2.1), (2.4, 3.3), beds=[10, 20, 40])
+CLINICS = sites((1.2, 1.7), (8.3, 2.1), (2.4, 3.3), beds=[10, 20, 99])
 AREAS = grid()
 CANDIDATES = sites(*np.random.default_rng(1).uniform(0, 10, (14, 2)), beds=[25] * 14)
 
@@ -52,7 +52,7 @@ def test_moving_a_feature_gives_the_inputs_of_a_map_that_had_it_there(town):
     new = sites((6.6, 7.7), beds=[70])
     changes = [Change("beds", "remove_features", CLINICS.iloc[[1]].to_crs(3857))]
     scenario = Scenario("Move", [*changes, Change("km", "add_features", new)])
-    there = layer([*CLINICS.geometry[[0, 2]], *new.geometry], beds=[10, 40, 70])
+    there = layer([*CLINICS.geometry[[0, 2]], *new.geometry], beds=[10, 99, 70])
     wanted = known_model(AREAS, formula, **options(*recipes(there)))
     applied = town.apply(Scenario.from_json(scenario.to_json()), AREAS)
     assert set(applied) == {"km", "beds"}
@@ -78,6 +78,10 @@ def test_a_change_spills_over_and_the_total_is_split(town):
     assert [row[1] for row in effect.table_rows()] == ["", "(the chosen areas)", "(outside them)"]
     everywhere = AREAS.assign(a=AREAS.a + 4)
     assert total(town, everywhere, where=chosen) == pytest.approx(effect.total.mean)
+    held, nearer = AREAS.assign(**town.from_the_map(AREAS)), [Change("km", "multiply", 0.5)]
+    halved = town.what_if(held, held.assign(km=held.km / 2), where=chosen, **COUNTING).total.mean
+    assert halved == pytest.approx(total(town, Scenario("Nearer", nearer), where=chosen))
+    assert "only the 30 places given" in town.inspect(AREAS[:30]).notes[0]
     assert town.explain(AREAS, 45).pred_mean == pytest.approx(town.predict(AREAS)["pred_mean"][45])
 
 
@@ -98,6 +102,7 @@ def test_a_plan_counts_what_spills_over(town):
     less = Scenario("Less", [Change("a", "add", -0.01)])
     each = [total(town, less, where=AREAS.index == row) for row in range(100)]
     assert np.flatnonzero(plan.moves) == np.argmin(each) != AREAS.people.argmax()
+    assert "moved by the plan in 1 area," in plan.sentence and plan.effect.outside.rows > 1
     assert plan.curve["gain"].max() >= -plan.effect.total.mean
 
 
@@ -138,7 +143,11 @@ def test_the_best_sites_are_those_of_trying_every_set(town, spilling):
     assert two.effect.total.mean == pytest.approx(min(pairs))
     assert total(town, two.scenario) == two.effect.total.mean
     worst = town.best_sites(AREAS, "km", CANDIDATES, lower_is_better=False, **COUNTING)
-    assert "none is expected to help" in worst.sentence and "none is" not in one.sentence
+    assert "No site is expected to help" in worst.sentence and "No site" not in one.sentence
+    twins = town.best_sites(
+        AREAS, "km", sites((6, 7), (6, 7), (90, 90), beds=[0, 0, 0]), 2, **COUNTING
+    )
+    assert "to add to the others" in twins.sentence and not twins.candidates["p_chosen"].any()
 
 
 def test_candidates_keep_their_positions(town):
@@ -184,7 +193,7 @@ def test_a_field_of_the_same_name_does_not_stand_in(fitted):
 def test_features_that_are_the_fitted_rows_are_not_shared(tmp_path):
     crowd = Within("crowd", AREAS.set_geometry(AREAS.centroid), 2, "people")
     with pytest.raises(InputError, match="at the places of the fitted rows"):
-        known_model(AREAS, lambda _, a, n: a, **options("a", crowd)).share(tmp_path / "shared")
+        known_model(AREAS[:45], lambda _, a, n: a, **options("a", crowd)).share(tmp_path / "shared")
 
 
 @pytest.mark.parametrize("spills", [0, 0.6])

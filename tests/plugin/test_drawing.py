@@ -256,3 +256,23 @@ def test_layers_that_cannot_serve_are_named(desktop, project, tmp_path):
     ]:
         with pytest.raises(QgsProcessingException, match=message):
             run("fit", **QUICK, INPUT=areas, **parameters)
+
+
+def test_a_moved_clinic_keeps_its_beds_and_a_new_one_has_the_median(
+    desktop, host, project, tmp_path
+):
+    clinics = [points("clinics", CLINICS, beds=[60.0, 10.0, 20.0])]
+    summing = {"WITHIN": clinics, "WITHIN_KM": 2, "WITHIN_FIELD": "beds"}
+    result = fitted(project, tmp_path, town(), DISTANCE_TO=clinics, **summing)
+    drawing = desktop.open_scenarios(result).form.drawing
+    wait_until(lambda: not desktop.dock.busy)
+    host.mapCanvas().setDestinationCrs(result.crs())
+    host.mapCanvas().setExtent(result.extent())
+    press(drawing.draw_button)
+    mouse(host, result, CLINICS[0], (2, 2), (3, 3))
+    mouse(host, result, (6, 6))
+    assert [each["properties"] for each in drawing.drawings()[0].added] == [
+        {"beds": 60},
+        {"beds": 20},
+    ]
+    assert run("sites", INPUT=result, FIELD="km_to_clinics")["TOTAL"] < 0

@@ -114,6 +114,7 @@ def test_what_cannot_work_is_refused_and_leaves_no_file(asked, tmp_path):
         ({"RASTERS": asked["RASTERS"][:1]}, "needs a raster for “greenery”"),
         ({"RASTERS": [asked["RASTERS"][0], far]}, "“greenery” has no values on this grid"),
         ({"RASTERS": [asked["RASTERS"][0], percent]}, "may be in other units"),
+        ({"CELL_SIZE": 9000}, "larger than the whole grid, whose CRS is in meters"),
         ({"FIELDS": "poverty"}, "one input for each raster"),
         ({"OUTPUT": asked["RASTERS"][0].source()}, "a raster"),
         ({"OUTPUT": str(tmp_path / "out.asc")}, "ends in .tif"),
@@ -137,3 +138,17 @@ def test_zincs_surface_agrees_with_the_predictions_at_its_grid(desktop, shared_d
     found = [surface.dataProvider().sample(place, 1)[0] for place in places]
     assert len(found) == 3103
     assert found == pytest.approx(column(cells["OUTPUT"], "pred_mean"), rel=1e-4)
+
+
+def test_coarse_cells_average_what_is_known_and_cover_no_more(asked, result, tmp_path):
+    fine = np.kron(squares(result, "greenery"), np.ones((4, 4)))
+    fine[::4, ::4], fine[1::4, 1::4], fine[2::4, 2::4] = (
+        np.nan,
+        fine[::4, ::4] + 1,
+        fine[::4, ::4] - 1,
+    )
+    fine[:, 1:4] = np.nan
+    rasters = [asked["RASTERS"][0], raster(tmp_path / "fine_greenery.tif", fine, 250, nodata=None)]
+    found = bands(run("surface", **{**asked, "RASTERS": rasters})["OUTPUT"])
+    assert np.isnan(found["pred_mean"][:, 0]).all()
+    assert found["greenery"][3:, 1:] == pytest.approx(squares(result, "greenery")[3:, 1:], abs=1e-6)

@@ -36,12 +36,12 @@ def at(place):
     return QgsPointXY(*(CORNER + 1000 * np.array(place, float)))
 
 
-def points(name, places, crs="EPSG:4326"):
+def points(name, places, crs="EPSG:4326", beds=()):
     layer = QgsVectorLayer(f"Point?crs={crs}&field=beds:double", name, "memory")
     transform = QgsCoordinateTransform(GRID, layer.crs(), QgsProject.instance())
-    for place in places:
+    for place, size in zip(places, beds or [10.0] * len(places)):
         feature = QgsFeature(layer.fields())
-        feature.setAttributes([10.0])
+        feature.setAttributes([size])
         feature.setGeometry(QgsGeometry.fromPointXY(transform.transform(at(place))))
         layer.dataProvider().addFeature(feature)
     return QgsProject.instance().addMapLayer(layer)
@@ -53,7 +53,8 @@ def raster(path, values, size, west=CORNER, nodata=-1):
     dataset = gdal.GetDriverByName("GTiff").Create(str(path), width, height, 1, gdal.GDT_Float64)
     dataset.SetGeoTransform((west, size, 0, CORNER + 1000 * SIDE, 0, -size))
     dataset.SetProjection(GRID.toWkt())
-    dataset.GetRasterBand(1).SetNoDataValue(nodata)
+    if nodata is not None:
+        dataset.GetRasterBand(1).SetNoDataValue(nodata)
     dataset.WriteRaster(0, 0, width, height, np.asarray(values, float).tobytes())
     del dataset
     return QgsProject.instance().addMapLayer(QgsRasterLayer(str(path), path.stem))

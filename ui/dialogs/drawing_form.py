@@ -131,7 +131,11 @@ class DrawingForm(QWidget):
 
     def _draw(self, drawing: bool) -> None:
         if drawing:
-            self.tool.start(self._drawing, self._layers[self.input.currentData()][0].features)
+            first, *others = (each.features for each in self._layers[self.input.currentData()])
+            columns = dict(first.columns)
+            for each in others:  # a feature that is moved takes its amounts along
+                columns.update({n: c[each.matching(first)] for n, c in each.columns.items()})
+            self.tool.start(self._drawing, replace(first, columns=columns))
         else:
             self._canvas.unsetMapTool(self.tool)
         self._show()

@@ -94,7 +94,7 @@ def _read(
     source.require([name for name in columns if name not in recipes])
     features = source.read(control, MAX_ROWS + 1)  # not every layer knows its count
     table = source.table(features, columns)
-    rasters = source.rasters(features, recipes.values(), options["categories"])
+    rasters = source.rasters(features, recipes.values(), options.get("categories", ()))
     inputs = [recipes.get(name, name) for name in names]
     return (
         features,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRectangle
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRectangle, QgsUnitTypes
 
 from ...mixexp import InputError
 from ...mixexp.readers import Sampled
@@ -57,6 +57,9 @@ class Grid:
         if not (across > 0 and down > 0):
             raise InputError(tr("Set the cell size to a number above zero."))
         sides = box.width() / across, box.height() / down
+        if max(sides) < 1:
+            text = tr("A cell of {size:g} is larger than the whole grid, whose CRS is in {units}.")
+            raise InputError(text.format(size=across, units=QgsUnitTypes.toString(crs.mapUnits())))
         width, height = (max(1, math.ceil(min(side, 1e15) - 1e-6)) for side in sides)
         if width * height > MOST_CELLS:
             text = tr(
@@ -130,25 +133,37 @@ class Aligned:
         )
         band = self._band.GetRasterBand(1)
         self._scale, self._offset = band.GetScale() or 1, band.GetOffset() or 0
-        common = {"format": "VRT", "dstSRS": grid.wkt, "errorThreshold": 0}
+        common: dict[str, Any] = {"format": "VRT", "dstSRS": grid.wkt, "errorThreshold": 0}
         own = gdal.Warp("", self._band, **common)
         finer = own.GetGeoTransform()[1] < 0.67 * grid.across
         methods = ("mode", "near") if codes else ("average", "bilinear")
-        self._warped = gdal.Warp(
-            "",
-            self._band,
-            outputBounds=grid.bounds,
-            width=grid.width,
-            height=grid.height,
-            resampleAlg="near" if quick or raster.nodata else methods[not finer],
-            outputType=gdal.GDT_Float64,
-            dstNodata=np.nan,
-            **common,
-        )
+        declared, ranges = band.GetNoDataValue(), [tuple(each) for each in raster.nodata]
+        # GDAL can leave only one value out of a blend.
+        lone = ranges[0][0] if len(ranges) == 1 and ranges[0][0] == ranges[0][1] else None
+        blended = not (quick or (ranges and (lone is None or declared is not None)))
+        if declared is None and (
+            lone is not None or "Float" in gdal.GetDataTypeName(band.DataType)
+        ):
+            common["srcNodata"] = np.nan if lone is None else lone
+        self._warped = [
+            gdal.Warp(
+                "",
+                self._band,
+                outputBounds=grid.bounds,
+                width=grid.width,
+                height=grid.height,
+                resampleAlg=method,
+                outputType=gdal.GDT_Float64,
+                dstNodata=np.nan,
+                **common,
+            )
+            for method in ("near", *[methods[not finer]] * blended)
+        ]
 
     def read(self, window: Window) -> Array:
-        """(cell,), with NaN for no data."""
-        values = np.frombuffer(self._warped.ReadRaster(*window)) * self._scale + self._offset
+        """(cell,), with NaN where its centre has no data, so that coarse cells cover no more."""
+        read = [np.frombuffer(each.ReadRaster(*window)) for each in self._warped]
+        values = np.where(np.isnan(read[0] + read[-1]), read[0], read[-1])
         for low, high in self._nodata:
-            values[(low <= values) & (values <= high)] = np.nan
-        return values
+            values[(low <= read[0]) & (read[0] <= high)] = np.nan
+        return np.asarray(values * self._scale + self._offset)

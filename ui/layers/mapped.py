@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 
+import numpy as np
 from qgis.core import (
     QgsCoordinateTransform,
     QgsFeature,
@@ -34,10 +35,10 @@ def features_of(source: Source, read: Sequence[QgsFeature], fields: Iterable[str
     return Features.of(shapes, source.columns(read, fields), partial(transformed, transform))
 
 
-def summed(model: mixexp.Model) -> list[str]:
-    """The fields of its features that a model adds up."""
-    recipes = model.recipes.values()
-    return [each.field for each in recipes if isinstance(each, mixexp.Within) and each.field]
+def summed(model: mixexp.Model) -> dict[str, float]:
+    """The fields of its features that a model adds up, each with its median."""
+    layers = [each.features for each in model.recipes.values() if isinstance(each, mixexp.Within)]
+    return {n: float(np.median(c)) for each in layers for n, c in each.columns.items()}
 
 
 def of_features(

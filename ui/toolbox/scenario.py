@@ -174,6 +174,9 @@ class RunScenario(Totalling):
 
     def apply(self, study: Study, run: Run) -> Values:
         drawn = list(self._typed.drawings(study.model, study.control))
+        drawn = [
+            replace(d, input=study.source.column_for(d.input, study.model.inputs)) for d in drawn
+        ]
         plan = next(iter(self._book.plans), self.plan(run, changes=self._typed.rows, drawn=drawn))
         effect = study.what_if(
             plan, self.counting(study, run), study.control.part(0, 0.95).progress

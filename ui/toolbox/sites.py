@@ -73,9 +73,11 @@ class FindSites(Totalling):
                 {"type": "Point", "coordinates": xy.tolist()} if np.isfinite(xy).all() else None
                 for xy in (() if places is None else places)
             ]
-            features = Features.of(
-                points, source.columns(read, summed(model)), table.to_degrees or np.asarray
-            )
+            amounts = {name: [usual] * len(read) for name, usual in summed(model).items()}
+            for name, column in amounts.items():
+                text = tr("Each new site has the median “{name}” of those that exist: {amount:g}.")
+                run.feedback.pushInfo(text.format(name=name, amount=column[0]))
+            features = Features.of(points, amounts, table.to_degrees or np.asarray)
         else:
             read = source.read(study.control)
             features = features_of(source, read, summed(model))

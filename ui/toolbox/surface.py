@@ -213,7 +213,7 @@ class MapSurface(WritingAlgorithm):
         if (
             len(set(names)) != len(layers)
             or len(names) != len(layers)
-            or set(names) - {*model.inputs}
+            or set(names) - {*model.inputs, *model.needs}
         ):
             text = tr("Set FIELDS to one input for each raster, in order. The inputs are {names}.")
             raise InputError(text.format(names=listed(model.inputs, 20)))
@@ -256,6 +256,10 @@ class MapSurface(WritingAlgorithm):
         plan = next(iter(self._book.plans), plan)
         if any(row[1] in (EXPRESSION, PLANNED) for row in plan.changes):
             raise InputError(tr("A grid has no areas' fields, so it takes no expression or plan."))
+        used = {cell for row in plan.changes for cell in row[::2]} - set(self._rasters)
+        if lacking := [name for name in self._model.needs if name in used]:
+            text = tr("The changes use {names}, so give a raster for that too.")
+            raise InputError(text.format(names=listed(lacking)))
         if plan.changes and (plan.expression or plan.picks) and self._mask is None:
             text = tr(
                 "“{name}” changes only some areas. Give those as MASK, to change within them."

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,13 @@ BOOKKEEPING = re.compile(
 )
 
 
+class Panel(NamedTuple):
+    area: str  # these two are fields
+    time: str
+    codes: Array  # (row,): of its area, or NaN
+    moments: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Areas:
     table: Table
@@ -29,6 +37,8 @@ class Areas:
     size: str | None  # the measure that says how large each row is
     places: Array  # (row, 2), or (row, 0)
     findings: Findings
+    panel: Panel | None = None
+    may_follow: bool = False  # whether a stop can offer to follow the areas over time
 
     @cached_property
     def areas(self) -> Array:

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...errors import Choice, InputError
 from ...protocol import Array
 from .. import cells
 from ..findings import fixing, keeping
 from ..names import words_of
 from ..recognition import DATE
 from ..table import Column
-from .areas import Areas, as_numbers, groups, numbered
+from ..times import texts_of
+from .areas import Areas, Panel, as_numbers, groups, numbered
 
 TIME_WORD = re.compile(
     r"years?|yr|date|time|period|month|quarter|week|wave|census|jahr|jaar|ann?o|annee"
@@ -24,6 +26,9 @@ FEW_AREAS = 5
 
 def find_earlier(areas: Areas, rows: Array) -> Array:
     """Those of `rows` to leave out, so that each area is there at one time."""
+    if areas.panel:
+        _require_once(areas, areas.panel, rows)
+        return rows[:0]
     placed = bool(areas.places.size or areas.areas.any())
     sites = numbered(areas.sites[rows])
     counts = np.bincount(sites)
@@ -42,6 +47,10 @@ def find_earlier(areas: Areas, rows: Array) -> Array:
         choices = [keeping("Treat every row as a separate area", "several_times")]
         if latest is not None:
             choices.insert(0, fixing(f"Use only {latest}", "several_times"))
+        key = areas.may_follow and _area_field(areas, rows, sites if placed else None, times, name)
+        if key and name not in areas.measures:
+            label = f"Follow each “{key}” over “{name}”"
+            choices.insert(0, Choice(label, {"area": key, "time": name}))
         if areas.findings.unclear(
             "several_times",
             f"The same areas appear at {times.max() + 1} values of “{name}”, in "
@@ -67,6 +76,42 @@ def find_earlier(areas: Areas, rows: Array) -> Array:
             keeping("Treat every row as a separate area", "several_times"),
         )
     return rows[:0]
+
+
+def _require_once(areas: Areas, panel: Panel, rows: Array) -> None:
+    """The rows are of one time."""
+    rows = rows[~np.isnan(panel.codes[rows])]
+    codes, counts = np.unique(panel.codes[rows], return_counts=True)
+    if len(repeated := codes[counts > 1]):
+        twice, table = rows[panel.codes[rows] == repeated[0]], areas.table
+        area, time = (
+            texts_of(table.columns[name][twice[0] : twice[0] + 1])[0]
+            if name in table.columns
+            else ""
+            for name in panel[:2]
+        )
+        who = f"The area “{area}”" if area else "An area"
+        when = f"at {time}" if time else f"and there is no “{panel.time}”"
+        raise InputError(
+            f"{who} is there more than once {when}, in {table.rows(twice)}."
+            + f" So are {len(repeated) - 1:,} others." * (len(repeated) > 1)
+            + f" Leave one row for each “{panel.area}” at each “{panel.time}”."
+        )
+
+
+def _area_field(areas: Areas, rows: Array, sites: Array | None, times: Array, time: str) -> str:
+    """One that names each area once at each time. Codes are preferred to measurements."""
+    found: list[tuple[int, int, bool, int, str]] = []
+    for name, column in areas.others.items():
+        key, numbers = numbered(numbered(column)[rows]), as_numbers(column)
+        whole = numbers is None or not (numbers[rows] % 1).any()
+        once = len(np.unique(groups([key, times]))) > 0.95 * len(rows)
+        if name != time and whole and once and key.max() < 0.75 * len(rows):
+            pairs = key.max() + 1 if sites is None else len(np.unique(groups([key, sites])))
+            found.append((pairs, -key.max(), numbers is not None, len(found), name))
+    return (
+        min(found)[-1] if found and (sites is None or min(found)[0] < 1.2 * sites.max() + 1) else ""
+    )
 
 
 def _time_fields(areas: Areas, rows: Array, *, by_name: bool) -> Iterator[tuple[str, Column]]:

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...protocol import Array
-from ..codes import find_codes
+from ..codes import find_codes, is_long_code
 from ..fields import NumberField
 from ..frames import degrees_from, geometry_in, raw_column
 from ..recognition import recognise_numbers
@@ -221,7 +221,8 @@ def _joined(parts: list[Any]) -> Shape:
 def _amounts(name: str, column: Column) -> Array:
     reading = recognise_numbers(NumberField(name, ".", False), "field", column, ())
     numbers = reading.read(column, ())
-    return np.where(np.isin(numbers, find_codes(numbers)[0]), np.nan, numbers)
+    codes = filter(is_long_code, find_codes(numbers)[0])  # among so few, 99 may well be real
+    return np.where(np.isin(numbers, list(codes)), np.nan, numbers)
 
 
 def _require_few(vertices: int) -> None:

@@ -123,7 +123,7 @@ class Within(OfFeatures):
         amounts = features.columns.get(self.field, np.full(len(features), np.nan))
         if (lacking := np.isnan(amounts) & features.drawn).any():
             positions = listed(np.flatnonzero(lacking).tolist(), quoted=False)
-            fault = f"There is none at position {positions}, counting from 0."
+            fault = f"It is blank, text or a code at position {positions}, counting from 0."
             if self.field not in features.columns:
                 fault = f"Their fields of numbers are: {listed(list(features.columns)) or 'none'}."
             raise InputError(

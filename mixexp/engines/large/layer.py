@@ -13,6 +13,7 @@ from ...model.noise import trend_variables
 from ...model.parameters import State, Structure
 from ...model.prior_density import PriorDensity
 from ...model.specification import ModelSpec
+from ...model.terms.between import Between
 from ...model.terms.districts import Districts
 from ...model.terms.fine_field import LEVEL, FineField
 from ...model.terms.gates import gate_shares
@@ -52,7 +53,8 @@ class Layer:
         self.regressors = spec.experts.regressors(rows)
         self.prior = PriorDensity(priors, spec.gates, False, rows)
         self.fine = next((t for t in spec.terms if isinstance(t, FineField)), None)
-        self.curves = next((t for t in spec.terms if isinstance(t, Smooths)), None)
+        # Rows at several times have no curves, and their lasting differences take that place.
+        self.curves = next((t for t in spec.terms if isinstance(t, (Smooths, Between))), None)
         self.groupings = [(t, t.at(rows)) for t in spec.terms if isinstance(t, Districts)]
 
     def __len__(self) -> int:
@@ -69,7 +71,7 @@ class Layer:
     @cached_property
     def field_layers(self) -> list[tuple[Lattice, Array | None]]:
         """Each with the input that it multiplies, if any."""
-        inputs = np.ascontiguousarray(self.rows.inputs.T)
+        inputs = np.ascontiguousarray(self.rows.changes.T)
         layers = self.fine.layers.tolist() if self.fine else []
         return [(self.lattices[n], None if col == LEVEL else inputs[col]) for n, col in layers]
 

@@ -13,6 +13,7 @@ from ...model.predictor import thinned
 from ...model.specification import ModelSpec
 from ...model.stored import prefixed, under
 from ...model.terms.base import Term
+from ...model.terms.between import Between
 from ...model.terms.districts import Districts
 from ...model.terms.fine_field import FineField
 from ...model.terms.smooths import Smooths
@@ -22,7 +23,7 @@ from ..convergence import ChainStatistics, Convergence
 from ..rjmcmc.records import Arrays
 from .check import LargeDiagnostics
 
-TERMS: list[type[Term]] = [FineField, Smooths, Districts]
+TERMS: list[type[Term]] = [FineField, Smooths, Between, Districts]
 
 
 @dataclass(frozen=True)

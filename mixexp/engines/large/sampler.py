@@ -10,6 +10,8 @@ import numpy as np
 
 from ...model.likelihoods import LIKELIHOODS
 from ...model.specification import ModelSpec
+from ...model.terms.base import Term
+from ...model.terms.between import Between
 from ...model.terms.districts import Districts
 from ...model.terms.fine_field import FineField
 from ...model.terms.smooths import Smooths
@@ -46,7 +48,8 @@ def sample(
     with single_threaded_blas():
         if previous is None:
             likelihood = LIKELIHOODS[settings.family].chosen(rows, target, settings, classes)
-            curves = Smooths.chosen(rows, replace(settings, spatial_field=False))
+            curves: list[Term] = [*Smooths.chosen(rows, replace(settings, spatial_field=False))]
+            curves += Between.chosen(rows, settings)
             terms = *FineField.chosen(rows, settings), *curves, *Districts.chosen(rows, settings)
             spec = ModelSpec.chosen(settings, terms, likelihood, basis)
             spec.check(rows)

@@ -25,6 +25,8 @@ def check(settings: Settings, rows: Rows | None, classes: int) -> None:
             "The variational engine cannot blend its experts.",
             'Use mixing="switch" with it, or engine="rjmcmc" to blend them.',
         )
+    if settings.time:
+        raise _beyond("the same areas at several times")
     if settings.kind.rate:
         raise _beyond("counts")
     if settings.kind.ratios:

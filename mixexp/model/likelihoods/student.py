@@ -54,7 +54,10 @@ class StudentT(Likelihood):
     @classmethod
     def chosen(cls, rows: Rows, target: Array, settings: Settings, classes: int) -> Likelihood:
         commonest = np.unique(target[~rows.censored], return_counts=True)[1].max(initial=0)
-        return cls(typical_error(rows.errors), bool(commonest >= PILE * len(target)))
+        # Over time, heavy tails would discount the very areas that changed most.
+        return cls(
+            typical_error(rows.errors), rows.in_time or bool(commonest >= PILE * len(target))
+        )
 
     def start(self, fit: Fit) -> Unknowns:
         shape = {"degrees": NEARLY_NORMAL if self.piled else 10.0, "size_share": 0.5, "skew": 0.0}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from .base import Term
+from .between import Between
 from .districts import Districts
 from .field import Field
 from .smooths import Smooths
 
-TERMS: list[type[Term]] = [Field, Smooths, Districts]
+TERMS: list[type[Term]] = [Field, Smooths, Between, Districts]

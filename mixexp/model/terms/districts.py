@@ -18,6 +18,8 @@ from ...spec.settings import Settings
 from ..parameters import Unknowns
 from .base import Hyperparameters, LinearTerm
 
+DISTRICT, AREA, TIME = range(3)
+
 
 @dataclass(frozen=True)
 class Districts(LinearTerm):
@@ -25,9 +27,11 @@ class Districts(LinearTerm):
 
     grouping: int  # its column of `Rows.groups`
     count: int
+    role: int = DISTRICT
 
     name = "districts"
-    stored_as = ("grouping", "count")
+    stored_as = ("grouping", "count", "role")
+    added = ("role",)
 
     @property
     def prefix(self) -> str:  # type: ignore[override]
@@ -43,12 +47,17 @@ class Districts(LinearTerm):
 
     @classmethod
     def chosen(cls, rows: Rows, settings: Settings) -> list[Districts]:
-        return [cls(number, int(column.max()) + 1) for number, column in enumerate(rows.groups.T)]
+        last = [AREA, TIME] * rows.in_time
+        roles = [DISTRICT] * (rows.groups.shape[1] - len(last)) + last
+        return [cls(n, int(column.max()) + 1, roles[n]) for n, column in enumerate(rows.groups.T)]
 
     @classmethod
     def restored(cls, under: Callable[[str], Mapping[str, Any]]) -> list[Districts]:
         stored = (under(f"districts{number}") for number in counting())
         return [cls.from_stored(own) for own in takewhile(bool, stored)]
+
+    def anywhere(self) -> Districts | None:
+        return self if self.role == TIME else None
 
     def start(self, priors: Priors) -> Unknowns:
         return dict(zip(self.recorded, [np.zeros(self.count), priors.amplitude / 2]))
@@ -82,7 +91,8 @@ class Districts(LinearTerm):
     def withheld(self, rows: Rows, recorded: Mapping[str, Array]) -> dict[str, Array]:
         """The effect of a district of few rows tells of their targets."""
         key, sizes = self.recorded[0], np.bincount(self.design(rows), minlength=self.count)
-        return {key: np.where(sizes < LEAST_IN_SHARED, np.float32(0), recorded[key])}
+        private = (sizes < LEAST_IN_SHARED) | (self.role == AREA)
+        return {key: np.where(private, np.float32(0), recorded[key])}
 
 
 def _from_prior(sds: Array, districts: Array) -> Array:

@@ -18,11 +18,11 @@ class Experts:
 
     def regressors(self, rows: Rows) -> Array:
         """(regressor, row), starting with a constant."""
-        return np.ascontiguousarray(np.vstack([np.ones(len(rows)), self._varying(rows.inputs).T]))
+        return np.ascontiguousarray(np.vstack([np.ones(len(rows)), self._varying(rows.changes).T]))
 
     def slopes(self, rows: Rows) -> Array:
         """The derivative of each regressor but the constant: (row, regressor, column)."""
-        inputs = rows.inputs
+        inputs = rows.changes
         count, columns = inputs.shape
         own = np.eye(columns)
         if self.kind == "constant":

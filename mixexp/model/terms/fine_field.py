@@ -135,7 +135,7 @@ class FineField(Term):
 
     def _factors(self, rows: Rows) -> Array:
         """What each layer multiplies: (layer, row)."""
-        return np.vstack([rows.inputs.T, np.ones(len(rows))])[self.layers[:, 1]]
+        return np.vstack([rows.changes.T, np.ones(len(rows))])[self.layers[:, 1]]
 
     def _located(self, rows: Rows) -> tuple[Array, Array]:
         """Entries of the table, and their weights: each (layer, corner, row)."""

@@ -27,13 +27,13 @@ class Gates:
 
     def variables(self, rows: Rows) -> Array:
         """(variable, row): squashed inputs, coordinates, and a logistic gate's constant."""
-        squashed = REACH * np.tanh(rows.inputs[:, : self.columns(rows)] / REACH)
+        squashed = REACH * np.tanh(rows.levels[:, : self.columns(rows)] / REACH)
         constant = np.ones((len(rows), int(not self.radial)))
         return np.ascontiguousarray(np.hstack([squashed, self._places(rows), constant]).T)
 
     def squash_slopes(self, rows: Rows) -> Array:
         """The derivative of each squashed input in the input itself: (row, column)."""
-        return 1 - np.tanh(rows.inputs / REACH) ** 2
+        return (1 - np.tanh(rows.inputs / REACH) ** 2) * (not rows.in_time)
 
     def width_owners(self, rows: Rows) -> Array:
         """Which width each variable uses. The coordinates share one, so north is not special."""

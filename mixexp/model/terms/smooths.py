@@ -60,7 +60,7 @@ class Smooths(LinearTerm):
             return []
         by_place = settings.spatial_field and settings.gates_on != "inputs"
         field = Field.covering(rows.places) if by_place else Field.empty()
-        term = cls.of(rows, field, curves=settings.gates_on != "location")
+        term = cls.of(rows, field, curves=settings.gates_on != "location" and not rows.in_time)
         term = replace(term, squashed=settings.kind.ratios)
         return [term] if len(term.spectrum(0.0)) else []
 
@@ -81,7 +81,7 @@ class Smooths(LinearTerm):
         return dict(zip(self.recorded, values))
 
     def design(self, rows: Rows) -> Array:
-        inputs = REACH * np.tanh(rows.inputs / REACH) if self.squashed else rows.inputs
+        inputs = REACH * np.tanh(rows.changes / REACH) if self.squashed else rows.changes
         surfaces = inputs.T[self.smoothed, None] * self._field.design(rows)
         curves = math.sqrt(2) * np.cos(self._phases(rows)[0])
         return np.vstack([np.empty((0, len(rows))), *surfaces, *curves])
@@ -91,7 +91,7 @@ class Smooths(LinearTerm):
         draws, columns, functions = len(unknowns["smooths"]), len(phases), len(self.offsets)
         of_surfaces, of_curves = np.hsplit(unknowns["smooths"], [columns * functions])
         surfaces, bends = self._field.design(rows), -math.sqrt(2) * np.sin(phases) * rates
-        reaching = 1 - self.squashed * np.tanh(rows.inputs / REACH) ** 2
+        reaching = 1 - self.squashed * np.tanh(rows.changes / REACH) ** 2
         slopes = np.zeros((draws, *rows.inputs.shape))
         for column, surface, curve, bend in zip(
             np.flatnonzero(self.smoothed),

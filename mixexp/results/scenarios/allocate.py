@@ -98,6 +98,7 @@ def allocate(query: Query, terms: Terms) -> Allocation:
         category = isinstance(schema.inputs[schema.position(terms.input)], CategoryField)
         why = "is a category" if category else "was not used in the fit"
         raise InputError(f"“{terms.input}” {why}, so a plan cannot move it. Choose another input.")
+    schema.require_changing(terms.input)
     if terms.by is None and not (terms.floor is None and terms.cap is None):
         raise InputError(
             "A floor or a cap is for each group. Name the field that gives the groups."
@@ -128,6 +129,7 @@ class _Planner:
         reading = query.read(quietly=True)
         values, count = reading.values, len(reading.values)
         chosen = read_mask(terms.where, data, count)
+        chosen &= reader.now(reading, chosen)
         reached = chosen | bool(reading.ground.weights)
         sizes = reader.count(data, reading, terms.weights, reached).weights
         totalling = Totalling(
@@ -217,7 +219,8 @@ class _Planner:
         moves[self.rows], p_chosen[self.rows] = fractions * self.reaches[self.rows], often
         spend[self.rows] = fractions * market.costs
         query.reader.given[MOVES] = moves
-        counting = terms.where, terms.weights, terms.per, terms.by, None, terms.lower_is_better
+        where = moves != 0 if self.everywhere[0].ground.weights else terms.where
+        counting = where, terms.weights, terms.per, terms.by, None, terms.lower_is_better
         effect = what_if(query.within(control.part(0.8, 1)), self.scenario, *counting)
         effect = cast(ScenarioEffect, effect)
         even = not (distinct or terms.whole) and bool(np.allclose(fractions, rivals[0]))

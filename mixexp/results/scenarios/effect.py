@@ -53,8 +53,12 @@ class ScenarioEffect(Totals):
     # The rows that it is about, so that a report can tell them from others.
     labels: list[str]
     values: Values
+    after: Values
     inputs: dict[str, tuple[float, float]]  # each number that moves: its average before and after
     lower_is_better: bool | None = None  # if that was said
+    time: str = ""  # for a model of several times, the one that it is about
+    between_draws: Array | None = None  # of the total that differences between areas would suggest
+    unknown: tuple[str, ...] = ()  # effects that it calls on, and that change over time cannot show
     reaches: bool = False  # whether features decide which areas change
     without_neighbours: tuple[str, ...] = ()  # inputs that move, and seem to spill over
     chosen_by: str = ""  # how its areas were chosen, in a sentence
@@ -67,6 +71,17 @@ class ScenarioEffect(Totals):
     def unit(self) -> str:
         """What the totals count, such as "cases". Empty if that is not known."""
         return self.measure.unit
+
+    @property
+    def between(self) -> Total | None:
+        """The total going by how areas differ, where `total` goes by how they changed."""
+        draws = self.between_draws
+        return None if draws is None else Total.of(draws, int(self.counted.sum()))
+
+    @property
+    def key(self) -> str:
+        """The same for the same fit and question, as far as their answer shows."""
+        return f"{self.measure.fit[:12]} {self.total.rows} {self.total.mean:.6g}"
 
     @property
     def statement(self) -> str:

@@ -58,6 +58,8 @@ def best_sites(
     query.require_one_mean("best_sites")
     state, reader = query.state, query.reader
     recipes, candidates = made_with(state.schema, name), _candidates(given, count)
+    for each in recipes:
+        state.schema.require_changing(each.name)
     per = None if per is None else finite(per, "per", positive=True)
     weights, reading = default_weights(state.schema, weights), query.read(quietly=True)
     sizes = reader.count(query.data, reading, weights, np.ones(len(reading.values), bool)).weights
@@ -80,8 +82,9 @@ def best_sites(
     low, high = np.quantile(gains, INTERVAL, axis=1)
     columns = {"gain": gains.mean(axis=1), "gain_lo": low, "gain_hi": high, "p_chosen": often}
     effect = cast(ScenarioEffect, effect)
-    helps = (effect.total.mean < 0) == bool(lower_is_better)
-    how = words.sites(often[chosen], int(candidates.drawn.sum()), helps=helps)
+    how = words.sites(
+        often[chosen], int(candidates.drawn.sum()), sum(gain <= 0 for gain in search.added)
+    )
     return Sites(chosen, columns, replace(effect, chosen_by=how), scenario)
 
 

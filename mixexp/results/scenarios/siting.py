@@ -51,6 +51,7 @@ class Search:
         ]
         self._known: dict[tuple[int, frozenset[int]], Array] = {}  # by the rivals that it had
         self._footprints: dict[int, Array] = {}
+        self.added: list[float] = []  # what each chosen site gains on top of the others
         self.work = 0  # the rows that the candidates alter, in all
         for number in np.flatnonzero(candidates.drawn).tolist():
             control.check()
@@ -71,7 +72,7 @@ class Search:
             part = self._control.part(0.5 + 0.2 * number / count, 0.5 + 0.2 * (number + 1) / count)
             chosen.append(int(np.nanargmax(self._gains(chosen, part).mean(axis=1))))
         for attempt in range(MOST_ROUNDS):
-            start, won = list(chosen), np.zeros(alone.shape, bool)
+            start, won, self.added = list(chosen), np.zeros(alone.shape), []
             for slot in range(count):
                 done = 0.7 + 0.3 * (attempt + slot / count) / MOST_ROUNDS
                 gains = self._gains(
@@ -79,7 +80,9 @@ class Search:
                 )
                 if np.nanmax(gains.mean(axis=1)) > gains[chosen[slot]].mean():
                     chosen[slot] = int(np.nanargmax(gains.mean(axis=1)))
-                won[np.nanargmax(gains, axis=0), np.arange(gains.shape[1])] = True
+                self.added.append(float(gains[chosen[slot]].mean()))
+                best = gains == np.nanmax(gains, axis=0)
+                won = np.maximum(won, best / best.sum(axis=0) * (gains != 0))
             if chosen == start:
                 break
         return chosen, alone, np.where(self._candidates.drawn, won.mean(axis=1), np.nan)

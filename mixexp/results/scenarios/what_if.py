@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.totals import Question, work_out
+from ...analysis.totals import Question, changes_of, work_out
 from ...data.alignment import matched, row_order
+from ...data.encoding import Encoding
 from ...data.frames import field_names
 from ...data.reader import Reading, read_mask
 from ...data.schema import Schema, Values
@@ -16,6 +17,7 @@ from ...data.table import listed
 from ...data.training import LeftOut
 from ...errors import InputError
 from ...protocol import Array
+from ...runtime.control import Control
 from ...spec.option import finite
 from ...wording.scenarios import WITHOUT_ROWS, Measure
 from ..query import Query
@@ -44,6 +46,7 @@ def applied(query: Query, scenario: Scenario, where: Any, weights: str | None) -
     query.require_inputs()
     reading, schema = query.read(quietly=True), query.state.schema
     chosen = read_mask(where, query.data, len(reading.values))
+    chosen &= query.reader.now(reading, chosen)
     after, _ = _changed(query, scenario, reading, chosen, default_weights(schema, weights))
     query.warn()
     return altered_columns(scenario, schema, after)
@@ -86,6 +89,9 @@ def what_if(
     moves = (question.altered & values.predictable & question.after.predictable).any()
     shared = [WITHOUT_ROWS] if support.known is None and moves else []
     about: Any = {"name": name, "description": description, "by": by, "values": values}
+    about.update(after=question.after, time=query.reader.time or "")
+    if state.schema.time:
+        about["unknown"] = _unknown(state.posterior.encoding, question)
     about["lower_is_better"] = None if lower_is_better is None else bool(lower_is_better)
     about["reaches"] = isinstance(changed, Scenario) and changed.drawn
     old, new = (state.schema.numbers(each) for each in (values, question.after))
@@ -105,9 +111,26 @@ def what_if(
             about["without_neighbours"] = tuple(
                 map(state.schema.alias, filter(view.spillover.__contains__, moving))
             )
+            if view.between is not None:
+                rows, quiet = totals.counted, Control(cancelled=control.cancelled)
+                counted = values[rows], question.after[rows], totals.factors[rows]
+                about["between_draws"] = changes_of(view.between, *counted, quiet)[1]
+                totals = totals.blanked() if about["unknown"] else totals
             effects.append(ScenarioEffect(**vars(totals), **about, warnings=notes, labels=labels))
         control.report("Done", 1.0, 0.0)
     return ClassEffects(state.class_field, effects) if state.class_field else effects[0]
+
+
+def _unknown(encoding: Encoding, question: Question) -> tuple[str, ...]:
+    """The effects that a scenario calls on, and that change over time cannot show."""
+    before, after = question.reading.values, question.after
+    rows = question.altered & before.predictable & after.predictable
+    moved = (encoding.rows(before[rows]).inputs != encoding.rows(after[rows]).inputs).any(axis=0)
+    return tuple(
+        title
+        for effect, title in zip(encoding.effects, encoding.titles)
+        if effect.label in encoding.schema.steady and moved[effect.column]
+    )
 
 
 def _read(
@@ -118,11 +141,13 @@ def _read(
     reading = query.read(quietly=True)
     table, before = reading.table, reading.values
     chosen = read_mask(where, data, len(before))
+    chosen &= (now := reader.now(reading, chosen))
     if isinstance(changed, Scenario):
         name = changed.name
         after, description = _changed(query, changed, reading, chosen, weights)
     else:
         after = _given(query, changed, reading, chosen)
+    after = replace(after, inputs=np.where(now[:, None], after.inputs, before.inputs))
     differs = _differ(before.inputs, after.inputs)
     if not isinstance(changed, Scenario):
         moved = list(map(schema.alias, np.array(schema.names)[differs.any(axis=0)].tolist()))
@@ -167,6 +192,8 @@ def _given(query: Query, changed: Any, reading: Reading, chosen: Array) -> Value
         inputs=np.where(taken, after.inputs, before.inputs),
         sources=np.where(chosen[:, None], after.sources, before.sources),
         groups=before.groups,  # an area stays in its district, whatever becomes of its figure
+        moments=before.moments,
+        usual=before.usual,
     )
     after = reading.ground.spread(schema, before, keep_wholes(reader, before, after, chosen))
     # An input from the map may be set outright, as it is in what `apply` gives.
@@ -174,7 +201,7 @@ def _given(query: Query, changed: Any, reading: Reading, chosen: Array) -> Value
         order = row_order(changed, data, len(before), "The changed data")
         new = reader.numbers(changed, name, "input")[order]
         if name not in field_names(data) or _differ(new, reader.numbers(data, name, "input")).any():
-            schema.column(after, name)[:] = new
+            schema.column(after, name)[chosen] = new[chosen]
     return after
 
 
