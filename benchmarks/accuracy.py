@@ -23,7 +23,8 @@ deviation."""
 
 
 def run(options: Options) -> None:
-    comparison = Comparison("accuracy", layers.HELD_OUT, PEERS, INTRODUCTION, _show, _verdicts)
+    about = layers.HELD_OUT, PEERS, INTRODUCTION, _show, _verdicts
+    comparison = Comparison("accuracy", *about, ("variational", "treed"))
     cells = comparison.cells(options)
     tasks = [(*cell, fold) for cell in cells for fold in range(FOLDS)]
     predictions = workers.each_timed(predict_fold, tasks, options.jobs)
@@ -77,7 +78,7 @@ def _verdicts(results: Results) -> Iterator[str]:
 
 def log_score_verdict(name: str, row: Row, peers: Sequence[str] = PEERS) -> str:
     target = f"{name}, log score above every peer's"
-    if row.keys() < {*peers, "ours"}:
+    if not row.keys() >= {*peers, "ours"}:
         return report.unmeasured(target)
     best = max(peers, key=lambda peer: row[peer]["log_score"])
     lead = row["ours"]["log_score"] - row[best]["log_score"]
@@ -86,7 +87,7 @@ def log_score_verdict(name: str, row: Row, peers: Sequence[str] = PEERS) -> str:
 
 def _rmse_verdict(name: str, row: Row, allowance: float) -> str:
     target = f"{name}, RMSE at most {allowance:.0%} above the best peer's"
-    if row.keys() < {*PEERS, "ours"}:
+    if not row.keys() >= {*PEERS, "ours"}:
         return report.unmeasured(target)
     best = min(PEERS, key=lambda peer: row[peer]["rmse"])
     excess = row["ours"]["rmse"] / row[best]["rmse"] - 1

@@ -24,10 +24,11 @@ class Comparison:
     introduction: str
     show: Callable[[Record], str]
     verdicts: Callable[[Results], Iterable[str]]
+    engines: Sequence[str] = ()  # of ours, beside the default
 
     @property
     def methods(self) -> list[str]:
-        return [*self.peers, "ours"]
+        return [*self.peers, "ours", *self.engines]
 
     def cells(self, options: Options) -> list[tuple[str, str]]:
         """The layers and methods that this run should measure."""

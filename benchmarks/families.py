@@ -18,7 +18,7 @@ from .options import Options
 from .report import Record
 
 PEERS = ("glm", "gwr", "forest")
-UNSUPPORTED = {("us_election_2004", "gwr")}  # mgwr has no family for three classes
+UNSUPPORTED = {("us_election_2004", "gwr"), ("us_election_2004", "treed")}  # it has three classes
 INTRODUCTION = """## Counts, proportions and classes
 
 Mean log predictive mass over five folds."""
@@ -26,7 +26,8 @@ KINDS = ("counts", "counts, <5 hidden", "cases out of trials, <5 hidden", "count
 
 
 def run(options: Options) -> None:
-    comparison = Comparison("families", layers.COUNTED, PEERS, INTRODUCTION, _show, _verdicts)
+    about = layers.COUNTED, PEERS, INTRODUCTION, _show, _verdicts
+    comparison = Comparison("families", *about, ("treed",))
     cells = [cell for cell in comparison.cells(options) if cell not in UNSUPPORTED]
     tasks = [(*cell, fold) for cell in cells for fold in range(FOLDS)]
     outcomes = workers.each_timed(score_fold, tasks, options.jobs)

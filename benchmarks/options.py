@@ -21,6 +21,7 @@ STUDIES = (
     "plans",
     "sites",
     "years",
+    "trees",
     "convergence",
     "noise",
     "positive",

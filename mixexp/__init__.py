@@ -14,7 +14,8 @@ from .engines import method_of, methods
 from .engines.base import Method
 from .errors import Cancelled, Choice, InputError, InputWarning, Stop
 from .fitted import Model
-from .results.areas import Area, Density, Regimes, Response
+from .results.areas import Area, Density, Path, Regimes, Response
+from .results.rules import Rules
 from .results.scenarios.allocate import Allocation
 from .results.scenarios.effect import ScenarioEffect
 from .results.scenarios.scenario import OF_FEATURES, OF_FIELDS, OPERATIONS, Change, Scenario

@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import numpy as np
+
 from .analysis.links import link_of
 from .analysis.misfit import find_misfits
 from .analysis.over_time import further_doubt
@@ -103,7 +105,7 @@ class Model:
     times = _fact(lambda s: list(s.schema.time.levels if s.schema.time else ()), "In order.")
     steady = _fact(lambda s: list(s.schema.steady), "Effects that change over time cannot show.")
     family = _fact(lambda s: s.schema.family)
-    option = _fact(lambda s: method_of(s.settings).name, "blend, switch, variational or large.")
+    option = _fact(lambda s: method_of(s.settings).name, "Such as blend, switch or treed.")
     seed = _fact(lambda s: s.settings.seed)
     per = _fact(
         lambda s: s.schema.per, "100 for a percentage, N for a rate per N, 1 for an amount."
@@ -131,7 +133,9 @@ class Model:
     data_fingerprint = _fact(lambda s: s.data_fingerprint, "A matching Validation has the same.")
     r_squared = _fact(lambda s: s.r_squared, "Over the rows used, unweighted. New rows do worse.")
     diagnostics = _fact(lambda s: s.diagnostics)
-    best_tree = _fact(tree.best_tree, "The tree that a variational fit visited most, or else None.")
+    best_tree = _fact(
+        tree.best_tree, "The one that a variational or treed fit visited most, or None."
+    )
 
     def __init__(
         self,
@@ -204,6 +208,7 @@ class Model:
         With a threshold, also the probabilities of exceeding it: p_mean_above, p_obs_above.
         With an exposure, also pred_cases. For classes, also pred_class, the likeliest.
         Where experts compete for a continuous target, also n_modes.
+        A treed fit adds rule, the row's leaf in `best_tree`.
         far_from_fit is 1 for a row that is far from anything fitted.
         """
         return columns.predict(Query(self._state, data, **how), threshold)
@@ -286,8 +291,10 @@ class Model:
         """The area of one row, at each time that `data` has it."""
         return areas.path(Query(self._state, data, as_is, fix), row)
 
-    def moments(self, data: Any) -> Array:
-        """Each row's time, as a year with its fraction or else as the field's number."""
+    def moments(self, data: Any, time: str = "") -> Array:
+        """Each row's time, or that one, as a year with its fraction or as the field's number."""
+        if time and (times := self._state.schema.time):
+            return np.array(times.moment(time))
         return Query(self._state, data).read().values.moments.ravel()
 
     def explain_group(

@@ -14,7 +14,7 @@ from .data.mapped.recipes import OfFeatures, Recipe, Sampled
 from .data.names import describe_stand_ins, stand_ins
 from .data.stacking import layout_of, time_in, unused, without_time
 from .data.table import listed, require_fields
-from .data.times import periods
+from .data.times import periods, texts_of
 from .data.training import LeftOut
 from .data.world import full_turn, is_cut
 from .runtime.threads import in_threads

@@ -16,6 +16,7 @@ from ..mixexp import InputError
 from .branding import NAME, icon
 from .dialogs.diagnostics import DiagnosticsDialog
 from .dialogs.fit import FitDialog
+from .dialogs.fits import FitsDialog
 from .dialogs.help import HelpDialog
 from .dialogs.map_tool import ExplainTool, result_layers
 from .dialogs.scenario_dock import ScenarioDock
@@ -35,6 +36,7 @@ ALGORITHMS = {
     "summarise": tr("Summarise by Ward or Borough…"),
     "predict": tr("Predict, or Map the Chance of Exceeding a Value…"),
     "surface": tr("Predict a Surface…"),
+    "stack": tr("Stack Years…"),
     "validate": tr("Validate…"),
     "report": tr("Write a Report…"),
 }
@@ -56,6 +58,7 @@ class Desktop(QObject):
         self.diagnostics_action = self._add_action(
             "diagnostics", tr("Diagnostics…"), self._diagnose
         )
+        self.fits_action = self._add_action("fits", tr("Compare Fits…"), self.open_fits)
         self.algorithm_actions = {
             name: self._add_action(name, label, partial(self.open_algorithm, name))
             for name, label in ALGORITHMS.items()
@@ -76,6 +79,7 @@ class Desktop(QObject):
         self.dock: ScenarioDock | None = None
         self.algorithm_dialog: QWidget | None = None
         self.help: HelpDialog | None = None
+        self.fits: FitsDialog | None = None
         QgsProject.instance().layersAdded.connect(self._notice_results)
         QgsProject.instance().readProject.connect(self._restore_scenarios)
         QgsApplication.instance().aboutToQuit.connect(self._stop)
@@ -94,8 +98,8 @@ class Desktop(QObject):
         for action in self._actions:
             self._iface.removePluginMenu(NAME, action)
         self._iface.mainWindow().removeToolBar(self.toolbar)
-        windows = [self.dock, self.fit_dialog, self.diagnostics, self.tool.dialog, self.help]
-        dispose_of([window for window in windows if window is not None])
+        windows = [self.dock, self.fit_dialog, self.diagnostics, self.tool.dialog]
+        dispose_of([each for each in (*windows, self.help, self.fits) if each is not None])
         for part in (self.tool, self.toolbar, self):
             part.deleteLater()
         forget_models()
@@ -128,6 +132,8 @@ class Desktop(QObject):
     ) -> None:
         import processing  # QGIS's own plugin, which may load after this one
 
+        if name == "stack":  # which comes before any fit
+            layer = self._iface.activeLayer()
         try:
             parameters = prefilled(name, self._predictions() if layer is None else layer)
             parameters.update(given or {})
@@ -149,6 +155,14 @@ class Desktop(QObject):
         canvas = self._iface.mapCanvas()
         canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
         self.open_fit().form.layer.setLayer(layer)
+
+    def open_fits(self) -> FitsDialog:
+        if self.fits is None:
+            self.fits = FitsDialog(self._iface.mainWindow())
+            self.fits.vary_wanted.connect(lambda layer: self.open_fit().vary(layer))
+        self.fits.refresh()
+        _bring_up(self.fits)
+        return self.fits
 
     def open_help(self) -> None:
         self.help = self.help or HelpDialog(self._iface.mainWindow())
@@ -248,6 +262,8 @@ class Desktop(QObject):
             self.start_tool()
         if self.dock is not None and self.dock.isVisible():
             self.dock.choose(layer)
+        if self.fits is not None and self.fits.isVisible():
+            self.fits.refresh()
         self._tell_if_dialog_closed(model_of(layer).diagnostics.verdict.split("\n\n")[0])
 
     def _tell_if_dialog_closed(self, text: str) -> None:
@@ -276,7 +292,7 @@ class Desktop(QObject):
     def _stop(self) -> None:
         if self.fit_dialog is not None:
             self.fit_dialog.stop()
-        owners: list[QObject] = [self.tool, self.tool.dialog, self.dock]
+        owners: list[QObject] = [self.tool, self.tool.dialog, self.dock, self.fits]
         for owner in filter(None, owners):
             for job in owner.findChildren(LatestJob):
                 job.stop()

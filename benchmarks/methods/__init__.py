@@ -15,6 +15,7 @@ LABELS = {
     "forest": "Forest",
     "ours": "Ours",
     "variational": "Ours, variational",
+    "treed": "Ours, treed",
 }
 OURS = ("ours", "variational")
 NAMES = tuple(LABELS)

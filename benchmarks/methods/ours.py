@@ -43,8 +43,8 @@ def predict(train: Layer, test: Layer, **options: Any) -> Prediction:
     return Prediction(mean, model.log_density(data), model.diagnostics.converged)
 
 
-def log_masses(train: Layer, test: Layer) -> tuple[Array, bool | None]:
-    model = fit(train)
+def log_masses(train: Layer, test: Layer, **options: Any) -> tuple[Array, bool | None]:
+    model = fit(train, **options)
     return model.log_density(test.columns()), model.diagnostics.converged
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..runtime.control import Control
 from ..spec.settings import LARGE_ROWS, Settings
-from . import large, rjmcmc, variational
+from . import large, rjmcmc, treed, variational
 from .base import Engine, Method, Run
 
 if TYPE_CHECKING:  # a worker would wait for the checks of the data to be imported
@@ -18,6 +18,7 @@ ENGINES = {  # new ones last: Processing counts
     "rjmcmc": rjmcmc.ENGINE,
     "variational": variational.ENGINE,
     "large": large.ENGINE,
+    "treed": treed.ENGINE,
 }
 
 

@@ -24,6 +24,26 @@ class Unsupported(InputError):
         return " ".join(self.args)
 
 
+def require_plain_rows(engine: str, settings: Settings, rows: Rows | None) -> None:
+    """For an engine that has none of the model's terms, and takes every target as exact."""
+    remedy = 'Use engine="rjmcmc"'
+    if settings.time:
+        raise Unsupported(f"{engine} cannot fit the same areas at several times.", f"{remedy}.")
+    if rows is not None and rows.censored.any():
+        raise Unsupported(
+            f"{engine} cannot fit a target whose values are only bounds.", f"{remedy}."
+        )
+    if settings.margin:
+        raise Unsupported(
+            f"{engine} cannot use a margin of error.", f"{remedy}, or leave margin unset."
+        )
+    if settings.groups or (rows is not None and rows.groups.size):
+        found = ' To fit without that, set as_is=["district_input"].' * (not settings.groups)
+        raise Unsupported(
+            f"{engine} cannot give districts an effect of their own.", f"{remedy}.{found}"
+        )
+
+
 class Run(Protocol):
     """What a fit produced, with all that is needed to take it further."""
 

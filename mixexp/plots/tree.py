@@ -1,4 +1,4 @@
-"""The variational engine's best tree, with its splits in the user's field names and units."""
+"""A fit's best tree, with its splits in the user's field names and units."""
 
 from __future__ import annotations
 
@@ -10,24 +10,21 @@ from matplotlib.figure import Figure
 
 from ..analysis.tree import Split
 from ..engines.variational.trees import Tree, from_depths, leaves
-from ..results.tree import Outline
+from ..results.tree import Drawable
 from .theme import LIGHT, Theme, wrapped
 
 WIDTH = 32  # characters
 COLUMN, LINE = 2.7, 0.14  # inches
-NOTE = (
-    "Splits are soft. A threshold is where the odds are even, with all else at its average there."
-)
 
 
-def tree_figure(tree: Outline, title: str = "", *, theme: Theme = LIGHT) -> Figure:
+def tree_figure(tree: Drawable, title: str = "", *, theme: Theme = LIGHT) -> Figure:
     figure = Figure(figsize=least_size(tree))
     draw_tree(figure, tree, theme=theme)
     theme.entitle(figure, title)
     return figure
 
 
-def least_size(tree: Outline) -> tuple[float, float]:
+def least_size(tree: Drawable) -> tuple[float, float]:
     """The width and height in inches below which the boxes could touch."""
     count = len(tree.leaves)
     texts = [*(_leaf_text(tree, leaf) for leaf in range(count)), *map(_gate_text, tree.splits)]
@@ -35,14 +32,13 @@ def least_size(tree: Outline) -> tuple[float, float]:
     return max(6.5, COLUMN * (max(tree.depths) + 1)), 1.2 + row * count
 
 
-def draw_tree(figure: Figure, tree: Outline, *, theme: Theme) -> None:
+def draw_tree(figure: Figure, tree: Drawable, *, theme: Theme) -> None:
     axes = theme.only_axes(figure)
     axes.set_axis_off()
     axes.set_xlim(-0.45, max(tree.depths) + 0.5)
     axes.set_ylim(len(tree.depths) - 0.5, -0.5)
     _Painter(axes, tree, theme).node(from_depths(tree.depths), 0, 0, 0)
-    caption = f"The search spent {tree.probability:.0%} of its time on this tree."
-    figure.supxlabel(f"{caption}\n{NOTE}" if tree.splits else caption, **theme.plain(8))
+    figure.supxlabel(tree.caption, **theme.plain(8))
 
 
 def _gate_text(split: Split) -> str:
@@ -50,15 +46,15 @@ def _gate_text(split: Split) -> str:
     return "\n".join(wrapped(line, WIDTH) for line in lines)
 
 
-def _leaf_text(tree: Outline, leaf: int) -> str:
+def _leaf_text(tree: Drawable, leaf: int) -> str:
     detail = wrapped(tree.leaves[leaf], WIDTH)
-    return f"Expert {leaf + 1}: {tree.shares[leaf]:.0%} of areas\n{detail}"
+    return f"{tree.noun} {leaf + 1}: {tree.shares[leaf]:.0%} of areas\n{detail}"
 
 
 @dataclass(frozen=True)
 class _Painter:
     axes: Axes
-    outline: Outline
+    outline: Drawable
     theme: Theme
 
     def node(self, tree: Tree, depth: int, gate: int, leaf: int) -> float:

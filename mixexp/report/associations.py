@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..analysis.derivatives import Average
 from ..analysis.prediction import CLEAR
+from ..data.schema import Values
 from ..plots.maps import CLASS_COLOURS, Basemap
 from ..plots.tree import tree_figure
 from ..protocol import Array
 from ..results.areas import Area, Regimes
-from ..results.tree import Outline
+from ..results.rules import Rules
+from ..results.tree import Drawable
 from ..wording.areas import ratio_figures, ratio_labels
 from ..wording.numbers import per, rounded, within
 from .markup import Html, interval_bar, picture, swatch, table, tag
@@ -140,7 +144,7 @@ def regimes_section(regimes: Regimes | None, average: Area, basemap: Basemap) ->
     )
 
 
-def tree_section(tree: Outline | None) -> Html:
+def tree_section(tree: Drawable | None, values: Values, basemap: Basemap) -> Html:
     if tree is None:
         return Html()
     words = (
@@ -150,4 +154,13 @@ def tree_section(tree: Outline | None) -> Html:
         else "The best tree has no split: one regression serves for every area."
     )
     figure = picture(tree_figure(tree), "The best tree") if tree.splits else ""
-    return tag("section", tag("h2", "How the model divides the areas"), tag("p", words), figure)
+    parts: list[Any] = [tag("p", words), figure]
+    if isinstance(tree, Rules):
+        # Past the palette's end, two rules would share a colour.
+        mapped = bool(basemap) and 1 < len(tree.leaves) <= len(CLASS_COLOURS)
+        names = [f"Rule {number}" for number in range(1, len(tree.leaves) + 1)]
+        keys = map(swatch, CLASS_COLOURS, names) if mapped else names
+        rows = [tag("p", key, ". ", text) for key, text in zip(keys, tree.sentences)]
+        leaves = picture(basemap.classes(tree.numbers(values)), "The rules") if mapped else ""
+        parts = [figure, *rows, tag("p", tree.note), leaves]
+    return tag("section", tag("h2", "How the model divides the areas"), *parts)

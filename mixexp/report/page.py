@@ -191,7 +191,7 @@ class Report:
             lambda: excess_section(schema, own, observed - predicted, self.names, self.maps),
             lambda: why_section(state, self.values, predicted, self.names),
             lambda: Html("".join(parts)),
-            lambda: tree_section(best_tree(state)),
+            lambda: tree_section(best_tree(state), self.values, self.maps),
             lambda: trust_section(diagnostics, validation, self.trust),
             lambda: data_section(state),
         ]

@@ -27,6 +27,7 @@ from ..spec.option import finite
 from ..wording import areas as words
 from ..wording.numbers import caveats, counted, far_caveat, with_caveat
 from .query import Query
+from .rules import rules_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +147,8 @@ def explain(query: Query, row: int) -> Area:
     query.require_one_mean("explain")
     state, (values, caveat) = query.state, query.row(row)
     area = area_of(state, Group(values, np.ones(1)), caveat, Control())
+    if rules := rules_of(state):
+        area = replace(area, sentence=f"{area.sentence} {rules.applying(values)}".strip())
     if (found := own_estimates(state, values, Control())) is None:
         return area
     own = Estimate(**{name: float(column[0]) for name, column in found.items()})

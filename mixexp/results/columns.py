@@ -18,6 +18,7 @@ from ..files.draws import Export
 from ..protocol import Array
 from ..spec.option import finite
 from .query import Query
+from .rules import rules_of
 
 EXPORTED_ROWS = 100
 
@@ -28,6 +29,8 @@ def predict(query: Query, threshold: float | None) -> dict[str, Array]:
     modes = state.schema.kind.measured and state.competing
     with query.watching() as control:
         columns = prediction.predict(state.posterior, reading.values, level, control, modes=modes)
+    if rules := rules_of(state):
+        columns["rule"] = rules.numbers(reading.values)
     columns[FAR] = far_column(reading, columns["pred_mean"])
     if state.class_field:
         return {"pred_class": likeliest(state.class_field.labels, columns["pred_mean"]), **columns}

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..analysis.posterior import Posterior
 from ..analysis.prediction import expected, likeliest
 from ..data.extent import Extent
@@ -44,6 +46,9 @@ class _RunningFit:
     def predict(self, draws: Callable[[], Draws], data: Any) -> dict[str, Array]:
         encoding = self._training.encoding
         means = expected(Posterior(draws(), encoding), self._values(data), self._quiet)
+        if encoding.schema.time:  # a map is of one time
+            moments = self._values(data).moments[:, 0]
+            means[moments != np.fmax.reduce(moments)] = np.nan
         if isinstance(target := encoding.schema.target, ClassField):
             return {"pred_class": likeliest(target.labels, means), "pred_mean": means}
         return {"pred_mean": means}

@@ -1,9 +1,9 @@
-"""The variational engine's best tree, to draw and to evaluate."""
+"""A fit's best tree, to draw and to evaluate."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Union
 
 import numpy as np
 from scipy.special import expit
@@ -13,12 +13,15 @@ from ..analysis.tree import Split
 from ..engines.variational.best_tree import BestTree
 from ..engines.variational.scope import spec_of
 from ..protocol import Array, Rows
-from ..wording.tree import Names, prediction, split
+from ..wording.tree import SOFT, Names, prediction, split
 from .query import Query
+from .rules import Rules, rules_of
 
 
 class Outline:
     """All that a picture needs. Gates and leaves go from the root down, left before right."""
+
+    noun, lines = "Expert", ()
 
     def __init__(self, best: BestTree, names: Names, splits: list[Split] | None = None) -> None:
         """`splits` are those of a shared model, which can no longer work them out."""
@@ -27,6 +30,11 @@ class Outline:
         self.depths: tuple[int, ...] = tuple(best.depths.tolist())  # of the leaves
         self.shares = best.shares.copy()  # (leaf,): of the training rows
         self.leaves = [prediction(best, leaf, names) for leaf in range(len(best.depths))]
+        spent = f"The search spent {self.probability:.0%} of its time on this tree."
+        self.caption = f"{spent}\n{SOFT}" if self.splits else spent
+
+
+Drawable = Union[Outline, Rules]
 
 
 class ExpertTree(Outline):
@@ -54,6 +62,6 @@ class ExpertTree(Outline):
         return result
 
 
-def best_tree(state: State) -> ExpertTree | None:
+def best_tree(state: State) -> ExpertTree | Rules | None:
     best = getattr(state.run, "best_tree", None)
-    return None if best is None else ExpertTree(state, best)
+    return ExpertTree(state, best) if isinstance(best, BestTree) else rules_of(state)

@@ -193,6 +193,6 @@ OPTIONS = options_of(Settings)
 
 def later_priors(settings: Settings) -> set[str]:
     """Those of LATER that such a fit uses."""
-    if settings.engine == "variational":
+    if settings.engine in ("variational", "treed"):
         return set()
     return set(LATER) if measured(settings) else set(LATER) - {"skew"}

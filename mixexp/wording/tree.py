@@ -14,6 +14,9 @@ from ..engines.variational.best_tree import BestTree
 from ..protocol import Array
 
 COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+SOFT = (
+    "Splits are soft. A threshold is where the odds are even, with all else at its average there."
+)
 
 
 @dataclass(frozen=True)

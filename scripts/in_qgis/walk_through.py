@@ -78,7 +78,7 @@ def explain(desktop: Any) -> Steps:
         pixel = canvas.getCoordinateTransform().transform(place)
         before = dialog.area
         yield from click(canvas.viewport(), QPoint(round(pixel.x()), round(pixel.y())))
-        yield from until(lambda before=before: dialog.area is not before)  # type: ignore[misc]
+        yield from until(lambda before=before: dialog.area is not before)
         seen["clicks"].append(
             {
                 "visible": dialog.isVisible(),

@@ -236,7 +236,7 @@ def click_feature(host, layer, name, crs=None):
     canvas.setDestinationCrs(crs or layer.crs())
     canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent()))
     canvas.zoomByFactor(1.3)
-    [feature] = [feature for feature in layer.getFeatures() if feature["name"] == name]
+    feature = next(feature for feature in layer.getFeatures() if feature["name"] == name)
     centre = feature.geometry().centroid().asPoint()
     pixel = canvas.getCoordinateTransform().transform(
         canvas.mapSettings().layerToMapCoordinates(layer, centre)

@@ -120,7 +120,7 @@ def test_after_reloading_models_use_the_new_algorithms_and_old_copies_refuse(unl
     logs = unloading["reloaded"]
     assert all("rows used" in logs[window] for window in ("model", "model batch", "modeller"))
     assert all("has been unloaded or upgraded" in logs[window] for window in ("toolbar", "toolbox"))
-    assert unloading["offered"] == {"unloaded": 0, "reloaded": 13}
+    assert unloading["offered"] == {"unloaded": 0, "reloaded": 19}
 
 
 def test_unloading_stops_an_algorithm_in_the_background(unloading):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import QRect, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QMenu, QPushButton, QTabWidget, QWidget
@@ -15,6 +17,7 @@ from ...mixexp.plots.contributions import Parts
 from ...mixexp.plots.density import draw_density
 from ...mixexp.plots.ratios import draw_ratios
 from ...mixexp.plots.response import draw_response
+from ...mixexp.plots.trust import draw_path
 from ...mixexp.wording import per
 from ..branding import NAME
 from ..translation import tr
@@ -24,6 +27,7 @@ from .area_export import (
     export_area,
     export_density,
     export_parts,
+    export_path,
     export_ratios,
     export_response,
 )
@@ -67,6 +71,10 @@ class AreaDialog(QDialog):
         self.scroll_area = scrolling(self.chart)
         self.ratios = Chart()
         self.ratio_page = scrolling(self.ratios)
+        self.over_time = Chart()
+        self._history: Callable[[], mixexp.Path] | None = None
+        self.over_time.setMinimumHeight(150)
+        self.path: mixexp.Path | None = None
         self._row: tuple[mixexp.Model, mixexp.Table] | None = None
         self.response, self.density = ResponsePage(), DensityPage()
         self.scope = ComboBox(tr("Areas"))
@@ -101,9 +109,14 @@ class AreaDialog(QDialog):
         self._placed = False
 
     def show_area(
-        self, title: str, area: Area, row: tuple[mixexp.Model, mixexp.Table] | None = None
+        self,
+        title: str,
+        area: Area,
+        row: tuple[mixexp.Model, mixexp.Table] | None = None,
+        history: Callable[[], mixexp.Path] | None = None,
     ) -> None:
         """`row` is for the response curve and the distribution, which a group does not have."""
+        self._history = history
         self.message.say(area.caveat)
         self._fill(title, area, row)
 
@@ -143,12 +156,15 @@ class AreaDialog(QDialog):
         self.show()
 
     def _offer_pages(self, area: Area) -> None:
-        if area.ratios is None:
-            self.pages.removeTab(4)
-        else:
-            if self.pages.count() == 4:
-                self.pages.addTab(self.ratio_page, "")
-            self.pages.setTabText(4, tr("&Per cent") if area.ratios.percent else tr("R&atios"))
+        ratios = area.ratios and (tr("&Per cent") if area.ratios.percent else tr("R&atios"))
+        over_time = self._history and tr("Over &time")
+        for page, title in ((self.ratio_page, ratios), (self.over_time, over_time)):
+            if not title:
+                self.pages.removeTab(self.pages.indexOf(page))
+            elif self.pages.indexOf(page) < 0:
+                self.pages.addTab(page, title)
+            else:
+                self.pages.setTabText(self.pages.indexOf(page), title)
         self.pages.setTabEnabled(2, True)  # so that there is a page to turn to
         self.pages.setTabEnabled(0, bool(area.effects))
 
@@ -180,12 +196,17 @@ class AreaDialog(QDialog):
         # A curve is worked out only while it shows, which keeps clicks quick.
         page = self.pages.currentWidget()
         self.scale.setEnabled(page is self.scroll_area)
-        self.sentence.setVisible(page not in (self.response, self.density, self.why_page))
+        self.sentence.setVisible(page in (self.scroll_area, self.ratio_page))
         if page is self.ratio_page:
             self.ratios.setVisible(self.area is not None)
             if self.area is not None and self.area.ratios is not None:
                 self.ratios.need(4.6, least_height(self.area))
                 self.ratios.show_drawing(draw_ratios, self.area)
+        elif page is self.over_time:
+            self.path = self._history() if self._history and self._row else None
+            self.over_time.show_drawing(
+                draw_path if self.path else lambda *_, **__: None, self.path
+            )
         elif page is self.why_page and self._row is not None:
             model, row = self._row
             parts = model.contributions(row).items()
@@ -221,6 +242,8 @@ class AreaDialog(QDialog):
                     export_density(self.density.density, title, staged, suffix)
                 elif page is self.why_page and self.parts is not None:
                     export_parts(self.parts, area.caveat, title, staged, suffix)
+                elif page is self.over_time and self.path is not None:
+                    export_path(self.path, title, staged, suffix)
                 elif page is self.ratio_page and area.ratios is not None:
                     export_ratios(area, area.ratios, title, staged, suffix)
                 else:

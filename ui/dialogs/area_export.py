@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from pathlib import Path
 
+from ... import mixexp
 from ...mixexp import Area, Density, Ratios, Response
 from ...mixexp.files.spreadsheet import write_csv
 from ...mixexp.plots.boxplots import area_figure, scaled_quantiles
@@ -12,6 +13,7 @@ from ...mixexp.plots.contributions import Parts, contributions_figure
 from ...mixexp.plots.density import density_figure
 from ...mixexp.plots.ratios import ratios_figure
 from ...mixexp.plots.response import response_figure
+from ...mixexp.plots.trust import path_figure
 from ..translation import tr
 
 FORMATS = {"png": tr("PNG image"), "svg": tr("SVG drawing"), "csv": tr("CSV table")}
@@ -72,3 +74,12 @@ def export_parts(parts: Parts, caveat: str, title: str, path: Path, kind: str) -
         return
     rows = [(title, parts[0], *part, caveat) for part in parts[1].items()]
     write_csv(path, ("area", "target", "part", "value", "caveat"), rows)
+
+
+def export_path(history: mixexp.Path, title: str, path: Path, kind: str) -> None:
+    if kind != "csv":
+        path_figure(history, title).savefig(path, format=kind, dpi=200)
+        return
+    header = ("area", "target", "time", "observed", "pred_mean", "pred_lo", "pred_hi", "caveat")
+    points = zip(history.times, history.observed, history.mean, history.lo, history.hi)
+    write_csv(path, header, [(title, history.target, *p, history.caveat) for p in points])

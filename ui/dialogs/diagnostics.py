@@ -27,7 +27,9 @@ class DiagnosticsDialog(QDialog):
         self.chart, self.tree = Chart(), Chart()
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.chart, tr("C&hains"))
-        self._tree_page = scrolling(self.tree)
+        self.rules, page = Label(), QWidget()
+        vbox(self.rules, (self.tree, 1), parent=page, margins=True)
+        self._tree_page = scrolling(page)
         self.chart.setMinimumSize(840, 400)
         buttons = close_box(self)
         self.continue_button = add_button(buttons, tr("C&ontinue this fit"), self._continue)
@@ -54,6 +56,7 @@ class DiagnosticsDialog(QDialog):
         self.pages.removeTab(1)
         if (tree := model.best_tree) is not None:
             self.pages.addTab(self._tree_page, tr("Best &tree"))
+            self.rules.setText("\n".join(tree.lines))
             self.tree.need(*least_size(tree))
             self.tree.show_drawing(draw_tree, tree)
 

@@ -39,6 +39,7 @@ from .widgets import Banner, Label, add_button, close_box, hbox, scrolling, vbox
 from .worker import Worker
 
 Job = Callable[[Control, Sketcher], Result]
+BUSY = tr("A fit is running. Wait for it to end, or cancel it.")
 
 
 class FitDialog(QDialog):
@@ -95,6 +96,17 @@ class FitDialog(QDialog):
 
         self._continue(load)
 
+    def vary(self, layer: QgsVectorLayer) -> bool:
+        """Show the settings that made a result layer, and say whether that could be done."""
+        try:
+            if self.worker is not None:
+                raise mixexp.InputError(BUSY)
+            self.form.show_fit(layer)
+        except (mixexp.InputError, OSError) as error:
+            self.message.fail(error)
+            return False
+        return True
+
     def refresh(self) -> None:
         """Pick up what has changed while the dialog was closed."""
         self.form.refresh()
@@ -131,18 +143,19 @@ class FitDialog(QDialog):
         def prepare() -> Job:
             source, choices = self.form.source(), self.form.choices()
             self.form.remember()
-            return lambda control, sketcher: fitting.fit(
-                source, choices, control, sketcher=sketcher
-            )
+            name = self.form.name.text().strip()
+
+            def job(control: Control, sketcher: Sketcher) -> Result:
+                result = fitting.fit(source, choices, control, sketcher=sketcher)
+                result.named = name
+                return result
+
+            return job
 
         self._start(prepare, self.form.answers.give)
 
     def _fit_with_neighbours(self, layer: QgsVectorLayer) -> None:
-        try:
-            self.form.show_fit(layer)
-        except (mixexp.InputError, OSError) as error:
-            self.message.fail(error)
-        else:
+        if self.vary(layer):
             self.form.add_neighbours(map(Source(layer).field_for, model_of(layer).spillover))
             self._fit()
 
@@ -195,7 +208,7 @@ class FitDialog(QDialog):
     ) -> None:
         """`respond` takes the answer if the job stops."""
         if self.worker is not None:
-            self.message.say(tr("A fit is running. Wait for it to end, or cancel it."))
+            self.message.say(BUSY)
             return
         try:
             job, place = prepare(), folder or self.form.results_folder()
@@ -258,4 +271,5 @@ class FitDialog(QDialog):
             result, table, model_file = worker.value
             layer, warning = add_to_project(result, table, model_file)
             self.outcome.show_result(result, layer, table.file, warning)
+            self.form.name.clear()  # the next fit is another
             self.fitted.emit(layer)

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import QMetaObject, QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPushButton, QWidget
 
 from ... import mixexp
 from ...mixexp import InputError, Option
@@ -57,6 +57,7 @@ class FitForm(QWidget):
         self.advanced = QgsCollapsibleGroupBoxBasic(tr("Advanced"))
         self.priors = QgsCollapsibleGroupBoxBasic(tr("Priors"))
         self.advice, self.as_given = Label(), ComboBox()
+        self.name = QLineEdit(placeholderText=tr("After the target"))
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.lineEdit().setPlaceholderText(tr("The project's folder, or else Documents"))
@@ -196,6 +197,7 @@ class FitForm(QWidget):
         self._labels["per"].setText(tr("Target is"))  # its list ends the sentence
         tip = tr("Needed only for a scenario's total over a population, which will ask otherwise")
         self.rows["per"].widget.setToolTip(tip)
+        add_row(advanced, tr("Name"), self.name, tr("Of the result layer, and in Compare Fits"))
         tip = tr("Each fit gets new files; none is ever replaced")
         add_row(advanced, tr("Sa&ve in"), self.folder, tip)
         tip = tr("Sample further, and predict for the layer chosen above")

@@ -31,7 +31,7 @@ class GoalSeek(QWidget):
     def show_area(self, model: mixexp.Model, row: mixexp.Table, suggested: str = "") -> None:
         self.area = model, row
         self.unit.setText(per(model.base))
-        names = {model.alias(name): name for name in model.used_inputs}
+        names = {model.alias(name): name for name in model.used_inputs if name not in model.steady}
         self.input.offer(names, self.input.currentData() or suggested)
         self._seek()
 
@@ -39,7 +39,7 @@ class GoalSeek(QWidget):
         self.job.cancel()
         self.answer.setText("")
         name, typed = self.input.currentData(), self.goal.text()
-        if self.area is not None and typed.strip():
+        if self.area is not None and name and typed.strip():
             model, row = self.area
             self.job.ask(
                 lambda _: (

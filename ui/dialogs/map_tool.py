@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from qgis.core import (
+    QgsDateTimeRange,
     QgsFeature,
     QgsGeometry,
     QgsMapLayer,
@@ -19,13 +20,15 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
 from ...mixexp import Choice, InputError
-from ...mixexp.readers import NO_ANSWERS, Answers
-from ..jobs.applying import explain_area
+from ...mixexp.readers import NO_ANSWERS, Answers, texts_of
+from ..jobs.applying import explain_area, path_of
 from ..layers.features import feature_near, group_of, grouping_fields, title_of
 from ..layers.groups import is_summary, members_of
 from ..layers.link import link_of, model_of, view_of
 from ..layers.read import Source
 from ..layers.surface import cell_around, cell_title, explain_cell, metadata_of
+from ..layers.times import at_time_shown
+from ..layers.values import plain
 from ..scenarios.clicked import change_fields, change_text
 from ..scenarios.live_map import mapped_layer, scratch
 from ..translation import tr
@@ -105,7 +108,11 @@ class ExplainTool(QgsMapTool):
         return ""
 
     def _hit(self, layer: QgsVectorLayer, box: QgsRectangle) -> QgsFeature | None:
-        return feature_near(layer, self.toLayerCoordinates(layer, box))
+        return feature_near(layer, self.toLayerCoordinates(layer, box), self._frame())
+
+    def _frame(self) -> QgsDateTimeRange | None:
+        settings = self.canvas().mapSettings()
+        return settings.temporalRange() if settings.isTemporal() else None
 
     def show_feature(self, layer: QgsVectorLayer, feature: QgsFeature, change: str = "") -> None:
         """`change` is what the scenario on the map does there."""
@@ -113,8 +120,9 @@ class ExplainTool(QgsMapTool):
         self._open(layer, feature, ONE if scope in (SELECTION, ALL) else scope, change)
 
     def show_selection(self, layer: QgsVectorLayer) -> None:
-        scope = SELECTION if layer.selectedFeatureCount() > 1 else ONE
-        self._open(layer, next(layer.getSelectedFeatures()), scope)
+        chosen = layer.selectedFeatures()
+        shown = at_time_shown(layer, chosen, self._frame()) or chosen
+        self._open(layer, shown[-1], SELECTION if len(shown) > 1 else ONE)
 
     def clear_highlight(self) -> None:
         self.job.cancel()
@@ -165,16 +173,21 @@ class ExplainTool(QgsMapTool):
     def _show(self, layer: QgsVectorLayer, answers: Answers = NO_ANSWERS) -> None:
         self._answers = answers  # for these areas alone
         feature, scope = self._feature, self.dialog.scope.currentData()
-        title, members = title_of(layer, feature), [feature]
+        title, members, time = title_of(layer, feature), [feature], _time_field(layer)
         if scope == SELECTION:
             members = layer.selectedFeatures()
+        elif scope != ONE:
+            members = list(layer.getFeatures()) if scope == ALL else group_of(layer, feature, scope)
+        if time:  # a selection on the map takes in every time
+            members = [each for each in members if each[time] == feature[time]] or members
+        if scope == SELECTION:
             title = areas_text(len(members), selected=True)
         elif scope == ALL:
-            members = list(layer.getFeatures())
             title = tr("All {areas}").format(areas=areas_text(len(members)))
         elif scope != ONE:
-            members = group_of(layer, feature, scope)
             title = f"{scope} {feature[scope]} ({areas_text(len(members))})"
+        if time and members:
+            title += f", {texts_of([plain(members[0][time])])[0]}"
         self._outline(layer, [] if scope == ALL else [each.geometry() for each in members])
         self.dialog.scenario.say(
             self._change if scope == ONE and not is_summary(layer) else "", INFO
@@ -195,7 +208,8 @@ class ExplainTool(QgsMapTool):
             model = source.aliased(model)
             if single:
                 area, row = explain_area(source, feature, model)
-                self.dialog.show_area(title, area, (model, row))
+                history = partial(path_of, layer, feature, source, model) if time else None
+                self.dialog.show_area(title, area, (model, row), history)
             else:
                 self.dialog.show_wait(title)
                 extras = [weights] if weights else []
@@ -215,3 +229,10 @@ class ExplainTool(QgsMapTool):
         layer.willBeDeleted.connect(self.dialog.reject)
         if isinstance(layer, QgsVectorLayer):
             layer.selectionChanged.connect(self._follow_selection)
+
+
+def _time_field(layer: QgsVectorLayer) -> str | None:
+    with suppress(InputError, OSError):  # the window says what is wrong with the model
+        if (time := model_of(layer).time) and (source := Source(layer)).holds(time):
+            return source.field_for(time)
+    return None

@@ -29,6 +29,7 @@ from ..jobs.applying import Answer, run_scenario
 from ..jobs.briefing import add_brief
 from ..layers.link import is_prediction, model_of
 from ..layers.read import Source
+from ..options import Values
 from ..scenarios import live_map
 from ..scenarios.picks import pick
 from ..scenarios.plan import Book, Counting, Plan
@@ -169,6 +170,7 @@ class ScenarioDock(QgsDockWidget):
         self.pause.stop()
         self.job.cancel()
         self.form.release()
+        self.results.trust.release()
         self.watch.stop()
         self.layer = None
         self._editor.hide()
@@ -407,8 +409,12 @@ class ScenarioDock(QgsDockWidget):
     def _find_sites(self, name: str) -> None:
         counting = self.book.counting
         given = {"FIELD": Source(self.layer).field_for(name), "WEIGHTS": counting.weights}
-        more = {"PER": counting.per, "LOWER_IS_BETTER": counting.lower_is_better is not False}
-        self.algorithm_wanted.emit("sites", self.layer, {**given, **more, "CLASS": counting.label})
+        more: Values = {
+            "PER": counting.per,
+            "LOWER_IS_BETTER": counting.lower_is_better is not False,
+        }
+        more.update(CLASS=counting.label, TIME=counting.time)
+        self.algorithm_wanted.emit("sites", self.layer, {**given, **more})
 
 
 def _first_book(layer: QgsVectorLayer, model: mixexp.Model) -> Book:

@@ -43,6 +43,7 @@ class ScenarioForm(QWidget):
         self.pick_button.setToolTip(
             tr("While this is down, the scenario follows the map's selection")
         )
+        self.time = ComboBox(tr("Time"))
         self.expression = QgsExpressionLineEdit()
         self.drawing, self.changes = DrawingForm(canvas), ChangeList()
         self.budget, self._shown = BudgetForm(), Plan("")
@@ -73,6 +74,7 @@ class ScenarioForm(QWidget):
         self.edited.connect(self._show_what_applies)
         for signal in (
             self.expression.expressionChanged,
+            self.time.currentIndexChanged,
             self.drawing.edited,
             self.changes.edited,
             self.budget.edited,
@@ -96,6 +98,9 @@ class ScenarioForm(QWidget):
         by_expression = EXPRESSION if plan.expression else ALL
         self.areas.setCurrentText(by_expression if plan.picks is None else MAP)
         self.areas.blockSignals(False)
+        earlier = {tr("In {time}").format(time=time): time for time in model.times[::-1]}
+        self.time.offer({tr("At the latest time"): None, **earlier}, counting.time)
+        self.time.setVisible(bool(model.time))
         self.expression.setLayer(layer)
         self.expression.setExpression(plan.expression)
         self._shown = plan
@@ -148,12 +153,12 @@ class ScenarioForm(QWidget):
     def counting(self) -> Counting:
         weights, by = self.weights.currentField(), self.by.currentField()
         per = self.per.value() or None
-        return Counting(
-            weights or None, per, by or None, self.classes.currentData(), self.better.currentData()
-        )
+        chosen = (each.currentData() for each in (self.classes, self.better, self.time))
+        return Counting(weights or None, per, by or None, *chosen)
 
     def _lay_out(self) -> None:
-        areas, people = hbox((self.areas, 1), self.pick_button), hbox((self.weights, 1), self.per)
+        areas = hbox((self.areas, 1), self.pick_button, (self.time, 1))
+        people = hbox((self.weights, 1), self.per)
         layout = QFormLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addRow(label_for(self.areas, tr("Areas")), areas)

@@ -16,6 +16,7 @@ from ..translation import tr
 from ..wording import span_text
 from .figures import Cell, Figures
 from .goal import GoalSeek
+from .trust import TrustPage
 from .widgets import Chart, ComboBox, Label, vbox
 
 RANKED = 200  # the map's attribute table has the rest
@@ -37,12 +38,14 @@ class ScenarioResults(QTabWidget):
         self.curve, self.map = Chart(), ComboBox(tr("What the map shows"))
         self.curve.setMinimumHeight(150)
         self.map.offer({tr("Map: {what}").format(what=name): name for name in PLAN_MAPS}, "")
+        self.trust = TrustPage()
         self.figures: list[QWidget] = [
             self.totals,
             self.ranking,
             self.goal,
             self.comparison,
             self.curve,
+            self.trust.button,
         ]
         self.levels = Label()
         self._add_page(tr("Totals"), self.totals, self.levels, self.map_button)
@@ -50,6 +53,9 @@ class ScenarioResults(QTabWidget):
         self._add_page(tr("Goal-seek"), self.area, self.goal).addStretch()
         self._add_page(tr("Compare"), self.other, self.comparison).addStretch()
         self._add_page(tr("Other budgets"), self.curve)
+        self._add_page(tr("Trust"), self.trust)
+        self.currentChanged.connect(self._fit_page)
+        self._fit_page()
 
     def show_answer(self, answer: Answer) -> None:
         self.answer, effect, plan = answer, answer.changes.effect, answer.changes.allocation
@@ -59,6 +65,7 @@ class ScenarioResults(QTabWidget):
         self.map_button.setVisible(bool(effect.by) and not plan)
         if plan:
             self.curve.show_drawing(draw_budget, plan)
+        self.trust.offer(answer.changes.model, effect)
         self.levels.setText(effect.before_and_after)
         self.comparison.setText(answer.comparison)
         overall, *groups = effect.lines()
@@ -85,6 +92,10 @@ class ScenarioResults(QTabWidget):
         layout.setContentsMargins(4, 4, 4, 4)
         self.addTab(page, title)
         return layout
+
+    def _fit_page(self) -> None:
+        """Qt would make every page as tall as the tallest."""
+        self.trust.setVisible(self.currentWidget() is self.trust.parentWidget())
 
     def _rank(self, answer: Answer) -> None:
         effect, plan, names = answer.changes.effect, answer.changes.allocation, answer.names

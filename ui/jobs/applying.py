@@ -12,6 +12,7 @@ from qgis.core import QgsFeature, QgsVectorLayer
 from ... import mixexp
 from ...mixexp import FAR, Area, Control, InputError, Model, ScenarioEffect, Stop, Table
 from ...mixexp.wording import NO_INPUTS, ratio_lines
+from ..layers.features import group_of
 from ..layers.link import model_of, view_of
 from ..layers.read import Source
 from ..layers.result import Changes, Derivatives, Estimates, Parts, Result
@@ -88,18 +89,33 @@ def overall_ratios(study: Study, warn: Warn) -> list[str]:
 
 
 def write_report(
-    study: Study, path: Path, books: Sequence[Book], names: str | None, warn: Warn, **options: Any
+    study: Study,
+    path: Path,
+    books: Sequence[Book],
+    names: str | None,
+    checks: Sequence[mixexp.Trust] | None,
+    warn: Warn,
+    **options: Any,
 ) -> None:
-    """`names` is the field that names the areas, and `options` are those of `Model.report`."""
-    model, source = study.model, study.source
-    names = names or ResultTable(source, study.features, {}, model.fields).naming_field()
+    """`names` is the field that names the areas, and `options` are those of `Model.report`.
+
+    It takes those of the `checks` that are of its totals, or with None makes its own.
+    """
+    model, source, control = study.model, study.source, study.control
+    table = ResultTable(source, study.features, {}, model.fields)
+    names = names or table.naming_field(model.area)
+    effects = [effect for book in books for effect in _effects(study, book, warn)]
+    if checks is None:
+        known = [each for each in effects if each.total.rows and abs(each.total.mean) > 0]
+        checks = [model.trust(each, **watched(control.part(0.1, 0.1))) for each in known]
     model.report(
         path,
         study.table([names]),
-        scenarios=[effect for book in books for effect in _effects(study, book, warn)],
+        scenarios=effects,
+        trust=[each for each in checks if each.key in [effect.key for effect in effects]],
         names=names,
         shapes=source.shapes(study.features, model.crs),
-        **watched(study.control.part(0.1, 1)),
+        **watched(control.part(0.1, 1)),
         **options,
     )
 
@@ -112,6 +128,15 @@ def explain_area(source: Source, feature: QgsFeature, model: Model) -> tuple[Are
     """With its row, for the response curve and the distribution."""
     row = source.part_for(model, [feature])
     return source.aliased(model).explain(row), row
+
+
+def path_of(
+    layer: QgsVectorLayer, feature: QgsFeature, source: Source, model: Model
+) -> mixexp.Path:
+    area = model.area or ""
+    others = group_of(layer, feature, source.field_for(area)) if source.holds(area) else []
+    rows = [feature, *(each for each in others if each.id() != feature.id())]
+    return model.path(source.part_for(model, rows))
 
 
 @dataclass(frozen=True)

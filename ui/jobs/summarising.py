@@ -46,9 +46,8 @@ def summarise(
         if warning:
             warn(f"{warning}.")
     table = study.table(extras)
-    columns = model.summarise(
-        table, by, weights=counting.weights, **change, **watched(study.control.part(0, 0.9))
-    )
+    how = {**change, "time": counting.time, **watched(study.control.part(0, 0.9))}
+    columns = model.summarise(table, by, weights=counting.weights, **how)
     if lost := int(columns["left_out"].sum()):
         warn(
             tr("The averages leave out {areas} that cannot be counted.").format(

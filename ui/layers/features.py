@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import (
+    QgsDateTimeRange,
     QgsExpression,
     QgsFeature,
     QgsFeatureRequest,
@@ -13,14 +14,17 @@ from qgis.core import (
 )
 
 from ..translation import tr
+from .times import at_time_shown
 from .values import new_field
 
 
-def feature_near(layer: QgsVectorLayer, box: QgsRectangle) -> QgsFeature | None:
+def feature_near(
+    layer: QgsVectorLayer, box: QgsRectangle, frame: QgsDateTimeRange | None = None
+) -> QgsFeature | None:
     """Of the features that touch `box`, the nearest to its centre; on a tie, the last drawn."""
     request = QgsFeatureRequest(box).setFlags(QgsFeatureRequest.Flag.ExactIntersect)
     centre = QgsGeometry.fromPointXY(box.center())
-    found = reversed(list(layer.getFeatures(request)))
+    found = reversed(at_time_shown(layer, list(layer.getFeatures(request)), frame))
     return min(found, key=lambda feature: feature.geometry().distance(centre), default=None)
 
 

@@ -54,7 +54,7 @@ MEAN, UNCERTAINTY, RESIDUALS = tr("Predicted mean"), tr("Uncertainty"), tr("Resi
 ABOVE, CASES = tr("Chance of exceeding the threshold"), tr("Predicted cases")
 OWN, EXCESS = tr("This area's own estimate"), tr("More than its inputs suggest")
 EXCESS_CHANCE = tr("Chance of more than its inputs suggest")
-LIKELIEST, PEAKS = tr("Likeliest class"), tr("Number of peaks")
+LIKELIEST, PEAKS, RULES = tr("Likeliest class"), tr("Number of peaks"), tr("Rules of the best tree")
 CLASSES = 7
 CHANCES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.9, 1])
 EITHER_WAY = np.array([0, 1 - CLEAR, 0.2, 0.8, CLEAR, 1])
@@ -211,6 +211,8 @@ class PredictionMaps:
             maps[PEAKS] = peak_map(
                 self.layer, self.values["n_modes"], self.fields["n_modes"], self.legend
             )
+        if "rule" in self.values and isinstance(tree := model.best_tree, mixexp.Rules):
+            maps[RULES] = self._rules(tree.conditions)
         if self.threshold is not None:  # it was asked for, so it shows first
             above = tr("Chance above {threshold}").format(
                 threshold=rounded(self.threshold * model.base, 10) + per(model.base)
@@ -218,6 +220,15 @@ class PredictionMaps:
             chances = self.prefixed(above, rates=False)
             maps = {ABOVE: chances.classed("p_obs_above", CHANCES, WARM, PROBABILITY), **maps}
         return maps
+
+    def _rules(self, conditions: Sequence[str]) -> QgsFeatureRenderer:
+        column, rules = quoted(self.fields["rule"]), []
+        for number, text in enumerate(conditions):
+            label = self.legend.label(f"{number + 1}: {text or tr('everywhere')}")
+            rules.append(
+                (label, f"{column} = {number + 1}", symbol_for(self.layer, class_colour(number)))
+            )
+        return _renderer(self.layer, rules, column, self.values["rule"])
 
     def _of_classes(self, labels: Sequence[str]) -> dict[str, QgsFeatureRenderer]:
         maps = {LIKELIEST: self._likeliest(labels)}

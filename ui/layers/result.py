@@ -13,12 +13,13 @@ from ... import mixexp
 from ...mixexp import FAR, Allocation, Model, Regimes, ScenarioEffect, wording
 from ..translation import tr
 from ..wording import flag_of, left_out_lines
-from . import link, style
+from . import link, style, times
 from .drawing import Drawing
 from .maps import (
     CHANCES,
     OWN,
     PEAKS,
+    RULES,
     PredictionMaps,
     change_map,
     regime_map,
@@ -44,6 +45,9 @@ WHOSE = {  # for the aliases of a layer that has both
 class Result:
     """Predictions. Subclasses hold other results, and give their own `title` and `renderers`."""
 
+    time = ""  # for a model of several times, the only one that it has results for
+    named = ""  # by the user
+
     def __init__(
         self,
         source: Source,
@@ -56,9 +60,12 @@ class Result:
         self.model = model = source.aliased(model)
         self._made = _from_the_map(source, features, model)
         read = [name for name in model.fields if name not in self._made]
-        self.table = ResultTable(source, features, {**self._made, **values}, read)
+        when = {}
+        if model.time:
+            when = times.time_columns(model, source.table_for(model, features), self.time)
+        self.table = ResultTable(source, features, {**self._made, **values, **when}, read)
         self._values, self.to_check, self.spillover = values, "", ""
-        self.naming_field = self.table.naming_field()
+        self.naming_field = self.table.naming_field(model.area)
         # Worked out here, in the worker, because R² takes a pass over every row.
         used, left_out = model.rows_used, len(model.left_out)
         sentences = [
@@ -72,6 +79,9 @@ class Result:
         if "n_modes" in values and (count := int((values["n_modes"] > 1).sum())):
             message = tr("Areas with several peaks: {count:,} (see the style “{style}”).")
             sentences.append(message.format(count=count, style=PEAKS))
+        if "rule" in values:
+            message = tr("Diagnostics has its rules in words, and the style “{style}” maps them.")
+            sentences.append(message.format(style=RULES))
         if count := int(np.nansum(values.get(FAR, 0))):
             message = tr("Areas far from anything fitted: {count:,} (see the field {field}).")
             sentences.append(message.format(count=count, field=FAR))
@@ -112,7 +122,8 @@ class Result:
     @property
     def name(self) -> str:
         # The flag comes first because the Layers panel cuts long names short.
-        return f"[{self.flag}] {self.title}" if self.flag else self.title
+        title = self.named or self.title
+        return f"[{self.flag}] {title}" if self.flag else title
 
     @property
     def notes(self) -> list[str]:
@@ -146,6 +157,7 @@ class Result:
     def describe(self, layer: QgsVectorLayer) -> None:
         """Its display name, its aliases and its credit."""
         layer.setDisplayExpression(self._display_name(layer))
+        times.follow_controller(layer, self.table.results_in(layer))
         own = {n: alias for n, alias in self.source.aliases.items() if n not in self.source.results}
         aliases = dict(zip(self.table.copies_in(layer, own), own.values()))
         approximate = self.model.diagnostics.approximate
@@ -163,7 +175,10 @@ class Result:
 
     def maps(self, layer: QgsVectorLayer) -> dict[str, QgsFeatureRenderer]:
         mixed = QgsSymbol.defaultSymbol(layer.geometryType()) is None
-        return {} if mixed else self.renderers(layer)
+        maps = {} if mixed else self.renderers(layer)
+        for renderer in maps.values():
+            times.show_one_time(renderer, self.table.results_in(layer))
+        return maps
 
     def names(self) -> list[str]:
         """Of the features, for a reader."""
@@ -209,7 +224,7 @@ class Changes(Result):
         allocation: Allocation | None = None,
         drawn: Sequence[Drawing] = (),
     ) -> None:
-        self.effect, self.allocation, self.drawn = effect, allocation, drawn
+        self.effect, self.allocation, self.drawn, self.time = effect, allocation, drawn, effect.time
         measure, count = effect.measure, len(effect.altered)
         left_out, caveats = np.zeros(count, bool), np.full(count, measure.caveat, object)
         for entry in effect.left_out:

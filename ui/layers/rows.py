@@ -142,19 +142,22 @@ class ResultTable:
     def results_in(self, layer: QgsVectorLayer) -> dict[str, str]:
         return {key: self._written(layer, name) for key, name in self._result_field.items()}
 
-    def naming_field(self) -> str | None:
-        """The source's field that best tells its features apart for a reader."""
+    def naming_field(self, area: str | None = None) -> str | None:
+        """The source's field that best tells its features, or a panel's `area`s, apart."""
+        area = area and self._source.field_for(area)
+        area = area if area in self._source.fields.names() else None
+        count = len({str(f[area]) for f in self._features}) if area else len(self._features)
 
         def distinct(index: int, suits: Callable[[object], bool]) -> bool:
             values = (feature.attribute(index) for feature in self._features)
-            return len({v for v in values if suits(v)}) > 0.9 * len(self._features)
+            return len({v for v in values if suits(v)}) > 0.9 * count
 
         # QGIS's own guess leads, but may be any field: "pct_born_abroad" contains "road".
         fields, guess = self._source.fields, self._source.display_field
         order = sorted(self._kept, key=lambda index: fields.at(index).name() != guess)
         kinds = (_is_word, _is_code)
         found = (fields.at(i).name() for kind in kinds for i in order if distinct(i, kind))
-        return next((name for name in found if name not in ("fid", *self._columns)), None)
+        return next((name for name in found if name not in {"fid", *self._columns} - {area}), area)
 
     def _written(self, layer: QgsVectorLayer, name: str) -> str:
         written, own = layer.fields().names(), self.fields.names()

@@ -91,6 +91,7 @@ class Counting:
     by: str | None = None
     label: str | None = None  # the class that is counted
     lower_is_better: bool | None = None  # until the user has said
+    time: str | None = None  # for a model of several, if not the latest
 
     def suited_to(self, model: mixexp.Model) -> Counting:
         """Scenarios carry over to a new fit of the same fields, which may be of another family."""
@@ -100,6 +101,7 @@ class Counting:
             self.by,
             self.label if self.label in model.class_names else None,
             self.lower_is_better,
+            self.time if model.time else None,
         )
 
 

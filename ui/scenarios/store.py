@@ -1,4 +1,4 @@
-"""What is saved with the project: each layer's scenarios, and the validations that were run.
+"""What is saved with the project: each layer's scenarios, and the checks that were run.
 
 They are not layer properties, because each of a layer's styles keeps its own copy of those.
 """
@@ -83,13 +83,25 @@ def copy_book(project: QgsProject, from_id: str, to_id: str) -> None:
 
 
 def read_validations(project: QgsProject) -> list[mixexp.Validation]:
-    keys = project.entryList(SCOPE, "validations")
-    texts = (project.readEntry(SCOPE, f"validations/{key}")[0] for key in keys)
-    return list(map(mixexp.Validation.from_json, texts))
+    return list(map(mixexp.Validation.from_json, _entries(project, "validations")))
 
 
 def write_validation(project: QgsProject, validation: mixexp.Validation) -> None:
     project.writeEntry(SCOPE, f"validations/of_{validation.fingerprint}", validation.to_json())
+
+
+def read_checks(project: QgsProject) -> list[mixexp.Trust]:
+    return list(map(mixexp.Trust.from_json, _entries(project, "trust")))
+
+
+def write_check(project: QgsProject, trust: mixexp.Trust) -> None:
+    """In place of any earlier one of that fit and that scenario's name."""
+    project.writeEntry(SCOPE, _key(trust.key.split()[0] + trust.name, "trust"), trust.to_json())
+
+
+def _entries(project: QgsProject, folder: str) -> list[str]:
+    keys = project.entryList(SCOPE, folder)
+    return [project.readEntry(SCOPE, f"{folder}/{key}")[0] for key in keys]
 
 
 def _plan(
@@ -114,6 +126,6 @@ def _from_ids(layer: QgsVectorLayer | None, ids: list[int]) -> Picks:
     )
 
 
-def _key(layer_id: str) -> str:
+def _key(name: str, folder: str = "scenarios") -> str:
     # A key becomes an XML tag, which a layer's id need not be.
-    return f"scenarios/of_{hashlib.sha256(layer_id.encode()).hexdigest()[:16]}"
+    return f"{folder}/of_{hashlib.sha256(name.encode()).hexdigest()[:16]}"

@@ -141,15 +141,9 @@ class Study:
     def _keywords(
         self, chosen: Array | None, counting: Counting, progress: Watcher
     ) -> dict[str, Any]:
-        return {
-            **{
-                "where": chosen,
-                "weights": counting.weights,
-                "per": counting.per,
-                "by": counting.by,
-            },
-            **{"progress": progress, "cancelled": self.control.cancelled},
-        }
+        counted = {name: getattr(counting, name) for name in ("weights", "per", "by", "time")}
+        watched = {"progress": progress, "cancelled": self.control.cancelled}
+        return {"where": chosen, **counted, **watched}
 
     def _amount(self, text: str) -> Any:
         """A number, or the name of a column: a field's, or that of an expression's values."""

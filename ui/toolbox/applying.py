@@ -38,6 +38,10 @@ class ApplyingAlgorithm(WritingAlgorithm):
     def add_class(self, label: str = CLASS_LABEL) -> None:
         self.addParameter(QgsProcessingParameterString("CLASS", label, optional=True))
 
+    def add_time(self) -> None:
+        label = tr("Time, for a model of several (by default the latest)")
+        self.add_advanced(QgsProcessingParameterString("TIME", label, optional=True))
+
     def for_class(self, model: mixexp.Model, label: str, run: Run) -> mixexp.Model:
         """The model that `apply` works with, given the class that was asked for."""
         view = view_of(model, label)

@@ -26,8 +26,8 @@ class Fit(SamplingAlgorithm):
         "Those are for areas like each one. est_mean, est_lo and est_hi are the area's own value, "
         "and excess and p_excess compare that with what its inputs lead one to expect. "
         "Classes have pred_class (the likeliest), pred_prob (its probability) and a p_ field for "
-        "each class. Switching and variational fits add n_modes, the number of peaks. Rows with "
-        "missing values are left out of the fit and listed in the log.\n"
+        "each class. Switching and tree fits add n_modes, the number of peaks, and treed ones the "
+        "rule that applies. Rows with missing values are left out and listed in the log.\n"
         "Click the result with “Explain an area” to see that area's boxplots."
     )
     MODEL_OUTPUT = "MODEL"

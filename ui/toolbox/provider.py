@@ -8,6 +8,7 @@ from qgis.PyQt.QtWidgets import QApplication, QWidget
 from .allocate import Allocate
 from .anchor import ID, Anchor, anchor
 from .brief import Brief
+from .compare import CompareFits
 from .contributions import MapContributions
 from .derivatives import MapDerivatives
 from .estimate import Estimate
@@ -18,8 +19,10 @@ from .resume import Resume
 from .scenario import RunScenario
 from .share import Share
 from .sites import FindSites
+from .stack import Stack
 from .summarise import Summarise
 from .surface import MapSurface
+from .trust import CheckTrust, RunBacktest
 from .validate import Validate
 
 ALGORITHMS = (
@@ -38,6 +41,10 @@ ALGORITHMS = (
     Brief,
     FindSites,
     MapSurface,
+    Stack,
+    CheckTrust,
+    RunBacktest,
+    CompareFits,
 )
 # By name, because QGIS 4.2 has the second in place of the first.
 RUN_WINDOWS = ("QgsProcessingAlgorithmDialogBase", "QgsProcessingAlgorithmWidgetBase")

@@ -18,7 +18,7 @@ from ...mixexp import Validation
 from ..jobs.applying import write_report
 from ..options import Values
 from ..scenarios.plan import Book
-from ..scenarios.store import book_in, read_book, read_validations
+from ..scenarios.store import book_in, read_book, read_checks, read_validations
 from ..scenarios.study import Study
 from ..translation import tr
 from .applying import ApplyingAlgorithm
@@ -34,7 +34,8 @@ class Report(ApplyingAlgorithm):
         "associations, convergence, and the data and settings used.\n"
         "It includes the scenarios that the project holds for the layer, and those in any files "
         "from the scenario and budget algorithms, each compared with the first. It also has the "
-        "model's validation, if one was run in this project or is given as a file."
+        "model's validation, if one was run in this project or is given as a file, and any check "
+        "of how far a scenario can be trusted."
     )
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
@@ -53,6 +54,8 @@ class Report(ApplyingAlgorithm):
             self.addParameter(parameter)
         self.add_class(tr("Class, for a model of classes (by default all)"))
         self.add_advanced(field("NAMES", tr("Names of the areas"), optional=True))
+        label = tr("Work out now how far each scenario can be trusted")
+        self.add_advanced(QgsProcessingParameterBoolean("TRUST", label, False))
         label = tr("Validation file")
         self.add_advanced(input_file("VALIDATION", label, VALIDATION_FILTER, optional=True))
         # As a plain file, because QGIS 3.44's batch mode raises an error on any HTML output.
@@ -63,6 +66,7 @@ class Report(ApplyingAlgorithm):
         super().prepare_run(layer, run)
         project = run.context.project()
         self._validations = read_validations(project) if project else []
+        self._checks = read_checks(project) if project else []
         files = self.parameterAsFileList(run.parameters, "SCENARIO_FILES", run.context)
         self._books = [book_in(Path(file)) for file in files if file]
         if project and run.flag("SCENARIOS"):
@@ -80,11 +84,10 @@ class Report(ApplyingAlgorithm):
             validation = Validation.from_json(Path(file).read_text("utf-8", errors="replace"))
         elif self._validations and validation is None:
             warn(tr("No validation in this project has this fit's data and settings."))
-        page = {
+        page: Values = {
             "title": run.text("TITLE") or None,
             "credit": run.text("CREDIT") or self.source.credit,
         }
-        write_report(
-            study, path, self._books, run.text("NAMES"), warn, validation=validation, **page
-        )
+        about = self._books, run.text("NAMES"), None if run.flag("TRUST") else self._checks
+        write_report(study, path, *about, warn, validation=validation, **page)
         return {"OUTPUT": str(path)}

@@ -53,6 +53,8 @@ class SamplingAlgorithm(WritingAlgorithm):
 
 def _log(result: Result, run: Run) -> None:
     run.feedback.pushInfo(result.summary)
+    for line in tree.lines if (tree := result.model.best_tree) else ():
+        run.feedback.pushInfo(line)
     if result.spillover:
         text = tr("To include it, fit again with NEIGHBOURS={names}.")
         names = ";".join(result.model.spillover)

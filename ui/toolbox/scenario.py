@@ -59,6 +59,7 @@ class Totalling(ApplyingAlgorithm):
         ):
             self.addParameter(parameter)
         self.add_class()
+        self.add_time()
 
     def add_areas(self) -> None:
         label = tr("Areas to change")
@@ -79,8 +80,8 @@ class Totalling(ApplyingAlgorithm):
 
     def counting(self, study: Study, run: Run) -> Counting:
         weights, by = run.text("WEIGHTS") or study.model.weights, run.text("GROUP_BY") or None
-        label = run.text("CLASS") or None
-        return Counting(weights, run.number("PER"), by, label, self.lower_is_better(run))
+        label, time = run.text("CLASS") or None, run.text("TIME") or None
+        return Counting(weights, run.number("PER"), by, label, self.lower_is_better(run), time)
 
     def lower_is_better(self, run: Run) -> bool | None:
         return list(BETTER.values())[run.enum("BETTER")]

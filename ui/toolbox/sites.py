@@ -91,6 +91,7 @@ class FindSites(Totalling):
             weights=counting.weights,
             per=counting.per,
             by=counting.by,
+            time=counting.time,
             lower_is_better=self.lower_is_better(run),
             name=title,
             **watched(study.control.part(0, 0.95)),

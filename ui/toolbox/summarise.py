@@ -49,6 +49,7 @@ class Summarise(WithScenario):
             self.addParameter(parameter)
         self.add_scenario(optional=True)
         self.add_class()
+        self.add_time()
         self.add_layer_output("OUTPUT", tr("Groups"))
 
     def prepare_run(self, layer: QgsVectorLayer | None, run: Run) -> None:
@@ -59,8 +60,8 @@ class Summarise(WithScenario):
 
     def apply(self, study: Study, run: Run) -> Values:
         plan, counting = self.scenario(study)
-        weights = run.text("WEIGHTS") or counting.weights
-        counting = replace(counting, weights=weights, by=run.text("GROUP_BY") or None)
+        weights, time = run.text("WEIGHTS") or counting.weights, run.text("TIME") or counting.time
+        counting = replace(counting, weights=weights, time=time, by=run.text("GROUP_BY") or None)
         warn = run.feedback.pushWarning
         result = summarise(study, counting, self._boundaries, run.text("NAMES"), plan, warn)
         return {"OUTPUT": self.write_result(result, self.model_file)}

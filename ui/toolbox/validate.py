@@ -45,7 +45,7 @@ class Validate(WritingAlgorithm):
         self.add_map_inputs()
         label = tr("Sweeps of a fold (0 for automatic)")
         self.parameterDefinition("MAX_SWEEPS").setDescription(label)
-        label = tr("Compare blended, switching and variational experts")
+        label = tr("Compare every engine and mixing")
         self.addParameter(QgsProcessingParameterBoolean("COMPARE", label, False))
         self.add_advanced(whole_number("FOLDS", tr("Folds"), 5, 2))
         self.add_layer_output("OUTPUT", tr("Scores"))

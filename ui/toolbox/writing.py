@@ -140,7 +140,10 @@ class WritingAlgorithm(Algorithm):
     def write_table(
         self, name: str, kinds: Mapping[str, str], rows: Iterable[Sequence[object]]
     ) -> str:
-        uri = self._write(name, Rows.of(kinds, rows))
+        return self.write_rows(name, Rows.of(kinds, rows))
+
+    def write_rows(self, name: str, rows: Rows) -> str:
+        uri = self._write(name, rows)
         self._written[name] = uri, None, Path()
         return uri
 
@@ -183,7 +186,7 @@ class WritingAlgorithm(Algorithm):
         text = self.parameterAsOutputLayer(self._unloaded(name), name, self._context)
         if not text or text.startswith("memory:"):
             return
-        spatial = self.source.wkb_type != QgsWkbTypes.Type.NoGeometry and name not in self.TABLES
+        spatial = name not in self.TABLES and self.source.wkb_type != QgsWkbTypes.Type.NoGeometry
         table = table_at(tr("The layer") if spatial else tr("The table"), text, spatial=spatial)
         # "System" is only the dialog's default, and on Windows cannot hold most scripts.
         encoding = asked.createOptions.get("fileEncoding") or "System"

@@ -9,7 +9,7 @@ from ...model.terms.experts import Experts
 from ...model.terms.gates import Gates
 from ...protocol import Basis, Rows
 from ...spec.settings import Settings
-from ..base import Unsupported
+from ..base import Unsupported, require_plain_rows
 
 
 def spec_of(settings: Settings, basis: Basis | None) -> ModelSpec:
@@ -25,8 +25,6 @@ def check(settings: Settings, rows: Rows | None, classes: int) -> None:
             "The variational engine cannot blend its experts.",
             'Use mixing="switch" with it, or engine="rjmcmc" to blend them.',
         )
-    if settings.time:
-        raise _beyond("the same areas at several times")
     if settings.kind.rate:
         raise _beyond("counts")
     if settings.kind.ratios:
@@ -35,22 +33,7 @@ def check(settings: Settings, rows: Rows | None, classes: int) -> None:
         raise _beyond(f"{classes} classes")
     if settings.kind.trials and rows is not None and np.any(rows.sizes != 1):
         raise _beyond("cases out of more than one trial")
-    if rows is not None and rows.censored.any():
-        raise Unsupported(
-            "The variational engine cannot fit a target whose values are only bounds.",
-            'Use engine="rjmcmc".',
-        )
-    if settings.margin:
-        raise Unsupported(
-            "The variational engine cannot use a margin of error.",
-            'Use engine="rjmcmc", or leave margin unset.',
-        )
-    if settings.groups or (rows is not None and rows.groups.size):
-        found = ' To fit without that, set as_is=["district_input"].' * (not settings.groups)
-        raise Unsupported(
-            "The variational engine cannot give districts an effect of their own.",
-            f'Use engine="rjmcmc".{found}',
-        )
+    require_plain_rows("The variational engine", settings, rows)
 
 
 def _beyond(target: str) -> Unsupported:
