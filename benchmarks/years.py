@@ -17,6 +17,7 @@ from .options import Options
 from .report import Record
 
 PLACES: Any = {"coords": ("east", "north")}
+LARGE = 10  # times the areas, which the engine for large layers fits
 KINDS = ("continuous", "continuous", "count", "positive", "continuous", "binomial")
 
 
@@ -25,13 +26,17 @@ def run(options: Options) -> None:
         print("Skipping years: it measures only ours.")
         return
     numbers = [(n,) for n in range(options.maps)]
-    panels = list(workers.each(over_time, numbers, options.jobs))
+    panels, large = (
+        list(workers.each(over_time, [(*n, scale) for n in numbers], options.jobs))
+        for scale in (1, LARGE)
+    )
     years = list(workers.each(one_year, numbers, options.jobs))
     rows = [
         [text, scenarios.with_error([each[key] for each in found])]
         for text, key, found in (
             ("Intervals hold a panel's totals", "held", panels),
             ("... going by how areas differ", "held_between", panels),
+            ("... with ten times the areas", "held", large),
             ("The neighbours warn, with a hidden factor", "hidden", years),
             ("... and without", "none", years),
         )
@@ -47,17 +52,18 @@ def run(options: Options) -> None:
     ]
     medians = "The median total is {:.2f} of the truth, and {:.2f} between areas.".format(*ratios)
     paragraphs = ["## Years", report.table(["", "Of the maps"], rows), medians, "\n".join(verdicts)]
-    print(report.publish(options.output, "years", paragraphs, {"panels": panels, "years": years}))
+    results = {"panels": panels, "large": large, "years": years}
+    print(report.publish(options.output, "years", paragraphs, results))
 
 
-def panel(number: int) -> tuple[dict[str, Array], dict[str, Any], Any]:
+def panel(number: int, scale: int = 1) -> tuple[dict[str, Array], dict[str, Any], Any]:
     """Its columns, the options that it needs, and its true mean as a function of x1.
 
     A lasting factor triples the slope between areas, and x1 and the target share a trend. Half have
     errors that last, and half a slope that varies or bends. A tenth of the rows are missing.
     """
     rng, family = np.random.default_rng([number, 2]), KINDS[number % len(KINDS)]
-    areas, times = int(rng.integers(120, 260)), int(rng.choice([2, 3, 5]))
+    areas, times = scale * int(rng.integers(120, 260)), int(rng.choice([2, 3, 5]))
     places = maps.places_of(rng, areas)
     hidden = 0.6 * maps.surface(rng, places, 0.15) + 0.8 * rng.standard_normal(areas)
 
@@ -98,10 +104,10 @@ def panel(number: int) -> tuple[dict[str, Array], dict[str, Any], Any]:
     )
 
 
-def over_time(number: int) -> Record:
+def over_time(number: int, scale: int) -> Record:
     warnings.simplefilter("ignore")  # the fits are cut short
-    data, options, change = panel(number)
-    model = mixexp.fit(data, "y", ["x1", "x2"], **options, **EFFORT)
+    data, options, change = panel(number, scale)
+    model = mixexp.fit(data, "y", ["x1", "x2"], **options, **(EFFORT if scale == 1 else {}))
     latest, held, between, ratios = data["year"] == data["year"].max(), [], [], []
     for step in (-0.5, 0.5):
         for chosen in (

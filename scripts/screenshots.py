@@ -49,7 +49,7 @@ STOCKPORT = {
 TOURS = {
     "data": DATA / "stockport.gpkg",
     "shared": str(DATA),
-    "tours": ["drawing", "waste_sites", "surface"],
+    "tours": ["drawing", "waste_sites", "surface", "years", "rules"],
     "leukaemia": {
         "TARGET": "cases",
         "FAMILY": 2,
@@ -75,7 +75,7 @@ def main() -> None:
             "provisional fit boxplots response why diagnostics scenario plan brief derivatives",
         ),
         (TUTORIAL, "tutorial-", "fit boxplots scenario plan brief report"),
-        ({**TOURS, **fields}, "", "drawn surface"),
+        ({**TOURS, **fields}, "", "drawn surface years backtest trust rules"),
     ):
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)

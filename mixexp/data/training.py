@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import InputError
 from ..protocol import Array, Rows
 from ..spec.priors import LATER
-from ..spec.settings import LARGE_ROWS, OPTIONS, Settings, later_priors
+from ..spec.settings import OPTIONS, Settings, later_priors
 from . import blocks, bounds, cells, censoring, margins, panel, recognition, screening, targets
 from .basis import UserBasis
 from .checks import caps, dependence, inputs, places, precision, ratios, target, text
@@ -181,7 +181,7 @@ def prepare(data: Any, settings: Settings, *, may_be_positive: bool = False) -> 
     inputs.check_inputs(schema, values, settings, findings)
     encoding = Encoding.of(schema, values)
     dependence.require_independent(encoding, values, settings, findings)
-    large = settings.engine == "large" if settings.engine else len(used) >= LARGE_ROWS
+    large = settings.engine == "large" if settings.engine else settings.is_large(len(used))
     if may_be_positive and large and ratios.acts_by_ratios(encoding, values, findings):
         return _as_positive(data, settings, findings)
     if schema.time:

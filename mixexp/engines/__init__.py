@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..runtime.control import Control
-from ..spec.settings import LARGE_ROWS, Settings
+from ..spec.settings import Settings
 from . import large, rjmcmc, treed, variational
 from .base import Engine, Method, Run
 
@@ -24,7 +24,7 @@ ENGINES = {  # new ones last: Processing counts
 
 def automatic(settings: Settings, rows: int) -> str:
     """The engine for so many rows, where none is asked for."""
-    return "large" if rows >= LARGE_ROWS and settings.mixing != "switch" else "rjmcmc"
+    return "large" if settings.is_large(rows) and settings.mixing != "switch" else "rjmcmc"
 
 
 def engine_of(settings: Settings) -> Engine:

@@ -12,6 +12,7 @@ from .option import option, options_of, tr
 from .priors import LATER, Priors
 
 LARGE_ROWS = 5000  # from here on, sampling takes several minutes and seldom converges
+LARGE_ROWS_OVER_TIME = 2000  # an effect for each area slows it further
 
 
 # fmt: off
@@ -182,6 +183,9 @@ class Settings:
     @property
     def kind(self) -> Family:
         return FAMILIES[self.family]
+
+    def is_large(self, rows: int) -> bool:
+        return rows >= (LARGE_ROWS_OVER_TIME if self.time else LARGE_ROWS)
 
     def at(self, *stages: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in OPTIONS if OPTIONS[name].stage in stages}

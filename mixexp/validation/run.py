@@ -13,7 +13,7 @@ from ..analysis.scores import ROW_SCORES, Gain, Score, baseline
 from ..data.limits import MIN_ROWS, SPARE_ROWS
 from ..data.panel import before_the_last
 from ..data.training import Training
-from ..engines import ENGINES, LARGE_ROWS, in_force, method_of
+from ..engines import ENGINES, in_force, method_of
 from ..engines.base import Unsupported
 from ..errors import InputError
 from ..protocol import Array
@@ -89,7 +89,7 @@ def _entrants(asked: Settings, training: Training) -> tuple[dict[str, Settings],
     """The methods that can fit the data, the one asked for first, and why the others cannot."""
     entrants, skipped = {method_of(asked).name: asked}, []
     # Of the two, only the one that suits the rows: sampling a large layer's folds takes hours.
-    unsuited = "rjmcmc" if len(training.values) >= LARGE_ROWS else "large"
+    unsuited = "rjmcmc" if asked.is_large(len(training.values)) else "large"
     for name, engine in ENGINES.items():
         for method in engine.methods if name != unsuited or name == asked.engine else ():
             try:

@@ -28,13 +28,13 @@ from hands import (
 )
 from qgis.core import QgsPointXY, QgsVectorLayer
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QDialog
+from qgis.PyQt.QtWidgets import QDialog, QScrollArea
 
 DATA = Path(PLAN["shared"])
 
 
-def fitted(name: str, **parameters: object) -> Any:
-    file = FOLDER / f"{name}_fit.gpkg"
+def fitted(name: str, kind: str = "fit", **parameters: object) -> Any:
+    file = FOLDER / f"{name}_{kind}.gpkg"
     parameters.update(INPUT=str(DATA / f"{name}.gpkg"), OUTPUT=str(file))
     processing.runAndLoadResults("whatif:fit", parameters)
     [layer] = [each for each in project.mapLayers().values() if str(file) in each.source()]
@@ -140,6 +140,65 @@ def surface(desktop: Any) -> Steps:
     yield from click(canvas.viewport(), pixel(0.2, 0.55))
     yield from picture("surface.png")
     desktop.tool.dialog.close()
+
+
+def checked(desktop: Any, layer: Any, name: str, change: str) -> Steps:
+    """With the Trust page of a scenario in view."""
+    dock = desktop.open_scenarios(layer)
+    window.resizeDocks([dock], [500], Qt.Orientation.Horizontal)
+    row, page = dock.form.changes.rows[0], dock.results.trust
+    dock.form.weights.setField("population")
+    row.input.select(name)
+    row.value.setEditText(change)
+    yield from zoom(layer)
+    yield from until(lambda: not dock.busy)
+    dock.results.setCurrentWidget(page.parentWidget())
+    yield from settle()
+    started = time.monotonic()
+    page.button.click()
+    yield from until(lambda: not page.job.busy, PATIENCE)
+    seen[f"trust in {name}"] = dock.sentence.text(), page.lines.text(), time.monotonic() - started
+    yield from settle()
+    bar = dock.findChild(QScrollArea).verticalScrollBar()
+    bar.setValue(dock.results.y())
+
+
+def years(desktop: Any) -> Steps:
+    inputs = ["pct_no_qualifications", "pct_no_car", "pct_social_rent", "pct_under_16"]
+    panel = {"AREA": "lsoa_code", "TIME": "year", "WEIGHTS": "population", "PER": 100}
+    layer = fitted("manchester_2011_2021", TARGET="pct_illness", INPUTS=inputs, **panel)
+    yield from zoom(layer)
+    desktop.start_tool()
+    yield from click(canvas.viewport(), pixel(0.4, 0.5))
+    yield from picture("years.png")
+    desktop.tool.dialog.pages.setCurrentWidget(desktop.tool.dialog.over_time)
+    yield from picture("path.png")
+    desktop.tool.dialog.close()
+    yield from checked(desktop, layer, inputs[0], "-1")
+    yield from picture("backtest.png")
+
+
+def rules(desktop: Any) -> Steps:
+    inputs = ["pct_no_qualifications", "pct_no_car", "pct_employed"]
+    asked = {"TARGET": PLAN["target"], "INPUTS": inputs, "PER": 100}
+    usual = fitted("stockport", **asked)
+    usual.setName("Blended experts")
+    yield from checked(desktop, usual, "pct_employed", "2")
+    yield from picture("trust.png")
+    desktop.dock.close()
+    project.removeMapLayers([n for n, each in project.mapLayers().items() if each is not usual])
+    layer = fitted("stockport", "treed", **asked, ENGINE=4)
+    layer.styleManager().setCurrentStyle("Rules of the best tree")
+    project.layerTreeRoot().findLayer(layer.id()).setExpanded(True)
+    yield from picture("rule-map.png")
+    desktop.open_diagnostics(layer)
+    desktop.diagnostics.pages.setCurrentIndex(1)
+    yield from picture("rules.png")
+    desktop.diagnostics.close()
+    fits = desktop.open_fits()
+    yield from until(lambda: not fits.job.busy, PATIENCE)
+    yield from picture("fits.png")
+    fits.close()
 
 
 def tour() -> Steps:

@@ -103,7 +103,14 @@ def test_what_an_engine_supports_decides_refusals_and_comparisons(registered):
         mixexp.check(outcomes(), "flooded", ["a"], family="binomial", engine="line")
     quick = {"compare": True, "folds": 2, "preview": True}
     scores = mixexp.validate(columns(), "y", ["a", "b"], **quick).scores
-    assert {score.method for score in scores} == {"blend", "switch", "variational", "line", "ols"}
+    assert {score.method for score in scores} == {
+        "blend",
+        "switch",
+        "variational",
+        "treed",
+        "line",
+        "ols",
+    }
     skipped = mixexp.validate(outcomes(60), "flooded", ["a"], family="binomial", **quick).skipped
     assert "A straight line: not compared. A line cannot fit cases." in skipped
 

@@ -33,6 +33,7 @@ KINDS = {
     "switch": ("level", {"mixing": "switch"}),
     "variational": ("level", {"engine": "variational"}),
     "large": ("level", {"engine": "large"}),
+    "treed": ("level", {"engine": "treed"}),
     **{target: (target, FAMILIES[target]) for target in ("ill", "visits", "grade")},
 }
 

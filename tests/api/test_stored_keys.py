@@ -12,10 +12,10 @@ from tests.api.samples import PLACES, columns
 NUMBER = "name decimal decimal_known codes form"
 SCALE = "centre spread"
 ENCODING = {
-    "encoding": "schema columns target typical_weight projection smoothing",
+    "encoding": "schema columns target typical_weight projection smoothing shared doubt",
     "encoding.schema": "target inputs dropped weights coords spatial crs geographic missing family "
     "exposure relative_risk per derived wholes answers groupings limits censored "
-    "zeros_shown margin",
+    "zeros_shown margin recipes sources revealing steady",
     "encoding.schema.target": NUMBER,
     "encoding.schema.inputs": f"{NUMBER} levels",
     "encoding.schema.weights": NUMBER,
@@ -76,8 +76,8 @@ def test_a_shared_model(tree, tmp_path):
         "": f"{TOP} shared",
         "basis": "scales probes",
         "basis.scales": SCALE,
-        "shared": "rows_used rows_left_out r_squared target_sd fingerprint ranges target_limits "
-        "near extent sites splits",
+        "shared": "rows_used rows_left_out r_squared target_sd fingerprint spillover ranges "
+        "target_limits near extent sites splits",
         "shared.ranges": "name seen possible",
         "shared.extent": "ranges size reach",
         "shared.extent.ranges": "name ends",

@@ -58,6 +58,7 @@ def test_it_is_the_default_from_5000_rows_and_the_verdict_says_so(skewed):
     assert "faster method for large layers" in model.diagnostics.verdict
     assert model.diagnostics.caveat == "Large layer: approximate intervals"
     assert engines.automatic(mixexp.Settings(), 4999) == "rjmcmc"
+    assert engines.automatic(mixexp.Settings(time="year"), 2000) == "large"
     assert engines.automatic(mixexp.Settings(mixing="switch"), 10**5) == "rjmcmc"
     with pytest.raises(mixexp.InputError, match="cannot switch"):
         fit(data, mixing="switch")

@@ -42,6 +42,7 @@ from .style import (
     graduated,
     symbol_for,
 )
+from .times import SHOWN
 from .values import Array
 
 SURE_REGIME, OFTEN = 0.6, 0.5
@@ -124,7 +125,7 @@ def _of_altered(
     if any(values[name].any() for name in FLAGS):
         marked = " OR ".join(f"{quoted(fields[name])} = 1" for name in FLAGS)
         rules.append((tr("Flagged: unseen or impossible"), marked, _hatching(layer)))
-    if not values["altered"].all():
+    if (values["altered"] < values.get(SHOWN, 1)).any():
         rules.insert(1, (others, f"NOT {altered}", symbol_for(layer, UNCHANGED)))
     return _renderer(layer, rules, quoted(fields["change"]), values["change"])
 

@@ -64,7 +64,7 @@ class Result:
         if model.time:
             when = times.time_columns(model, source.table_for(model, features), self.time)
         self.table = ResultTable(source, features, {**self._made, **values, **when}, read)
-        self._values, self.to_check, self.spillover = values, "", ""
+        self._values, self.to_check, self.spillover = {**values, **when}, "", ""
         self.naming_field = self.table.naming_field(model.area)
         # Worked out here, in the worker, because R² takes a pass over every row.
         used, left_out = model.rows_used, len(model.left_out)

@@ -14,8 +14,8 @@ LARGE = Method(
     "blend",
     tr("Blended experts, for large layers"),
     tr(
-        "This is the default from 5,000 rows. It takes minutes where sampling takes hours, and "
-        "sees finer detail on the map. Its intervals are approximate."
+        "This is the default from 5,000 rows, or 2,000 over time. It takes minutes where sampling "
+        "takes hours, and sees finer detail. Its intervals are approximate."
     ),
     "blended, with a fine spatial field, and fitted by the approximation for large layers",
 )

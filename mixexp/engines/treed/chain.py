@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -34,8 +34,18 @@ def heats_for(rows: int) -> list[float]:
     return list(np.geomspace(1, hottest, count).tolist())
 
 
+def _as_a_job(done: float) -> None:
+    job.check()
+    job.tell(done)
+
+
 def walk(
-    problem: Problem, heats: Sequence[float], shapes: Sequence[Shape], sweeps: int, seed: str
+    problem: Problem,
+    heats: Sequence[float],
+    shapes: Sequence[Shape],
+    sweeps: int,
+    seed: str,
+    watch: Callable[[float], None] = _as_a_job,
 ) -> Walk:
     forest, random, found = Forest(problem), Random(seed), Walk([], [], Counter(), Counter())  # nosec B311
     trees = list(map(forest.known, shapes))
@@ -47,7 +57,6 @@ def walk(
         return taken
 
     def stepped(tree: Tree, heat: float) -> Tree:
-        job.check()
         for name in random.choices(list(ODDS), list(ODDS.values()), k=STEPS):
             if proposal := MOVES[name](Step(problem, tree, heat, random)):
                 new, ratio = forest.tree(proposal[0]), -math.inf
@@ -59,8 +68,8 @@ def walk(
 
     with single_threaded_blas():
         for sweep in range(sweeps):
-            job.tell(sweep / sweeps)
             for turn in range(sweep * EXCHANGES, (sweep + 1) * EXCHANGES):
+                watch(sweep / sweeps)
                 trees = list(map(stepped, trees, heats))
                 for n in range(turn % 2, len(heats) - 1, 2):
                     gain = (heats[n] - heats[n + 1]) * (trees[n + 1].evidence - trees[n].evidence)

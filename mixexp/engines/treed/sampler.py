@@ -11,7 +11,6 @@ import numpy as np
 
 from ...model.likelihoods import LIKELIHOODS
 from ...protocol import Array, Basis, Rows
-from ...runtime import job
 from ...runtime.blas import single_threaded_blas
 from ...runtime.control import Control
 from ...runtime.forecast import Forecast
@@ -50,7 +49,7 @@ def sample(
         kind: Any = LIKELIHOODS[settings.family]
         dispersed = settings.overdispersion and not (settings.kind.trials and rows.sizes.max() == 1)
         link = None if settings.kind.measured else kind.about(rows, target, dispersed)
-        problem = job.run(_piloted, (rows, target, settings, link), control.cancelled)
+        problem = _piloted(rows, target, settings, link, control)
         done, heats = previous.sweeps if previous else 0, heats_for(len(rows))
         usual = max(FIRST_SWEEPS, WORK // (len(rows) + ROWS_OF_OVERHEAD))
         budget = PREVIEW_SWEEPS if settings.preview else done + (settings.max_sweeps or usual)
@@ -95,7 +94,7 @@ def _finished(workers: Workers, forecast: Forecast, so_far: int, more: int) -> l
     return workers.results(watch)
 
 
-def _piloted(rows: Rows, target: Array, settings: Settings, link: Any) -> Problem:
+def _piloted(rows: Rows, target: Array, settings: Settings, link: Any, control: Control) -> Problem:
     """The noise of a single regression would take in all that the splits explain."""
     scale, columns = settings.priors.coefficient, rows.inputs.shape[1]
     leaves: Leaves = Cases(rows, target, scale, link) if link else Gaussian(rows, target, scale)
@@ -109,7 +108,8 @@ def _piloted(rows: Rows, target: Array, settings: Settings, link: Any) -> Proble
     )
     shapes: list[Shape] = [()]
     for pilot in range(PILOTS):
-        shapes = walk(problem, [1], shapes, PILOT_SWEEPS, f"{settings.seed} {pilot}").shapes
+        seed = f"{settings.seed} {pilot}"
+        shapes = walk(problem, [1], shapes, PILOT_SWEEPS, seed, lambda _: control.check()).shapes
         parts = [leaf.cell.rows for leaf in Forest(problem).known(shapes[0]).leaves]
         problem = replace(problem, leaves=problem.leaves.tuned(parts))
     return problem
