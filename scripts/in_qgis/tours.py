@@ -187,7 +187,7 @@ def rules(desktop: Any) -> Steps:
     yield from picture("trust.png")
     desktop.dock.close()
     project.removeMapLayers([n for n, each in project.mapLayers().items() if each is not usual])
-    layer = fitted("stockport", "treed", **asked, ENGINE=4)
+    layer = fitted("stockport", "treed", **{**asked, "INPUTS": inputs[1:]}, ENGINE=4)
     layer.styleManager().setCurrentStyle("Rules of the best tree")
     project.layerTreeRoot().findLayer(layer.id()).setExpanded(True)
     yield from picture("rule-map.png")

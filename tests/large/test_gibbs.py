@@ -11,6 +11,7 @@ from mixexp.engines.large import chain, gibbs
 from mixexp.engines.large.layer import Layer
 from mixexp.model.parameters import Working
 from mixexp.model.specification import ModelSpec
+from mixexp.model.terms.between import Between
 from mixexp.model.terms.districts import Districts
 from mixexp.model.terms.field import Field
 from mixexp.model.terms.fine_field import LEVEL, FineField
@@ -68,8 +69,10 @@ def swept(sampler, sweeps, read, sds):
 def test_the_predictor_has_its_exact_posterior(joint, monkeypatch):
     monkeypatch.setattr(gibbs, "MOST_JOINT", joint)
     field, curves = fine((0, LEVEL), (2, LEVEL), (1, 0)), Smooths.of(ROWS, Field.empty())
-    sampler, prior = prepared(field, curves, Districts(0, 6), Districts(1, 5))
+    monkeypatch.setattr(Between, "design", lambda _, rows: rows.places.T**2)
+    sampler, prior = prepared(field, curves, Between(2), Districts(0, 6), Districts(1, 5))
     state = sampler.state
+    prior += state["between_sd"] ** 2 * ROWS.places**2 @ ROWS.places.T**2
     prior += sum(sd**2 * kernel(*each) for sd, each in zip(state["fine_sds"], field.layers))
     design = curves.design(ROWS).T * curves.scales(curves.hyperparameters(state.unknowns))
     prior += design @ design.T + state["district_sd0"] ** 2 * (of_districts(0) + of_districts(1))

@@ -125,3 +125,21 @@ def test_a_large_layer_gets_its_engine_unasked(host, desktop, project, tmp_path)
     desktop.start_tool()
     click_feature(host, result, "Area 70")
     assert desktop.tool.dialog.isVisible()
+
+
+def test_a_treed_fit_has_its_rules_in_words_on_the_map_and_in_a_click(desktop, host, project):
+    table = columns()
+    table["illness"] = [y + 9 * (x > 0) for y, x in zip(table["illness"], table["greenery"])]
+    dialog = fill(desktop, project.addMapLayer(make_layer(table)))
+    dialog.form.rows["engine"].set_value("treed")
+    press_preview(dialog)
+    layer = finish(dialog)
+    layer.styleManager().setCurrentStyle("Rules of the best tree")
+    for labels, x in zip(drawn(layer), table["greenery"]):
+        assert any(("2: greenery is above" if x > 0 else "1: greenery is at") in t for t in labels)
+    desktop.open_diagnostics(layer)
+    assert "Rule 2. Where greenery is above" in desktop.diagnostics.rules.text()
+    click_feature(host, layer, "Area 9")
+    assert "applies here: greenery is" in desktop.tool.dialog.sentence.text()
+    found = processing.run("whatif:fit", {**QUICK, "INPUT": make_layer(table), "ENGINE": 4})
+    assert column(found["OUTPUT"], "rule") == column(layer, "rule")

@@ -28,7 +28,7 @@ class DiagnosticsDialog(QDialog):
         self.pages = QTabWidget(documentMode=True)
         self.pages.addTab(self.chart, tr("C&hains"))
         self.rules, page = Label(), QWidget()
-        vbox(self.rules, (self.tree, 1), parent=page, margins=True)
+        vbox(self.rules, self.tree, parent=page, margins=True).addStretch()
         self._tree_page = scrolling(page)
         self.chart.setMinimumSize(840, 400)
         buttons = close_box(self)
@@ -58,6 +58,7 @@ class DiagnosticsDialog(QDialog):
             self.pages.addTab(self._tree_page, tr("Best &tree"))
             self.rules.setText("\n".join(tree.lines))
             self.tree.need(*least_size(tree))
+            self.tree.setMaximumHeight(self.tree.minimumHeight())
             self.tree.show_drawing(draw_tree, tree)
 
     def _continue(self) -> None:

@@ -118,7 +118,7 @@ class Gibbs:
         weighted = self._precisions * response
         of_experts = self._rotation @ (self._shares @ (layer.regressors * weighted).T)
         parts = [of_experts.ravel(), layer.curve_design @ weighted, self._sparse.T @ weighted]
-        terms: list[LinearTerm] = [layer.curves] if layer.curves else []
+        terms: list[LinearTerm] = [*layer.curves]
         if grouping is not None:
             districts, members = layer.groupings[grouping]
             parts.append(districts.sums(members, weighted))
@@ -135,7 +135,8 @@ class Gibbs:
 
         edges = np.cumsum([len(part) for part in parts[:-1]])
         rotated, curves, nodes, *effects = np.split(posterior.draw(rng), edges)
-        for term, values, size in zip(terms, [curves] * bool(layer.curves) + effects, sizes):
+        ends = np.cumsum([len(state[term.recorded[0]]) for term in layer.curves], dtype=int)
+        for term, values, size in zip(terms, [*np.split(curves, ends)[:-1], *effects], sizes):
             state = state.updated(dict(zip(term.recorded, [values, size])))
         coefficients = self._rotation.T @ rotated.reshape(self._scales.shape)
         self._state = replace(state, coefficients=coefficients)
@@ -149,7 +150,7 @@ class Gibbs:
         layer, unknowns = self._layer, self._state.unknowns
         points = [[size, *term.hyperparameters(unknowns)[1:]] for term, size in zip(terms, sizes)]
         scales = [term.scales(point) for term, point in zip(terms, points)]
-        scales.insert(bool(layer.curves), np.repeat(self._sds[: self._coarse], self._coarse_sizes))
+        scales.insert(len(layer.curves), np.repeat(self._sds[: self._coarse], self._coarse_sizes))
         whole = moments, np.concatenate([self._scales.ravel(), *scales])
         found: Gaussian | Bordered
         if grouping is None:
@@ -199,8 +200,8 @@ def experts_value(layer: Layer, state: State, shares: Array) -> Array:
 
 
 def _experts_and_curves(layer: Layer, state: State, shares: Array) -> Array:
-    curves = layer.curves.value(layer.curve_design, state.unknowns) if layer.curves else 0
-    return experts_value(layer, state, shares) + curves
+    curves = np.concatenate([[], *(state[term.recorded[0]] for term in layer.curves)])
+    return np.asarray(experts_value(layer, state, shares) + curves @ layer.curve_design)
 
 
 def _sd_given(values: Array, sd: float, scale: float, rng: np.random.Generator) -> float:

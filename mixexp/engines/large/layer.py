@@ -53,8 +53,7 @@ class Layer:
         self.regressors = spec.experts.regressors(rows)
         self.prior = PriorDensity(priors, spec.gates, False, rows)
         self.fine = next((t for t in spec.terms if isinstance(t, FineField)), None)
-        # Rows at several times have no curves, and their lasting differences take that place.
-        self.curves = next((t for t in spec.terms if isinstance(t, (Smooths, Between))), None)
+        self.curves = [t for t in spec.terms if isinstance(t, (Smooths, Between))]
         self.groupings = [(t, t.at(rows)) for t in spec.terms if isinstance(t, Districts)]
 
     def __len__(self) -> int:
@@ -78,7 +77,7 @@ class Layer:
     @cached_property
     def curve_design(self) -> Array:
         """(function, row)"""
-        return self.curves.design(self.rows) if self.curves else np.empty((0, len(self)))
+        return np.vstack([np.empty((0, len(self))), *(t.design(self.rows) for t in self.curves)])
 
     @cached_property
     def trend_variables(self) -> Array:

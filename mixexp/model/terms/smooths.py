@@ -60,7 +60,7 @@ class Smooths(LinearTerm):
             return []
         by_place = settings.spatial_field and settings.gates_on != "inputs"
         field = Field.covering(rows.places) if by_place else Field.empty()
-        term = cls.of(rows, field, curves=settings.gates_on != "location" and not rows.in_time)
+        term = cls.of(rows, field, curves=settings.gates_on != "location")
         term = replace(term, squashed=settings.kind.ratios)
         return [term] if len(term.spectrum(0.0)) else []
 
@@ -83,11 +83,13 @@ class Smooths(LinearTerm):
     def design(self, rows: Rows) -> Array:
         inputs = REACH * np.tanh(rows.changes / REACH) if self.squashed else rows.changes
         surfaces = inputs.T[self.smoothed, None] * self._field.design(rows)
-        curves = math.sqrt(2) * np.cos(self._phases(rows)[0])
+        curves = math.sqrt(2) * np.cos(self._phases(rows.inputs)[0])
+        if rows.in_time:  # only an area's own change moves it along a curve
+            curves -= math.sqrt(2) * np.cos(self._phases(rows.inputs - rows.changes)[0])
         return np.vstack([np.empty((0, len(rows))), *surfaces, *curves])
 
     def gradient(self, rows: Rows, unknowns: Unknowns) -> Array:
-        phases, rates = self._phases(rows)
+        phases, rates = self._phases(rows.inputs)
         draws, columns, functions = len(unknowns["smooths"]), len(phases), len(self.offsets)
         of_surfaces, of_curves = np.hsplit(unknowns["smooths"], [columns * functions])
         surfaces, bends = self._field.design(rows), -math.sqrt(2) * np.sin(phases) * rates
@@ -131,12 +133,12 @@ class Smooths(LinearTerm):
         curves = np.tile(self._orders**-1.5, self.smoothed.sum())
         return [each / np.linalg.norm(each) for each in (surfaces, curves)]
 
-    def _phases(self, rows: Rows) -> tuple[Array, Array]:
+    def _phases(self, inputs: Array) -> tuple[Array, Array]:
         """The cosines' arguments and their derivatives: each (smoothed column, cosine, row).
 
         Inputs are squashed as for the gates, so a curve levels off beyond the data.
         """
-        squashed = np.tanh(rows.inputs.T[self.smoothed, None] / REACH)
+        squashed = np.tanh(inputs.T[self.smoothed, None] / REACH)
         frequencies = 0.5 * np.pi * self._orders[:, None]
         return frequencies * (squashed + 1), frequencies * (1 - squashed**2) / REACH
 
