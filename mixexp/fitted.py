@@ -291,11 +291,12 @@ class Model:
         """The area of one row, at each time that `data` has it."""
         return areas.path(Query(self._state, data, as_is, fix), row)
 
-    def moments(self, data: Any, time: str = "") -> Array:
-        """Each row's time, or that one, as a year with its fraction or as the field's number."""
-        if time and (times := self._state.schema.time):
-            return np.array(times.moment(time))
-        return Query(self._state, data).read().values.moments.ravel()
+    def moments(self, data: Any, time: Any = None) -> tuple[Array, Array]:
+        """Each row's time as a number, and whether it is `time`, or by default the latest."""
+        query = Query(self._state, data, time=time)
+        reading = query.read()
+        now = query.reader.now(reading, np.ones(len(reading.values), bool))
+        return reading.values.moments.ravel(), now
 
     def explain_group(
         self, data: Any, *, where: Any = None, weights: str | None = None, **how: Unpack[Watched]

@@ -60,14 +60,20 @@ class Rows(ByRow):
     groups: Array = ABSENT
     errors: Array = ABSENT  # (row, 1): the target's published standard error, or NaN
     # Where the same areas are there at several times, the last two groupings are the area and the
-    # time. These are (row, column): the area's inputs over all times, and what those would be at
-    # this time had it changed as all areas did. The latter is NaN for an input that never changes.
+    # time. A time that was not fitted is the nearest's number plus s / (1 + s), where s is how many
+    # typical steps away it is. These are (row, column): the area's inputs over all times, and what
+    # those would be at this time had it changed as all areas did. The latter is NaN for an input
+    # that never changes.
     usual: Array = ABSENT
     origins: Array = ABSENT
 
     @property
     def in_time(self) -> bool:
         return bool(self.usual.shape[1])
+
+    @property
+    def areas(self) -> Array | None:
+        return self.groups[:, -2] if self.in_time else None
 
     @property
     def levels(self) -> Array:
@@ -141,6 +147,13 @@ class ClassDraws(Draws, Protocol):
 def is_censored(bounds: Array) -> Array:
     """(row,), from bounds as in Rows."""
     return np.asarray((~np.isnan(bounds)).any(axis=1))
+
+
+def areas_in(districts: Array, areas: Array | None, count: int = 0) -> Array:
+    """How many each district has. Without `areas`, every row is one."""
+    if areas is not None:
+        districts = np.unique([districts, areas], axis=1)[0]
+    return np.bincount(districts.astype(int), minlength=count)
 
 
 def row_blocks(count: int, values_per_row: int, limit: int = 2_000_000) -> list[slice]:

@@ -208,9 +208,7 @@ class State:
         training, whole = self.training, State(self.origin, self.settings, self.run, self.misfits)
         schema = replace(training.encoding.schema, recipes=shareable(self.schema))
         run, views = self.run.without_rows(training.rows), [whole, *whole.of_each_class()]
-        kept = groups.without_rows(schema.groupings, training.values.groups)
-        if schema.time:  # an area's name would be a row's, however many times it is there
-            kept = (*kept[:-2], kept[-2].first(0), kept[-1])
+        kept = groups.without_rows(schema.groupings, training.rows)
         synopsis = Synopsis(
             encoding=replace(training.encoding, schema=replace(schema, groupings=kept)),
             warnings=training.warnings,

@@ -76,7 +76,8 @@ def _named(
         findings.remark(f"{rows} no value in “{name}”. Such rows are taken as one more district.")
     named = Named(name, tuple(sorted({*counts, *[BLANK] * bool(blanks)})))
     districts = named.read(kept, schema.missing, {}, np.empty(0))
-    order = small_last(districts, len(named.levels))
+    areas = schema.read(table).groups[used, -2] if schema.time else None
+    order = small_last(districts, len(named.levels), areas)
     findings.remark(f"Each of the {len(order):,} districts in “{name}” gets an effect of its own.")
     return replace(named, levels=tuple(named.levels[n] for n in order)), districts
 

@@ -26,6 +26,7 @@ FINDINGS = (
     *("flagged_numbers", "decimal_mark", "thousands", "mixed_units", "encoding", "swallowed_rows"),
     *("category_twins", "null_island", "far_places"),
     *("repeated_rows", "possible_repeats", "total_rows", "overlaps", "several_times"),
+    *("moved_areas", "changed_units"),
     *("derived_input", "dependent_inputs", "copy_of_target", "two_values", "capped", "many_zeros"),
     *("logged_exposure", "rate_as_count", "no_exposure", "margin_as_weights", "margin_units"),
     *("far_field", "far_map", "far_features", "broken_whole", "district_input"),

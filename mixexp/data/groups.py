@@ -14,7 +14,8 @@ from typing import Any, Union
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..protocol import LEAST_IN_SHARED, Array
+from ..errors import InputError
+from ..protocol import LEAST_IN_SHARED, Array, Rows, areas_in
 from . import cells
 from .fields import CategoryField
 from .table import Table
@@ -117,15 +118,21 @@ def from_stored(stored: Mapping[str, Any]) -> Grouping:
     return Found(tuple(map(str, stored["inputs"])), figures, circles)
 
 
-def small_last(districts: Array, count: int) -> Array:
+def small_last(districts: Array, count: int, areas: Array | None = None) -> Array:
     """An order for districts that have these rows."""
-    sizes = np.bincount(districts.astype(int), minlength=count)
-    return np.argsort(sizes < LEAST_IN_SHARED, kind="stable")
+    return np.argsort(areas_in(districts, areas, count) < LEAST_IN_SHARED, kind="stable")
 
 
-def without_rows(groupings: Sequence[Grouping], groups: Array) -> tuple[Grouping, ...]:
-    """Without the districts whose names and figures are those of a few rows."""
-    kept = [np.sum(np.bincount(column.astype(int)) >= LEAST_IN_SHARED) for column in groups.T]
+def without_rows(groupings: Sequence[Grouping], rows: Rows) -> tuple[Grouping, ...]:
+    """Without the districts whose names and figures are those of a few areas."""
+    sizes = [areas_in(column, rows.areas) for column in rows.groups.T]
+    time = next(reversed(groupings), None)
+    if isinstance(time, Times) and sizes[-1].min() < LEAST_IN_SHARED:
+        raise InputError(
+            f"Under {LEAST_IN_SHARED} areas are there at {time.levels[sizes[-1].argmin()]}, and a "
+            "shared model would give their values away. Fit again without that time."
+        )
+    kept = [np.sum(each >= LEAST_IN_SHARED) for each in sizes]
     return tuple(grouping.first(int(count)) for grouping, count in zip(groupings, kept))
 
 

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..protocol import ABSENT, Array
 from ..spec.settings import Settings
 from . import recognition
+from .checks import panels as checks
 from .checks import text
 from .encoding import Encoding
 from .findings import Findings
@@ -49,6 +50,8 @@ def among(schema: Schema, used: Values, findings: Findings) -> tuple[Grouping, .
             f"Only {np.sum(visits > 1)} areas of “{area.name}” are there at more than one time, "
             f"and it takes {FEWEST_AREAS}. Check that an area has the same name at each time."
         )
+    checks.require_same_places(area, used, findings)
+    checks.require_same_units(schema, time, used, findings)
     time, once = time.only(times.astype(int)), int(np.sum(visits == 1))
     findings.remark(
         f"{len(areas):,} areas are followed over {len(times)} times, from {time.levels[0]} to "
@@ -110,7 +113,10 @@ def before_the_last(encoding: Encoding, values: Values) -> tuple[Encoding, Value
     """All the rows as a fit to the earlier times would read them, and which are of the last."""
     groups = values.groups.copy()
     last = groups[:, -1] == groups[:, -1].max()
-    groups[last, -1] -= 1
+    time = encoding.schema.time
+    groups[last, -1] = 0
+    if time and len(time.levels) > 2:
+        groups[last, -1] = time.only(range(len(time.levels) - 1)).codes(values.moments[last, 0])
     encoding, earlier = decomposed(encoding, values[~last])
     return encoding, with_usual(encoding, replace(values, groups=groups), earlier), last
 

@@ -29,6 +29,8 @@ from .schema import Schema, Values
 from .table import Table, listed
 from .times import texts_of
 
+MOSTLY = 0.8  # of the areas. A few always come and go
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -120,7 +122,8 @@ class Reader:
             if unseen.any():
                 findings.note(
                     f"The fit did not see the time of {table.rows(unseen)}, which is taken as the "
-                    "nearest that it saw. What all areas shared in between is unknown."
+                    "nearest that it saw. What all areas shared in between is unknown, which "
+                    "widens the intervals."
                 )
         return Reading(table, values, strays & values.predictable, ground)
 
@@ -181,7 +184,8 @@ class Reader:
         table, moments = reading.table, moments[:, 0]
         held = table.columns.get(times.name, [times.levels[-1]] * len(table))
         if self.time is None:
-            rows = np.flatnonzero(chosen & np.isfinite(moments))
+            known = chosen & reading.values.predictable
+            rows = np.flatnonzero(known if known.any() else chosen & np.isfinite(moments))
             self.time = held[rows[moments[rows].argmax()]] if len(rows) else times.levels[-1]
         [self.time] = texts_of([self.time])
         now = moments == times.moment(self.time)
@@ -189,6 +193,13 @@ class Reader:
             there = list(filter(None, dict.fromkeys(np.array(texts_of(held))[chosen].tolist())))
             raise InputError(
                 f"No chosen row is of the time “{self.time}”. Their times are {listed(there, 12)}."
+            )
+        areas = reading.values.groups[:, -2]
+        present, every = (len(np.unique(areas[chosen & rows])) for rows in (now, ~np.isnan(areas)))
+        if present < MOSTLY * every:
+            self.findings.note(
+                f"Only {present:,} of the {every:,} areas are there at {self.time}, and the rest "
+                "are not counted."
             )
         return np.asarray(now)
 

@@ -32,17 +32,23 @@ class Layout:
 def layout_of(names: Sequence[str], times: Sequence[Any] = ()) -> Layout:
     """By default the times are those that most of the fields end with."""
     stems: dict[str, dict[str, str]] = defaultdict(dict)
+    spelling: dict[str, str] = {}
     for name in names:
         if found := ENDING.fullmatch(name):
-            stems[found[1].strip(" _.-(")][_in_full(found[2])] = name
+            stem, time = found[1].strip(" _.-("), _in_full(found[2])
         elif found := START.fullmatch(name):
-            stems[found[2] or "value"][found[1]] = name
-    # Two digits may be an age. Years show by recurring, or by being written in full.
-    votes = Counter[tuple[str, ...]]()
-    for own in (own for own in stems.values() if len(own) > 1):
-        votes[tuple(sorted(own))] += 2 if IN_NAME.search(next(iter(own.values()))) else 1
-    usual = [list(each) for each, count in votes.most_common(1) if count > 1]
-    wanted = sorted({_in_full(str(time).strip()) for time in times}) or next(iter(usual), [])
+            stem, time = found[2] or "value", found[1]
+        else:
+            continue
+        stems[spelling.setdefault(stem.casefold(), stem)][time] = name
+    # Two digits may be an age. Years show by being written in full, or else by recurring.
+    full = {stem: own for stem, own in stems.items() if all(map(IN_NAME.search, own.values()))}
+    certain = any(len(own) > 1 for own in full.values())
+    stems = full if certain else stems
+    votes = Counter(tuple(sorted(own)) for own in stems.values() if len(own) > 1)
+    usual = next((set(each) for each, count in votes.most_common(1) if certain or count > 1), set())
+    usual = usual.union(*(each for each in votes if certain and usual < set(each)))
+    wanted = sorted({_in_full(str(time).strip()) for time in times} or usual)
     varying, notes = {}, []
     for stem, own in stems.items():
         theirs = sorted(own)
@@ -62,6 +68,9 @@ def layout_of(names: Sequence[str], times: Sequence[Any] = ()) -> Layout:
         )
     used = {name for stem in varying for name in stems[stem].values()}
     lasting = [name for name in names if name not in used]
+    taken = {name for own in varying.values() for name in own}
+    if spare := [name for name in names if name in used - taken]:
+        notes.append(f"Left out, as of other times: {listed(spare, 12)}.")
     return Layout(
         wanted, {unused(stem, lasting): own for stem, own in varying.items()}, lasting, notes
     )
@@ -93,16 +102,24 @@ def stack(data: Any, times: Sequence[Any] = ()) -> Any:
     """
     import pandas
 
+    tables = list(data.values()) if isinstance(data, Mapping) else [data, data]
+    if len(tables) < 2 or not all(isinstance(each, pandas.DataFrame) for each in tables):
+        raise InputError("Give a DataFrame, or a dict with one for each of two or more times.")
     if isinstance(data, Mapping):
-        first = next(iter(data.values()), None)
-        if not all(hasattr(each, "iloc") for each in data.values()) or len(data) < 2:
-            raise InputError("Give a DataFrame, or a dict with one for each of two or more times.")
-        parts = [
-            (part.to_crs(first.crs) if getattr(part, "crs", None) else part).rename(  # type: ignore[union-attr]
-                columns={n: without_time(str(n), str(time)) for n in part}
+        crs = next((each.crs for each in data.values() if getattr(each, "crs", None)), None)
+        if len({hasattr(each, "geometry") for each in data.values()}) > 1:
+            raise InputError(
+                "Only some of the tables have a geometry. Join the others to it first."
             )
-            for time, part in data.items()
-        ]
+        parts, spelling = [], dict[str, str]()
+        for time, part in data.items():
+            names = {n: without_time(str(n), str(time)) for n in part}
+            folded = Counter(name.casefold() for name in names.values())
+            names = {n: new if folded[new.casefold()] == 1 else str(n) for n, new in names.items()}
+            names = {n: spelling.setdefault(new.casefold(), new) for n, new in names.items()}
+            parts.append(
+                (part.to_crs(crs) if getattr(part, "crs", None) else part).rename(columns=names)
+            )
         name = unused("time", [str(n) for part in parts for n in part])
         parts = [part.assign(**{name: time}) for time, part in zip(data, parts)]
         return pandas.concat(parts, ignore_index=True)

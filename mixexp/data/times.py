@@ -25,6 +25,7 @@ QUARTER = re.compile(rf"(?i)(?:{YEAR}[-/ ]?Q([1-4])|Q([1-4])[-/ ]?{YEAR})")
 ISO = re.compile(rf"{YEAR}[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d):(\d\d).*)?")
 LOCAL = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.]{YEAR}(?: 00:00.*)?")
 MONTH = re.compile(rf"(?:(\d\d?)[-/. ])??([A-Za-z]{{3,9}}|\d\d?)[-/. ]+{YEAR}")
+SHORT_MONTH = re.compile(r"([A-Za-z]{3,9})-(\d\d)")  # Jan-19, as Excel shows one
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 LABELLED = re.compile(r"\D*?(\d{1,4})\D*")  # FY2019, 2021 Census, Wave 3
 
@@ -61,6 +62,7 @@ class Times:
                 f"“{name}” holds {listed(unread)}, which cannot be put in order of time. Use years "
                 "such as 2019 or 2019/20, dates, or numbers."
             )
+        _require_order(first, [text for text in texts if LABELLED.fullmatch(text)])
         distinct, firsts = np.unique(moments, return_index=True)
         if len(distinct) > MOST_TIMES:
             raise InputError(
@@ -82,6 +84,10 @@ class Times:
                 return _at(*filter(None, found.groups()))
             if found := LOCAL.fullmatch(text):
                 return _at(found[3], *found.groups()[:2][:: -1 if self.day_first else 1])
+            if (found := SHORT_MONTH.fullmatch(text)) and found[1][:3].lower() in MONTHS:
+                return _at(
+                    (int(found[2]) + 50) % 100 + 1950, MONTHS.index(found[1][:3].lower()) + 1
+                )
             if found := MONTH.fullmatch(text):
                 named = found[2][:3].lower()
                 if named.isdigit() or named in MONTHS:
@@ -101,11 +107,14 @@ class Times:
         return np.array([known[text] for text in texts], float)
 
     def read(self, table: Table, missing: Sequence[str], numbers: Any, places: Array) -> Array:
-        """The nearest fitted time, as in `Rows.groups`."""
-        own, moments = np.array(self.moments), self.moments_of(table, missing)
-        return np.where(
-            np.isnan(moments), np.nan, np.searchsorted((own[1:] + own[:-1]) / 2, moments)
-        )
+        """As in `Rows.groups`."""
+        return self.codes(self.moments_of(table, missing))
+
+    def codes(self, moments: Array) -> Array:
+        own = np.array(self.moments)
+        nearest = np.searchsorted((own[1:] + own[:-1]) / 2, moments)
+        steps = np.minimum(abs(moments - own[nearest]) / np.diff(own).mean(), 1e6)
+        return np.asarray(nearest + steps / (1 + steps))
 
     def only(self, numbers: Iterable[int]) -> Times:
         levels, moments = zip(*((self.levels[n], self.moments[n]) for n in numbers))
@@ -121,6 +130,22 @@ class Times:
         return cls(
             str(stored["name"]), levels, moments, bool(stored["months"]), bool(stored["day_first"])
         )
+
+
+def _require_order(times: Times, labelled: list[str]) -> None:
+    """A number alone does not order Spring and Autumn 2019, or FY99 and FY00."""
+    seen: dict[float, str] = {}
+    for text in labelled:
+        other = seen.setdefault(times.moment(text), text)
+        labels = {re.sub(r"[\W\d]", "", each).casefold() for each in (text, other)} - {""}
+        late = [each for key, each in seen.items() if 80 <= key < 100]
+        early = [each for key, each in seen.items() if key < 10 and re.search(r"0\d", each)]
+        if len(labels) > 1 or (late and early):
+            pair = [late[0], early[0]] if late and early else [other, text]
+            raise InputError(
+                f"“{times.name}” holds {listed(pair)}, whose order is not certain. Write years in "
+                "full, or use dates such as 2021-03-21."
+            )
 
 
 def texts_of(column: Column) -> list[str]:

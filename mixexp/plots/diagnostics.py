@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from textwrap import shorten
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -85,7 +86,10 @@ def _draw_acceptance(axes: Axes, acceptance: Mapping[str, float], theme: Theme) 
     bars = axes.barh(range(len(rates)), np.nan_to_num(rates), height=0.65, color=theme.negative)
     labels = [f"{rate:.1%}" if np.isfinite(rate) else "never tried" for rate in rates]
     axes.bar_label(bars, labels, padding=3, **theme.plain(8))
-    axes.set_yticks(range(len(rates)), [name.replace("_", " ") for name in acceptance])
+    axes.set_yticks(
+        range(len(rates)),
+        [shorten(name.replace("_", " "), 32, placeholder="…") for name in acceptance],
+    )
     axes.invert_yaxis()
     axes.set_xlim(0, 1.25)
     axes.set_xticks([])

@@ -76,7 +76,7 @@ def associations(
             f"that is at least {CLEAR:.0%} likely.",
             f" The average is weighted by {weights}." * bool(weights),
         ),
-        tag("p", average.about_wholes) if average.about_wholes else "",
+        *(tag("p", text) for text in (average.about_wholes, average.about_jumps) if text),
         table(header, rows),
         _between(average, units),
         _ratios(average, order),

@@ -114,7 +114,7 @@ def _map(effect: ScenarioEffect, basemap: Basemap) -> Html:
     basemap.mark(figure, effect.flagged, "////", "x")
     captions = {
         "Blue is better.": effect.lower_is_better is not None,
-        "Grey areas are not changed.": not altered.all(),
+        "Grey areas are not changed.": altered.sum() < effect.present,
         "Dots: the direction is not clear.": unclear.any(),
         "Hatched or crossed: flagged.": effect.flagged.any(),
     }
@@ -125,9 +125,9 @@ def _map(effect: ScenarioEffect, basemap: Basemap) -> Html:
 def _chosen(effect: ScenarioEffect, names: Sequence[str]) -> Html:
     rows = np.flatnonzero(effect.altered).tolist()
     how = tag("p", effect.chosen_by) if effect.chosen_by else ""
-    if effect.altered.all():
+    if len(rows) == effect.present:
         return tag("div", how, tag("p", "Every area is changed."))
-    title = f"The {counted(len(rows))} that it changes, of {len(names):,}"
+    title = f"The {counted(len(rows))} that it changes, of {effect.present:,}"
     which = listed([names[row] for row in rows], NAMED_AREAS, quoted=False)
     return tag("div", how, tag("details", tag("summary", title), tag("p", which)))
 

@@ -42,6 +42,7 @@ class Area(Average):
     about_excess: str = ""  # that, beside what its inputs lead one to expect
     bounds: str = ""  # what was observed of a censored target, such as "at most 4"
     base: int = 1  # as `Model.base`
+    about_jumps: str = ""  # that a treed fit's slopes leave out
     between: Average | None = None  # for a model of several times: going by how areas differ
 
 
@@ -125,7 +126,8 @@ def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
     schema, count = state.schema, len(group.values)
     found, ratios = average(state.posterior, group.values, group.shares, control)
     sentence = words.association(state.posterior.encoding, found, ratios, count, group.weights)
-    between = None
+    jumps = rules.jumps if (rules := rules_of(state)) else ""
+    sentence, between = f"{sentence} {jumps * (count > 1)}".strip(), None
     if state.between is not None:
         across = state.between if count == 1 else state.across()
         between = average(across, group.values, group.shares, control)[0]
@@ -137,6 +139,7 @@ def area_of(state: State, group: Group, caveat: str, control: Control) -> Area:
         caveat=caveats(caveat, group.caveat),
         yes_or_no=count == 1 and schema.yes_or_no,
         about_wholes=words.about_wholes(schema),
+        about_jumps=jumps,
         ratios=ratios,
         base=schema.base,
         bounds="only in part" * bool(group.values.censored.any()),

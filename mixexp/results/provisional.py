@@ -48,7 +48,7 @@ class _RunningFit:
         means = expected(Posterior(draws(), encoding), self._values(data), self._quiet)
         if encoding.schema.time:  # a map is of one time
             moments = self._values(data).moments[:, 0]
-            means[moments != np.fmax.reduce(moments)] = np.nan
+            means[moments != encoding.schema.time.moments[-1]] = np.nan
         if isinstance(target := encoding.schema.target, ClassField):
             return {"pred_class": likeliest(target.labels, means), "pred_mean": means}
         return {"pred_mean": means}

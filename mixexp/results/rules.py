@@ -27,13 +27,14 @@ class Rules:
         self.depths: tuple[int, ...] = tuple(best.depths.tolist())
         self.splits = [Split(each.question, [], 1) for each in self._asked]
         self.leaves = [words.level(best, leaf, encoding) for leaf in range(len(self.depths))]
-        self.conditions = [
-            words.conditions([(each, turn > 0) for each, turn in zip(self._asked, way) if turn])
+        ways = [
+            [(each, turn > 0) for each, turn in zip(self._asked, way) if turn]
             for way in turns(from_depths(self.depths)).tolist()
         ]
+        self.conditions = list(map(words.conditions, ways))
         unit = run.link.spread if run.link else encoding.target.spread
         self.sentences = [
-            words.sentence(*parts, words.slopes(best, leaf, encoding, unit), encoding)
+            words.sentence(*parts, words.slopes(best, leaf, ways[leaf], encoding, unit), encoding)
             for leaf, parts in enumerate(zip(self.conditions, self.shares, self.leaves))
         ]
         self.note = words.note(self.probability, self._asked)
@@ -50,6 +51,11 @@ class Rules:
         answers = self._best.weights @ asked(self._encoding.rows(values[known])) > cuts + 1e-12
         found[known] = leaf_of(self.depths, answers) + 1
         return found
+
+    @property
+    def jumps(self) -> str:
+        where = "; ".join(dict.fromkeys(split.question[:-1] for split in self.splits))
+        return f"Slopes leave out the jumps at the best tree's splits: {where}." * bool(where)
 
     def applying(self, row: Values) -> str:
         number = int(self.numbers(row)[0])

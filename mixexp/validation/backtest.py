@@ -15,7 +15,7 @@ from ..data.limits import MIN_ROWS
 from ..data.panel import before_the_last
 from ..engines.diagnostics import PREVIEW
 from ..errors import InputError
-from ..protocol import ABSENT, Rows
+from ..protocol import ABSENT, Array, Rows
 from ..results.trust import Backtest
 from ..runtime.control import Control
 from ..wording import trust as words
@@ -23,7 +23,8 @@ from ..wording.numbers import per, with_caveat
 from .refits import FOLD_SWEEPS, Refit, briefly, changes_under, run_all
 
 
-def backtest(state: State, control: Control) -> Backtest:
+def backtest(state: State, control: Control, moved: Array | None = None) -> Backtest:
+    """`moved` marks the columns that it must be able to speak for."""
     training, schema = state.training, state.schema
     if (time := schema.time) is None:
         raise InputError(
@@ -42,10 +43,19 @@ def backtest(state: State, control: Control) -> Backtest:
     previous, later = previous[ours], later[theirs]
     if len(later) < MIN_ROWS:
         raise InputError(
-            f"Only {len(later)} areas are there at both {time.levels[-2]} and {time.levels[-1]}, "
-            f"and a back-test needs {MIN_ROWS}."
+            f"A back-test needs {MIN_ROWS} areas that are there at both {time.levels[-2]} and "
+            f"{time.levels[-1]}, and this has {len(later)}."
         )
-    rows = _of_one_time(rows) if len(time.levels) == 2 else rows
+    # What the earlier times could not teach, or what then stood still, is not put to the test.
+    two = len(time.levels) == 2
+    taught = np.ptp(rows.inputs[~last], axis=0) > 0 if two else ~np.isnan(rows.origins[0])
+    tested = taught & (rows.inputs[later] != rows.inputs[previous]).any(axis=0)
+    if moved is not None and not tested[moved].all():
+        raise InputError(
+            "A back-test cannot speak for this scenario: what it changes did not vary both before "
+            f"{time.levels[-1]} and in the step to it."
+        )
+    rows = _of_one_time(rows) if two else rows
     before = rows[previous]
     fit = rows[~last], training.target[~last], briefly(state.settings, FOLD_SWEEPS)
     change = before, replace(before, inputs=rows.inputs[later]), np.zeros(len(later))

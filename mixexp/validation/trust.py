@@ -50,7 +50,7 @@ def examine(state: State, effect: Any, other_models: bool, control: Control) -> 
     if effect.between is not None:
         answers.append(answer(words.BETWEEN, effect.between))
         try:
-            test = backtest(state, control.part(0, 0.15))
+            test = backtest(state, control.part(0, 0.15), moves != 0)
             lines = [scenarios.between(effect), test.sentence]
         except InputError as error:
             lines = [scenarios.between(effect), str(error)]

@@ -18,6 +18,7 @@ from ..data.schema import Schema
 from ..data.table import listed
 from ..protocol import Array
 from .numbers import chance, per, rounded, within
+from .scenarios import BETWEEN, WITHIN
 
 NO_INPUTS = (
     "This model has no inputs: it only smooths the map, so it has no derivatives, and nothing that "
@@ -202,10 +203,11 @@ def move(schema: Schema, name: str, goal: float, found: Move, seen: Range, targe
     )
     journey = f"{schema.subject} from {origin} to {wanted}"
     offset, odds, name = giving_way(schema, name), chance(found.probability), schema.alias(name)
+    basis = WITHIN if schema.time else BETWEEN
     if not found.reachable:
         return (
             f"Taking {journey} is out of reach through {name}"
-            f"{f', as {offset}' if offset else ' alone'}. Going by how similar areas differ, the "
+            f"{f', as {offset}' if offset else ' alone'}. Going by {basis}, the "
             f"chance that a value in the range seen ({rounded(seen[0], 4)} to "
             f"{rounded(seen[1], 4)}) would be enough is {odds}."
         )
@@ -213,7 +215,7 @@ def move(schema: Schema, name: str, goal: float, found: Move, seen: Range, targe
     width = far - near if np.isfinite(far) else median
     limit = within(far, width) if np.isfinite(far) else "beyond the range seen"
     return (
-        f"Going by how similar areas differ, taking {journey} goes with {name} about "
+        f"Going by {basis}, taking {journey} goes with {name} about "
         f"{within(median, width)} {'lower' if np.signbit(found.move) else 'higher'} than its "
         f"{rounded(found.current, 4)} (90% interval: {within(near, width)} to {limit})"
         f"{offset and f', as {offset}'}."

@@ -95,25 +95,34 @@ def level(best: BestRules, leaf: int, encoding: Encoding) -> str:
     return f"{schema.quantity} averages {figure}{per(schema.base)}"
 
 
-def slopes(best: BestRules, leaf: int, encoding: Encoding, unit: float) -> list[str]:
+def slopes(
+    best: BestRules,
+    leaf: int,
+    way: Sequence[tuple[Condition, bool]],
+    encoding: Encoding,
+    unit: float,
+) -> list[str]:
     """The strongest of those that are clear. `unit` is the predictor's, on the link's scale."""
     centres, sds, said = best.centres[leaf, 1:], best.sds[leaf, 1:], []
-    used = [
-        (e, title) for e, title in zip(encoding.effects, encoding.titles) if e.column is not None
-    ]
-    shares = {name for whole in encoding.schema.wholes for name in whole.names}
+    used, schema = [e for e in encoding.effects if e.column is not None], encoding.schema
+    shares = {name for whole in schema.wholes for name in whole.names}
+    absent = {(c.subject, name) for c, yes in way for name in c.levels if (name in c.yes) != yes}
     for column in np.argsort(-abs(centres / sds)).tolist():
-        (effect, title), sd = used[column], sds[column]
+        effect, sd, name = used[column], sds[column], schema.alias(used[column].field)
         # Alone, a share of a whole has no slope; nor has a level without its reference.
-        if (
-            abs(centres[column]) > NORMAL_END * sd
-            and effect.level is None
-            and effect.field not in shares
-        ):
+        known = effect.field not in shares and not absent & {
+            (name, effect.level),
+            (name, effect.reference),
+        }
+        if known and abs(centres[column]) > NORMAL_END * sd:
             ends: Array = centres[column] + NORMAL_END * sd * np.array([0, -1, 1])
-            ends = ends * unit / encoding.columns[column].spread
-            said.append(f"{_change(ends, encoding)} for each 1 of {title}")
-    return said[:MOST_SLOPES]
+            step = f"for each 1 of {name}"
+            if effect.level is not None:
+                step = f"where {name} is {effect.level} and not {effect.reference}"
+            said.append(
+                f"{_change(ends * unit / encoding.columns[column].spread, encoding)} {step}"
+            )
+    return said
 
 
 def _change(ends: Array, encoding: Encoding) -> str:
@@ -129,12 +138,15 @@ def sentence(
 ) -> str:
     lead = f"Where {where} ({share:.0%} of areas)" if where else "Everywhere"
     if not changes:
-        return f"{lead}, {about}, and no number has a clear slope."
+        return f"{lead}, {about}, and no input has a clear effect by itself."
     moves = "The odds change" if encoding.schema.kind.probability else "It changes"
-    return f"{lead}, {about}. {moves} by {listed(changes, quoted=False)}."
+    more = f" Other clear effects: {len(changes) - MOST_SLOPES}." * (len(changes) > MOST_SLOPES)
+    return f"{lead}, {about}. {moves} by {listed(changes[:MOST_SLOPES], quoted=False)}.{more}"
 
 
 def note(probability: float, asked: Sequence[Condition]) -> str:
+    if not asked:
+        return f"{probability:.0%} of the draws have no split."
     doubts = [f"{each.doubt} for {rounded(each.threshold, 10)}" for each in asked if each.doubt]
     others = " Other trees fit about as well, so do not lean on this one." * (probability < 0.5)
     return (

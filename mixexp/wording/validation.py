@@ -63,6 +63,7 @@ def accuracy(found: Scores, gain: Gain) -> str:
 
 def calibration(found: Scores) -> Iterator[str]:
     scores = [score for score in found.scores if score.method == found.method]
+    later = [scores.pop()] if scores[-1].scheme == "last time" else []
     luck = CLEAR_ERRORS * math.sqrt(NOMINAL * (1 - NOMINAL) / found.rows)
     margin = max(TOLERANCE, luck)
     held = " and ".join(dict.fromkeys(f"{score.coverage:.0%}" for score in scores))
@@ -73,6 +74,7 @@ def calibration(found: Scores) -> Iterator[str]:
         judgement = "so they are on the wide side"
     ranges = "sets of classes" if FAMILIES[found.family].labelled else "intervals"
     yield f"The model's 90% {ranges} held {held} of those areas, {judgement}."
+    yield from (f"At the last time they held {score.coverage:.0%}." for score in later)
     random = scores[0]
     if random.morans_i > NOTABLE_MORAN and random.morans_p < 0.05:
         yield (

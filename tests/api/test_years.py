@@ -106,7 +106,7 @@ def test_it_is_saved_whole_and_shared_without_its_areas(model, tmp_path):
     model.share(tmp_path / "shared")
     header, arrays = contents(tmp_path / "shared")
     assert "E00" not in str(header) and not any(
-        a.any() for k, a in arrays.items() if k.endswith(".district0")
+        a.any() for k, a in arrays.items() if k.endswith(".district0.npy")
     )
     total = mixexp.load(tmp_path / "shared").what_if(DATA, MORE).total
     assert total.mean == pytest.approx(model.what_if(DATA, MORE).total.mean, rel=0.05)
@@ -123,7 +123,8 @@ def test_the_back_test_passes_a_model_of_change_and_fails_one_of_a_single_year(m
     effect = model.what_if(DATA, MORE)
     trust = mixexp.Trust.from_json(model.trust(effect, other_models=False).to_json())
     model.report(tmp_path / "page.html", DATA, scenarios=[effect], trust=[trust])
-    assert "real changes were about" in (tmp_path / "page.html").read_text("utf-8")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "real changes were about" in page and "Every area is changed" in page
 
 
 def test_validation_holds_out_whole_areas_and_the_last_time():
@@ -168,3 +169,56 @@ def test_one_expert_agrees_with_a_regression_on_states_and_years(shared_data):
     peer = smf.ols(f"log_gsp ~ {' + '.join(inputs)} + C(state) + C(year)", states).fit()
     ours = np.median(model.derivatives(states)["median"], axis=0)
     assert (abs(ours - peer.params[inputs]) < peer.bse[inputs]).all()
+
+
+def test_row_numbers_for_names_and_a_change_of_units_stop():
+    renamed, shares = DATA.copy(), DATA.assign(x1=DATA["x1"] + 20)
+    renamed.loc[LATEST, "code"] = np.roll(DATA["code"][LATEST], 1)
+    shares.loc[LATEST, "x1"] /= 100
+    for data, name in ((renamed, "moved_areas"), (shares, "changed_units")):
+        with pytest.raises(Stop, match=name):
+            mixexp.check(data, "y", ["x1"], **PANEL)
+        mixexp.check(data, "y", ["x1"], as_is=[name], **PANEL)
+    mixexp.check(DATA.assign(east=DATA["east"] + 20 * LATEST), "y", ["x1"], **PANEL)
+
+
+def test_an_unseen_time_is_as_uncertain_as_the_steps_between_times():
+    data = simulated(range(2001, 2005))
+    last = data["year"] == 2004
+    model = mixexp.fit(data[~last], "y", ["x1"], preview=True, chains=1, **PANEL)
+    found, later = (model.predict(data[last].assign(year=year)) for year in (2004, 2007))
+    assert np.mean(found["obs_hi"] > data["y"][last]) > 0.9
+    assert np.median(later["pred_sd"] / found["pred_sd"]) == pytest.approx(4, abs=0.5)
+    assert np.median(model.predict(data[~last])["pred_sd"]) < 0.2 * np.median(found["pred_sd"])
+
+
+def test_the_default_time_has_results_and_a_thin_one_is_noted(model):
+    blank = DATA.assign(x1=np.where(LATEST, np.nan, DATA["x1"]))
+    assert model.what_if(blank, MORE).time == "2014/15"
+    thin = DATA[~LATEST | (DATA["code"] < "E010")]
+    assert any("of the 80 areas are there at 2019/20" in n for n in model.what_if(thin, MORE).notes)
+
+
+def test_a_back_test_does_not_vouch_for_an_input_that_it_could_not_test():
+    data = DATA.assign(policy=1.0 * (LATEST & (DATA["code"] < "E040")))
+    model = mixexp.fit(data, "y", ["x1", "policy"], preview=True, chains=1, **PANEL)
+    effect = model.what_if(data, Scenario("All", [Change("policy", "set", 1)]))
+    trust = model.trust(effect, other_models=False)
+    assert trust.backtest is None and "cannot speak for this scenario" in trust.lines[1]
+
+
+def test_sharing_counts_areas_and_not_their_rows(tmp_path):
+    data, quick = simulated(range(2001, 2009)), {"preview": True, "chains": 1, **PANEL}
+    data["ward"] = np.where(data["code"] == "E000", "Alone", "Ward " + data["code"].str[2])
+    mixexp.fit(data, "y", ["x1"], groups="ward", engine="large", **quick).share(tmp_path / "many")
+    header, arrays = contents(tmp_path / "many")
+    assert "Alone" not in str(header) and "Ward 3" in str(header)
+    assert not arrays["run/draws0.district0.npy"][..., -1].any()
+    once = data.drop_duplicates("code")
+    single = mixexp.fit(
+        once, "y", ["x1"], engine="large", preview=True, coords=PANEL["coords"], as_is=True
+    )
+    assert len(arrays["run/fine.nodes.npy"]) < 1.5 * len(single._state.run.spec.terms[0].nodes)
+    few = data[(data["year"] < 2008) | (data["code"] < "E003")]
+    with pytest.raises(InputError, match="Under 5 areas are there at 2008"):
+        mixexp.fit(few, "y", ["x1"], engine="large", **quick).share(tmp_path / "few")

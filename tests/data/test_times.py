@@ -26,6 +26,7 @@ pytestmark = pytest.mark.quick
         ["31/12/2019", "01/02/2020", "02/02/2020"],
         ["12/31/2019", "01/02/2020", "02/01/2020"],
         [datetime.date(2019, 12, 31), datetime.datetime(2020, 1, 1), "2020-01-01T12:00:00"],
+        ["Dec-99", "Jan-19", "Feb-19"],
         ["Wave 2", "Wave 10", "Wave 11"],
         [-2, 0, 1.5],
     ],
@@ -44,6 +45,8 @@ def test_times_are_put_in_order(ordered):
     [
         (["01/02/2020", "02/01/2020"], "day or the month first"),
         (["before", "after"], "“before” and “after”, which cannot be put in order"),
+        (["FY98", "FY99", "FY00"], "“FY98” and “FY00”, whose order"),
+        (["Spring 2019", "Autumn 2019"], "whose order is not certain"),
         (list(range(1700, 1901)), "201 times, and the limit is 200"),
     ],
 )
@@ -67,6 +70,25 @@ def test_ages_are_not_taken_for_years():
     assert layout.varying["GI"] == ["GI59", "GI69"] and "a year out" in layout.notes[0]
     with pytest.raises(InputError, match="two or more times"):
         layout_of(["age_16", "age_65", "income"])
+
+
+def test_no_field_is_lost_without_a_word():
+    names = [
+        "ill_2011",
+        "Ill_2016",
+        "ill_2021",
+        "a_2011",
+        "a_2021",
+        "b_2011",
+        "b_2021",
+        "to_11",
+        "to_21",
+    ]
+    layout = layout_of(names)
+    assert layout.varying["ill"] == names[:3] and layout.lasting == names[-2:]
+    assert "“Ill_2016”" in layout_of(names, [2011, 2021]).notes[0]
+    with pytest.raises(InputError, match="Give a DataFrame"):
+        mixexp.stack([pd.DataFrame(), pd.DataFrame()])
 
 
 def test_a_wide_table_and_a_table_for_each_year_stack_alike():

@@ -16,6 +16,7 @@ from tests.plugin.support import (
     choose,
     click_feature,
     column,
+    columns,
     drawn,
     fill,
     finish,
@@ -103,11 +104,17 @@ def test_a_variational_fit_is_labelled_approximate_and_shows_its_tree(
     assert window.pages.count() == 1 and model_of(sampled).option == "blend"
 
 
-def test_validation_compares_the_three_ways(areas):
+def test_validation_compares_every_way(areas):
     outputs = processing.run(
         "whatif:validate", {**QUICK, "INPUT": areas, "FOLDS": 2, "COMPARE": True}
     )
-    assert set(column(outputs["OUTPUT"], "method")) == {"blend", "switch", "variational", "ols"}
+    assert set(column(outputs["OUTPUT"], "method")) == {
+        "blend",
+        "switch",
+        "variational",
+        "treed",
+        "ols",
+    }
 
 
 def test_a_combination_that_cannot_be_fitted_names_one_that_can(areas):

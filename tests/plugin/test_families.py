@@ -94,7 +94,7 @@ def test_every_choice_of_the_engine_is_offered_at_its_permanent_position():
         "experts": ["linear", "constant", "quadratic", "basis", "radial"],
         "gates": ["radial", "logistic"],
         "gates_on": ["both", "inputs", "location"],
-        "engine": ["rjmcmc", "variational", None, "large"],
+        "engine": ["rjmcmc", "variational", None, "large", "treed"],
         "mixing": [None, "blend", "switch"],
         "decimal": [None, ".", ","],
     }

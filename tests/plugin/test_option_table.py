@@ -130,7 +130,7 @@ def test_a_new_engine_is_offered_with_its_advice_and_its_own_rows(toy, desktop, 
     assert form.advice.text() == "A toy. Never choose it."
     assert form.rows["experts"].widget.isVisible() and not form.rows["gates_on"].widget.isVisible()
     press_preview(dialog)
-    assert prefilled("validate", finish(dialog))["ENGINE"] == 4
+    assert prefilled("validate", finish(dialog))["ENGINE"] == 5
     assert parameter("fit", "ENGINE").options()[4] == "Toy"
     assert "Never choose it" in parameter("fit", "ENGINE").help()
     result = processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 4})["OUTPUT"]
@@ -159,5 +159,5 @@ def test_choices_that_the_release_remembered_come_back(desktop, project):
     )
     priors = mixexp.Priors(**RELEASED["priors"])
     expected = {**RELEASED, "max_sweeps": None, "per": None, "priors": priors, "preview": False}
-    later = dict.fromkeys(["margin", "censored", "groups"])
+    later = dict.fromkeys(["margin", "censored", "groups", "area", "time"])
     assert keywords(desktop.open_fit().form.choices()) == {**expected, **later}

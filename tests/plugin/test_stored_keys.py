@@ -16,7 +16,7 @@ def test_a_layers_link_and_scenarios_keep_their_keys(project, result):
     book = json.loads(project.readEntry(SCOPE, f"scenarios/{key}")[0])
     [plan] = book["plans"]
     assert {"counting", "plans", "current", "answers"} < set(book)
-    assert set(book["counting"]) == {"weights", "per", "by", "label", "lower_is_better"}
+    assert set(book["counting"]) == {"weights", "per", "by", "label", "lower_is_better", "time"}
     assert set(book["answers"]) == set(link["answers"]) == {"as_is", "fix"}
     assert set(plan) == {
         "name",

@@ -11,7 +11,14 @@ CODE = re.compile(
 NOT_SHOWN = {"Space", "Aggregates", "Double", "Int", "String", "list of scenarios"}
 NOT_SHOWN |= {"per unit", "per standard deviation", "between levels"}
 NOT_SHOWN |= {"Arrow", "Parquet", "System", "is locked"}  # GDAL's and Qt's
-NOT_SHOWN |= {"Mean", "Majority", "Memory", "Feature", "Point"}  # QGIS's, GDAL's and GeoJSON's
+NOT_SHOWN |= {
+    "Mean",
+    "Majority",
+    "Memory",
+    "Feature",
+    "Point",
+    "Float",
+}  # QGIS's, GDAL's and GeoJSON's
 NOT_SHOWN |= {"Delimited text file"}
 NOT_SHOWN |= {"the boundaries", "the plan"}  # columns made for the engine
 # The brief's item ids, by which a script finds them in any language.

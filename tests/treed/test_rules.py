@@ -103,6 +103,7 @@ def test_everything_after_a_fit_works(model, tmp_path):
     model.report(tmp_path / "report.html", DATA, scenarios=[plan], trust=[trust])
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "tenure is rented or &lt;b&gt;" in page and 'alt="The rules"' in page
+    assert page.count("Slopes leave out the jumps") == 2
 
 
 @pytest.mark.parametrize("family", ["count", "binomial"])
@@ -136,6 +137,9 @@ def test_noise_gets_no_split_and_a_seed_gives_the_same_draws():
     first, second = (mixexp.fit(data, "y", INPUTS, preview=True, **PLACES) for _ in range(2))
     np.testing.assert_equal(first.mean_draws(data), second.mean_draws(data))
     assert first.best_tree.sentences[0].startswith("Everywhere") and not first.best_tree.splits
+    data["y"] = data["y"] + 5 * (DATA["tenure"] == "owned")
+    said = " ".join(mixexp.fit(data, "y", INPUTS, preview=True, **PLACES).best_tree.sentences)
+    assert re.search(r"5\.\d+ \S+ to \S+ where tenure is|4\.9\d* \S+ to \S+ where tenure is", said)
 
 
 def test_many_levels_and_degrees_are_worded():

@@ -225,7 +225,7 @@ class PredictionMaps:
     def _rules(self, conditions: Sequence[str]) -> QgsFeatureRenderer:
         column, rules = quoted(self.fields["rule"]), []
         for number, text in enumerate(conditions):
-            label = self.legend.label(f"{number + 1}: {text or tr('everywhere')}")
+            label = self.legend.label(f"{number + 1}: " + (text or tr("everywhere")))
             rules.append(
                 (label, f"{column} = {number + 1}", symbol_for(self.layer, class_colour(number)))
             )

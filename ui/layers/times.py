@@ -30,9 +30,8 @@ quoted = QgsExpression.quotedColumnRef
 
 def time_columns(model: Model, table: Table, time: str = "") -> dict[str, Array]:
     """A result for one `time` stays at it. Any other starts at the latest, and can be played."""
-    moments = model.moments(table)
-    now = model.moments(table, time) if time else np.fmax.reduce(moments)
-    columns = {SHOWN: (moments == now).astype(int)}
+    moments, now = model.moments(table, time or None)
+    columns = {SHOWN: now.astype(int)}
     if not time and (spans := periods(moments)):
         columns.update({name: np.array(ends, object) for name, ends in zip((START, END), spans)})
     return columns

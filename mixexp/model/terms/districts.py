@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from ...protocol import LEAST_IN_SHARED, Array, Rows
+from ...protocol import LEAST_IN_SHARED, Array, Rows, areas_in
 from ...spec.priors import Priors
 from ...spec.settings import Settings
 from ..parameters import Unknowns
@@ -66,9 +66,16 @@ class Districts(LinearTerm):
         """(row,): outside `range(count)` for a district that the fit did not see."""
         if not rows.groups.size:
             return np.full(len(rows), -1)
-        return np.nan_to_num(rows.groups[:, self.grouping], nan=-1).astype(np.int64)
+        codes = np.nan_to_num(rows.groups[:, self.grouping], nan=-1)
+        return codes if self.role == TIME and (codes % 1).any() else codes.astype(np.int64)
 
     def value(self, design: Array, unknowns: Unknowns) -> Array:
+        if design.dtype.kind == "f":  # each step from a fitted time may move all areas as one did
+            steps = np.diff(unknowns[self.recorded[0]], axis=-1)
+            drift = _from_prior(np.sqrt(np.mean(steps**2, axis=-1)), np.zeros(1, int))
+            return np.asarray(
+                self.value(design.astype(int), unknowns) + drift * (1 / (1 - design % 1) - 1)
+            )
         new = (design < 0) | (design >= self.count)
         values = unknowns[self.recorded[0]][..., np.where(new, 0, design)]
         if new.any():
@@ -89,10 +96,9 @@ class Districts(LinearTerm):
         return -0.5 * (hyperparameters[0] / priors.amplitude) ** 2
 
     def withheld(self, rows: Rows, recorded: Mapping[str, Array]) -> dict[str, Array]:
-        """The effect of a district of few rows tells of their targets."""
-        key, sizes = self.recorded[0], np.bincount(self.design(rows), minlength=self.count)
-        private = (sizes < LEAST_IN_SHARED) | (self.role == AREA)
-        return {key: np.where(private, np.float32(0), recorded[key])}
+        """The effect of a district of few areas tells of their targets."""
+        key, sizes = self.recorded[0], areas_in(self.design(rows), rows.areas, self.count)
+        return {key: np.where(sizes < LEAST_IN_SHARED, np.float32(0), recorded[key])}
 
 
 def _from_prior(sds: Array, districts: Array) -> Array:

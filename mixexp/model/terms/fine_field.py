@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import ndtri
 
-from ...protocol import LEAST_IN_SHARED, Array, Rows
+from ...protocol import LEAST_IN_SHARED, Array, Rows, areas_in
 from ...spec.priors import Priors
 from ...spec.settings import Settings
 from ..parameters import Unknowns
@@ -54,8 +54,10 @@ class FineField(Term):
         crowds = []  # the rows around the median row's nodes
         places = len(np.unique(rows.places, axis=0))
         for lattice in range(MOST_LATTICES):
-            keys, around = np.unique(corners(rows.places, lattice).keys, return_counts=True)
+            keys, each = np.unique(corners(rows.places, lattice).keys.ravel(), return_inverse=True)
+            around = np.bincount(each)
             crowd = np.median(np.repeat(around, around))
+            around = areas_in(each, None if rows.areas is None else np.tile(rows.areas, 3))
             if kept and np.average(around >= LEAST_IN_SHARED, weights=around) < LEAST_RECORDED:
                 break
             kept.append(keys[around >= LEAST_IN_SHARED])

@@ -79,6 +79,12 @@ class ScenarioEffect(Totals):
         return None if draws is None else Total.of(draws, int(self.counted.sum()))
 
     @property
+    def present(self) -> int:
+        """How many of the rows are of its time."""
+        moments = self.values.moments
+        return int(np.sum((moments == moments[self.chosen.argmax()]).all(axis=1)))
+
+    @property
     def key(self) -> str:
         """The same for the same fit and question, as far as their answer shows."""
         return f"{self.measure.fit[:12]} {self.total.rows} {self.total.mean:.6g}"
