@@ -33,7 +33,7 @@ from qgis.PyQt.QtWidgets import QDialog, QScrollArea
 DATA = Path(PLAN["shared"])
 
 
-def fitted(name: str, kind: str = "fit", **parameters: object) -> Any:
+def fitted(name: str, kind: str = "fit", /, **parameters: object) -> Any:
     file = FOLDER / f"{name}_{kind}.gpkg"
     parameters.update(INPUT=str(DATA / f"{name}.gpkg"), OUTPUT=str(file))
     processing.runAndLoadResults("whatif:fit", parameters)

@@ -1,6 +1,5 @@
 """How far a total can be trusted, and fits side by side."""
 
-import arviz
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -69,6 +68,7 @@ def test_a_missing_factor_of_the_stated_strength_erases_the_slope():
 
 @pytest.mark.parametrize("draws", [100, 1000])
 def test_psis_agrees_with_arviz(draws):
+    arviz = pytest.importorskip("arviz")
     rng = np.random.default_rng(0)
     seen = np.r_[rng.standard_normal(30), 4, 7]
     densities = stats.norm.logpdf(

@@ -8,11 +8,12 @@ import pytest
 from scipy.stats import norm
 
 import mixexp
+from mixexp.analysis.blocks import spatial_blocks
 from mixexp.analysis.scores import Gain
 from mixexp.engines import ENGINES
 from mixexp.spec.settings import Settings
 from mixexp.validation import folds
-from mixexp.validation.folds import dealt_at_random, spatial_blocks
+from mixexp.validation.folds import dealt_at_random
 from mixexp.validation.glm import least_squares
 from mixexp.validation.moran import morans_i, neighbour_weights
 from mixexp.validation.run import paired_mean
