@@ -107,9 +107,11 @@ def test_a_comparison_scores_each_option_on_the_same_folds(tmp_path):
         for compare in (False, True)
     )
     scores = {score.method: score.log_score for score in compared.scores}
-    assert list(scores) == ["variational", "blend", "switch", "ols"]
+    assert list(scores) == ["variational", "blend", "switch", "treed", "ols"]
     assert [score.log_score for score in alone.scores] == [scores["variational"], scores["ols"]]
-    assert min(scores["switch"], scores["variational"]) > scores["blend"] + 0.1
+    assert (
+        min(scores["switch"], scores["variational"]) > max(scores["blend"], scores["treed"]) + 0.1
+    )
     assert "Blended experts scored worse than" in compared.verdict
     assert compared.headline == alone.headline
     assert mixexp.Validation.from_json(compared.to_json()).verdict == compared.verdict
@@ -123,7 +125,7 @@ def test_a_comparison_says_why_it_skips_an_option(cases):
     result = mixexp.validate(
         cases, "visits", ["a"], family="count", compare=True, folds=2, preview=True
     )
-    assert [score.method for score in result.scores] == ["blend", "glm"]
+    assert [score.method for score in result.scores] == ["blend", "treed", "glm"]
     switch, variational = result.skipped
     assert "cannot fit the count family" in switch and "cannot fit counts" in variational
     assert switch in result.verdict

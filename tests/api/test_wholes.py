@@ -193,7 +193,7 @@ def test_a_derivative_is_the_slope_of_the_rebalanced_scenario(target, options, t
     quick = {"chains": 1, "max_sweeps": 20, "seed": 1, "priors": mixexp.Priors(max_experts=2)}
     full = mixexp.fit(data, target, ["a", *TENURES], **quick, **PLACES, **options)
     full.share(tmp_path / "shared.mixexp")
-    rows, step = data[:8], -0.05
+    rows, step = data[:8], -0.01
     for model in (full, mixexp.load(tmp_path / "shared.mixexp")):
         moved = rows.assign(**model.apply(scenario(("social", "add", step)), rows))
         expected = (model.mean_draws(moved) - model.mean_draws(rows)) / step

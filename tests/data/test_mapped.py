@@ -155,7 +155,8 @@ def test_rows_that_cannot_serve_say_why():
     with pytest.raises(InputError, match="need places"):
         mixexp.check(areas.drop(columns="geometry"), "y", ["a", near])
     with pytest.raises(InputError, match="rows have no CRS"):
-        mixexp.check(areas.set_crs(None, allow_override=True), "y", ["a", near])
+        bare = geopandas.GeoDataFrame(areas.drop(columns="geometry"), geometry=list(areas.geometry))
+        mixexp.check(bare, "y", ["a", near])
     with pytest.raises(Stop, match="may have the wrong CRS"):
         mixexp.check(areas.set_crs(32630, allow_override=True), "y", ["a", near])
 

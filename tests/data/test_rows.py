@@ -130,7 +130,8 @@ def test_the_same_areas_at_several_times_stop(form, name, times):
     name = "period" if form is table else name
     earlier = georgia(**{name: times[0]}, PctBach=georgia().PctBach.to_numpy()[::-1])
     data = form(stacked(earlier, georgia(**{name: times[1]})))
-    latest, every = stopped(data, "several_times", f"“{name}”", f"Use only {times[1]}")
+    followed, latest, every = stopped(data, "several_times", f"“{name}”", f"Use only {times[1]}")
+    assert followed.encoding.schema.time.levels == tuple(map(str, times))
     assert same_rows(latest, read(form(georgia()))) and not every.left_out
     assert counted(latest, data) == counted(latest, data, data[name] == times[0]) == PEOPLE
     with pytest.raises(mixexp.Stop, match="same areas"):
@@ -220,8 +221,8 @@ def test_a_few_polygons_copied_with_new_ids_stop_without_weights():
 def test_a_patchy_panel_stops(form):
     data = georgia(name=[f"county {row}" for row in range(159)], year=2020)
     earlier = data[::3].assign(year=2010, PctBach=data.PctBach - 1)
-    latest, _ = stopped(form(stacked(data, earlier)), "several_times", "“year”")
-    assert len(latest.values) == 159
+    followed, latest, _ = stopped(form(stacked(data, earlier)), "several_times", "“year”")
+    assert len(latest.values) == 159 and len(followed.values) == 159 + 53
 
 
 def test_a_country_round_all_the_areas_stops():

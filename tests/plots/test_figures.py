@@ -74,7 +74,7 @@ def test_colour_follows_the_sign_and_zero_stays_in_view():
 
 def test_a_dropped_input_keeps_its_row_and_shifts_no_other():
     area = area_of("abc")
-    area.quantiles[1] = np.nan
+    area.quantiles[1] = area.input_sd[1] = np.nan
     figure = area_figure(area)
     assert [line[0, 1] for line in part(figure, "whiskers").get_segments()] == [0, 2]
     assert "not used in the fit" in [text.get_text() for text in drawn_texts(figure)]

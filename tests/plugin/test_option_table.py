@@ -131,9 +131,9 @@ def test_a_new_engine_is_offered_with_its_advice_and_its_own_rows(toy, desktop, 
     assert form.rows["experts"].widget.isVisible() and not form.rows["gates_on"].widget.isVisible()
     press_preview(dialog)
     assert prefilled("validate", finish(dialog))["ENGINE"] == 5
-    assert parameter("fit", "ENGINE").options()[4] == "Toy"
+    assert parameter("fit", "ENGINE").options()[5] == "Toy"
     assert "Never choose it" in parameter("fit", "ENGINE").help()
-    result = processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 4})["OUTPUT"]
+    result = processing.run("whatif:fit", {**QUICK, "INPUT": areas, "ENGINE": 5})["OUTPUT"]
     assert model_of(result).option == "toy"
 
 

@@ -64,7 +64,7 @@ def distance(exact, heats=(1, 0.3)):
     """In total variation, between the chain's frequencies and the posterior."""
     variables = variables_of(ROWS, Y, "both")
     problem = Problem(variables, Gaussian(ROWS, Y, 0.5), COUNT, 3, LEAST, 30, ALPHA, BETA)
-    visits = Counter(chain.walk(problem, heats, [()] * len(heats), 12_000, "seed").visits)
+    visits = Counter(chain.walk(problem, heats, [()] * len(heats), 12_000, [0]).visits)
     assert set(visits) <= set(exact)
     return sum(abs(visits[shape] / 12_000 - chance) for shape, chance in exact.items()) / 2
 

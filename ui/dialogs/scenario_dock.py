@@ -334,6 +334,7 @@ class ScenarioDock(QgsDockWidget):
         self.notes.say(" ".join(effect.further_notes))
         self.keep_button.setVisible(bool(found and found.spent))
         self.results.show_answer(answer)
+        self.results.trust.offer(answer.changes.model, effect)
         self.results.show()
         self._map()
 

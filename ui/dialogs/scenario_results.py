@@ -65,7 +65,6 @@ class ScenarioResults(QTabWidget):
         self.map_button.setVisible(bool(effect.by) and not plan)
         if plan:
             self.curve.show_drawing(draw_budget, plan)
-        self.trust.offer(answer.changes.model, effect)
         self.levels.setText(effect.before_and_after)
         self.comparison.setText(answer.comparison)
         overall, *groups = effect.lines()

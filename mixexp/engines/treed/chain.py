@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -44,21 +43,24 @@ def walk(
     heats: Sequence[float],
     shapes: Sequence[Shape],
     sweeps: int,
-    seed: str,
+    seed: Sequence[int],
     watch: Callable[[float], None] = _as_a_job,
 ) -> Walk:
-    forest, random, found = Forest(problem), Random(seed), Walk([], [], Counter(), Counter())  # nosec B311
+    forest, found = Forest(problem), Walk([], [], Counter(), Counter())
+    rng, names = np.random.default_rng(seed), [n for n, odds in ODDS.items() for _ in range(odds)]
     trees = list(map(forest.known, shapes))
 
     def accepts(name: str, log_ratio: float, counted: bool = True) -> bool:
-        taken = -random.expovariate(1) < log_ratio
+        taken = -rng.standard_exponential() < log_ratio
         found.tried[name] += counted
         found.taken[name] += counted and taken
         return taken
 
     def stepped(tree: Tree, heat: float) -> Tree:
-        for name in random.choices(list(ODDS), list(ODDS.values()), k=STEPS):
-            if proposal := MOVES[name](Step(problem, tree, heat, random)):
+        for _ in range(STEPS):
+            step = Step(problem, tree, heat, rng)
+            name = step.pick(names)
+            if proposal := MOVES[name](step):
                 new, ratio = forest.tree(proposal[0]), -math.inf
                 if new is not None:
                     ratio = new.prior - tree.prior + heat * (new.evidence - tree.evidence)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from random import Random
-from typing import NamedTuple, Optional
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple, Optional, TypeVar
 
 import numpy as np
 
@@ -14,13 +15,18 @@ from .variables import Number
 
 EVEN = 0.2  # the share of new rules that take no notice of the target
 SOFTNESS = 0.5  # a block's middle rule is only a rough guide to its best
+Item = TypeVar("Item")
 
 
 class Step(NamedTuple):
     problem: Problem
     tree: Tree
     heat: float  # the power of the evidence
-    random: Random
+    rng: np.random.Generator
+
+    def pick(self, among: Sequence[Item]) -> Item:
+        """NumPy's own `choice` would take longer than most moves."""
+        return among[int(self.rng.random() * len(among))]
 
 
 Proposal = Optional[tuple[Shape, float]]
@@ -28,7 +34,7 @@ Proposal = Optional[tuple[Shape, float]]
 
 def grow(step: Step) -> Proposal:
     tree = step.tree
-    path, cell, _ = step.random.choice(tree.leaves)
+    path, cell, _ = step.pick(tree.leaves)
     if not cell.variables:
         return None
     rule = _draw_rule(cell, step)
@@ -41,7 +47,7 @@ def prune(step: Step) -> Proposal:
     tree, twigs = step.tree, _twigs(step.tree)
     if not twigs:
         return None
-    path, cell, (rule, _, _) = step.random.choice(twigs)
+    path, cell, (rule, _, _) = step.pick(twigs)
     ratio = math.log(len(twigs) / len(tree.splits)) + _log_chance(cell, rule, step.heat)
     return replaced(tree.shape, path, ()), ratio
 
@@ -49,7 +55,7 @@ def prune(step: Step) -> Proposal:
 def change(step: Step) -> Proposal:
     if not step.tree.splits:
         return None
-    path, cell, (old, *sides) = step.random.choice(step.tree.splits)
+    path, cell, (old, *sides) = step.pick(step.tree.splits)
     new = _draw_rule(cell, step)
     ratio = _log_chance(cell, old, step.heat) - _log_chance(cell, new, step.heat)
     return replaced(step.tree.shape, path, (new, *sides)), ratio
@@ -59,9 +65,9 @@ def nudge(step: Step) -> Proposal:
     """A change to a nearby cut, by steps of every size."""
     if not step.tree.splits:
         return None
-    path, _, ((variable, number), *sides) = step.random.choice(step.tree.splits)
+    path, _, ((variable, number), *sides) = step.pick(step.tree.splits)
     reach = 2 + step.problem.variables[variable].count / 10
-    number += step.random.choice((-1, 1)) * int(reach ** step.random.random())
+    number += step.pick((-1, 1)) * int(reach ** step.rng.random())
     return replaced(step.tree.shape, path, ((variable, number), *sides)), 0.0
 
 
@@ -69,7 +75,7 @@ def swap(step: Step) -> Proposal:
     """A parent's rule with its child's, or with both children's if theirs is the same."""
     if len(step.tree.splits) < 2:
         return None
-    path, _, (inner, no, yes) = step.random.choice(step.tree.splits[1:])
+    path, _, (inner, no, yes) = step.pick(step.tree.splits[1:])
     outer, *sides = next(node.shape for node in step.tree.splits if node.path == path[:-1])
     on_yes, other = path[-1] == 2, sides[2 - path[-1]]
     if inner[0] == outer[0] and isinstance(step.problem.variables[inner[0]], Number):
@@ -95,10 +101,10 @@ def _blocks(cell: Cell, variable: int, heat: float) -> tuple[list[int], list[flo
 
 
 def _draw_rule(cell: Cell, step: Step) -> Rule:
-    variable = step.random.choice(cell.variables)
+    variable = step.pick(cell.variables)
     edges, chances = _blocks(cell, variable, step.heat)
-    [block] = step.random.choices(range(len(chances)), chances)
-    return variable, cell.rules(variable)[step.random.randrange(edges[block], edges[block + 1])]
+    block = bisect_right(list(accumulate(chances[:-1])), step.rng.random())
+    return variable, step.pick(cell.rules(variable)[edges[block] : edges[block + 1]])
 
 
 def _log_chance(cell: Cell, rule: Rule, heat: float) -> float:

@@ -63,9 +63,7 @@ def sample(
                 so_far, more = len(visits[0]), sweeps * 3 // 2 - len(visits[0])
                 forecast.expected = min(budget, 2 * sweeps) * 3 // 2
                 for n, each in enumerate(walks):
-                    workers.submit(
-                        n, walk, heats, each.shapes, more, f"{settings.seed} {n} {sweeps}"
-                    )
+                    workers.submit(n, walk, heats, each.shapes, more, [settings.seed, 2, n, sweeps])
                 walks = _finished(workers, forecast, so_far, more)
                 visits = [[*earlier, *each.visits] for earlier, each in zip(visits, walks)]
                 kept = np.linspace(-sweeps, -1, max(LEAST_IN_CHAIN, DRAWS // len(walks))).round()
@@ -108,7 +106,7 @@ def _piloted(rows: Rows, target: Array, settings: Settings, link: Any, control: 
     )
     shapes: list[Shape] = [()]
     for pilot in range(PILOTS):
-        seed = f"{settings.seed} {pilot}"
+        seed = [settings.seed, 3, pilot]
         shapes = walk(problem, [1], shapes, PILOT_SWEEPS, seed, lambda _: control.check()).shapes
         parts = [leaf.cell.rows for leaf in Forest(problem).known(shapes[0]).leaves]
         problem = replace(problem, leaves=problem.leaves.tuned(parts))

@@ -50,7 +50,8 @@ def start_qt():
         QgsApplication=SimpleNamespace(getThemeIcon=lambda name: gui.QIcon()),
     )
     add_module("qgis.gui", __getattr__=absent, QgsScrollArea=widgets.QScrollArea)
-    add_module("osgeo", __getattr__=absent)
+    for name in ("qgis.analysis", "osgeo"):
+        add_module(name, __getattr__=absent)
     spec = spec_from_file_location("spatial_whatif", Path(__file__).parents[3] / "__init__.py")
     sys.modules["spatial_whatif"] = module_from_spec(spec)
     return widgets.QApplication([])

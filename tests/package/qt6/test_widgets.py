@@ -120,7 +120,7 @@ class Feature(int):
 
 def test_a_scenario_is_totalled_and_ranked(window, model):
     effect = model.what_if(DATA, {**DATA, "poverty": POVERTY - 1})
-    source = SimpleNamespace(table_for=lambda _, features: row(features[0]))
+    source = SimpleNamespace(part_for=lambda _, features: row(features[0]))
     changes = SimpleNamespace(effect=effect, model=model, source=source, allocation=None)
     results, chosen = ScenarioResults(), []
     window.setCentralWidget(results)
