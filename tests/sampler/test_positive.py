@@ -9,7 +9,7 @@ from scipy.integrate import trapezoid
 
 from benchmarks.generative import censor
 from mixexp.engines import rjmcmc
-from mixexp.model.likelihoods.amounts import Amounts
+from mixexp.model.likelihoods.amounts import Amounts, _log_gamma
 from mixexp.model.likelihoods.positive import NORMAL
 from mixexp.protocol import Rows
 from mixexp.runtime.control import Control
@@ -57,10 +57,20 @@ def test_a_bound_far_out_in_a_tail_keeps_its_mass_and_its_values():
 @pytest.mark.parametrize("shape", SHAPES)
 def test_values_within_bounds_are_the_simulated_ones_that_lie_there(shape, ends):
     rng = np.random.default_rng(0)
-    values = amounts(1, 3, 0.25, *shape).simulate(rng.random(100_000), rng)
+    values = amounts(1, 3, 0.25, *shape).simulate(rng.random(100_000), rng).ravel()
     values = values[(ends[0] <= values) & (values <= ends[1])]
     drawn = amounts(4000, 3, 0.25, *shape).within(*ends, rng.random((2, 4000)))
     assert stats.ks_2samp(values, drawn).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("shape", [0.01, 0.5, 3, 1e5])
+def test_a_gamma_variable_is_scipys_whatever_rows_come_with_it(shape):
+    alone, among = (
+        _log_gamma(np.array(shapes), (200_000,), np.random.default_rng(0))[:, 0]
+        for shapes in ([shape], [shape, 0.2, 40])
+    )
+    np.testing.assert_allclose(alone, among, rtol=1e-12)
+    assert stats.kstest(alone, stats.loggamma(shape).cdf).pvalue > 1e-3
 
 
 def own_draws(typical_error, level):

@@ -14,6 +14,7 @@ from scipy.special import betainc, betaincinv, expit, gammaln, logit
 from ...protocol import Array
 
 TINY = 1e-280
+TRIES = 4  # at a gamma variable. All fail less than once in 100,000
 
 
 class Amounts(NamedTuple):
@@ -54,14 +55,13 @@ class Amounts(NamedTuple):
         return values * ((low > 0) | (levels[1] >= expit(odds)))
 
     def simulate(self, levels: Array, rng: np.random.Generator) -> Array:
-        """One value for each of the uniform `levels`, which decide only whether it is zero."""
+        """(..., row), for uniform `levels` (...), which decide only whether a value is zero.
 
-        def log_gamma(shape: Array) -> Array:  # a small shape's own variable would underflow
-            larger = rng.standard_gamma(shape + 1, levels.shape)
-            return np.log(larger) - rng.standard_exponential(levels.shape) / shape
-
-        logs = self._log_scale() + self.power * (log_gamma(self.lower) - log_gamma(self.upper))
-        return np.exp(logs) * (levels >= np.exp(self.log_zero))
+        All rows use the same random numbers, so none depends on the others.
+        """
+        lower, upper = (_log_gamma(shape, levels.shape, rng) for shape in (self.lower, self.upper))
+        logs = self._log_scale() + self.power * (lower - upper)
+        return np.exp(logs) * (levels[..., None] >= np.exp(self.log_zero))
 
     def relative_variances(self) -> tuple[Array, Array]:
         """Over the squared mean: of the values that are not zero, and of all."""
@@ -108,3 +108,22 @@ class Amounts(NamedTuple):
         decay = np.maximum(first * rest - second * share, TINY)
         far = self._log_ratio_density(ratios) - np.log(decay)
         return np.where(chances > TINY, np.log(np.maximum(chances, TINY)), far)
+
+
+def _log_gamma(shape: Array, size: tuple[int, ...], rng: np.random.Generator) -> Array:
+    """By Marsaglia and Tsang (2000), for a shape larger by 1, since a small one would underflow."""
+    normal, uniform = rng.standard_normal((TRIES, *size, 1)), rng.random((TRIES, *size, 1))
+    middle = shape + 2 / 3
+
+    def proposed(middle: Array, normal: Array) -> Array:
+        return 3 * np.log(np.maximum(1 + normal / np.sqrt(9 * middle), TINY))
+
+    logs = proposed(middle, normal[0])
+    # Most first tries are kept whatever the shape.
+    doubtful = uniform[0, ..., 0] >= 1 - 0.0331 * normal[0, ..., 0] ** 4
+    middles, kept = np.broadcast_to(middle, logs.shape)[doubtful], np.zeros(1)
+    for tried, toss in zip(normal[::-1, doubtful], uniform[::-1, doubtful]):
+        own = proposed(middles, tried)
+        kept = np.where(np.log(toss) < tried**2 / 2 + middles * (own - np.expm1(own)), own, kept)
+    logs[doubtful] = kept
+    return logs + np.log(middle) - rng.standard_exponential((*size, 1)) / shape

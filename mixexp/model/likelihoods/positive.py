@@ -174,11 +174,11 @@ class PositiveDraws:
 
     def observations(self, rows: Rows, probabilities: Array) -> Array:
         """Simulated, since these quantiles are slow."""
-        amounts = self._link.amounts(self._linear(rows), rows, self._unknowns)
-        result = np.empty((len(rows), *probabilities.shape))
-        for row in range(len(rows)):
-            result[row] = amounts.at(row).simulate(probabilities, np.random.default_rng(0))
-        return np.moveaxis(result, 0, -1)
+        linear, result = self._linear(rows), np.empty((*probabilities.shape, len(rows)))
+        for at in row_blocks(len(rows), probabilities.size, limit=200_000):
+            amounts = self._link.amounts(linear[..., at], rows[at], self._unknowns)
+            result[..., at] = amounts.simulate(probabilities, np.random.default_rng(0))
+        return result
 
     def own(self, rows: Rows, target: Array) -> Array:
         result = self._linear(rows)
