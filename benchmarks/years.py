@@ -60,7 +60,8 @@ def panel(number: int, scale: int = 1) -> tuple[dict[str, Array], dict[str, Any]
     """Its columns, the options that it needs, and its true mean as a function of x1.
 
     A lasting factor triples the slope between areas, and x1 and the target share a trend. Half have
-    errors that last, and half a slope that varies or bends. A tenth of the rows are missing.
+    errors that last, half a slope that varies or bends, and half an x1 whose areas draw together.
+    A tenth of the rows are missing.
     """
     rng, family = np.random.default_rng([number, 2]), KINDS[number % len(KINDS)]
     areas, times = scale * int(rng.integers(120, 260)), int(rng.choice([2, 3, 5]))
@@ -74,7 +75,8 @@ def panel(number: int, scale: int = 1) -> tuple[dict[str, Array], dict[str, Any]
         return steps
 
     trend, lasting = np.linspace(-0.5, 0.5, times)[:, None], number // 2 % 2 * 0.7
-    x1 = 0.8 * hidden + 0.6 * rng.standard_normal(areas) + trend + 0.5 * wandering(lasting)
+    level, closing = 0.8 * hidden + 0.6 * rng.standard_normal(areas), 0.3 * (number % 4 in (0, 3))
+    x1 = level * (1 - closing * trend) + trend + 0.5 * wandering(lasting)
     x2 = rng.standard_normal(areas) + 0.5 * wandering(0)
     slope = 0.3 * (1 + 0.4 * maps.surface(rng, places, 0.5) * (number % 4 == 1))
     rest = 0.85 * hidden + 0.8 * trend - 0.2 * x2

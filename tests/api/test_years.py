@@ -90,6 +90,20 @@ def test_widening_keeps_the_gradient_of_a_rate():
         np.testing.assert_allclose(draws.gradient(rows)[..., column], (up - down) / 0.02, atol=2e-5)
 
 
+@pytest.mark.parametrize("engine", ["rjmcmc", "large"])
+def test_a_bend_is_seen_though_the_highest_areas_changed_most(engine):
+    """One slope for all would be theirs, and the shared fall does least in them."""
+    rng, count = np.random.default_rng(0), 600
+    first = rng.standard_normal(count)
+    x1 = np.concatenate([first, 0.8 * first - 0.6 + 0.3 * rng.standard_normal(count)])
+    y = 0.4 * x1 - 0.1 * x1**2 + np.tile(first + rng.standard_normal(count), 2)
+    data = {"y": y + 0.15 * rng.standard_normal(2 * count), "x1": x1}
+    data["year"], data["code"] = np.divmod(np.arange(2 * count), count)
+    model = mixexp.fit(data, "y", ["x1"], area="code", time="year", engine=engine, **QUICK)
+    true = np.mean(0.2 - 0.1 * (x1[count:] + 0.25))
+    assert model.what_if(data, MORE).average.mean == pytest.approx(true, rel=0.15)
+
+
 def test_one_row_gets_what_it_gets_among_the_others(model):
     whole, row = model.predict(DATA)["pred_mean"], int(np.argmax(LATEST))
     assert model.predict(DATA.iloc[[row]])["pred_mean"][0] == pytest.approx(whole[row], abs=1e-5)
