@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsApplication, QgsProject, QgsSettings, QgsVectorLayer
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QThreadPool
 
 from tests.plugin.support import Host, make_layer, run_fit, wait_until
 
@@ -54,6 +55,9 @@ def project(host, tmp_path):
     project = QgsProject.instance()
     project.setFileName(str(tmp_path / "project.qgz"))
     yield project
+    # As QGIS does on closing a project: a virtual layer that is being drawn reads other layers.
+    host.canvas.stopRendering()
+    QThreadPool.globalInstance().waitForDone(10_000)
     project.clear()
     QgsSettings().remove("spatial_whatif")
     host.messageBar().clearWidgets()
