@@ -74,6 +74,15 @@ def test_an_input_that_does_not_change_is_unknown(model):
             refused()
 
 
+def test_a_rise_that_all_share_leaves_the_figure_between_areas_as_sure():
+    def width(data):
+        model = mixexp.fit(data, "y", ["x1", "fixed"], engine="large", **PANEL, **QUICK)
+        found = model.derivatives(data[LATEST])
+        return np.median((found["between_hi"] - found["between_lo"])[:, 1])
+
+    assert width(DATA.assign(fixed=DATA["fixed"] + 3 * LATEST)) < 1.5 * width(DATA)
+
+
 def test_derivatives_are_the_slopes_of_a_scenario(model):
     tiny = model.what_if(DATA, Scenario("Tiny", [Change("x1", "add", 1e-3)]))
     slopes = model.derivative_draws(DATA)[..., LATEST, 0].sum(axis=-1)

@@ -35,7 +35,8 @@ class Between(LinearTerm):
         if not rows.in_time:
             return []
         curved = Smooths.allowed(settings) and settings.gates_on != "location"
-        return [cls(np.array([curved and suits(column, rows) for column in rows.inputs.T], bool))]
+        bent = np.array([curved and suits(column, rows) for column in rows.inputs.T], bool)
+        return [cls(bent & np.isfinite(rows.origins[0]))]
 
     def start(self, priors: Priors) -> Unknowns:
         return dict(zip(self.recorded, [np.zeros(self._size), priors.coefficient / 2]))
