@@ -70,7 +70,8 @@ def test_the_predictor_has_its_exact_posterior(joint, monkeypatch):
     monkeypatch.setattr(gibbs, "MOST_JOINT", joint)
     field, curves = fine((0, LEVEL), (2, LEVEL), (1, 0)), Smooths.of(ROWS, Field.empty())
     monkeypatch.setattr(Between, "design", lambda _, rows: rows.places.T**2)
-    sampler, prior = prepared(field, curves, Between(np.zeros(2, bool)), Districts(0, 6), Districts(1, 5))
+    line = Between(np.zeros(2, bool))
+    sampler, prior = prepared(field, curves, line, Districts(0, 6), Districts(1, 5))
     state = sampler.state
     prior += state["between_sd"] ** 2 * ROWS.places**2 @ ROWS.places.T**2
     prior += sum(sd**2 * kernel(*each) for sd, each in zip(state["fine_sds"], field.layers))
