@@ -15,7 +15,7 @@ from scipy.linalg import solve_triangular
 from scipy.special import ndtri
 
 from ...model.terms.field import DECAY_MEAN, Field
-from ...model.terms.gates import REACH
+from ...model.terms.gates import REACH, squash
 from ...protocol import Array, Rows, row_blocks
 from .updates import Check
 
@@ -113,7 +113,7 @@ def _parts(surfaces: Array, field: Field, inputs: Array) -> list[Array]:
     coefficients of these very functions.
     """
     count, columns = inputs.shape
-    squashed = REACH * np.tanh(inputs.T / REACH)
+    squashed = squash(inputs.T)
     parts = [np.vstack([np.ones(count), inputs.T])]
     if len(surfaces):
         surfaces = field.scales([1.0, DECAY_MEAN])[:, None] * surfaces

@@ -16,7 +16,7 @@ from ...spec.priors import Priors
 from ...spec.settings import Settings
 from ..parameters import Unknowns
 from .base import Hyperparameters, LinearTerm
-from .gates import REACH
+from .gates import REACH, squash
 from .smooths import Smooths, suits
 
 
@@ -50,7 +50,7 @@ class Between(LinearTerm):
         if not rows.in_time:
             return np.zeros((self._size, len(rows)))
         now, origins, usual = (
-            _squashed(each.T[self.bent])
+            squash(each.T[self.bent])
             for each in (rows.inputs, rows.inputs - rows.changes, rows.usual)
         )
         shared = np.nan_to_num(rows.origins - rows.usual).T[self.bent]
@@ -58,7 +58,7 @@ class Between(LinearTerm):
         return np.vstack([parabolas, shared * usual, shared * usual**2 / 2, rows.usual.T])
 
     def gradient(self, rows: Rows, unknowns: Unknowns) -> Array:
-        now, coefficients = _squashed(rows.inputs[:, self.bent]), unknowns["between"]
+        now, coefficients = squash(rows.inputs[:, self.bent]), unknowns["between"]
         slopes = np.zeros((len(coefficients), *rows.inputs.shape))
         rates = now * (1 - (now / REACH) ** 2)
         slopes[..., self.bent] = coefficients[:, None, : now.shape[1]] * rates
@@ -73,7 +73,3 @@ class Between(LinearTerm):
     @property
     def _size(self) -> int:
         return 3 * int(self.bent.sum()) + len(self.bent)
-
-
-def _squashed(inputs: Array) -> Array:
-    return REACH * np.tanh(inputs / REACH)

@@ -12,6 +12,10 @@ from ...protocol import Array, Rows
 REACH = 3.0
 
 
+def squash(inputs: Array) -> Array:
+    return REACH * np.tanh(inputs / REACH)
+
+
 @dataclass(frozen=True)
 class Gates:
     kind: str = "radial"
@@ -27,7 +31,7 @@ class Gates:
 
     def variables(self, rows: Rows) -> Array:
         """(variable, row): squashed inputs, coordinates, and a logistic gate's constant."""
-        squashed = REACH * np.tanh(rows.levels[:, : self.columns(rows)] / REACH)
+        squashed = squash(rows.levels[:, : self.columns(rows)])
         constant = np.ones((len(rows), int(not self.radial)))
         return np.ascontiguousarray(np.hstack([squashed, self._places(rows), constant]).T)
 

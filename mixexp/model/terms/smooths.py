@@ -18,7 +18,7 @@ from ...spec.settings import Settings
 from ..parameters import Unknowns
 from .base import Hyperparameters, LinearTerm
 from .field import DECAY_MEAN, Field
-from .gates import REACH
+from .gates import REACH, squash
 
 # Functions for one input, and for all together.
 SURFACE, ALL_SURFACES = 32, 100
@@ -81,7 +81,7 @@ class Smooths(LinearTerm):
         return dict(zip(self.recorded, values))
 
     def design(self, rows: Rows) -> Array:
-        inputs = REACH * np.tanh(rows.changes / REACH) if self.squashed else rows.changes
+        inputs = squash(rows.changes) if self.squashed else rows.changes
         surfaces = inputs.T[self.smoothed, None] * self._field.design(rows)
         curves = math.sqrt(2) * np.cos(self._phases(rows.inputs)[0])
         if rows.in_time:  # only an area's own change moves it along a curve
